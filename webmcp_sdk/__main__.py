@@ -1,0 +1,3 @@
+from webmcp_sdk._cli import main
+
+main()
