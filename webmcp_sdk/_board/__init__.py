@@ -1,0 +1,1 @@
+"""The leaderboard of model-driven runs. It needs no extra."""

@@ -1,0 +1,38 @@
+"""`webmcp board`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from webmcp_sdk._errors import CannotRun
+
+
+def command(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Files that `webmcp run` wrote.")],
+    formula: Annotated[
+        Literal["absolute", "relative"],
+        typer.Option(help="Score success as it is, or scaled from the worst run to the best."),
+    ] = "absolute",
+    html: Annotated[Path | None, typer.Option(help="Write a page with charts to this file.")] = None,
+    json_file: Annotated[Path | None, typer.Option("--json", help="Write the figures to this file.")] = None,
+) -> None:
+    """Rank model-driven runs, and compare WebMCP on with off."""
+    from webmcp_sdk._agents.runfile import Run
+    from webmcp_sdk._board import page, terminal
+    from webmcp_sdk._board.standings import standings
+
+    sources = {path.resolve(): path for path in runs}
+    board = standings([Run.read(path) for path in sources.values()], formula)
+    terminal.show(board)
+    for path, text in ((html, page.render(board)), (json_file, json.dumps(board.as_json(), indent=2))):
+        if path is None:
+            continue
+        if path.resolve() in sources:
+            raise CannotRun(f"{path} is one of the runs: write the report to another file.")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, "utf-8", errors="replace")
+        except OSError as error:
+            raise CannotRun(f"Cannot write {path} ({error.strerror}): choose another file.") from None
