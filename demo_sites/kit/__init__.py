@@ -1,0 +1,37 @@
+"""What the demo sites share: database, sessions, accounts, CSRF, layout, refusals and search."""
+
+from webmcp_sdk.demo_sites.kit.accounts import User, add_user, hash_password
+from webmcp_sdk.demo_sites.kit.clock import Clock
+from webmcp_sdk.demo_sites.kit.database import Database, Row
+from webmcp_sdk.demo_sites.kit.fields import Email, Text
+from webmcp_sdk.demo_sites.kit.login import login_pages, signed_in, signed_out
+from webmcp_sdk.demo_sites.kit.refusal import Refused
+from webmcp_sdk.demo_sites.kit.sessions import CSRF_HEADER
+from webmcp_sdk.demo_sites.kit.site import Site, State
+from webmcp_sdk.demo_sites.kit.text import answers, pick, search, slug, words
+from webmcp_sdk.demo_sites.kit.visit import CurrentVisit, Visit
+
+__all__ = [
+    "CSRF_HEADER",
+    "Clock",
+    "CurrentVisit",
+    "Database",
+    "Email",
+    "Refused",
+    "Row",
+    "Site",
+    "State",
+    "Text",
+    "User",
+    "Visit",
+    "add_user",
+    "answers",
+    "hash_password",
+    "login_pages",
+    "pick",
+    "search",
+    "signed_in",
+    "signed_out",
+    "slug",
+    "words",
+]

@@ -1,0 +1,66 @@
+"""Failures as people should see them. Endpoints under /api keep FastAPI's JSON."""
+
+from http import HTTPStatus
+from urllib.parse import urlencode, urlsplit
+
+from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exception_handlers import http_exception_handler, request_validation_exception_handler
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from webmcp_sdk.demo_sites.kit.refusal import Refused
+from webmcp_sdk.demo_sites.kit.sessions import CSRF_FIELD
+from webmcp_sdk.demo_sites.kit.visit import Visit
+
+
+async def show_refusal(request: Request, error: HTTPException) -> Response:
+    if _is_api(request):
+        return await http_exception_handler(request, error)
+    typed = {}
+    # Only a rule's refusal is sure to follow a form that could be parsed.
+    if request.method == "POST" and isinstance(error, Refused):
+        typed = {
+            name: value
+            for name, value in (await request.form()).items()
+            if isinstance(value, str) and name != CSRF_FIELD and "password" not in name
+        }
+    return await run_in_threadpool(_page, Visit(request), error, typed)
+
+
+async def show_invalid_input(request: Request, error: RequestValidationError) -> Response:
+    if _is_api(request):
+        return await request_validation_exception_handler(request, error)
+    problems = (
+        f"{str(problem['loc'][-1]).replace('_', ' ').capitalize()}: "
+        f"{problem['msg'].removeprefix('Value error, ')}."
+        for problem in error.errors()
+    )
+    return await show_refusal(request, Refused(" ".join(problems), 422))
+
+
+async def show_overflow(request: Request, error: OverflowError) -> Response:
+    """SQLite and datetime raise this for numbers that no record can have."""
+    return await show_refusal(request, Refused("A number or date is too large. Use a smaller one."))
+
+
+def _is_api(request: Request) -> bool:
+    return request.url.path.startswith("/api/")
+
+
+def _page(visit: Visit, error: HTTPException, typed: dict[str, str]) -> Response:
+    request, status = visit.request, error.status_code
+    if status == 401 and visit.site.login_path:
+        wanted = f"{request.url.path}?{request.url.query}".removesuffix("?")
+        query = f"?{urlencode({'next': wanted})}" if request.method == "GET" else ""
+        return visit.redirect(visit.site.login_path + query)
+    origin = f"{request.url.scheme}://{request.url.netloc}/"
+    if request.method == "POST" and (referer := request.headers.get("referer", "")).startswith(origin):
+        form = urlsplit(referer)
+        visit.flash(error.detail, "error", typed)
+        return visit.redirect(f"{form.path}?{form.query}".removesuffix("?"))
+    heading = HTTPStatus(status).phrase
+    message = "There is nothing here for that request." if error.detail == heading else error.detail
+    response = visit.render("error.html", status, heading=heading, message=message)
+    response.headers.update(error.headers or {})
+    return response

@@ -1,0 +1,83 @@
+"""Finding things by the words that people use."""
+
+import difflib
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from webmcp_sdk.demo_sites.kit.refusal import Refused
+from webmcp_sdk.seeds import Topic
+
+T = TypeVar("T")
+
+MAX_CHOICES = 10
+_FILLER = re.compile(
+    "a|about|an|and|any|are|at|be|by|can|do|does|for|from|have|how|i|if|in|is|it|me|my|of|on|or|our|"
+    "policy|s|that|the|there|this|to|we|what|when|which|will|with|you|your"
+)
+_ENDING = re.compile(r"(?<=\w{3})(ies|ing|ed|es|(?<!s)s|e|y)$")
+
+
+def slug(text: str) -> str:
+    """Lower case, with no accents, and hyphens between words."""
+    plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+    return "-".join(re.findall(r"[^\W_]+", plain))
+
+
+@lru_cache(maxsize=50_000)
+def words(text: str) -> frozenset[str]:
+    """The words that carry meaning, without common English endings."""
+    return frozenset(
+        _ENDING.sub("", word) for word in slug(text).split("-") if word and not _FILLER.fullmatch(word)
+    )
+
+
+def search(query: str, items: Iterable[T], text: Callable[[T], str]) -> list[T]:
+    """The items that have every word of the query, in their order. An empty query keeps all."""
+    wanted = words(query)
+    return [item for item in items if wanted <= words(text(item))]
+
+
+def answers(question: str, topics: Iterable[Topic], limit: int = 3) -> list[Topic]:
+    """The topics that best fit a question. Rare words and words in a title count most."""
+    asked = words(question)
+    hits = [(topic, asked & words(f"{topic.title} {topic.keywords} {topic.text}")) for topic in topics]
+    spread = Counter(word for _, shared in hits for word in shared)
+
+    def score(topic: Topic, shared: frozenset[str]) -> float:
+        return math.fsum((2 if word in words(topic.title) else 1) / spread[word] for word in shared)
+
+    ranked = sorted((hit for hit in hits if hit[1]), key=lambda hit: -score(*hit))
+    return [topic for topic, _ in ranked[:limit]]
+
+
+def pick(wanted: str, choices: Iterable[T], what: str, name: Callable[[T], Any] = str) -> T:
+    """The one choice with this name, or else with these words in its name. A refusal lists what is valid."""
+    named = [(str(name(choice)), choice) for choice in choices]
+    key, parts = slug(wanted), words(wanted)
+    found = (
+        [pair for pair in named if pair[0] == wanted]
+        or [pair for pair in named if slug(pair[0]) == key]
+        or [pair for pair in named if parts and parts <= words(pair[0])]
+    )
+    if len(found) == 1:
+        return found[0][1]
+    shown = wanted[:80]
+    if found:
+        raise Refused(f"More than one {what} matches '{shown}'. {_listed(shown, found)}")
+    if not key:
+        raise Refused(f"Say which {what}. {_listed(shown, named)}")
+    raise Refused(f"There is no {what} '{shown}'. {_listed(shown, named)}", 404)
+
+
+def _listed(wanted: str, named: list[tuple[str, T]]) -> str:
+    names = [label for label, _ in named]
+    if len(names) <= MAX_CHOICES:
+        return f"Choose from: {', '.join(names)}." if names else "There are none."
+    nearest = difflib.get_close_matches(wanted, names, 3, cutoff=0.8)
+    some = list(dict.fromkeys(nearest + names))[:MAX_CHOICES]
+    return f"Choose from: {', '.join(some)}, and {len(names) - len(some)} more."

@@ -1,0 +1,1 @@
+"""The store's tools and tasks."""

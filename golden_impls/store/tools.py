@@ -1,0 +1,146 @@
+"""The store's tools: thin endpoints on the logic that its pages use."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, FastAPI, Query
+
+from webmcp_sdk import Csrf, current_call, webmcp_tool
+from webmcp_sdk.demo_sites.kit import Row, answers
+from webmcp_sdk.demo_sites.store.shop import Buyer, CurrentShop, Lines, Shop
+from webmcp_sdk.fastapi import WebMCP
+
+Json = dict[str, Any]
+PAGE_SIZE = 8
+
+router = APIRouter(prefix="/api")
+
+
+def install(app: FastAPI, **options: Any) -> WebMCP:
+    app.include_router(router)
+    return WebMCP(app, csrf=Csrf(cookie="store_csrf", header="X-CSRF-Token"), **options)
+
+
+def cart_has_items(shop: CurrentShop) -> bool:
+    return bool(shop.cart())
+
+
+def has_ordered(shop: CurrentShop) -> bool:
+    return bool(shop.order_numbers())
+
+
+@router.get("/products")
+@webmcp_tool
+def search_products(
+    shop: CurrentShop, query: str = "", category: str = "", page: Annotated[int, Query(ge=1)] = 1
+) -> Json:
+    """Find products, with their prices, sizes and colors. With no arguments, lists everything on sale."""
+    total, products = shop.find(query, category, page=page, size=PAGE_SIZE)
+    found = {"total": total, "products": [_product(shop, product) for product in products]}
+    if total > page * PAGE_SIZE:
+        found["next_page"] = page + 1
+    return found if total else found | {"categories": shop.categories()}
+
+
+@router.get("/product")
+@webmcp_tool(pages=["/products/{product}", "*"])
+def get_product(shop: CurrentShop, product: str) -> Json:
+    """Read the full description of a product by name or, on a product's page, of that product."""
+    found = shop.product(product)
+    return _product(shop, found) | {"description": found["description"]}
+
+
+@router.get("/policies")
+@webmcp_tool
+def ask_site(shop: CurrentShop, question: str) -> Json:
+    """Look up the store's policies on delivery, returns, exchanges and payment."""
+    policies = shop.data.policies
+    if found := answers(question, policies):
+        return {"answers": [{"topic": policy.title, "text": policy.text} for policy in found]}
+    return {"answers": [], "topics": [policy.title for policy in policies]}
+
+
+@router.get("/cart")
+@webmcp_tool
+def view_cart(shop: CurrentShop, page: Annotated[int, Query(ge=1)] = 1) -> Json:
+    """List what is in the visitor's cart, with the item count and subtotal."""
+    cart = shop.cart()
+    return _lines(cart, page) | {"subtotal": _money(shop, cart.cents)}
+
+
+@router.post("/cart")
+@webmcp_tool(navigate="/cart")
+def add_to_cart(
+    shop: CurrentShop,
+    product: Annotated[str, Body()],
+    size: Annotated[str, Body()],
+    color: Annotated[str, Body()] = "",
+    quantity: Annotated[int, Body(ge=1)] = 1,
+) -> Json:
+    """Add a product to the cart and return the cart. Tools to edit it and to check out then appear.
+
+    Args:
+        product: The product's name.
+        color: Only for products that come in several colors.
+    """
+    shop.add(product, size, color, quantity)
+    return view_cart(shop)
+
+
+@router.patch("/cart")
+@webmcp_tool(when=cart_has_items, navigate="/cart")
+def update_cart(
+    shop: CurrentShop, item: Annotated[str, Body()], quantity: Annotated[int, Body(ge=0)]
+) -> Json:
+    """Set the quantity of an item in the cart. Zero removes it.
+
+    Args:
+        item: The product's name, with size and color if the cart has several.
+    """
+    shop.set_quantity(shop.cart_line(item).id, quantity)
+    return view_cart(shop)
+
+
+@router.post("/checkout")
+@webmcp_tool(
+    when=cart_has_items,
+    consequential=True,
+    confirm="Buy everything in your cart and send it to {first_name} {last_name}, {address}, {city}?",
+    rate_limit="10/minute",
+    navigate="/order/{number}/confirmed",
+)
+def checkout(shop: CurrentShop, buyer: Buyer) -> Json:
+    """Buy everything in the cart as a guest, by the store's test payment. Returns the order's number."""
+    order = shop.check_out(buyer)
+    if call := current_call():
+        call.set_attribute("order.value", order["cents"] / 100)
+        call.set_attribute("order.currency", shop.data.currency)
+    return _order(shop, order) | _lines(order["lines"])
+
+
+@router.get("/orders")
+@webmcp_tool(when=has_ordered)
+def list_orders(shop: CurrentShop) -> Json:
+    """List the latest orders placed from this browser, newest first."""
+    numbers = shop.order_numbers()
+    return {"total": len(numbers), "orders": [_order(shop, shop.order(n)) for n in numbers[:PAGE_SIZE]]}
+
+
+def _money(shop: Shop, cents: int) -> str:
+    return f"{cents / 100:.2f} {shop.data.currency}"
+
+
+def _product(shop: Shop, product: Row) -> Json:
+    summary = {key: product[key] for key in ("name", "category", "sizes", "colors") if product[key]}
+    return summary | ({"price": _money(shop, product["cents"])} if product["on_sale"] else {"sold_out": True})
+
+
+def _lines(lines: Lines, page: int = 1) -> Json:
+    shown = lines[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+    items = [{"item": line.label, "quantity": line.quantity} for line in shown]
+    more = {"next_page": page + 1} if len(lines) > page * PAGE_SIZE else {}
+    return {"item_count": lines.item_count, "items": items, **more}
+
+
+def _order(shop: Shop, order: Row) -> Json:
+    summary = {key: order[key] for key in ("number", "placed_at", "shipping")}
+    return summary | {"status": "confirmed", "total": _money(shop, order["cents"])}
