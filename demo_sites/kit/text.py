@@ -17,7 +17,7 @@ T = TypeVar("T")
 MAX_CHOICES = 10
 _FILLER = re.compile(
     "a|about|an|and|any|are|at|be|by|can|do|does|for|from|have|how|i|if|in|is|it|me|my|of|on|or|our|"
-    "policy|s|that|the|there|this|to|we|what|when|which|will|with|you|your"
+    "policy|that|the|there|this|to|we|what|when|which|will|with|you|your"
 )
 _ENDING = re.compile(r"(?<=\w{3})(ies|ing|ed|es|(?<!s)s|e|y)$")
 
@@ -31,9 +31,8 @@ def slug(text: str) -> str:
 @lru_cache(maxsize=50_000)
 def words(text: str) -> frozenset[str]:
     """The words that carry meaning, without common English endings."""
-    return frozenset(
-        _ENDING.sub("", word) for word in slug(text).split("-") if word and not _FILLER.fullmatch(word)
-    )
+    parts = slug(re.sub(r"['\u2019]s\b", "", text)).split("-")
+    return frozenset(_ENDING.sub("", word) for word in parts if word and not _FILLER.fullmatch(word))
 
 
 def search(query: str, items: Iterable[T], text: Callable[[T], str]) -> list[T]:

@@ -172,11 +172,11 @@ class Shop:
         order = self.db.one("SELECT * FROM orders WHERE number = ? AND visitor = ?", number, self.visit.key)
         if order is None:
             raise Refused(f"No order {number} was placed from this browser.", 404)
-        return order | {"lines": read_lines(self.db, self.visit.key, number)}
+        return {**order, "lines": read_lines(self.db, self.visit.key, number)}
 
     def _product(self, product_id: int) -> Row:
         [row] = self.db.all("SELECT * FROM products WHERE id = ?", product_id)
-        return row | {"sizes": json.loads(row["sizes"]), "colors": json.loads(row["colors"])}
+        return {**row, "sizes": json.loads(row["sizes"]), "colors": json.loads(row["colors"])}
 
 
 def _check_quantity(quantity: int) -> None:
