@@ -24,7 +24,7 @@ def timestamp(seconds: float) -> str:
 def recent_journeys(
     db: sqlite3.Connection, services: list[str], samples: tuple[bool, ...], since: int, only_gave_up: bool
 ) -> list[Journey]:
-    ends = []
+    ends: list[tuple[float, str, str]] = []
     for group in product(services, samples, (True,) if only_gave_up else (False, True)):
         ends += db.execute(
             """SELECT at, service, journey FROM calls INDEXED BY journey_ends

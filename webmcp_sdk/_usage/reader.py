@@ -1,5 +1,6 @@
 """Reads a report from the tallies."""
 
+import json
 import sqlite3
 import time
 from collections import Counter, defaultdict
@@ -14,7 +15,7 @@ from webmcp_sdk._usage.tallies import DAILY, SEPARATOR, Kind, floor_to, latency_
 from webmcp_sdk._usage.view import RANGES, TRAFFIC, View
 
 RANKED = 25
-EMPTY_QUERIES = 5
+EMPTY_QUERIES = 3
 
 
 class Tally(NamedTuple):
@@ -29,6 +30,24 @@ class Tally(NamedTuple):
     @property
     def finding(self) -> tuple[str, int, str]:
         return self.service, self.times, self.journey
+
+
+class Histogram:
+    def __init__(self) -> None:
+        self.bins: dict[str, int] = defaultdict(int)
+        self.failures = 0
+
+    @property
+    def calls(self) -> int:
+        return sum(self.bins.values())
+
+    def percentile(self, percent: int) -> float:
+        remaining = self.calls * percent / 100
+        for key in sorted(self.bins, key=int):
+            remaining -= self.bins[key]
+            if remaining <= 0:
+                break
+        return latency_of(int(key))
 
 
 def read_report(path: Path, view: View) -> report.Report:
@@ -107,17 +126,38 @@ class _Reader:
         fitting = (name for name, span in RANGES.items() if span.since(self.now) <= (oldest or self.now))
         return next(fitting, list(RANGES)[-1])
 
+    def select(self, columns: str, kind: Kind, rest: str, samples: tuple[bool, ...] = ()) -> sqlite3.Cursor:
+        """Query the tallies of one kind that fall in the view."""
+        samples = samples or self.samples
+        return self.db.execute(
+            f"""SELECT {columns} FROM tallies WHERE service IN ({placeholders(self.services)}) AND grain = ?
+            AND kind = ? AND bucket >= ? AND sample IN ({placeholders(samples)}) AND count != 0 {rest}""",
+            (*self.services, self.range.grain.seconds, kind, self.since, *samples),
+        )
+
     def tallies(self, kind: Kind, limit: int = -1, samples: tuple[bool, ...] = ()) -> list[Tally]:
         """The sums over the view, commonest first. SQLite takes `last_journey` from the row of the max()."""
-        samples = samples or self.samples
-        rows = self.db.execute(
-            f"""SELECT service, tool, key, sum(count) AS times, sum(amount), max(last_at) AS at, last_journey
-            FROM tallies WHERE service IN ({placeholders(self.services)}) AND grain = ? AND kind = ?
-                AND bucket >= ? AND sample IN ({placeholders(samples)}) AND count != 0
-            GROUP BY key, tool, service HAVING times > 0 ORDER BY times DESC, at DESC LIMIT ?""",
-            (*self.services, self.range.grain.seconds, kind, self.since, *samples, limit),
+        rows = self.select(
+            "service, tool, key, sum(count) AS times, sum(amount), max(last_at) AS at, last_journey",
+            kind,
+            f"GROUP BY key, tool, service HAVING times > 0 ORDER BY times DESC, at DESC LIMIT {limit}",
+            samples,
         )
         return list(map(Tally._make, rows))
+
+    def histograms(self) -> dict[tuple[str, str], Histogram]:
+        """These are most of the tallies. Grouped in the table's own order, they need no sorting."""
+        histograms: dict[tuple[str, str], Histogram] = defaultdict(Histogram)
+        for service, tool, failures, bins, counts in self.select(
+            "service, tool, sum(amount), group_concat(key), json_group_array(count)",
+            Kind.LATENCY,
+            "GROUP BY service, grain, kind, bucket, sample, tool",
+        ):
+            histogram = histograms[service, tool]
+            histogram.failures += failures
+            for key, count in zip(bins.split(","), json.loads(counts), strict=True):
+                histogram.bins[key] += count
+        return histograms
 
     def over_time(self) -> list[report.Period]:
         step = self.range.bar_seconds
@@ -131,24 +171,21 @@ class _Reader:
         return [report.Period(timestamp(start), calls[start], failures[start]) for start in starts]
 
     def tools(self, empty: list[Tally], replays: list[Tally]) -> list[report.ToolUse]:
-        histograms: dict[tuple[str, str], list[Tally]] = defaultdict(list)
-        for row in self.tallies(Kind.LATENCY):
-            histograms[row.service, row.tool].append(row)
         sizes = {(row.service, row.tool): round(row.amount / row.times) for row in self.tallies(Kind.SIZE)}
         empty_of, replays_of = (
             {(row.service, row.tool): row.times for row in rows} for rows in (empty, replays)
         )
         tools = []
-        for name, bins in histograms.items():
-            calls, failures = _total(bins), sum(row.amount for row in bins)
+        for name, histogram in self.histograms().items():
+            calls, failures = histogram.calls, histogram.failures
             tools.append(
                 report.ToolUse(
                     *name,
                     calls=calls,
                     failures=failures,
                     failure_rate=round(failures / calls, 6),
-                    p50_ms=_percentile(bins, 50),
-                    p95_ms=_percentile(bins, 95),
+                    p50_ms=histogram.percentile(50),
+                    p95_ms=histogram.percentile(95),
                     mean_result_chars=sizes.get(name),
                     empty=empty_of.get(name, 0),
                     replays=replays_of.get(name, 0),
@@ -196,12 +233,3 @@ def _total(rows: list[Tally]) -> int:
 def _failure(row: Tally) -> report.Failure:
     code, argument = row.key.split(SEPARATOR)
     return report.Failure(*row.finding, row.tool, code, argument or None, row.amount)
-
-
-def _percentile(bins: list[Tally], percent: int) -> float:
-    remaining = _total(bins) * percent / 100
-    for row in sorted(bins, key=lambda row: int(row.key)):
-        remaining -= row.times
-        if remaining <= 0:
-            break
-    return latency_of(int(row.key))

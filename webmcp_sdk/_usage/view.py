@@ -1,6 +1,6 @@
 """Which part of the store a reader is looking at."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -41,9 +41,9 @@ class View:
     @classmethod
     def from_query(cls, query: Mapping[str, str]) -> "View":
         """A value that makes no sense is ignored."""
-        choices = {"range": RANGES, "traffic": TRAFFIC, "ended": ("badly",)}
+        choices: dict[str, Container[str]] = {"range": RANGES, "traffic": TRAFFIC, "ended": ("badly",)}
         return cls(
-            **{name: query[name] for name, allowed in choices.items() if query.get(name) in allowed},
+            **{name: query[name] for name, allowed in choices.items() if query.get(name, "") in allowed},
             **{name: printable(query.get(name, ""), 1000) for name in ("service", "journey")},
         )
 
