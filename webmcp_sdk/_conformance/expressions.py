@@ -71,7 +71,7 @@ def is_template(text: str) -> bool:
 
 
 def names_in(text: str, *, bare: bool = False) -> set[str]:
-    """The variables that a template, or a bare expression, reads. Raises Jinja2's error if it is malformed."""
+    """The variables that a template or a bare expression reads. A malformed one raises."""
     return meta.find_undeclared_variables(_sandbox.parse(_braced(text) if bare else text))
 
 
@@ -81,7 +81,7 @@ def evaluate(expression: str, names: Mapping[str, Any]) -> Any:
 
 
 def fill(value: Any, names: Mapping[str, Any]) -> Any:
-    """A copy of the value with every template in it worked out. What they give is never read as a template."""
+    """A copy of the value with its templates worked out. What they give is never read as a template."""
     if isinstance(value, dict):
         return {fill(key, names): fill(item, names) for key, item in value.items()}
     if isinstance(value, list):
