@@ -26,3 +26,8 @@ def failed_checks(site, *ids, **options):
     """
     attempts = run_golden(site, ids, **options)
     return {attempt.task.id: {failure.check for failure in attempt.failures} for attempt in attempts}
+
+
+def assert_all_pass(attempts):
+    assert attempts
+    assert {attempt.task.id: attempt.failures for attempt in attempts if not attempt.passed} == {}

@@ -83,5 +83,7 @@ class WritesTwice(ReferenceAgent):
         names = await super()._call(tab, step)
         if not tool.read_only:
             same = (again for again in await tab.tools() if again.name == tool.name)
-            await tab.call(next(same, tool).ref, step.get("with", {}))
+            await tab.call(
+                next(same, tool).ref, step.get("with", {}), accept=step.get("confirm") != "decline"
+            )
         return names

@@ -1,6 +1,7 @@
 """Read YAML into plain data, and remember the line of every part."""
 
 import codecs
+import re
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +62,9 @@ class Document:
         written = "".join(text.splitlines()[line : line + 1])
         if "\t" in written:
             message += "; indent with spaces, not tabs"
+        elif "\xa0" in text:
+            first = text.count("\n", 0, text.index("\xa0")) + 1
+            message += f"; line {first} has a no-break space, which YAML does not take for a space"
         elif "{{" in written:
             message += f"; {_QUOTE_IT}"
         return CannotRun(message)
@@ -73,7 +77,8 @@ class Document:
             return [self._plain(item, (*place, index)) for index, item in enumerate(node.value)]
         if isinstance(node, MappingNode):
             return self._mapping(node, place)
-        if str(node.tag).endswith((":str", ":timestamp", ":value")):  # JSON has no dates
+        # JSON has no dates, and a number would lose the start of a postal code or a phone number.
+        if str(node.tag).endswith((":str", ":timestamp", ":value")) or re.match(r"0\d|\+", node.value):
             return self._source(node)
         try:
             return self._yaml.constructor.construct_object(node)

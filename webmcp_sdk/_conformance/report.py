@@ -42,8 +42,12 @@ def task_report(attempt: Attempt, command: Sequence[str] = ()) -> Json:
         "failures": [asdict(failure) for failure in attempt.failures],
         "transcript": [{k: v for k, v in asdict(event).items() if k != "texts"} for event in attempt.events],
     }
-    masked: Json = _map_text(words, _masker(attempt))
-    return figures | masked
+    return {**figures, **masked(words, attempt)}
+
+
+def masked(value: Any, attempt: Attempt) -> Any:
+    """A copy of JSON data without the attempt's secrets."""
+    return _map_text(value, _masker(attempt))
 
 
 def run_report(tasks: list[Json], settings: Json, seconds: float) -> Json:

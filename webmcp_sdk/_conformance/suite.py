@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import MISSING, dataclass, fields
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -69,24 +69,14 @@ class Options:
 def run_suite(options: Options) -> Json:
     """Run the tasks, print progress and a summary, and give the report."""
     started = time.monotonic()
-    files = targets.select_tasks(_task_files(options), options.task_ids)
+    files = task_files(options)
     terminal = Terminal(sum(len(file.tasks) for file in files.values()))
 
     def report_of(attempt: Attempt) -> Json:
         return task_report(attempt, options.command(attempt.site))
 
     agent = _agent(options)
-    with ExitStack() as stack:
-        running = [
-            stack.enter_context(
-                targets.owner_target(options.url, file, otlp_port=options.otlp_port)
-                if options.url
-                else targets.golden_target(
-                    site, file, seed=options.seed, scale=options.scale, tools=not options.no_webmcp
-                )
-            )
-            for site, file in files.items()
-        ]
+    with running_targets(options, files) as running:
         run = run_tasks(
             running, agent, host=options.host, on_attempt=lambda a: terminal.progress(report_of(a))
         )
@@ -104,12 +94,27 @@ def run_suite(options: Options) -> Json:
     return report
 
 
-def _task_files(options: Options) -> dict[str, TaskFile]:
+def task_files(options: Options) -> dict[str, TaskFile]:
+    """The chosen tasks, by site."""
     if options.tasks is None:
-        return targets.golden_task_files(options.sites)
-    if options.url:
-        return {targets.site_name(options.url): load(options.tasks)}
-    return dict.fromkeys(targets.golden_task_files(options.sites), load(options.tasks))
+        files = targets.golden_task_files(options.sites)
+    elif options.url:
+        files = {targets.site_name(options.url): load(options.tasks)}
+    else:
+        files = dict.fromkeys(targets.golden_task_files(options.sites), load(options.tasks))
+    return targets.select_tasks(files, options.task_ids)
+
+
+@contextmanager
+def running_targets(options: Options, files: dict[str, TaskFile]) -> Iterator[list[targets.Target]]:
+    def start(site: str, file: TaskFile) -> AbstractContextManager[targets.Target]:
+        if options.url:
+            return targets.owner_target(options.url, file, otlp_port=options.otlp_port)
+        tools = not options.no_webmcp
+        return targets.golden_target(site, file, seed=options.seed, scale=options.scale, tools=tools)
+
+    with ExitStack() as stack:
+        yield [stack.enter_context(start(site, file)) for site, file in files.items()]
 
 
 def _agent(options: Options) -> Agent:

@@ -100,6 +100,8 @@ def _explain(error: ValidationError) -> tuple[Place, str]:
             return place, f'{subject} must be written out, or be one "{{{{ expression }}}}", not plain text'
         case "pattern":
             return (*place, found), f"'{found}' is not a valid name: it must match {rule}"
+        case "const":
+            return place, f"{subject} must be {json.dumps(rule)}, not {json.dumps(found)[:60]}"
         case "required" | "dependentRequired":
             return place, error.message
         case _:
