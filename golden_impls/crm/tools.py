@@ -1,0 +1,163 @@
+"""The CRM's tools. Signed out there are two; signing in brings the rest."""
+
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, FastAPI, Path, Query
+from pydantic import SecretStr
+
+from webmcp_sdk import Csrf, webmcp_tool
+from webmcp_sdk.demo_sites.crm import entries
+from webmcp_sdk.demo_sites.crm.books import Books, CurrentBooks
+from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, answers, signed_in, signed_out
+from webmcp_sdk.fastapi import WebMCP
+from webmcp_sdk.seeds.crm import Status
+
+Json = dict[str, Any]
+Number = Annotated[int, Path(description="7 for invoice 7/2031")]
+Page = Annotated[int, Query(ge=1)]
+PAGE_SIZE = 6
+
+router = APIRouter(prefix="/api")
+staff_tool = partial(webmcp_tool, when=signed_in)
+
+
+def install(app: FastAPI, **options: Any) -> WebMCP:
+    app.include_router(router)
+    return WebMCP(app, csrf=Csrf(cookie="crm_csrf", header="X-CSRF-Token"), login_path="/login", **options)
+
+
+@router.get("/help")
+@webmcp_tool
+def ask_site(visit: CurrentVisit, question: str) -> Json:
+    """Look up how this CRM works and what its rules are. The help holds no business records."""
+    topics = visit.site.data.help
+    found = [{"topic": topic.title, "text": topic.text} for topic in answers(question, topics)]
+    return {"answers": found} if found else {"answers": [], "topics": [topic.title for topic in topics]}
+
+
+@router.post("/session")
+@webmcp_tool(when=signed_out, rate_limit="10/minute", navigate="/")
+def sign_in(
+    visit: CurrentVisit, email: Annotated[str, Body()], password: Annotated[SecretStr, Body()]
+) -> Json:
+    """Sign in to the CRM. Tools to read and change clients, invoices and payments then appear."""
+    return {"signed_in_as": visit.sign_in(email, password.get_secret_value()).name}
+
+
+@router.delete("/session", status_code=204)
+@staff_tool(navigate="/login")
+def sign_out(visit: CurrentVisit) -> None:
+    """Sign out of the CRM."""
+    visit.sign_out()
+
+
+@router.get("/summary")
+@staff_tool()
+def get_summary(books: CurrentBooks, period: entries.Period = "month") -> Json:
+    """Totals invoiced and received in the current period, and outstanding and overdue from any time."""
+    summary = books.summary(period)
+    return {name: books.money(cents) for name, cents in summary.pop("sums").items()} | summary
+
+
+@router.get("/clients")
+@staff_tool()
+def find_clients(books: CurrentBooks, query: str = "", page: Page = 1) -> Json:
+    """Find clients by part of a name or contact detail, or list all. Returns their contact details."""
+    total, clients = books.clients(query, page=page, size=PAGE_SIZE)
+    return {"total": total, "clients": clients} | _more(total, page)
+
+
+@router.post("/clients")
+@staff_tool(navigate="/customer/{id}")
+def create_client(books: CurrentBooks, client: entries.Client) -> Json:
+    """Add a new client."""
+    return books.add_client(client)
+
+
+@router.patch("/clients")
+@staff_tool(idempotent=True, navigate="/customer/{id}")
+def update_client(books: CurrentBooks, client: str, changes: entries.ClientChanges) -> Json:
+    """Edit a client, given by their current name. Pass only the details that change."""
+    return books.update_client(books.client_id(client), changes)
+
+
+@router.delete("/clients")
+@staff_tool(consequential=True, confirm="Delete the client {client} for good?", navigate="/customer")
+def delete_client(books: CurrentBooks, client: str) -> Json:
+    """Delete a client who has no invoices, given by their whole name."""
+    return {"deleted": books.delete_client(books.client_id(client, exact=True))["name"]}
+
+
+@router.get("/invoices")
+@staff_tool()
+def list_invoices(
+    books: CurrentBooks,
+    client: str = "",
+    status: Status | None = None,
+    payment_status: entries.PaymentStatus | None = None,
+    page: Page = 1,
+) -> Json:
+    """List invoices, the latest first, optionally by a client's name or a status."""
+    total, invoices = books.invoices(client, status, payment_status, page=page, size=PAGE_SIZE)
+    return {"total": total, "invoices": [_brief(books, one) for one in invoices]} | _more(total, page)
+
+
+@router.get("/invoices/{number}")
+@staff_tool()
+def get_invoice(books: CurrentBooks, number: Number) -> Json:
+    """Read an invoice: client, statuses, dates, items, total, balance and payments."""
+    invoice = books.invoice(number)
+    return _brief(books, invoice) | {
+        **{key: invoice[key] for key in ("issued", "tax_rate", "notes") if invoice[key]},
+        "items": [_priced(item, "price", "name", "quantity") for item in invoice["items"]],
+        "payments": [_priced(paid, "amount", "id", "date", "reference") for paid in invoice["payments"]],
+    }
+
+
+@router.post("/invoices")
+@staff_tool(navigate="/invoice/read/{number}")
+def create_invoice(books: CurrentBooks, invoice: entries.Invoice) -> Json:
+    """Create an invoice. The CRM assigns its number and works out the total."""
+    return _brief(books, books.add_invoice(invoice))
+
+
+@router.patch("/invoices/{number}")
+@staff_tool(idempotent=True, navigate="/invoice/read/{number}")
+def update_invoice(books: CurrentBooks, number: Number, changes: entries.InvoiceChanges) -> Json:
+    """Edit an invoice or set its status. Pass only what changes."""
+    return _brief(books, books.update_invoice(number, changes))
+
+
+@router.delete("/invoices/{number}")
+@staff_tool(consequential=True, confirm="Delete invoice {number} for good?", navigate="/invoice")
+def delete_invoice(books: CurrentBooks, number: Number) -> Json:
+    """Delete an invoice that has no payments."""
+    return {"deleted": books.delete_invoice(number)["label"]}
+
+
+@router.post("/invoices/{number}/payments")
+@staff_tool(consequential=True, navigate="/invoice/read/{number}")
+def record_payment(books: CurrentBooks, number: Number, payment: entries.Payment) -> Json:
+    """Record money received against an invoice. Returns the new balance."""
+    return _brief(books, books.add_payment(number, payment))
+
+
+@router.delete("/payments/{id}")
+@staff_tool(consequential=True, confirm="Delete payment {id} for good?", navigate="/invoice/read/{number}")
+def delete_payment(books: CurrentBooks, id: int) -> Json:
+    """Delete a payment, by the id that get_invoice shows."""
+    return _brief(books, books.delete_payment(id))
+
+
+def _brief(books: Books, invoice: Row) -> Json:
+    brief = {key: invoice[key] for key in ("number", "year", "client", "status", "payment_status", "due")}
+    return brief | {"total": books.money(invoice["cents"]), "balance": books.money(invoice["balance"])}
+
+
+def _priced(row: Row, money: str, *keys: str) -> Json:
+    return {key: row[key] for key in keys} | {money: row["cents"] / 100}
+
+
+def _more(total: int, page: int) -> Json:
+    return {"next_page": page + 1} if total > page * PAGE_SIZE else {}
