@@ -1,0 +1,151 @@
+"""Runs one call's request through the host's app, and collects the response instead of sending it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from webmcp_sdk._asgi import ASGIApp, Message, Receive, Scope, header
+from webmcp_sdk._call.answer import Code
+from webmcp_sdk._call.response import Response
+from webmcp_sdk._declare.tool import Tool
+
+# Most calls end sooner than this, and so never pay for a task that watches the clock and the connection.
+_WATCH_AFTER_SECONDS = 0.05
+# An unfinished stream is answered with what has come by this share of the tool's timeout.
+_STREAM_SHARE = 0.9
+# The script's report, which names the reason, usually follows the closed connection within this time.
+_REPORT_SECONDS = 0.25
+# How long a write's answer waits for a commit that comes after the response.
+_LATE_COMMIT_SECONDS = 1.0
+
+
+class EnoughRead(OSError):
+    """Stops an endless response, the way a closed connection would."""
+
+
+class Dispatch:
+    """`deliver` is awaited exactly once, with None if the endpoint broke. `abandoned` says the agent has gone."""
+
+    def __init__(
+        self,
+        tool: Tool,
+        body: bytes,
+        client: Receive,
+        deliver: Callable[[Response | None], Awaitable[None]],
+        abandoned: Callable[[Code], Awaitable[None]],
+    ) -> None:
+        self._tool, self._client, self._deliver, self._abandoned = tool, client, deliver, abandoned
+        self._body: bytes | None = body
+        self._loop = asyncio.get_running_loop()
+        self._response: Response | None = None
+        self._collecting = True
+        self._cut = self._delivered = self._hung_up = False
+        self._hang_up_event: asyncio.Event | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._watcher: asyncio.Task[None] | None = None
+        self._delivery: asyncio.Task[None] | None = None
+        self.client_left = False
+
+    async def run(self, app: ASGIApp, scope: Scope) -> None:
+        self._timer = self._loop.call_later(_WATCH_AFTER_SECONDS, self._start_watching, self._loop.time())
+        try:
+            await app(scope, self._receive, self._collect)
+        except Exception as error:
+            await self._answer(None)
+            if not _is_caused_by_cut(error):
+                raise  # for the host's own handlers and logs
+        else:
+            await self._answer(self._response)
+        finally:
+            self._stop_watching()
+            if self._delivery:
+                await self._delivery
+
+    async def _receive(self) -> Message:
+        if self._body is not None:
+            body, self._body = self._body, None
+            return {"type": "http.request", "body": body, "more_body": False}
+        # A write never learns of a dropped connection: it must finish, so that its answer can be recovered.
+        if not self._hung_up:
+            self._hang_up_event = self._hang_up_event or asyncio.Event()
+            await self._hang_up_event.wait()
+        return {"type": "http.disconnect"}
+
+    def _hang_up(self) -> None:
+        self._hung_up = True
+        if self._hang_up_event:
+            self._hang_up_event.set()
+
+    async def _collect(self, message: Message) -> None:
+        if message["type"] == "http.response.start":
+            self._response = Response(message["status"], list(message.get("headers", ())))
+        if message["type"] != "http.response.body" or self._response is None:
+            return
+        more = message.get("more_body", False)
+        if self._collecting and not self._response.add(message.get("body", b""), more):
+            self._collecting = False
+            # A write's response of known length runs to its end, since cutting it could roll the write back.
+            finite = header(self._response.headers, b"content-length")
+            self._cut = more and (self._tool.read_only or not finite)
+            if self._commits_late():
+                self._stop_watching()
+                self._timer = self._loop.call_later(_LATE_COMMIT_SECONDS, self._answer_in_background)
+            else:
+                await self._answer(self._response)
+        elif self._cut and more:
+            raise EnoughRead
+
+    def _commits_late(self) -> bool:
+        return (
+            not self._tool.read_only and self._tool.endpoint is not None and self._tool.endpoint.commits_late
+        )
+
+    async def _answer(self, response: Response | None) -> None:
+        if self._delivered:
+            return
+        self._delivered = True
+        self._stop_watching()
+        await self._deliver(response)
+        if self._cut or (response and response.complete):
+            self._hang_up()
+
+    def _answer_in_background(self) -> None:
+        self._delivery = self._loop.create_task(self._answer(self._response))
+
+    def _start_watching(self, started: float) -> None:
+        self._watcher = self._loop.create_task(self._watch(started))
+
+    def _stop_watching(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        if self._watcher:
+            self._watcher.cancel()
+
+    async def _watch(self, started: float) -> None:
+        timeout = self._tool.timeout
+        nearly_over = started + timeout * _STREAM_SHARE
+        if self._tool.read_only:
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(nearly_over):
+                    self.client_left = (await self._client())["type"] == "http.disconnect"
+            if self.client_left:
+                await asyncio.sleep(_REPORT_SECONDS)
+                return await self._give_up("cancelled")
+        await asyncio.sleep(nearly_over - self._loop.time())
+        if self._tool.read_only and self._response and self._response.size:
+            self._collecting, self._cut = False, True
+            return self._answer_in_background()
+        await asyncio.sleep(started + timeout - self._loop.time())
+        return await self._give_up("timeout")
+
+    async def _give_up(self, code: Code) -> None:
+        await self._abandoned(code)
+        if self._tool.read_only:
+            self._collecting, self._cut = False, True
+            self._hang_up()
+
+
+def _is_caused_by_cut(error: BaseException | None) -> bool:
+    if isinstance(error, BaseExceptionGroup):
+        return all(_is_caused_by_cut(inner) for inner in error.exceptions)
+    return error is not None and (isinstance(error, EnoughRead) or _is_caused_by_cut(error.__context__))

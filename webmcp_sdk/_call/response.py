@@ -1,0 +1,55 @@
+"""Collects an endpoint's response within a fixed amount of memory."""
+
+import codecs
+import re
+from contextlib import suppress
+
+from webmcp_sdk._asgi import Headers, header
+from webmcp_sdk._codings import coding_for
+
+MAX_RESPONSE_BYTES = 8_000_000
+
+_TEXTUAL = re.compile(r"text/|.*(?:json|jsonl|json-seq|[/+]xml|yaml)\Z|\Z")
+_CHARSET = re.compile(rb"""charset=["']?([\w-]+)""", re.IGNORECASE)
+
+
+class Response:
+    def __init__(self, status: int, headers: Headers) -> None:
+        self.status = status
+        self.headers = headers
+        self._content_type = header(headers, b"content-type")
+        self.media_type = self._content_type.partition(b";")[0].strip().lower().decode("latin-1")
+        encoding = header(headers, b"content-encoding").replace(b"identity", b"")
+        self._coding = coding_for(encoding) if encoding else None
+        self.is_file = (
+            not _TEXTUAL.match(self.media_type)
+            or self.media_type.startswith("image/")
+            or header(headers, b"content-disposition").lower().startswith(b"attachment")
+            or (bool(encoding) and self._coding is None)
+        )
+        self.size = 0
+        self.complete = False
+        self._chunks: list[bytes] = []
+
+    def add(self, chunk: bytes, more: bool) -> bool:
+        """Returns whether more of the response is wanted."""
+        if self._coding and not self.is_file:
+            chunk = self._coding.decode(chunk)
+        room = MAX_RESPONSE_BYTES - self.size
+        if not self.is_file:
+            self._chunks.append(bytes(chunk[:room]))
+        self.size += len(chunk)
+        self.complete = not more and (self.is_file or len(chunk) <= room)
+        return more and len(chunk) < room
+
+    def text(self) -> str:
+        body = b"".join(self._chunks)
+        declared = _CHARSET.search(self._content_type)
+        if not declared and self.media_type == "text/html":
+            declared = _CHARSET.search(body, 0, 1024)
+        if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return body.decode("utf-16", "replace")
+        if declared:
+            with suppress(LookupError, UnicodeError):
+                return body.decode(declared[1].decode(), "replace").removeprefix("\ufeff")
+        return body.decode("utf-8", "replace").removeprefix("\ufeff")

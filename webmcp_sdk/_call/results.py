@@ -1,0 +1,122 @@
+"""Turns an endpoint's response into the result that the agent gets."""
+
+import re
+from typing import Any
+from urllib.parse import unquote, urljoin, urlsplit
+
+from pydantic_core import from_json
+
+from webmcp_sdk._asgi import Scope, header, root_path, route_path
+from webmcp_sdk._call.answer import Answer, Flag, compact, failure
+from webmcp_sdk._call.errors import error_answer
+from webmcp_sdk._call.response import Response
+from webmcp_sdk._call.truncation import truncate
+from webmcp_sdk._declare.tool import Tool
+from webmcp_sdk._settings import Settings
+
+MAX_SAFE_INTEGER = 2**53 - 1
+
+_MAY_HOLD_UNSAFE_NUMBER = re.compile(r"\d{16}|NaN|Infinity")
+_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+# These describe the endpoint's own body, or would let a cache keep the answer.
+_NOT_PASSED_ON = re.compile(
+    rb"content-|(?:etag|last-modified|location|transfer-encoding|accept-ranges|expires|x-content-type-options"
+    rb"|surrogate-control|x-accel-\w+|x-sendfile|.*cache-control)\Z"
+)
+
+
+def answer_for(response: Response, tool: Tool, scope: Scope, settings: Settings) -> Answer:
+    location = header(response.headers, b"location").decode("latin-1")
+    if response.status in _REDIRECTS and location:
+        answer = _redirect(response.status, location, scope, settings.login_path)
+    elif response.status >= 400:
+        answer = error_answer(response, tool)
+    else:
+        answer = _success(response, root_path(scope) + route_path(scope), settings.max_result_chars)
+    answer.headers += [pair for pair in response.headers if not _NOT_PASSED_ON.match(pair[0])]
+    return answer
+
+
+def _redirect(status: int, location: str, scope: Scope, login_path: str | None) -> Answer:
+    if login_path and _leads_to(login_path, location, scope):
+        message = f"The site asks for a sign-in first, at {login_path}."
+        return failure(401, "unauthenticated", "failed", message)
+    # As a real redirect, it would carry this tool's headers to another route, or hide another site's address.
+    return Answer(200, compact({"redirect": location, "keepMethod": status >= 307}), flags=("redirect",))
+
+
+def _leads_to(path: str, location: str, scope: Scope) -> bool:
+    root = root_path(scope)
+    try:
+        target = urlsplit(urljoin(root + route_path(scope), location))
+    except ValueError:
+        return False
+    hosts = (b"", header(scope["headers"], b"host"), header(scope["headers"], b"x-forwarded-host"))
+    wanted = path.rstrip("/")
+    return target.netloc.encode() in hosts and unquote(target.path).rstrip("/") in (wanted, root + wanted)
+
+
+def _success(response: Response, page: str, limit: int) -> Answer:
+    status = 200 if response.status in (204, 205) or response.status >= 300 else response.status
+    if response.is_file and (response.size or not response.complete):
+        return Answer(status, compact(_file(response)))
+    text = response.text()
+    flags: tuple[Flag, ...] = ()
+    result: dict[str, Any]
+    if not text and response.complete:
+        result = {"ok": True}
+    elif response.media_type == "text/html":
+        from webmcp_sdk._call.page_text import readable_text  # JSON-only sites never load the parser
+
+        result, flags = {"page": page, "text": readable_text(text)}, ("page",)
+    else:
+        value = _value(text, response)
+        result = value if isinstance(value, dict) else {"result": value}
+    encoded = compact(result)
+    if len(encoded) > limit or not response.complete:
+        encoded = compact(truncate(result, limit, unread=not response.complete))
+    return Answer(status, encoded, flags=flags, empty=_found_nothing(result))
+
+
+def _file(response: Response) -> dict[str, Any]:
+    length = header(response.headers, b"content-length")
+    size = (
+        response.size if response.complete else int(length) if length.isdigit() else f"over {response.size}"
+    )
+    return {"type": response.media_type or "application/octet-stream", "size": size}
+
+
+def _value(text: str, response: Response) -> Any:
+    try:
+        if response.media_type.endswith(("jsonl", "ndjson")):
+            lines = text.split("\n")
+            value = [from_json(line) for line in (lines if response.complete else lines[:-1]) if line.strip()]
+        elif response.media_type.endswith("json"):
+            value = from_json(text, allow_partial=not response.complete)
+        else:
+            return text
+    except ValueError:
+        return text
+    return _exact(value) if _MAY_HOLD_UNSAFE_NUMBER.search(text) else value
+
+
+def _exact(value: Any) -> Any:
+    """Numbers that JavaScript would round, or could not parse, become text."""
+    if isinstance(value, dict):
+        return {key: _exact(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_exact(item) for item in value]
+    if isinstance(value, int) and abs(value) > MAX_SAFE_INTEGER:
+        return str(value)
+    if isinstance(value, float) and value - value != 0:
+        return compact(value)
+    return value
+
+
+def _found_nothing(result: dict[str, Any]) -> bool:
+    """True for null, and for results whose lists are all empty, such as {"items": [], "total": 0}."""
+    if result.get("total") == 0 or result in ({}, {"result": None}, {"result": ""}):
+        return True
+    lists = [value for value in result.values() if isinstance(value, list)]
+    # A record with an id and an empty list of tags is a find.
+    return bool(lists) and not any(lists) and "id" not in result and "name" not in result

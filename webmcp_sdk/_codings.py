@@ -1,0 +1,68 @@
+"""Streaming codecs for the content codings that a host's middleware may have applied."""
+
+import importlib
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+# Recompression is on a person's request, so it favours speed.
+_ZLIB_LEVEL = 4
+_BROTLI_QUALITY = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Coding:
+    decode: Callable[[bytes], bytes]
+    encode: Callable[[bytes, bool], bytes]  # flushes each chunk; the flag marks the last one
+
+
+def coding_for(name: bytes) -> Coding | None:
+    """None for a coding that is unknown, or whose library the host does not have."""
+    try:
+        match name.strip().lower():
+            case b"gzip" | b"x-gzip":
+                return _zlib(zlib.MAX_WBITS | 16)
+            case b"deflate":
+                return _zlib(zlib.MAX_WBITS)
+            case b"br":
+                return _brotli()
+            case b"zstd":
+                return _zstandard()
+    except ImportError:
+        pass
+    return None
+
+
+def _zlib(window: int) -> Coding:
+    packer = zlib.compressobj(_ZLIB_LEVEL, wbits=window)
+    return Coding(
+        zlib.decompressobj(window).decompress,
+        lambda data, last: packer.compress(data) + packer.flush(zlib.Z_FINISH if last else zlib.Z_SYNC_FLUSH),
+    )
+
+
+def _brotli() -> Coding:
+    brotli = importlib.import_module("brotli")
+    packer = brotli.Compressor(quality=_BROTLI_QUALITY)
+    return Coding(
+        brotli.Decompressor().process,
+        lambda data, last: packer.process(data) + (packer.finish() if last else packer.flush()),
+    )
+
+
+def _zstandard() -> Coding:
+    try:
+        zstd = importlib.import_module("compression.zstd")  # Python 3.14
+    except ImportError:
+        zstd = importlib.import_module("zstandard")
+        stream = zstd.ZstdCompressor().compressobj()
+        modes = (zstd.COMPRESSOBJ_FLUSH_BLOCK, zstd.COMPRESSOBJ_FLUSH_FINISH)
+        return Coding(
+            zstd.ZstdDecompressor().decompressobj().decompress,
+            lambda data, last: stream.compress(data) + stream.flush(modes[last]),
+        )
+    packer, unpacker = zstd.ZstdCompressor(), zstd.ZstdDecompressor()
+    return Coding(
+        lambda data: unpacker.decompress(data) if data else b"",
+        lambda data, last: packer.compress(data, packer.FLUSH_FRAME if last else packer.FLUSH_BLOCK),
+    )

@@ -1,0 +1,1 @@
+"""Declare: from options, types and docstrings to tool definitions."""

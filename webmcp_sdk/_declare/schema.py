@@ -1,0 +1,142 @@
+"""Rewrites a JSON Schema into the lean, portable form that every model provider accepts."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+Schema = dict[str, Any]
+
+_DROPPED = frozenset({"title", "discriminator", "$defs", "definitions", "$schema", "$id", "writeOnly"})
+_HOLDS_SCHEMA = ("items", "additionalProperties", "propertyNames", "contentSchema", "not", "contains")
+_HOLDS_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")
+_HOLDS_NAMED_SCHEMAS = ("properties", "patternProperties")
+_UNSTABLE_FORMATS = ("date", "date-time", "time", "uuid", "uuid4", "password")
+
+# Models that refer to each other would otherwise grow exponentially when inlined.
+_MAX_REFERENCE_DEPTH = 8
+
+
+def lean(schema: Schema) -> Schema:
+    """The same constraints with references inlined and annotations dropped. Raises ValueError if it cannot."""
+    return _rewrite(schema, schema, ())
+
+
+def without_null(schema: Schema) -> Schema:
+    """For queries and forms, which cannot carry null: leaving the argument out says the same."""
+    arms = [arm for arm in schema.get("anyOf", ()) if arm.get("type") != "null"]
+    rest = {key: value for key, value in schema.items() if key != "anyOf"}
+    if len(arms) == 1:
+        return {**arms[0], **rest}
+    return {"anyOf": arms, **rest} if arms else schema
+
+
+def walk(schema: Schema) -> Iterator[Schema]:
+    """A schema and every schema inside it."""
+    yield schema
+    children = [schema.get(key) for key in _HOLDS_SCHEMA]
+    for key in _HOLDS_SCHEMAS:
+        children += schema.get(key, ())
+    for key in _HOLDS_NAMED_SCHEMAS:
+        children += schema.get(key, {}).values()
+    for child in children:
+        if isinstance(child, dict):
+            yield from walk(child)
+
+
+def _rewrite(node: Schema | bool, root: Schema, trail: tuple[str, ...]) -> Schema:
+    if isinstance(node, bool):
+        return {} if node else {"not": {}}
+    if "$ref" in node:
+        return _inline(node, root, trail)
+
+    schema: Schema = {}
+    for key, value in node.items():
+        if key in _DROPPED or (key == "default" and not _is_worth_stating(value, node)):
+            continue
+        if key in _HOLDS_SCHEMA and isinstance(value, dict):
+            value = _rewrite(value, root, trail)
+        elif key in _HOLDS_SCHEMAS:
+            value = [_rewrite(arm, root, trail) for arm in value]
+        elif key in _HOLDS_NAMED_SCHEMAS:
+            value = {name: _rewrite(child, root, trail) for name, child in value.items()}
+        schema["anyOf" if key == "oneOf" else key] = value
+
+    if "discriminator" in node:
+        _require_tag(schema, node["discriminator"]["propertyName"])
+    if "const" in schema:
+        schema["enum"] = [schema.pop("const")]
+    if isinstance(schema.get("type"), list):
+        types = schema.pop("type")
+        notes = {key: schema.pop(key) for key in ("description", "default") if key in schema}
+        return {"anyOf": [_finish({**schema, "type": name}) for name in types], **notes}
+    if len(schema.get("allOf", ())) == 1:
+        schema = {**schema.pop("allOf")[0], **schema}
+    if "anyOf" in schema:
+        schema["anyOf"] = [
+            inner for arm in schema["anyOf"] for inner in (arm["anyOf"] if list(arm) == ["anyOf"] else [arm])
+        ]
+    return _finish(schema)
+
+
+def _is_worth_stating(default: Any, node: Schema) -> bool:
+    """Not an empty or a secret default, nor one like `now()`, which would differ from worker to worker."""
+    if (
+        default is None
+        or default in ("", [], {})
+        or (isinstance(default, float) and not math.isfinite(default))
+    ):
+        return False
+    formats = {arm.get("format") for arm in (node, *node.get("anyOf", ())) if isinstance(arm, dict)}
+    return formats.isdisjoint(_UNSTABLE_FORMATS)
+
+
+def _finish(schema: Schema) -> Schema:
+    kind = schema.get("type")
+    if kind == "null":
+        return {"type": "null"}
+    if kind == "integer":
+        if "exclusiveMinimum" in schema:
+            lowest = math.floor(schema.pop("exclusiveMinimum")) + 1
+            schema["minimum"] = max(lowest, schema.get("minimum", lowest))
+        if "exclusiveMaximum" in schema:
+            highest = math.ceil(schema.pop("exclusiveMaximum")) - 1
+            schema["maximum"] = min(highest, schema.get("maximum", highest))
+    if kind == "array" and "items" not in schema:
+        # A tuple. Providers that ignore prefixItems still learn what the items may be.
+        places = schema.get("prefixItems", [])
+        kinds = [item for index, item in enumerate(places) if item not in places[:index]]
+        schema["items"] = {"anyOf": kinds} if len(kinds) > 1 else next(iter(kinds), {})
+        if len(kinds) == 1:
+            del schema["prefixItems"]
+    # A set's default arrives in an order that differs from process to process.
+    if schema.get("uniqueItems") and isinstance(schema.get("default"), list):
+        schema["default"] = sorted(schema["default"], key=repr)
+    return schema
+
+
+def _inline(node: Schema, root: Schema, trail: tuple[str, ...]) -> Schema:
+    reference = node["$ref"]
+    target = _resolve(reference, root)
+    siblings = {key: value for key, value in node.items() if key != "$ref"}
+    if trail.count(reference) < 2 and len(trail) < _MAX_REFERENCE_DEPTH:
+        return _rewrite({**target, **siblings}, root, (*trail, reference))
+    if "enum" in target:
+        return _rewrite({**target, **siblings}, root, trail)
+    fields = ", ".join(target.get("properties", ()))
+    return {"type": "object", "description": f"Nested, with the fields {fields}."} if fields else {}
+
+
+def _resolve(reference: str, root: Schema) -> Schema:
+    target: Any = root if reference.startswith("#") else None
+    for part in reference.split("/")[1:]:
+        target = target.get(part.replace("~1", "/").replace("~0", "~")) if isinstance(target, dict) else None
+    if not isinstance(target, dict):
+        raise ValueError(f"the reference {reference!r} points at nothing in the schema")
+    return target
+
+
+def _require_tag(union: Schema, tag: str) -> None:
+    """Pydantic needs the tag to choose an arm, even where the arm gives it a default."""
+    for arm in union.get("anyOf", ()):
+        if tag in arm.get("properties", ()) and tag not in arm.get("required", ()):
+            arm["required"] = [tag, *arm.get("required", ())]

@@ -1,0 +1,1 @@
+"""Observe: one span, one event and one histogram point for each call."""

@@ -1,0 +1,1 @@
+"""Publish: the catalog, the script, and its tag in every page."""

@@ -1,0 +1,50 @@
+"""What a page's Content Security Policy asks of the script's tag."""
+
+import re
+from functools import lru_cache
+
+_NONCE = re.compile(r"'nonce-([\w+/=-]+)'", re.ASCII | re.IGNORECASE)
+
+
+@lru_cache(maxsize=16)
+def admission(enforced: tuple[bytes, ...], report_only: tuple[bytes, ...]) -> tuple[bool, str | None]:
+    """Whether the script may run, and the nonce to give it. A tag that would be blocked is left out."""
+    nonce = None
+    for policy in _policies(enforced):
+        sources = _script_sources(policy)
+        sandbox = policy.get("sandbox")
+        if sandbox is not None and not ("allow-scripts" in sandbox and "allow-same-origin" in sandbox):
+            return False, None
+        if sources is None:
+            continue
+        if match := _NONCE.search(sources):
+            nonce = nonce or match[1]
+        elif not _may_allow_own_origin(sources.lower().split()):
+            return False, None
+    for policy in _policies(report_only):
+        if match := _NONCE.search(_script_sources(policy) or ""):
+            nonce = nonce or match[1]
+    return True, nonce
+
+
+def _policies(values: tuple[bytes, ...]) -> list[dict[str, str]]:
+    policies = []
+    for text in b",".join(values).decode("latin-1").split(","):
+        directives: dict[str, str] = {}
+        for directive in text.split(";"):
+            if words := directive.split():
+                directives.setdefault(words[0].lower(), " ".join(words[1:]))
+        policies.append(directives)
+    return policies
+
+
+def _script_sources(policy: dict[str, str]) -> str | None:
+    return next(
+        (policy[name] for name in ("script-src-elem", "script-src", "default-src") if name in policy), None
+    )
+
+
+def _may_allow_own_origin(sources: list[str]) -> bool:
+    # A host source may be the site's public name, which the app behind a proxy cannot know.
+    named = any(source == "'self'" or not source.startswith("'") for source in sources)
+    return named and "'strict-dynamic'" not in sources

@@ -1,0 +1,148 @@
+"""Adds the script's tag to an HTML response as it streams past."""
+
+import re
+
+from webmcp_sdk._asgi import Headers, Message, Scope, Send, header
+from webmcp_sdk._codings import Coding, coding_for
+from webmcp_sdk._faults import log_fault
+from webmcp_sdk._publish import csp
+from webmcp_sdk._publish.head import insert_tag
+from webmcp_sdk._publish.script import script_tag
+
+_NO_WHOLE_PAGE = frozenset({204, 205, 206, 304})
+_STALE_AFTER_TAGGING = frozenset(
+    {b"content-length", b"etag", b"accept-ranges", b"content-md5", b"content-digest", b"repr-digest"}
+)
+_PAGE_PATH = re.compile(r"(?:/[^/.]*|\.html?)\Z")
+
+
+def _etag_suffix(version: str) -> bytes:
+    return b'-webmcp-%s"' % version.encode()
+
+
+def revalidate(scope: Scope, send: Send, version: str) -> Send:
+    """Lets the host answer 304 only for a cached page that holds today's tag.
+
+    A tagged page's ETag ends with the script's version. Without this, a page cached before a deploy (or before
+    the SDK was installed) would keep its old tools for as long as its own content stays the same.
+    """
+    suffix = _etag_suffix(version)
+    headers: Headers = scope["headers"]
+    validator = header(headers, b"if-none-match")
+    current = suffix in validator
+    if not (
+        current or b"-webmcp-" in validator or (_is_navigation(scope) and _PAGE_PATH.search(scope["path"]))
+    ):
+        return send
+    scope["headers"] = [pair for pair in headers if pair[0] not in (b"if-none-match", b"if-modified-since")]
+    if not current:
+        return send
+    scope["headers"].append((b"if-none-match", validator.replace(suffix, b'"')))
+
+    async def send_with_suffix(message: Message) -> None:
+        if message["type"] == "http.response.start" and message["status"] == 304:
+            message["headers"] = [
+                (name, value.removesuffix(b'"') + suffix if name == b"etag" else value)
+                for name, value in message.get("headers", ())
+            ]
+        await send(message)
+
+    return send_with_suffix
+
+
+def _is_navigation(scope: Scope) -> bool:
+    return header(scope["headers"], b"sec-fetch-dest") == b"document"
+
+
+class PageTagger:
+    """Takes over one HTML response. It holds back only the bytes before the place where the tag goes."""
+
+    __slots__ = (
+        "_coding", "_content_type", "_decoded", "_held", "_nonce", "_root", "_scope", "_send", "_start",
+        "_version",
+    )  # fmt: skip
+
+    def __init__(self, scope: Scope, send: Send, root: str, version: str) -> None:
+        self._scope, self._send, self._root, self._version = scope, send, root, version
+        self._start: Message | None = None
+        self._coding: Coding | None = None
+        self._nonce: str | None = None
+        self._content_type = self._held = self._decoded = b""
+
+    def accepts(self, start: Message) -> bool:
+        """Whether the response can take a tag. If so, the tagger sends `start` itself."""
+        if start["status"] in _NO_WHOLE_PAGE:
+            return False
+        enforced: tuple[bytes, ...] = ()
+        report_only: tuple[bytes, ...] = ()
+        for name, value in start["headers"]:
+            if name == b"content-type":
+                self._content_type = value.lower()
+            elif name == b"content-security-policy":
+                enforced += (value,)
+            elif name == b"content-security-policy-report-only":
+                report_only += (value,)
+            elif name == b"content-disposition" and value.lower().startswith(b"attachment"):
+                return False
+            elif name == b"content-encoding" and value != b"identity":
+                self._coding = coding_for(value)
+                if self._coding is None:
+                    log_fault("Pages sent as %r get no WebMCP tag. Add it by hand.", value, traceback=False)
+                    return False
+        if enforced or report_only:
+            allowed, self._nonce = csp.admission(enforced, report_only)
+            if not allowed:
+                return False
+        self._start = start
+        return True
+
+    async def send(self, message: Message) -> None:
+        if message["type"] == "http.response.pathsend" and self._start is not None:
+            import anyio  # only servers with this extension need it
+
+            message = {"type": "http.response.body", "body": await anyio.Path(message["path"]).read_bytes()}
+        if message["type"] != "http.response.body":
+            return await self._send(message)
+        body, more = bytes(message.get("body", b"")), message.get("more_body", False)
+        start = self._start
+        if start is None:
+            if self._coding:
+                message = {**message, "body": self._coding.encode(self._coding.decode(body), not more)}
+            return await self._send(message)
+
+        self._held += body
+        tagged = self._tagged(body, complete=not more)
+        if tagged is None:
+            return None
+        self._start = None
+        if tagged is self._decoded:
+            self._coding, body = None, self._held
+        else:
+            body = self._coding.encode(tagged, not more) if self._coding else tagged
+            start = {**start, "headers": self._headers(start["headers"], len(body), more)}
+        self._held = self._decoded = b""
+        await self._send(start)
+        return await self._send({**message, "body": body})
+
+    def _tagged(self, chunk: bytes, complete: bool) -> bytes | None:
+        try:
+            self._decoded = self._decoded + self._coding.decode(chunk) if self._coding else self._held
+        except Exception:  # each codec has its own errors; the page goes out as it came
+            return self._decoded
+        tag = script_tag(self._root, self._version, self._nonce)
+        navigated = _is_navigation(self._scope)
+        return insert_tag(self._decoded, tag, self._content_type, complete=complete, navigated=navigated)
+
+    def _headers(self, original: Headers, length: int, more: bool) -> Headers:
+        headers = []
+        for name, value in original:
+            if name not in _STALE_AFTER_TAGGING:
+                headers.append((name, value))
+            elif name == b"content-length" and not (more and self._coding):
+                total = int(value) + length - len(self._held) if more else length
+                headers.append((name, b"%d" % total))
+            # A 304 would pair the cached page's nonce with a new policy, so such pages get no validator.
+            elif name == b"etag" and not self._nonce:
+                quoted = value if value.endswith(b'"') else b'"%s"' % value
+                headers.append((name, quoted[:-1] + _etag_suffix(self._version)))
+        return headers

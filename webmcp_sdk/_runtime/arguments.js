@@ -1,0 +1,174 @@
+// Checks an agent's arguments, since the browser does not, and mends those that have only one reading.
+
+import { brokenConstraint } from "./constraints.js";
+import { invalid } from "./failure.js";
+import { isObject } from "./site.js";
+
+// The server holds requests to the same limits.
+const MAX_BYTES = 256_000;
+const MAX_NESTING = 32;
+
+const json = JSON.stringify;
+
+/**
+ * @param {Tool} tool
+ * @param {unknown} input
+ * @param {Values} fromPage
+ * @param {Call} call
+ * @returns {Values}
+ */
+export function readArguments(tool, input, fromPage, call) {
+  if (!isObject(input)) throw invalid("The arguments must be an object.");
+  if (isTooDeep(input, MAX_NESTING)) throw invalid(`The arguments nest deeper than ${MAX_NESTING} levels.`);
+  if (new Blob([json(input)]).size > MAX_BYTES) throw invalid(`The arguments exceed ${MAX_BYTES} bytes.`);
+
+  /** @type {Problem[]} */
+  const problems = [];
+  // A URL or a form cannot carry null, so there it means "left out".
+  const given = Object.entries(input).filter(
+    ([name, value]) =>
+      value !== undefined && (value !== null || !/query|form/.test(tool.places?.[name] + "")),
+  );
+  for (const [name, value] of given) {
+    if (Object.hasOwn(fromPage, name) && value + "" != fromPage[name]) {
+      problems.push({ _path: [name], _text: `this page sets it to ${json(fromPage[name])}` });
+    }
+  }
+  const values = read(tool.inputSchema, { ...Object.fromEntries(given), ...fromPage }, [], problems, tool);
+  if (!problems.length) return values;
+
+  for (const { _path, _isUnknown } of problems) {
+    (_isUnknown && !_path[1] ? call._unknown : call._invalid).push(_path[0] + "");
+  }
+  const sentences = problems
+    .slice(0, 8)
+    .map(({ _path, _text }) => `${_path.join(".").slice(0, 99)}: ${_text}`);
+  throw invalid(sentences.join("; ") + ".");
+}
+
+/** @type {(value: unknown, levels: number) => boolean} */
+const isTooDeep = (value, levels) =>
+  !!value &&
+  typeof value == "object" &&
+  (!levels || Object.values(value).some((inner) => isTooDeep(inner, levels - 1)));
+
+/**
+ * Returns the value as the schema wants it, and adds what is wrong with it to `problems`.
+ * @param {Schema} schema
+ * @param {any} value
+ * @param {Problem["_path"]} path
+ * @param {Problem[]} problems
+ * @param {Tool} tool
+ * @returns {any}
+ */
+function read(schema, value, path, problems, tool) {
+  const { type, anyOf, properties, additionalProperties } = schema;
+  /** @type {unknown[]} */
+  let readings = [value];
+
+  if (anyOf) {
+    const arms = /** @type {Schema[]} */ (anyOf).map((arm) => {
+      /** @type {Problem[]} */
+      const own = [];
+      return { _reading: read(arm, value, path, own, tool), _problems: own };
+    });
+    const fitting = new Map(
+      arms.flatMap((arm) => (arm._problems[0] ? [] : [[json(arm._reading), arm._reading]])),
+    );
+    readings = fitting.has(json(value)) ? [value] : [...fitting.values()];
+    // An arm of the right type, with mistakes inside it, explains more than the list of arms does.
+    const [closest] = arms
+      .map((arm) => arm._problems)
+      .filter((own) => own[0]?._path.length > path.length)
+      .sort((one, other) => one.length - other.length);
+    if (!fitting.size && closest) return void problems.push(...closest.slice(0, 8));
+  } else if (schema.enum) {
+    /** @param {unknown} choice */
+    const fold = (choice) => (typeof choice == "object" ? json(choice) : (choice + "").toLowerCase());
+    readings = schema.enum.includes(value)
+      ? readings
+      : schema.enum.filter((/** @type {unknown} */ choice) => fold(choice) == fold(value));
+  } else if (type == "array" && value !== null) {
+    readings = [
+      [value]
+        .flat()
+        .map((item, index) =>
+          read(schema.prefixItems?.[index] ?? schema.items, item, [...path, index], problems, tool),
+        ),
+    ];
+  } else if (type == "object" && isObject(value)) {
+    const names = Object.keys(properties ?? {});
+    const entries = Object.entries(value).map(([name, inner]) => {
+      const known = names.includes(name) ? properties[name] : (additionalProperties ?? !properties);
+      if (!known) problems.push({ _path: [...path, name], _text: suggest(name, names), _isUnknown: true });
+      return [name, read(known, inner, [...path, name], problems, tool)];
+    });
+    for (const name of schema.required ?? []) {
+      if (!Object.hasOwn(value, name)) {
+        problems.push({
+          _path: [...path, name],
+          _text: "required, and takes " + describe(properties?.[name] ?? {}),
+        });
+      }
+    }
+    readings = [Object.fromEntries(entries)];
+  } else if (type) {
+    readings = scalarReadings(type, value, tool);
+  }
+
+  // An endpoint checks its own bounds and patterns. A client tool has nobody else to do it.
+  const text =
+    readings.length != 1
+      ? "takes " + describe(schema)
+      : WITH_CLIENT_TOOLS && !tool.method && brokenConstraint(schema, readings[0]);
+  if (text) problems.push({ _path: path, _text: text });
+  return readings[0];
+}
+
+/**
+ * @param {string} type
+ * @param {any} value
+ * @param {Tool} tool
+ */
+function scalarReadings(type, value, tool) {
+  const kind = value === null ? "null" : typeof value;
+  // A larger number has lost digits before it got here.
+  const exact = kind == "number" && Math.abs(value) < 2 ** 53;
+  if (kind == type && type != "object") return [value];
+  if (type == "string") return exact ? [value + ""] : [];
+  if (type == "boolean") return kind == "string" && /^(true|false)$/i.test(value) ? [/t/i.test(value)] : [];
+  if (type == "integer" && exact) return value % 1 ? [] : [value];
+  if (kind != "string" || !/^-?(0|[1-9]\d*)(\.\d+)?$/.test(value)) return [];
+  if (type == "number" || (type == "integer" && Number.isSafeInteger(+value))) return [+value];
+  // Results give such integers as digits, and they go back exactly as they came.
+  return type == "integer" && !value.includes(".") ? [(tool.method && JSON.rawJSON?.(value)) || value] : [];
+}
+
+/** @type {(schema: Schema) => string} */
+const describe = (schema) =>
+  schema.anyOf?.map(describe).join(" or ") ??
+  (schema.enum
+    ? "one of " +
+      schema.enum
+        .slice(0, 30)
+        .map((/** @type {unknown} */ choice) => json(choice))
+        .join(", ")
+    : (schema.type ?? "value").replace(/^(?!null)/, /^[aio]/.test(schema.type) ? "an " : "a "));
+
+/**
+ * The name that shares the most pairs of letters with the wrong one, or else all of them.
+ * @param {string} wrong
+ * @param {string[]} names
+ */
+function suggest(wrong, names) {
+  const padded = ` ${wrong.slice(0, 64).toLowerCase()} `;
+  /** @param {string} name */
+  const likeness = (name) =>
+    [...padded].filter((_, at) => at && ` ${name.toLowerCase()} `.includes(padded.slice(at - 1, at + 1)))
+      .length /
+    (name.length + padded.length);
+  const [nearest] = [...names].sort((one, other) => likeness(other) - likeness(one));
+  return nearest && likeness(nearest) > 0.11
+    ? `unknown (did you mean ${nearest}?)`
+    : `unknown (the valid names are: ${names.join(", ") || "none"})`;
+}

@@ -1,0 +1,62 @@
+// What every part of the script shares: the catalog, the site's address and the page's events.
+
+export const catalog = INITIAL_CATALOG;
+
+export const modelContext = document.modelContext ?? navigator.modelContext;
+
+/** The app's root path. The script's own address tells it, behind any proxy or mount. */
+export const root = new URL(
+  /** @type {HTMLScriptElement | null} */ (document.currentScript)?.src || "/_webmcp/",
+  location.href,
+).pathname.split("/_webmcp/")[0];
+
+/** With the origin, so that neither `<base>` nor a path that starts with `//` can send a request elsewhere. */
+export const base = location.origin + root;
+
+/**
+ * Tells the page. Returns false if a listener called `preventDefault()`.
+ * @param {string} name
+ * @param {object} detail
+ */
+export const announce = (name, detail) =>
+  document.dispatchEvent(new CustomEvent("webmcp:" + name, { detail, bubbles: true, cancelable: true }));
+
+/**
+ * The headers, such as a bearer token, that the page's listeners add to a request.
+ * @param {string | null} tool null when the script is asking for the catalog
+ */
+export async function pageHeaders(tool) {
+  const headers = new Headers();
+  /** @type {unknown[]} */
+  const work = [];
+  announce("request", { tool, headers, waitUntil: (/** @type {unknown} */ promise) => work.push(promise) });
+  await Promise.all(work);
+  return headers;
+}
+
+/**
+ * Rejects as soon as the signal aborts, even if the work ignores it.
+ * @template T
+ * @param {T} work
+ * @param {AbortSignal} signal
+ * @returns {Promise<Awaited<T>>}
+ */
+export const untilAborted = (work, signal) =>
+  new Promise((resolve, reject) => {
+    if (signal.aborted) reject();
+    signal.addEventListener("abort", reject);
+    Promise.resolve(work).then(resolve, reject);
+  });
+
+/** @param {number} milliseconds */
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+export const ignore = () => {};
+
+/**
+ * @param {unknown} value
+ * @returns {value is Values}
+ */
+export const isObject = (value) => !!value && typeof value == "object" && !Array.isArray(value);
+
+export const PLACEHOLDER = /\{([\w.]+)(:path)?\}/g;

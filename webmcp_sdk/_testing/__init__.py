@@ -1,0 +1,1 @@
+"""A stand-in for the script, in Python, behind `webmcp_sdk.testing`."""

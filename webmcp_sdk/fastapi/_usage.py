@@ -1,0 +1,26 @@
+"""Mounts the usage page."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from fastapi import Depends, FastAPI, HTTPException, Request
+from fastapi.responses import HTMLResponse
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
+    "frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+}
+
+
+def mount_usage_page(app: FastAPI, path: str, file: Path, access: Callable[..., Any]) -> None:
+    def usage_page(request: Request, allowed: object = Depends(access)) -> HTMLResponse:
+        # A dependency that gives None for a stranger must not open the page.
+        if not allowed:
+            raise HTTPException(403, "The usage page's access check did not return a true value.")
+        from webmcp_sdk._usage.page import render
+
+        return HTMLResponse(render(file, request.query_params), headers=_HEADERS)
+
+    app.add_api_route(path, usage_page, include_in_schema=False)
