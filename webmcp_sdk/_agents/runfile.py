@@ -19,7 +19,9 @@ VERSION = 1
 
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 InterfaceName = Literal["webmcp", "structure", "screenshot"]
-Ending = Literal["answered", "out_of_turns", "time_cap", "context_full", "stuck", "budget", "error"]
+Ending = Literal[
+    "answered", "out_of_turns", "time_cap", "context_full", "stuck", "error", "budget", "interrupted"
+]
 
 
 class Tokens(BaseModel):
