@@ -65,7 +65,8 @@ def get_summary(books: CurrentBooks, period: entries.Period = "month") -> Json:
 def find_clients(books: CurrentBooks, query: str = "", page: Page = 1) -> Json:
     """Find clients by part of a name or contact detail, or list all. Returns their contact details."""
     total, clients = books.clients(query, page=page, size=PAGE_SIZE)
-    return {"total": total, "clients": clients} | _more(total, page)
+    found = {"total": total, "clients": clients} | _more(total, page)
+    return found if total else found | {"total_without_query": books.clients(size=0)[0]}
 
 
 @router.post("/clients")
@@ -100,7 +101,8 @@ def list_invoices(
 ) -> Json:
     """List invoices, the latest first, optionally by a client's name or a status."""
     total, invoices = books.invoices(client, status, payment_status, page=page, size=PAGE_SIZE)
-    return {"total": total, "invoices": [_brief(books, one) for one in invoices]} | _more(total, page)
+    found = {"total": total, "invoices": [_brief(books, one) for one in invoices]} | _more(total, page)
+    return found if total else found | {"total_without_filters": books.invoices(size=0)[0]}
 
 
 @router.get("/invoices/{number}")

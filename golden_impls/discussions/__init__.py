@@ -1,0 +1,1 @@
+"""The discussion app's tools and tasks."""

@@ -1,0 +1,168 @@
+"""The discussion app's tools. `when` offers each to the right role; the site's own rules enforce it."""
+
+import json
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, FastAPI, Query
+from pydantic import SecretStr
+
+from webmcp_sdk import Csrf, webmcp_tool
+from webmcp_sdk.demo_sites.discussions.forum import CurrentForum, Newcomer, register
+from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, answers, signed_in, signed_out
+from webmcp_sdk.fastapi import WebMCP
+from webmcp_sdk.seeds.discussions import Role
+
+Json = dict[str, Any]
+Given = Annotated[str, Body()]
+Changed = Annotated[str | None, Body()]
+Skip = Annotated[int, Query(ge=0, description="To read on, the last result's next_skip")]
+MAX_CHARS = 1450
+
+
+def install(app: FastAPI, **options: Any) -> WebMCP:
+    app.include_router(router)
+    csrf = Csrf(cookie="discussions_csrf", header="X-CSRF-Token")
+    return WebMCP(app, csrf=csrf, login_path="/auth/login", **options)
+
+
+def is_admin(forum: CurrentForum) -> bool:
+    return forum.user.role == "ADMIN"
+
+
+router = APIRouter(prefix="/api")
+member_tool = partial(webmcp_tool, when=signed_in)
+admin_tool = partial(webmcp_tool, when=is_admin)
+
+
+@router.get("/help")
+@webmcp_tool
+def ask_site(visit: CurrentVisit, question: str) -> Json:
+    """Look up what this app is, who can use it, how to join and what each role may do."""
+    topics = visit.site.data.help
+    found = [{"topic": topic.title, "text": topic.text} for topic in answers(question, topics)]
+    return {"answers": found} if found else {"answers": [], "topics": [topic.title for topic in topics]}
+
+
+@router.post("/session")
+@webmcp_tool(when=signed_out, rate_limit="10/minute", navigate="/app")
+def sign_in(visit: CurrentVisit, email: Given, password: Annotated[SecretStr, Body()]) -> Json:
+    """Sign in to an existing account. The tools that its role allows then appear."""
+    user = visit.sign_in(email, password.get_secret_value())
+    return {"signed_in_as": user.name, "role": user.role}
+
+
+@router.post("/members")
+@webmcp_tool(when=signed_out, pages=["/auth/*"], rate_limit="10/minute", navigate="/app")
+def create_account(visit: CurrentVisit, newcomer: Newcomer) -> Json:
+    """Join the team with an invitation code from one of its admins, and sign in."""
+    user = register(visit, newcomer)
+    return {"signed_in_as": user.name, "role": user.role}
+
+
+@router.delete("/session", status_code=204)
+@member_tool(navigate="/")
+def sign_out(visit: CurrentVisit) -> None:
+    """Sign out of the app."""
+    visit.sign_out()
+
+
+@router.get("/discussions")
+@webmcp_tool(untrusted_content=True)
+def search_discussions(forum: CurrentForum, query: str = "", skip: Skip = 0) -> Json:
+    """Find the team's discussions by words in a title, text or comment. With no query, lists the latest."""
+    found = forum.discussions(query)
+    result = _fill({}, "discussions", found, skip, "title", "author", "posted", "comment_count")
+    return result if found else result | {"latest_titles": [one["title"] for one in forum.discussions()[:5]]}
+
+
+@router.get("/discussion")
+@member_tool(untrusted_content=True)
+def read_discussion(forum: CurrentForum, title: str, skip: Skip = 0) -> Json:
+    """Read a discussion and its comments, oldest first."""
+    found = forum.discussion(forum.discussion_id(title))
+    opening = _only(found, "title", "author", "posted", "body")
+    return _fill(opening, "comments", forum.comments(found["id"]), skip, "id", "author", "posted", "body")
+
+
+@router.post("/comments")
+@member_tool(rate_limit="20/minute", navigate="/app/discussions/{discussion_id}")
+def add_comment(forum: CurrentForum, title: Given, comment: Given) -> Json:
+    """Post a comment, as the signed-in member, in the discussion with this title."""
+    discussion_id = forum.discussion_id(title)
+    return {"comment_id": forum.comment(discussion_id, comment), "discussion_id": discussion_id}
+
+
+@router.delete("/comments/{id}")
+@member_tool(consequential=True, confirm="Delete comment {id}?", navigate="/app/discussions/{discussion_id}")
+def delete_comment(forum: CurrentForum, id: int) -> Json:
+    """Delete a comment, by the id that read_discussion shows."""
+    return {"deleted": id, "discussion_id": forum.delete_comment(id)["discussion_id"]}
+
+
+@router.patch("/profile")
+@member_tool(idempotent=True, navigate="/app/profile")
+def update_profile(forum: CurrentForum, name: Changed = None, bio: Changed = None) -> Json:
+    """Change the signed-in member's name or bio. Returns the whole profile."""
+    return forum.update_profile(name, bio)
+
+
+@router.post("/discussions")
+@admin_tool(navigate="/app/discussions/{id}")
+def create_discussion(forum: CurrentForum, title: Given, body: Given) -> Json:
+    """Start a discussion that the whole team can read."""
+    return _only(forum.start(title, body), "id", "title")
+
+
+@router.patch("/discussion")
+@admin_tool(idempotent=True, navigate="/app/discussions/{id}")
+def update_discussion(
+    forum: CurrentForum, title: Given, new_title: Changed = None, body: Changed = None
+) -> Json:
+    """Rename the discussion with this title, or replace its text."""
+    return _only(forum.edit(forum.discussion_id(title), new_title, body), "id", "title", "body")
+
+
+@router.delete("/discussion")
+@admin_tool(consequential=True, confirm="Delete “{title}” and its comments?", navigate="/app/discussions")
+def delete_discussion(forum: CurrentForum, title: str) -> Json:
+    """Delete a discussion and all its comments, given its whole title."""
+    return {"deleted": forum.delete(forum.discussion_id(title, exact=True))["title"]}
+
+
+@router.get("/members")
+@admin_tool(untrusted_content=True)
+def list_members(forum: CurrentForum, query: str = "", skip: Skip = 0) -> Json:
+    """List the team's members, or find some by name, email or role. Also gives the invitation code."""
+    members, code = forum.members(query), forum.visit.site.data.invitation_code
+    return _fill({"invitation_code": code}, "members", members, skip, "name", "email", "role", "bio")
+
+
+@router.patch("/members")
+@admin_tool(consequential=True, confirm="Give {email} the role {role}?", navigate="/app/users")
+def set_member_role(forum: CurrentForum, email: Given, role: Annotated[Role, Body()]) -> Json:
+    """Change another member's role."""
+    return forum.set_role(email, role)
+
+
+@router.delete("/members")
+@admin_tool(consequential=True, confirm="Remove {email} from the team?", navigate="/app/users")
+def remove_member(forum: CurrentForum, email: str) -> Json:
+    """Delete another member's account. What they wrote stays."""
+    return {"removed": forum.remove_member(email)["name"]}
+
+
+def _only(row: Row, *keys: str) -> Json:
+    return {key: row[key] for key in keys}
+
+
+def _fill(head: Json, name: str, rows: list[Row], skip: int, *keys: str) -> Json:
+    """Posts differ in length, so a result holds as many as fit, and one at least."""
+    shown: list[Json] = []
+    result = head | {"total": len(rows), name: shown}
+    for row in rows[skip:]:
+        shown.append(_only(row, *keys))
+        if len(shown) > 1 and len(json.dumps(result, ensure_ascii=False)) > MAX_CHARS:
+            shown.pop()
+            return result | {"next_skip": skip + len(shown)}
+    return result
