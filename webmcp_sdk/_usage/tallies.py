@@ -84,7 +84,10 @@ def journey_facts(steps: Sequence[Step]) -> Iterator[Fact]:
     """What the order of a journey's calls says."""
     if not steps:
         return
-    yield Fact(Kind.ENDING, steps[-1].at, steps[-1].tool, steps[-1].verdict)
+    last = steps[-1]
+    # An agent that leaves with a report gave up at the tool before it.
+    last_tried = next((step for step in reversed(steps) if step.verdict != REPORTED), last)
+    yield Fact(Kind.ENDING, last.at, last_tried.tool, last.verdict)
     path = [steps[0].tool]
     for before, step in pairwise(steps):
         if step.tool != before.tool:

@@ -106,7 +106,7 @@ class _Printer:
             [(row, row.tool, row.code, row.argument or "") for row in self.report.failures],
         )
         self.ranking(
-            ("Where agents give up", "Result", "Journeys"),
+            ("Where agents give up", "Ending", "Journeys"),
             [(row, row.tool, say.verdict(row.after)) for row in self.report.give_ups],
         )
 

@@ -1,0 +1,1 @@
+"""`webmcp demo`: the demo sites, and a hub that shows them off."""

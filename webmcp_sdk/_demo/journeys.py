@@ -1,0 +1,103 @@
+"""The sample traffic: what scripted agents do on each site, with the mistakes that real ones make.
+
+Values come from the site's facts, so that the journeys hold for any seed.
+"""
+
+from collections.abc import Callable
+
+from webmcp_sdk._demo.script import Facts, Journey, Result, Step, call, wish
+
+
+def store(facts: Facts) -> list[Journey]:
+    line, buyer = facts["purchase"], facts["buyer"]
+    product = line["product"]
+    search = call("search_products", query=product)
+    read = call("get_product", product=product)
+    add = call("add_to_cart", **line)
+    checkout = call("checkout", **buyer)
+    return [
+        Journey(3, [search, read, add, checkout]),
+        Journey(
+            2, [call("search_products", query=product, max_price=20), search, read, add, call("view_cart")]
+        ),
+        Journey(1, [search, call("add_to_cart", **line | {"quantity": "two"}), add, checkout]),
+        Journey(2, [call("ask_site", question="How long does delivery take?"), search]),
+        Journey(1, [call("search_products", sort="price"), call("search_products")]),
+        Journey(
+            2, [call("search_products", query=words) for words in ("running shoes", "trainers", "shoes")]
+        ),
+        Journey(1, [read, *(call("add_to_cart", **line | {"size": size}) for size in ("XXXXL", "4XL"))]),
+        Journey(
+            3,
+            [
+                search,
+                add,
+                call("checkout", **buyer, coupon="WELCOME10"),
+                wish("Apply a discount code before checkout."),
+            ],
+        ),
+        Journey(1, [call("search_products", query="gift card"), wish("Buy a gift card.")]),
+    ]
+
+
+def events(facts: Facts) -> list[Journey]:
+    read, person = call("get_event"), facts["people"]["single"]
+    register = call("register_for_event", **person, quantity=1)
+    too_many = call("register_for_event", **person, quantity=facts["too_many_tickets"])
+    return [
+        Journey(2, [read, call("ask_site", question="Are sessions recorded?")]),
+        Journey(1, [read, too_many, register]),
+        Journey(1, [call("search_events", city="Berlin"), call("search_events", query="Berlin")]),
+        Journey(2, [read, wish("Add the event to my calendar.")]),
+    ]
+
+
+def appointments(facts: Facts) -> list[Journey]:
+    service, guest = facts["priced"]["name"], facts["guests"][0]
+    services, times = call("list_services"), call("find_times", service=service)
+
+    def book(free: Result) -> Step:
+        provider, its_times = next(iter(free["times"].items()))
+        slot = {"provider": provider, "date": free["date"], "time": its_times[-1]}
+        return call("book_appointment", service=service, **slot, **guest)
+
+    return [
+        Journey(1, [services, times, book, call("cancel_booking", reason=facts["cancel_reason"])]),
+        Journey(2, [services, call("find_times", service=service, date="next Friday"), times]),
+        Journey(1, [call("find_times", service=service, after="17:00"), times, wish("Join a waiting list.")]),
+        Journey(1, [call("ask_site", question="Wheelchair ramp?")]),
+    ]
+
+
+def crm(facts: Facts) -> list[Journey]:
+    sign_in, client = call("sign_in", **facts["account"]), facts["client"]["name"]
+    invoices, number = call("list_invoices", client=client), facts["invoice"]["number"]
+    return [
+        Journey(
+            1, [sign_in, call("find_clients", query=client), invoices, call("get_invoice", number=number)]
+        ),
+        Journey(
+            1,
+            [sign_in, call("list_invoices", overdue=True), invoices, wish("Email an invoice to its client.")],
+        ),
+        Journey(1, [sign_in, call("find_clients", query="Umbrella Holdings"), call("get_summary")]),
+    ]
+
+
+def discussions(facts: Facts) -> list[Journey]:
+    user, title = facts["user"], facts["discussion"]["title"]
+    sign_in = call("sign_in", email=user["email"], password=user["password"])
+    search = call("search_discussions", query=title)
+    by_author = call("search_discussions", author=user["name"])
+    return [
+        Journey(1, [search, sign_in, search, call("read_discussion", title=title)]),
+        Journey(
+            1,
+            [sign_in, by_author, call("search_discussions", query="zeppelin"), wish("Follow a discussion.")],
+        ),
+    ]
+
+
+SCRIPTS: dict[str, Callable[[Facts], list[Journey]]] = {
+    script.__name__: script for script in (store, events, appointments, crm, discussions)
+}
