@@ -3,6 +3,7 @@
 from webmcp_sdk.demo_sites.kit.accounts import User, add_user, hash_password
 from webmcp_sdk.demo_sites.kit.clock import Clock
 from webmcp_sdk.demo_sites.kit.database import Database, Row
+from webmcp_sdk.demo_sites.kit.edits import edited
 from webmcp_sdk.demo_sites.kit.fields import Email, Text
 from webmcp_sdk.demo_sites.kit.login import login_pages, signed_in, signed_out
 from webmcp_sdk.demo_sites.kit.refusal import Refused
@@ -26,6 +27,7 @@ __all__ = [
     "Visit",
     "add_user",
     "answers",
+    "edited",
     "hash_password",
     "login_pages",
     "pick",
