@@ -69,6 +69,17 @@ def appointments(facts: Facts) -> list[Journey]:
     ]
 
 
+def courses(facts: Facts) -> list[Journey]:
+    admin, course = facts["admin"], facts["course"]["name"]
+    search, read = call("search_courses", query=facts["keyword"]), call("get_course", name=course)
+    sign_in = call("sign_in", email=admin["email"], password=admin["password"])
+    return [
+        Journey(1, [search, read, sign_in, call("enroll", course=course)]),
+        Journey(1, [call("search_courses", level="beginner"), search, read]),
+        Journey(1, [call("search_courses", query="pottery"), wish("Ask to be told when a course is added.")]),
+    ]
+
+
 def crm(facts: Facts) -> list[Journey]:
     sign_in, client = call("sign_in", **facts["account"]), facts["client"]["name"]
     invoices, number = call("list_invoices", client=client), facts["invoice"]["number"]
@@ -81,6 +92,27 @@ def crm(facts: Facts) -> list[Journey]:
             [sign_in, call("list_invoices", overdue=True), invoices, wish("Email an invoice to its client.")],
         ),
         Journey(1, [sign_in, call("find_clients", query="Umbrella Holdings"), call("get_summary")]),
+    ]
+
+
+def directory(facts: Facts) -> list[Journey]:
+    entry = facts["detail"]
+    search = call("search_bookmarks", category=entry["category"])
+    return [
+        Journey(2, [search, call("get_bookmark", name=entry["name"])]),
+        Journey(1, [call("search_bookmarks", tag=entry["category"]), search]),
+        Journey(
+            1, [call("search_bookmarks", query="bookkeeping"), wish("Suggest a site for the directory.")]
+        ),
+    ]
+
+
+def blog(facts: Facts) -> list[Journey]:
+    search = call("search_posts", query=facts["opening"])
+    return [
+        Journey(1, [search, call("read_post", title=facts["introductions"][0]), call("read_about")]),
+        Journey(1, [call("search_posts", year=2021), search, wish("List the posts of one year.")]),
+        Journey(1, [call("search_posts", query=words) for words in ("kubernetes", "k8s")]),
     ]
 
 
@@ -99,5 +131,6 @@ def discussions(facts: Facts) -> list[Journey]:
 
 
 SCRIPTS: dict[str, Callable[[Facts], list[Journey]]] = {
-    script.__name__: script for script in (store, events, appointments, crm, discussions)
+    script.__name__: script
+    for script in (store, events, appointments, courses, crm, directory, blog, discussions)
 }

@@ -13,14 +13,13 @@ class Step(NamedTuple):
 
 
 class Journey(NamedTuple):
-    """What `times` agents each do, starting on `page` or else on the site's start page.
+    """What `times` agents each do, from the site's start page.
 
     A step that depends on the result before it is a function of that result.
     """
 
     times: int
     steps: list[Step | Callable[[Result], Step]]
-    page: str = ""
 
 
 def call(tool: str, /, **arguments: Any) -> Step:

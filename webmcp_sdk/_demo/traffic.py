@@ -29,7 +29,7 @@ def send_sample_traffic(sites: Sequence[DemoSite]) -> int:
 
 def _play(demo: DemoSite, journey: Journey) -> int:
     name = SAMPLE_JOURNEY_PREFIX + secrets.token_hex(8)
-    with ToolClient(demo.origin(), page=journey.page or demo.site.start_path, journey=name) as agent:
+    with ToolClient(demo.origin(), page=demo.site.start_path, journey=name) as agent:
         result: Result = {}
         for made, step in enumerate(journey.steps):
             # Like any agent, it stops when a result or a tool that it counted on is not there.
