@@ -1,0 +1,46 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.browser import Browser, Tab
+from tests.servers import serving
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+# No test may export to the developer's own collector.
+for name in [name for name in os.environ if name.startswith("OTEL_")]:
+    del os.environ[name]
+
+
+@pytest.fixture(autouse=True)
+def state_directory(tmp_path, monkeypatch):
+    monkeypatch.setenv("WEBMCP_STATE_DIR", str(tmp_path / "webmcp-state"))
+    return tmp_path / "webmcp-state"
+
+
+@pytest.fixture(scope="session")
+def native_browser():
+    browser = Browser()
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def open_tab(native_browser):
+    """`open_tab(app_or_url, path)` serves the app, and opens the page as a new visitor."""
+    with ExitStack() as cleanup:
+
+        def opened(site, path="/", *, init_script=None, browser=native_browser, **server_options):
+            url = site if isinstance(site, str) else cleanup.enter_context(serving(site, **server_options))
+            context = browser.do(browser.playwright.new_context())
+            cleanup.callback(lambda: browser.do(context.close()))
+            if init_script:
+                browser.do(context.add_init_script(init_script))
+            return Tab(browser, context, url).goto(path)
+
+        yield opened
