@@ -1,0 +1,1 @@
+"""The events site's tools and tasks."""

@@ -1,0 +1,150 @@
+"""The events site's tools. The page supplies what it already shows: the event, or the order."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, FastAPI, Query
+
+from webmcp_sdk import Csrf, webmcp_tool
+from webmcp_sdk.demo_sites.events.back_office import CurrentBackOffice, EventChanges, EventForm
+from webmcp_sdk.demo_sites.events.box_office import CurrentBoxOffice, Registration
+from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, Text, answers, signed_in, signed_out
+from webmcp_sdk.fastapi import WebMCP
+
+Json = dict[str, Any]
+Line = Annotated[Text, Body()]
+Page = Annotated[int, Query(ge=1)]
+PAGE_SIZE = 6
+
+ORDER_PAGE = "/checkout/*/{code}/summary"
+SHOW_ORDER = "/checkout/{event_id}/{code}/summary"
+PUBLIC_PAGES = ["/event/{event}/*", "/checkout/{event}/*", "/events*", "/orders"]
+
+router = APIRouter(prefix="/api")
+
+
+def install(app: FastAPI, **options: Any) -> WebMCP:
+    app.include_router(router)
+    csrf = Csrf(cookie="events_csrf", header="X-CSRF-Token")
+    return WebMCP(app, csrf=csrf, login_path="/auth/login", **options)
+
+
+@router.get("/events")
+@webmcp_tool(navigate="/events?q={query}&past={past}")
+def search_events(office: CurrentBoxOffice, query: str = "", past: bool = False, page: Page = 1) -> Json:
+    """Find upcoming events, or past ones. Leaves the event on screen for the list."""
+    total, events = office.find(query, past=past, page=page, size=PAGE_SIZE)
+    listed = [_only(event, "title", "when", "where") for event in events]
+    found = {"total": total, "events": listed, "query": query, "past": past} | _more(total, page)
+    return found if total else found | {"upcoming": [event["title"] for event in office.find(size=3)[1]]}
+
+
+@router.get("/event")
+@webmcp_tool(pages=[*PUBLIC_PAGES, "/manage/*"])
+def get_event(office: CurrentBoxOffice, event: str) -> Json:
+    """Get the date, place, schedule, ticket limit and seats left of the event on screen, or by title."""
+    found = office.event(event)
+    about = _only(found, "title", "description", "when", "where", "arrival", "sessions")
+    return about | {"price": "free"} | _only(found, "ticket", "max_per_order", "seats_left", "closed")
+
+
+@router.get("/answers")
+@webmcp_tool(pages=PUBLIC_PAGES)
+def ask_site(office: CurrentBoxOffice, question: str, event: str = "") -> Json:
+    """Search the event's policies and practical details. No answer means that the site does not say."""
+    topics = office.topics(office.event(event) if event else None)
+    found = answers(question, topics)
+    return {
+        "answers": [{"topic": topic.title, "text": topic.text} for topic in found],
+        "other_topics": [topic.title for topic in topics if topic not in found],
+    }
+
+
+@router.post("/orders")
+@webmcp_tool(pages=PUBLIC_PAGES, consequential=True, rate_limit="10/minute", navigate=SHOW_ORDER)
+def register_for_event(office: CurrentBoxOffice, event: str, buyer: Registration) -> Json:
+    """Order tickets in the buyer's name, for the event on screen or by title. Returns the order's code."""
+    return office.register(event, buyer)
+
+
+# A POST, although it only reads, to keep the email out of addresses and logs.
+@router.post("/orders/lookup")
+@webmcp_tool(pages=PUBLIC_PAGES, read_only=True, rate_limit="20/minute", navigate=SHOW_ORDER)
+def get_order(office: CurrentBoxOffice, code: Line, email: Line) -> Json:
+    """Look up an order by its code and the buyer's email. Tools to release or pass on tickets then appear."""
+    return office.look_up(code, email)
+
+
+@router.post("/orders/{code}/release")
+@webmcp_tool(
+    pages=ORDER_PAGE, consequential=True, confirm="Give up the tickets of {attendees}?", navigate=SHOW_ORDER
+)
+def release_tickets(
+    office: CurrentBoxOffice, code: str, attendees: Annotated[list[str], Body(embed=True, min_length=1)]
+) -> Json:
+    """Give up tickets of the order on screen, one for each name. Releasing them all cancels the order."""
+    return office.release(code, attendees)
+
+
+@router.post("/orders/{code}/transfer")
+@webmcp_tool(pages=ORDER_PAGE, navigate=SHOW_ORDER)
+def transfer_ticket(office: CurrentBoxOffice, code: str, attendee: Line, to: Line) -> Json:
+    """Pass one attendee's ticket, in the order on screen, to another person. Give full names."""
+    return office.transfer(code, attendee, to)
+
+
+@router.post("/session")
+@webmcp_tool(when=signed_out, rate_limit="10/minute", navigate="/manage/events")
+def sign_in(visit: CurrentVisit, email: Line, password: Annotated[str, Body()]) -> Json:
+    """Sign in as the organizer, to see sales and manage events."""
+    return {"signed_in_as": visit.sign_in(email, password).name}
+
+
+@router.delete("/session")
+@webmcp_tool(when=signed_in, navigate="/auth/login")
+def sign_out(visit: CurrentVisit) -> Json:
+    """End the organizer's session."""
+    visit.sign_out()
+    return {"signed_out": True}
+
+
+@router.get("/manage/events")
+@webmcp_tool(when=signed_in)
+def sales_summary(office: CurrentBackOffice, page: Page = 1) -> Json:
+    """List all of the organizer's events, the latest first, each with its status and tickets sold."""
+    total, events = office.events(page=page, size=PAGE_SIZE)
+    return {"total": total, "events": [_sales(event) for event in events]} | _more(total, page)
+
+
+@router.get("/manage/attendees")
+@webmcp_tool(when=signed_in, untrusted_content=True)
+def list_attendees(office: CurrentBackOffice, event: str, page: Page = 1) -> Json:
+    """List who holds tickets for an event, given its title."""
+    found = office.box_office.event(event)
+    attendees = office.attendees(found, page=page, size=PAGE_SIZE)
+    return {"total": found["sold"], "attendees": attendees} | _more(found["sold"], page)
+
+
+@router.post("/manage/events")
+@webmcp_tool(when=signed_in, navigate="/manage/event/{id}")
+def create_event(office: CurrentBackOffice, event: EventForm) -> Json:
+    """Create an event with free tickets. The public sees it once it is published."""
+    return _sales(office.create(event))
+
+
+@router.patch("/manage/events")
+@webmcp_tool(when=signed_in, idempotent=True, navigate="/manage/event/{id}")
+def update_event(office: CurrentBackOffice, event: str, changes: EventChanges) -> Json:
+    """Change an event, given its present title. Fields that are left out stay as they are."""
+    return _sales(office.update(event, changes))
+
+
+def _only(event: Row, *names: str) -> Json:
+    return {name: event[name] for name in names if event[name] not in (None, "", [])}
+
+
+def _sales(event: Row) -> Json:
+    return _only(event, "id", "title", "day", "status", "seats", "sold", "max_per_order")
+
+
+def _more(total: int, page: int) -> Json:
+    return {"next_page": page + 1} if total > page * PAGE_SIZE else {}
