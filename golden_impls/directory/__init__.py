@@ -1,0 +1,1 @@
+"""The directory's tools and tasks."""
