@@ -1,0 +1,1 @@
+"""The blog's tools and tasks."""
