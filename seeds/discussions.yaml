@@ -5,27 +5,27 @@ invitation_code: WELCOME-2026
 
 # Tasks sign in as the first two: an ADMIN, then a USER. A member with no password cannot sign in.
 members:
-  - {name: Ada Moreno, email: ada@team.example.test, password: TeamAdmin123!, role: ADMIN, bio: Keeps the roadmap honest.}
-  - {name: Ben Okafor, email: ben@team.example.test, password: TeamUser123!, role: USER, bio: Front end and design system.}
-  - {name: Chloe Lindqvist, email: chloe@team.example.test, role: USER, bio: Testing and releases.}
+  - {name: Ada Moreno, email: admin@team.example.test, password: TeamAdmin123!, role: ADMIN, bio: Keeps the roadmap honest.}
+  - {name: Ben Okafor, email: user@team.example.test, password: TeamUser123!, role: USER, bio: Front end and design system.}
+  - {name: Chloe Lindqvist, email: tester@team.example.test, role: USER, bio: Testing and releases.}
 
 # Tasks use the first discussion, whose first comment must not be the USER's.
 discussions:
   - title: Release plan for the new editor
-    author: ada@team.example.test
+    author: admin@team.example.test
     days_ago: 2
     body: The editor is feature complete. It ships behind a flag under the code name {code_name}. What stands in the way?
     comments:
-      - {author: chloe@team.example.test, body: Two keyboard tests still fail on tablets. I expect a fix tomorrow.}
-      - {author: ben@team.example.test, body: The toolbar icons are in. Only the empty state is left.}
+      - {author: tester@team.example.test, body: Two keyboard tests still fail on tablets. I expect a fix tomorrow.}
+      - {author: user@team.example.test, body: The toolbar icons are in. Only the empty state is left.}
   - title: Where should shared components live?
-    author: ada@team.example.test
+    author: admin@team.example.test
     days_ago: 6
     body: We have three copies of the date picker. I propose one folder, with an owner for each component.
     comments:
-      - {author: ben@team.example.test, body: "Agreed, as long as features never import from each other."}
+      - {author: user@team.example.test, body: "Agreed, as long as features never import from each other."}
   - title: Ideas for the spring offsite
-    author: ada@team.example.test
+    author: admin@team.example.test
     days_ago: 15
     body: We have two days and a modest budget. Suggest a place, or something that you would like to learn.
 

@@ -2,9 +2,9 @@
 
 import datetime
 from decimal import ROUND_HALF_UP, Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, GetPydanticSchema
 
 from webmcp_sdk.demo_sites.kit import Email, Text
 from webmcp_sdk.seeds.crm import Status
@@ -43,6 +43,13 @@ Remark = Annotated[str, AfterValidator(_remark)]
 PaymentStatus = Literal["unpaid", "partially paid", "paid"]
 Period = Literal["week", "month", "year"]
 
+T = TypeVar("T")
+# Null says no more here than leaving a field out, so the schema does not mention it.
+Omittable = Annotated[
+    T | None,
+    GetPydanticSchema(get_pydantic_json_schema=lambda nullable, describe: describe(nullable["schema"])),
+]
+
 
 def times(first: float, second: float) -> int:
     """The product in whole cents, rounded as on paper: a half goes up."""
@@ -62,11 +69,11 @@ class Client(BaseModel):
 
 
 class ClientChanges(BaseModel):
-    name: Text | None = None
-    email: Email | None = None
-    phone: Remark | None = None
-    address: Remark | None = None
-    country: Remark | None = None
+    name: Omittable[Text] = None
+    email: Omittable[Email] = None
+    phone: Omittable[Remark] = None
+    address: Omittable[Remark] = None
+    country: Omittable[Remark] = None
 
 
 class Item(BaseModel):
@@ -79,23 +86,23 @@ class Invoice(BaseModel):
     client: str = Field(description="An existing client's name")
     items: list[Item]
     status: Status = "draft"
-    issued: datetime.date | None = Field(None, description="Default: today")
-    due: datetime.date | None = Field(None, description="Default: 30 days later")
+    issued: Omittable[datetime.date] = Field(None, description="Default: today")
+    due: Omittable[datetime.date] = Field(None, description="Default: 30 days later")
     tax_rate: Percent = Field(0, description="Percent")
     notes: Remark = ""
 
 
 class InvoiceChanges(BaseModel):
-    client: str | None = None
-    items: list[Item] | None = Field(None, description="Replaces all items")
-    status: Status | None = None
-    issued: datetime.date | None = None
-    due: datetime.date | None = None
-    tax_rate: Percent | None = Field(None, description="Percent")
-    notes: Remark | None = None
+    client: Omittable[str] = None
+    items: Omittable[list[Item]] = Field(None, description="Replaces all items")
+    status: Omittable[Status] = None
+    issued: Omittable[datetime.date] = None
+    due: Omittable[datetime.date] = None
+    tax_rate: Omittable[Percent] = Field(None, description="Percent")
+    notes: Omittable[Remark] = None
 
 
 class Payment(BaseModel):
     amount: Positive
     reference: Remark = ""
-    date: datetime.date | None = Field(None, description="Default: today")
+    date: Omittable[datetime.date] = Field(None, description="Default: today")
