@@ -9,7 +9,7 @@ from webmcp_sdk.demo_sites.kit.login import login_pages, signed_in, signed_out
 from webmcp_sdk.demo_sites.kit.refusal import Refused
 from webmcp_sdk.demo_sites.kit.sessions import CSRF_HEADER
 from webmcp_sdk.demo_sites.kit.site import Site, State
-from webmcp_sdk.demo_sites.kit.text import answers, pick, search, slug, words
+from webmcp_sdk.demo_sites.kit.text import answers, help_on, pick, search, slug, words
 from webmcp_sdk.demo_sites.kit.visit import CurrentVisit, Visit
 
 __all__ = [
@@ -29,6 +29,7 @@ __all__ = [
     "answers",
     "edited",
     "hash_password",
+    "help_on",
     "login_pages",
     "pick",
     "search",

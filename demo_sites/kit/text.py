@@ -54,6 +54,12 @@ def answers(question: str, topics: Iterable[Topic], limit: int = 3) -> list[Topi
     return [topic for topic, _ in ranked[:limit]]
 
 
+def help_on(question: str, topics: list[Topic]) -> dict[str, Any]:
+    """The answers to a question as JSON or, when there are none, the topics that can be asked about."""
+    found = [{"topic": topic.title, "text": topic.text} for topic in answers(question, topics)]
+    return {"answers": found} if found else {"answers": [], "topics": [topic.title for topic in topics]}
+
+
 def pick(wanted: str, choices: Iterable[T], what: str, name: Callable[[T], Any] = str) -> T:
     """The one choice with this name, or else with these words in its name. A refusal lists what is valid."""
     named = [(str(name(choice)), choice) for choice in choices]
