@@ -9,7 +9,7 @@ from pydantic import SecretStr
 from webmcp_sdk import Csrf, webmcp_tool
 from webmcp_sdk.demo_sites.crm import entries
 from webmcp_sdk.demo_sites.crm.books import Books, CurrentBooks
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, answers, signed_in, signed_out
+from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, help_on, signed_in, signed_out
 from webmcp_sdk.fastapi import WebMCP
 from webmcp_sdk.seeds.crm import Status
 
@@ -31,9 +31,7 @@ def install(app: FastAPI, **options: Any) -> WebMCP:
 @webmcp_tool
 def ask_site(visit: CurrentVisit, question: str) -> Json:
     """Look up how this CRM works and what its rules are. The help holds no business records."""
-    topics = visit.site.data.help
-    found = [{"topic": topic.title, "text": topic.text} for topic in answers(question, topics)]
-    return {"answers": found} if found else {"answers": [], "topics": [topic.title for topic in topics]}
+    return help_on(question, visit.site.data.help)
 
 
 @router.post("/session")

@@ -9,7 +9,7 @@ from pydantic import SecretStr
 
 from webmcp_sdk import Csrf, webmcp_tool
 from webmcp_sdk.demo_sites.discussions.forum import CurrentForum, Newcomer, register
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, answers, signed_in, signed_out
+from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, help_on, signed_in, signed_out
 from webmcp_sdk.fastapi import WebMCP
 from webmcp_sdk.seeds.discussions import Role
 
@@ -39,9 +39,7 @@ admin_tool = partial(webmcp_tool, when=is_admin)
 @webmcp_tool
 def ask_site(visit: CurrentVisit, question: str) -> Json:
     """Look up what this app is, who can use it, how to join and what each role may do."""
-    topics = visit.site.data.help
-    found = [{"topic": topic.title, "text": topic.text} for topic in answers(question, topics)]
-    return {"answers": found} if found else {"answers": [], "topics": [topic.title for topic in topics]}
+    return help_on(question, visit.site.data.help)
 
 
 @router.post("/session")
