@@ -1,0 +1,1 @@
+"""The booking site's tools and tasks."""

@@ -1,0 +1,1 @@
+"""The school's tools and tasks."""
