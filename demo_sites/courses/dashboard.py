@@ -5,17 +5,26 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from webmcp_sdk.demo_sites.courses.authoring import (
+    About,
     Author,
     CourseChanges,
     CurrentAuthor,
     LessonChanges,
     NewCourse,
     NewLesson,
+    Tags,
 )
 from webmcp_sdk.demo_sites.courses.pages import Page, listing
 from webmcp_sdk.demo_sites.courses.school import Course
 
 router = APIRouter(prefix="/dash/courses")
+
+
+class CourseForm(CourseChanges):
+    """FastAPI takes an emptied field of a form for one left out, so here that must mean empty."""
+
+    about: About = ""
+    tags: Tags = ""
 
 
 @router.get("")
@@ -39,9 +48,7 @@ def edit_course(author: CurrentAuthor, course_id: int) -> Response:
 
 
 @router.post("/{course_id}")
-def update_course(
-    author: CurrentAuthor, course_id: int, changes: Annotated[CourseChanges, Form()]
-) -> Response:
+def update_course(author: CurrentAuthor, course_id: int, changes: Annotated[CourseForm, Form()]) -> Response:
     return _to_editor(author, author.update(course_id, changes), "Course saved.")
 
 

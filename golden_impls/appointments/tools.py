@@ -66,7 +66,7 @@ def book_appointment(studio: CurrentStudio, booking: Booking) -> Json:
 
 
 @router.get("/booking")
-@webmcp_tool(sensitive=["reference"], untrusted_content=True, navigate=SHOW_BOOKING)
+@webmcp_tool(untrusted_content=True, navigate=SHOW_BOOKING)
 def open_booking(studio: CurrentStudio, reference: str) -> Json:
     """Open an existing booking, to read, move or cancel it."""
     booking = studio.booking(reference)
@@ -74,7 +74,7 @@ def open_booking(studio: CurrentStudio, reference: str) -> Json:
 
 
 @router.patch("/booking")
-@webmcp_tool(pages=BOOKING_IN_VIEW, sensitive=["reference"], consequential=True, navigate=SHOW_BOOKING)
+@webmcp_tool(pages=BOOKING_IN_VIEW, consequential=True, navigate=SHOW_BOOKING)
 def move_booking(studio: CurrentStudio, reference: str, slot: Slot) -> Json:
     """Move a booking to another free time. It keeps its provider unless another is named."""
     return _booking(studio, studio.move(reference, slot))
@@ -83,7 +83,6 @@ def move_booking(studio: CurrentStudio, reference: str, slot: Slot) -> Json:
 @router.post("/booking/cancel")
 @webmcp_tool(
     pages=BOOKING_IN_VIEW,
-    sensitive=["reference"],
     consequential=True,
     confirm="Cancel the appointment, giving the reason “{reason}”?",
     navigate="/",
