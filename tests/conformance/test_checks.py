@@ -137,5 +137,6 @@ def test_expressions_see_the_attempt_and_fail_rather_than_crash(failed):
     before, after = {"orders": []}, {"orders": [{"items": 12}]}
     assert failed(expect, "12", before=before, after=after) == []
     assert failed(expect, "12", before=before, after=before) == ["answer"]
+    assert failed(r"assert: answer | match('\b(\d+)\s') == '12'", "a1 12 b") == []
     assert failed("assert: answer == 'b'", "a") == ["assert"]
     assert failed("assert: answer.__class__.__name__", "a") == ["assert"]

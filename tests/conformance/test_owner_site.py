@@ -3,9 +3,9 @@
 import json
 import re
 import shlex
-import subprocess
 import sys
 from pathlib import Path
+from subprocess import CompletedProcess
 from typing import Annotated
 from xml.etree import ElementTree
 
@@ -19,6 +19,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from tests.servers import free_port, serving
 from webmcp_sdk import webmcp_tool
+from webmcp_sdk._cli import main
 from webmcp_sdk.fastapi import WebMCP
 
 DOCS = Path(__file__).parents[2] / "docs" / "task-files.md"
@@ -78,11 +79,15 @@ def shop(tmp_path):
 
 
 @pytest.fixture
-def conformance(tmp_path):
+def conformance(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
     def conformance(*arguments, tasks=EXAMPLE):
         (tmp_path / "tasks.yaml").write_text(tasks)
-        command = [sys.executable, "-m", "webmcp_sdk", "conformance", *map(str, arguments)]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        monkeypatch.setattr(sys, "argv", ["webmcp", "conformance", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return CompletedProcess(sys.argv, ended.value.code, *capsys.readouterr())
 
     return conformance
 

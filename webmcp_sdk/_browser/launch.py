@@ -17,6 +17,16 @@ SETTING = "WEBMCP_CHROMIUM"
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 NO_PLAYWRIGHT = 'Playwright is not installed: run pip install ".[conformance]" in a clone of webmcp-sdk.'
 
+_DISABLED_FEATURES = (
+    # Chromium 156 loads these for every new context, even headless, at as much CPU as a whole task takes.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,"
+    # Only the last --disable-features counts, so Playwright 1.66's own choices are repeated.
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,"
+    "DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,"
+    "NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,"
+    "ThirdPartyStoragePartitioning"
+)
+
 
 def find_chromium() -> str:
     """The browser's path: from WEBMCP_CHROMIUM, else PATH, else Playwright's own download."""
@@ -62,12 +72,15 @@ async def chromium(native: bool = True) -> AsyncIterator[Browser]:
         raise CannotRun(NO_PLAYWRIGHT) from None
 
     path = find_chromium()
-    webmcp = "--enable-features=WebMCP" if native else "--disable-blink-features=WebMCP"
+    arguments = [
+        "--enable-features=WebMCP" if native else "--disable-blink-features=WebMCP",
+        f"--disable-features={_DISABLED_FEATURES}",
+        "--disable-background-networking",
+        "--disable-gpu",
+    ]
     async with async_playwright() as playwright:
         try:
-            browser = await playwright.chromium.launch(
-                executable_path=path, args=[webmcp, "--disable-background-networking"]
-            )
+            browser = await playwright.chromium.launch(executable_path=path, args=arguments)
         except Error as error:
             cause = error.message.splitlines()[0]
             raise CannotRun(f"{path} did not start ({cause}): set {SETTING} to a working Chromium.") from None

@@ -72,7 +72,7 @@ def is_template(text: str) -> bool:
 
 def names_in(text: str, *, bare: bool = False) -> set[str]:
     """The variables that a template or a bare expression reads. A malformed one raises."""
-    return meta.find_undeclared_variables(_sandbox.parse(_braced(text) if bare else text))
+    return meta.find_undeclared_variables(_sandbox.parse(_keep_backslashes(_braced(text) if bare else text)))
 
 
 def evaluate(expression: str, names: Mapping[str, Any]) -> Any:
@@ -103,8 +103,19 @@ def _braced(expression: str) -> str:
     return expression if _WHOLE_EXPRESSION.fullmatch(expression) else f"{{{{ {expression} }}}}"
 
 
+def _keep_backslashes(template: str) -> str:
+    r"""Jinja2 has no raw strings, and would read a regular expression's \b as a backspace."""
+
+    def escape(found: re.Match[str]) -> str:
+        return found[0] if found[1] in "\\'\"ntu" else "\\" + found[0]
+
+    tokens = _sandbox.lex(template)
+    return "".join(re.sub(r"\\(.)", escape, text) if kind == "string" else text for _, kind, text in tokens)
+
+
 @cache
 def _compiled(text: str) -> Template | TemplateExpression:
+    text = _keep_backslashes(text)
     if whole := _WHOLE_EXPRESSION.fullmatch(text):
         return _sandbox.compile_expression(whole[1], undefined_to_none=False)
     return _sandbox.from_string(text)
