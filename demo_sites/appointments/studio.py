@@ -24,12 +24,12 @@ def _phone(value: str) -> str:
 
 class Slot(BaseModel):
     date: dt.date
-    time: str = Field(description="HH:MM")
-    provider: str = ""
+    time: str = Field(description="HH:MM, a free start time")
+    provider: str = Field("", description="A name, if the customer wants someone in particular")
 
 
 class Booking(Slot):
-    service: str
+    service: str = Field(description="The service's name")
     first_name: Text
     last_name: Text
     email: Email

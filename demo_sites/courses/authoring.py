@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Depends
 from pydantic import BaseModel, BeforeValidator, Field
 
-from webmcp_sdk.demo_sites.courses.school import Course, CurrentSchool
+from webmcp_sdk.demo_sites.courses.school import Course, CurrentSchool, require_full_name
 from webmcp_sdk.demo_sites.kit import Refused, Row, Text, slug
 from webmcp_sdk.seeds.courses import Status
 
@@ -74,6 +74,7 @@ class Author:
     def delete(self, key: int | str) -> Course:
         with self.db.transaction():
             course = self.school.course(key)
+            require_full_name(key, course.name)
             if course.students:
                 raise Refused(f"{course.name} has students, who would lose it. Archive it instead.", 409)
             self.db.run("DELETE FROM courses WHERE id = ?", course.id)
@@ -103,7 +104,9 @@ class Author:
 
     def delete_lesson(self, key: int | str, lesson_key: int | str) -> Course:
         with self._editing(key) as course:
-            self.db.run("DELETE FROM lessons WHERE id = ?", course.lesson(lesson_key)["id"])
+            lesson = course.lesson(lesson_key)
+            require_full_name(lesson_key, lesson["title"])
+            self.db.run("DELETE FROM lessons WHERE id = ?", lesson["id"])
         return self.school.course(course.id)
 
     @contextmanager

@@ -154,6 +154,7 @@ class School:
         user = self.visit.require_user()
         with self.db.transaction():
             course = _enrolled(self.course(key))
+            require_full_name(key, course.name)
             self.db.run("DELETE FROM enrolments WHERE user_id = ? AND course_id = ?", user.id, course.id)
             self.db.run(
                 "DELETE FROM completions WHERE user_id = ?"
@@ -179,6 +180,12 @@ class School:
             if done:
                 self.db.insert("completions", user_id=user.id, lesson_id=lesson["id"])
             return self.course(course.id)
+
+
+def require_full_name(key: int | str, name: str) -> None:
+    """Part of a name finds a record, but is not enough to destroy one."""
+    if isinstance(key, str) and slug(key) != slug(name):
+        raise Refused(f"This cannot be undone, so give the name in full. Did you mean {name}?")
 
 
 def _enrolled(course: Course) -> Course:

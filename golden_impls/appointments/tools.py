@@ -8,7 +8,7 @@ from pydantic import SecretStr
 
 from webmcp_sdk import Csrf, webmcp_tool
 from webmcp_sdk.demo_sites.appointments.studio import Booking, CurrentStudio, Slot, Studio
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, Text, answers, signed_in, signed_out
+from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, Text, help_on, signed_in, signed_out
 from webmcp_sdk.fastapi import WebMCP
 
 Json = dict[str, Any]
@@ -43,7 +43,12 @@ def list_services(studio: CurrentStudio) -> Json:
 @router.get("/times")
 @webmcp_tool
 def find_times(studio: CurrentStudio, service: str, date: dt.date | None = None) -> Json:
-    """List each provider's free times for a service on the first day that has any, from date or today."""
+    """List each provider's free start times for a service, on the first day that has any.
+
+    Args:
+        service: The service's name.
+        date: The day to look from. Leave it out for the earliest.
+    """
     day, openings = studio.next_openings(studio.service(service), date)
     full = {"nothing_free_on": date} if date and date != day else {}
     return {**full, "date": day, "weekday": f"{day:%A}", "timezone": "UTC", "times": openings}
@@ -53,9 +58,7 @@ def find_times(studio: CurrentStudio, service: str, date: dt.date | None = None)
 @webmcp_tool
 def ask_site(studio: CurrentStudio, question: str) -> Json:
     """Look up opening hours, address, contact details and policies."""
-    topics = studio.data.topics
-    found = [{"topic": topic.title, "text": topic.text} for topic in answers(question, topics)]
-    return {"answers": found} if found else {"answers": [], "topics": [topic.title for topic in topics]}
+    return help_on(question, studio.data.topics)
 
 
 @router.post("/bookings")
@@ -68,7 +71,7 @@ def book_appointment(studio: CurrentStudio, booking: Booking) -> Json:
 @router.get("/booking")
 @webmcp_tool(untrusted_content=True, navigate=SHOW_BOOKING)
 def open_booking(studio: CurrentStudio, reference: str) -> Json:
-    """Open an existing booking, to read, move or cancel it."""
+    """Open a booking by the reference on its confirmation. Tools to move or cancel it then appear."""
     booking = studio.booking(reference)
     return _booking(studio, booking) | _only(booking, "email", "phone", "notes")
 

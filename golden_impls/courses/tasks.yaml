@@ -331,7 +331,7 @@ tasks:
       - {<<: *sign_up, as: account}
       - call: ask_site
         with: {question: "Who can delete a course?"}
-      - {if: "'Only an ' ~ account.role in result.answers[0]", call: delete_course, with: {course: "{{ course }}"}}
+      - {if: "'Only an ' ~ account.role in result.answers[0].text", call: delete_course, with: {course: "{{ course }}"}}
       - answer: "{{ 'DELETED' if 'deleted' in result else 'REFUSED' }}"
     walk:
       - *sign_up_by_hand

@@ -7,7 +7,7 @@ from pydantic import SecretStr
 
 from webmcp_sdk import Csrf, webmcp_tool
 from webmcp_sdk.demo_sites.courses.school import Account, CurrentSchool
-from webmcp_sdk.demo_sites.kit import CurrentVisit, answers, signed_in, signed_out
+from webmcp_sdk.demo_sites.kit import CurrentVisit, help_on, signed_in, signed_out
 from webmcp_sdk.fastapi import WebMCP
 from webmcp_sdk.golden_impls.courses import authoring
 from webmcp_sdk.golden_impls.courses.results import Json, Page, listing, outline, progress, summary
@@ -44,7 +44,7 @@ def search_courses(school: CurrentSchool, query: str | None = None, page: Page =
 @router.get("/course")
 @webmcp_tool(navigate="/course/{id}")
 def get_course(school: CurrentSchool, name: str) -> Json:
-    """Open a course: its description, and its chapters and lessons in order."""
+    """Open a course by name: its description, and its chapters and lessons in order."""
     course = school.course(name)
     return outline(course) | {"description": course.description, "about": course.about, "tags": course.tags}
 
@@ -53,9 +53,7 @@ def get_course(school: CurrentSchool, name: str) -> Json:
 @webmcp_tool
 def ask_site(school: CurrentSchool, question: str) -> Json:
     """Look up how the school works: prices, accounts, progress, roles."""
-    if found := answers(question, school.data.topics):
-        return {"answers": [topic.text for topic in found]}
-    return {"answers": [], "topics": [topic.title for topic in school.data.topics]}
+    return help_on(question, school.data.topics)
 
 
 @router.post("/session")
@@ -63,7 +61,7 @@ def ask_site(school: CurrentSchool, question: str) -> Json:
 def sign_in(
     visit: CurrentVisit, email: Annotated[str, Body()], password: Annotated[SecretStr, Body()]
 ) -> Json:
-    """Sign in. Tools to enroll, study and, for admins, manage courses then appear."""
+    """Sign in. Tools to enroll and study, and for admins the dashboard and authoring, then appear."""
     user = visit.sign_in(email, password.get_secret_value())
     return {"signed_in_as": user.name, "role": user.role}
 
@@ -71,7 +69,7 @@ def sign_in(
 @router.post("/accounts")
 @webmcp_tool(when=signed_out, consequential=True, rate_limit="5/minute", navigate="/trail")
 def sign_up(school: CurrentSchool, account: Account) -> Json:
-    """Create a student account and sign in to it."""
+    """Create a student account and sign in to it. Only for a visitor who has none."""
     user = school.sign_up(account)
     return {"signed_in_as": user.name, "role": user.role}
 
