@@ -41,7 +41,7 @@ class Invoice(Record):
     client: str
     status: Status
     day: int = Field(ge=1, le=28)
-    months_ago: int = Field(0, ge=0)
+    months_ago: int = Field(default=0, ge=0)
     items: list[Item] = Field(min_length=1)
     payments: list[Payment] = Field(default_factory=list)
 
