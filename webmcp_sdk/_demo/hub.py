@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import httpx
 from fastapi import FastAPI, Request, Response
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -56,6 +57,8 @@ def create_hub(sites: Sequence[DemoSite], *, tools: bool) -> FastAPI:
                 _wait_until_recorded(store, expected)
         except UnusableStore as error:
             return front_page(request, 500, str(error))
+        except httpx.HTTPError as error:
+            return front_page(request, 502, f"A site did not answer ({error}). See the demo's terminal.")
         return RedirectResponse("/usage", 303)
 
     return hub

@@ -55,17 +55,21 @@ def events(facts: Facts) -> list[Journey]:
 def appointments(facts: Facts) -> list[Journey]:
     service, guest = facts["priced"]["name"], facts["guests"][0]
     services, times = call("list_services"), call("find_times", service=service)
+    sign_in = call("sign_in", username=facts["admin"]["username"], password=facts["admin"]["password"])
 
     def book(free: Result) -> Step:
         provider, its_times = next(iter(free["times"].items()))
         slot = {"provider": provider, "date": free["date"], "time": its_times[-1]}
         return call("book_appointment", service=service, **slot, **guest)
 
+    def cancel(booking: Result) -> Step:
+        return call("cancel_booking", reference=booking["reference"], reason=facts["cancel_reason"])
+
     return [
-        Journey(1, [services, times, book, call("cancel_booking", reason=facts["cancel_reason"])]),
+        Journey(1, [services, times, book, cancel]),
         Journey(2, [services, call("find_times", service=service, date="next Friday"), times]),
         Journey(1, [call("find_times", service=service, after="17:00"), times, wish("Join a waiting list.")]),
-        Journey(1, [call("ask_site", question="Wheelchair ramp?")]),
+        Journey(1, [sign_in, call("list_customers", query="Quentin Zephyr")]),
     ]
 
 

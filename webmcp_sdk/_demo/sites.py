@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from webmcp_sdk._demo.servers import HOST
 from webmcp_sdk._errors import CannotRun
@@ -48,7 +49,7 @@ def site_ports(names: Sequence[str], hub_port: int) -> dict[str, int]:
 
 
 def build_site(name: str, port: int, directory: Path, *, seed: int, scale: int, tools: bool) -> DemoSite:
-    options = {"usage": True, "report_missing": True, "service_name": name} if tools else {}
+    options: dict[str, Any] = {"usage": True, "report_missing": True, "service_name": name}
     return DemoSite(name, port, build(name, directory, seed=seed, scale=scale, tools=tools, **options))
 
 

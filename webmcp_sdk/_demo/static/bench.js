@@ -67,7 +67,13 @@ function makeForm({ name, description, inputSchema = {}, annotations = {} }) {
     ...field(argument, schema, inputSchema.required?.includes(argument) ?? false),
   }));
   const button = element("button", { className: "button primary" }, "Call");
-  const form = element("form", {}, element("p", {}, description), ...fields.map(({ label }) => label), button);
+  const form = element(
+    "form",
+    {},
+    element("p", {}, description),
+    ...fields.map(({ label }) => label),
+    button,
+  );
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     const given = fields.map(({ argument, read }) => [argument, read()]);
@@ -78,14 +84,20 @@ function makeForm({ name, description, inputSchema = {}, annotations = {} }) {
     : annotations.consequentialHint
       ? ["consequential", "failed"]
       : ["writes", "empty"];
-  const summary = element("summary", {}, element("code", {}, name), element("span", { className: `tag ${tone}` }, effect));
+  const summary = element(
+    "summary",
+    {},
+    element("code", {}, name),
+    element("span", { className: `tag ${tone}` }, effect),
+  );
   return element("details", { id: `tool-${name}`, name: "tool" }, summary, form);
 }
 
 /** @param {string} name @param {object} input */
 async function call(name, input) {
   const tool = tools.get(name);
-  if (!tool) return show(name, "not offered", "failed", "The page has moved on, and no longer offers this tool.");
+  if (!tool)
+    return show(name, "not offered", "failed", "The page has moved on, and no longer offers this tool.");
   show(name, "waiting", "", "If the page asks you to confirm, answer it there.");
   const result = await tool.execute(input, { signal: new AbortController().signal });
   const text = JSON.stringify(result, null, 2);

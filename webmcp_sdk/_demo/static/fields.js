@@ -21,7 +21,8 @@
  * @param {(Node | string)[]} children
  */
 export function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
+  const made = document.createElement(tag);
+  Object.assign(made, properties);
   made.append(...children);
   return made;
 }
@@ -56,7 +57,9 @@ export function field(name, declared, required) {
 function withoutNull(schema) {
   const arms = schema.anyOf?.filter((arm) => arm.type !== "null");
   if (arms?.length === 1) return { ...arms[0], ...schema };
-  return Array.isArray(schema.type) ? { ...schema, type: schema.type.find((type) => type !== "null") } : schema;
+  return Array.isArray(schema.type)
+    ? { ...schema, type: schema.type.find((type) => type !== "null") }
+    : schema;
 }
 
 /** @param {unknown[]} choices */

@@ -8,6 +8,8 @@ badge.hidden = false;
 const form = /** @type {HTMLFormElement} */ (document.getElementById("sample"));
 const button = /** @type {HTMLButtonElement} */ (form.querySelector("button"));
 const label = button.textContent;
-form.addEventListener("submit", () => Object.assign(button, { disabled: true, textContent: "Agents at work…" }));
+form.addEventListener("submit", () =>
+  Object.assign(button, { disabled: true, textContent: "Agents at work…" }),
+);
 // The Back button restores the page as it was left.
 addEventListener("pageshow", () => Object.assign(button, { disabled: false, textContent: label }));
