@@ -16,9 +16,10 @@ from dataclasses import dataclass
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from webmcp_sdk._call.answer import CHECK_FIRST, Answer, Code, Flag, compact, failure
+from webmcp_sdk._call.answer import CHECK_FIRST, Answer, Code, Flag, compact, failure, refusal
 from webmcp_sdk._call.headers import Claim
-from webmcp_sdk._store.backend import RETENTION_SECONDS, Entry, Forgotten
+from webmcp_sdk._store import backend
+from webmcp_sdk._store.backend import Entry, Forgotten
 from webmcp_sdk._store.store import Store, StoreDown
 
 # A write whose worker has missed its heartbeats for this long was cut off by a crash.
@@ -31,13 +32,13 @@ _NONCE_BYTES = 12
 class Ticket:
     """The keys of one request in the ledger."""
 
-    __slots__ = ("fingerprint", "index", "key", "secret")
+    __slots__ = ("age", "fingerprint", "index", "key", "secret")
 
     def __init__(self, claim: Claim, identity: bytes) -> None:
         material = hashlib.sha512(f"{claim.call_id}/{claim.hop}".encode()).digest()
         self.key, self.secret = material[:16], material[16:48]
         self.fingerprint = hashlib.blake2b(identity, key=material[48:], digest_size=16).digest()
-        self.index = claim.index
+        self.index, self.age = claim.index, claim.age or 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +56,7 @@ class Ledger:
     async def enter(self, ticket: Ticket, age: float, patience: float) -> Earlier | None:
         """None means that this request is the one to run. Raises StoreDown."""
         try:
-            if age > RETENTION_SECONDS:
+            if age > backend.RETENTION_SECONDS:
                 raise Forgotten
             claim = _CLAIM.pack(ticket.fingerprint, ticket.index, os.urandom(8))
             entry = await self._store.claim(ticket.key, claim, age)
@@ -65,9 +66,13 @@ class Ledger:
         return entry and await self._await_first(ticket, entry, patience)
 
     async def look_up(self, ticket: Ticket, patience: float) -> Earlier | None:
-        """As `enter`, for a request that may not run anyway. Raises StoreDown."""
-        entry = await self._store.peek(ticket.key)
-        return entry and await self._await_first(ticket, entry, patience)
+        """As `enter`, for a request that may not run here. None means that no copy of it ran, or ever will."""
+        earlier = await self.enter(ticket, ticket.age, patience)
+        if earlier is None:
+            # A slower copy may yet reach a worker that still has the old tools.
+            message = "The site's tools have changed. List them and call again."
+            await self.finish(ticket, refusal(409, "unavailable", message, "stale"))
+        return earlier
 
     async def has_observed(self, claim: Claim) -> bool:
         """Whether a worker ran, or is running, this very call. Raises StoreDown."""
@@ -108,8 +113,11 @@ class Ledger:
             answer = _unknown("timeout", "The call is still running.")
         if matches and not same_call:
             answer.flags += ("replay",)
-        if entry.finished or _crashed(entry):
+        if entry.finished:
             _ended(answer, entry.quiet_seconds - waited)
+        elif _crashed(entry):
+            # The worker may have written after its last heartbeat.
+            _ended(answer, entry.quiet_seconds - CRASH_SECONDS - waited)
         return Earlier(answer, observed=same_call and not _crashed(entry))
 
 

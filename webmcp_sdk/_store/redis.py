@@ -15,6 +15,11 @@ _SOCKET_SECONDS = 1.0
 
 _PRELUDE = f"""
 local prefix = '{_PREFIX.decode()}'
+local format = tonumber(redis.call('GET', 'webmcp:format') or 0)
+if format > {FORMAT_VERSION} then
+  return redis.error_reply('ERR this Redis has the newer format ' .. format .. ': upgrade webmcp-sdk')
+end
+if format == 0 then redis.call('SET', 'webmcp:format', {FORMAT_VERSION}) end
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
@@ -33,10 +38,15 @@ local function has_room(index, key, lifetime, limit)
   return true
 end
 
--- When this Redis began to keep the ledger. A restart without persistence moves it.
+-- Since when the ledger is known to be whole. A snapshot or a replica may lack the last entries, so another
+-- Redis process starts afresh. Where INFO is forbidden, only a total loss shows.
 local function since()
-  redis.call('SET', prefix .. 'since', now, 'NX')
-  return tonumber(redis.call('GET', prefix .. 'since'))
+  local info = redis.pcall('INFO', 'server')
+  local process = type(info) == 'string' and string.match(info, 'run_id:(%x+)') or ''
+  local known = redis.call('HMGET', prefix .. 'epoch', 'process', 'since')
+  if known[1] == process then return tonumber(known[2]) end
+  redis.call('HSET', prefix .. 'epoch', 'process', process, 'since', now)
+  return now
 end
 """
 _SCRIPTS = {
@@ -46,7 +56,8 @@ _SCRIPTS = {
         local claim, age, lifetime, limit = unpack(ARGV)
         local earlier = entry(KEYS[1])
         if earlier then return earlier end
-        if now - age < since() and tonumber(age) > 0 then return 'forgotten' end
+        local evicted = tonumber(redis.call('ZSCORE', prefix .. 'calls', KEYS[1]) or 0) > now
+        if (now - age < since() and tonumber(age) > 0) or evicted then return 'forgotten' end
         if not has_room(prefix .. 'calls', KEYS[1], lifetime, limit) then return 'full' end
         redis.call('HSET', KEYS[1], 'claim', claim, 'alive', now)
         redis.call('PEXPIRE', KEYS[1], lifetime)

@@ -4,11 +4,11 @@ import os
 import sqlite3
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from webmcp_sdk._store import backend
-from webmcp_sdk._store.backend import FORMAT_VERSION, Entry, StoreFull
+from webmcp_sdk._store.backend import FORMAT_VERSION, Entry, Forgotten, StoreFull
 
 _BUSY_SECONDS = 2.0
 _SWEEP_EVERY_WRITES = 200
@@ -25,6 +25,7 @@ CREATE TABLE IF NOT EXISTS answers (position INTEGER PRIMARY KEY, created REAL N
 CREATE TABLE IF NOT EXISTS counters (key BLOB PRIMARY KEY, hits INTEGER NOT NULL, expires REAL NOT NULL)
     WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS counters_by_expiry ON counters (expires);
+CREATE TABLE IF NOT EXISTS epoch AS SELECT {{since}} AS since;
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
@@ -37,7 +38,9 @@ class SQLiteBackend:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._connection: sqlite3.Connection | None = None
-        self._pid = 0
+        self._opened: tuple[int, int | None] | None = None  # by which process, and which file
+        # A ledger that is made on first use has missed no call since this moment.
+        self._absent_since = None if self._inode() else time.time()
         self._writes = 0
         self._swept = 0.0
         self._calls_full = self._counters_full = False
@@ -47,14 +50,25 @@ class SQLiteBackend:
             pass
 
     def claim(self, key: bytes, claim: bytes, age: float) -> Entry | None:
-        with self._database() as database:
-            now = self._sweep_if_due(database)
-            insert = "INSERT OR IGNORE INTO calls (key, claim, created, alive) VALUES (?, ?, ?, ?)"
-            if not self._calls_full and database.execute(insert, (key, claim, now, now)).rowcount:
+        try:
+            if self._insert(key, claim, age):
                 return None
+        except (Forgotten, sqlite3.OperationalError):
+            # A file that is locked, or on a full disk, can still be read.
+            if entry := self.peek(key):
+                return entry
+            raise
         if entry := self.peek(key):
             return entry
         raise StoreFull("the call ledger is full")
+
+    def _insert(self, key: bytes, claim: bytes, age: float) -> bool:
+        with self._database() as database:
+            now = self._sweep_if_due(database)
+            if age and now - age < database.execute("SELECT since FROM epoch").fetchone()[0]:
+                raise Forgotten
+            insert = "INSERT OR IGNORE INTO calls (key, claim, created, alive) VALUES (?, ?, ?, ?)"
+            return not self._calls_full and database.execute(insert, (key, claim, now, now)).rowcount > 0
 
     def peek(self, key: bytes) -> Entry | None:
         with self._database() as database:
@@ -134,8 +148,10 @@ class SQLiteBackend:
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
-        if self._connection is None or self._pid != os.getpid():
-            self._connection, self._pid = self._connect(), os.getpid()
+        # A worker that kept writing to a deleted file would no longer share its ledger with the others.
+        if self._connection is None or self._opened != (os.getpid(), self._inode()):
+            self._connection = self._connect()
+            self._opened, self._absent_since = (os.getpid(), self._inode()), None
         try:
             yield self._connection
         except sqlite3.Error:
@@ -143,6 +159,11 @@ class SQLiteBackend:
             self._connection.close()
             self._connection = None
             raise
+
+    def _inode(self) -> int | None:
+        with suppress(OSError):
+            return os.stat(self._path).st_ino
+        return None
 
     def _connect(self) -> sqlite3.Connection:
         self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -157,7 +178,7 @@ class SQLiteBackend:
             # A commit survives the death of any process. Only a power cut can lose the last ones.
             database.execute("PRAGMA synchronous = NORMAL")
             if version < FORMAT_VERSION:
-                database.executescript(_SCHEMA)
+                database.executescript(_SCHEMA.format(since=self._absent_since or time.time()))
         except sqlite3.Error:
             database.close()
             raise

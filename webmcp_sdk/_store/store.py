@@ -39,7 +39,7 @@ class Store:
         self._lock = threading.Lock()
         self._threads = 0
         self._next_heartbeat = 0.0
-        self._running: set[bytes] = set()
+        self._running: dict[bytes, asyncio.Task[Any] | None] = {}
         self._unsaved: dict[bytes, tuple[bytes, float]] = {}
 
     def start(self) -> None:
@@ -52,10 +52,15 @@ class Store:
 
     async def claim(self, key: bytes, claim: bytes, age: float) -> Entry | None:
         """None means that the caller runs the write. It must then `finish` or `abandon` it."""
-        earlier = await self._submit(self._backend.claim, key, claim, age)
-        if earlier is None:
-            self._running.add(key)
-        return earlier
+        task = asyncio.current_task()
+
+        def enter() -> Entry | None:
+            earlier = self._backend.claim(key, claim, age)
+            if earlier is None:
+                self._running[key] = task  # here, since the event loop may be busy for long
+            return earlier
+
+        return await self._submit(enter)
 
     async def peek(self, key: bytes) -> Entry | None:
         return await self._submit(self._backend.peek, key)
@@ -69,7 +74,7 @@ class Store:
             self.abandon(key)
 
     def abandon(self, key: bytes) -> None:
-        self._running.discard(key)
+        self._running.pop(key, None)
 
     async def count(self, name: str, seconds: int) -> tuple[int, float]:
         # Hashed, since a name may hold a visitor's address or a call id.
@@ -127,6 +132,9 @@ class Store:
 
     def _heartbeat(self) -> None:
         """From a thread, so that an endpoint which blocks the event loop is not taken for a crash."""
+        for key, task in self._running.copy().items():
+            if task and task.done():  # cancelled before it learnt that the claim was its own
+                self.abandon(key)
         if self._running:
             self._try(self._backend.keep_alive, self._running.copy())
         for key, (answer, give_up_at) in self._unsaved.copy().items():
