@@ -18,6 +18,10 @@ def run_golden(site, ids=(), *, agent=None, host="native", seed=0, scale=1):
         return asyncio.run(run_tasks([target], agent, host=host))
 
 
+def task_ids(site, *, extra):
+    return [task.id for task in golden_task_files([site])[site].tasks if task.extra == extra]
+
+
 def failed_checks(site, *ids, **options):
     """For each named task, the set of checks that fail. Plant a bug first:
 

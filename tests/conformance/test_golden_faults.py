@@ -4,9 +4,10 @@ import pytest
 
 from tests.conformance.golden import SITES_WITH_TASKS, failed_checks
 from webmcp_sdk._conformance.agents import WritesTwice
-from webmcp_sdk._conformance.targets import golden_task_files
+from webmcp_sdk._conformance.targets import golden_target, golden_task_files
 from webmcp_sdk._conformance.walk import PageWalk
 from webmcp_sdk.demo_sites.store.shop import Shop
+from webmcp_sdk.testing import ToolClient
 
 
 def tasks_that_write(site):
@@ -28,3 +29,15 @@ def test_a_store_that_adds_one_too_many_fails_its_tasks(monkeypatch):
     monkeypatch.setattr(Shop, "add", lambda shop, name, size, color, n: add(shop, name, size, color, n + 1))
     assert failed_checks("store", "md-6", "md-7") == {"md-6": set(), "md-7": {"changes", "answer"}}
     assert failed_checks("store", "md-5", agent=PageWalk()) == {"md-5": {"changes"}}
+
+
+def test_a_reset_starts_the_rate_limits_afresh():
+    def order(site):
+        with ToolClient(site.url) as client:
+            client.call("add_to_cart", product="Shorts", size="S")
+            return client.call("checkout", **site.facts["buyer"]).get("code")
+
+    with golden_target("store", golden_task_files(["store"])["store"]) as site:
+        assert "rate_limited" in (order(site) for _ in range(25))
+        site.reset()
+        assert order(site) is None

@@ -69,6 +69,13 @@ def golden_target(
     name: str, file: TaskFile, *, seed: int = 0, scale: int = 1, tools: bool = True
 ) -> Iterator[Target]:
     """Build and serve a golden site under a fixed clock. It leaves nothing behind."""
+    resets = 0
+
+    def reset() -> None:
+        nonlocal resets
+        resets += 1
+        site.reset()
+
     with tempfile.TemporaryDirectory(prefix="webmcp-", ignore_cleanup_errors=True) as directory:
         spans = SpanLog(patience=5) if tools else None
         options: dict[str, Any] = {}
@@ -76,15 +83,16 @@ def golden_target(
             options = {
                 "store": f"sqlite:///{directory}/calls.sqlite3",
                 "tracer_provider": spans.tracer_provider(),
+                "visitor": lambda call: (
+                    resets
+                ),  # every attempt comes from one address, but has its own limits
             }
         site = golden_impls.build(
             name, Path(directory), seed=seed, scale=scale, now=GOLDEN_CLOCK, tools=tools, **options
         )
         with serve(site.app) as origin:
             today = str(GOLDEN_CLOCK.date())
-            yield Target(
-                name, origin + site.start_path, file, site.facts, today, site.reset, site.state, spans
-            )
+            yield Target(name, origin + site.start_path, file, site.facts, today, reset, site.state, spans)
 
 
 def site_name(url: str) -> str:
