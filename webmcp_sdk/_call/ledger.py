@@ -1,7 +1,7 @@
 """Lets each write reach its endpoint at most once, and gives later copies the first answer.
 
-The store sees neither call ids nor arguments. An entry's key, and the key that encrypts its answer, both derive
-from the call id, so only the holder of that id can find or read the answer.
+The store sees neither call ids nor arguments. An entry's key, and the key that encrypts its answer, both
+derive from the call id, so only the holder of that id can find or read the answer.
 """
 
 import asyncio
@@ -66,7 +66,7 @@ class Ledger:
         return entry and await self._await_first(ticket, entry, patience)
 
     async def look_up(self, ticket: Ticket, patience: float) -> Earlier | None:
-        """As `enter`, for a request that may not run here. None means that no copy of it ran, or ever will."""
+        """As `enter`, for a request that may not run here. None means that no copy ran, or ever will."""
         earlier = await self.enter(ticket, ticket.age, patience)
         if earlier is None:
             # A slower copy may yet reach a worker that still has the old tools.

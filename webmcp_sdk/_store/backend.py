@@ -47,4 +47,4 @@ class Backend(Protocol):
     def keep_alive(self, keys: Collection[bytes]) -> None: ...
 
     def count(self, key: bytes, seconds: int) -> tuple[int, float]:
-        """Add one to a counter that lives for `seconds`. Returns its value and the seconds that it has left."""
+        """Add one to a counter that lives for `seconds`. Returns its value and its seconds left."""

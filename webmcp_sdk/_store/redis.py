@@ -64,7 +64,8 @@ _SCRIPTS = {
     """,
     "finish": """
         local answer, lifetime, limit = unpack(ARGV)
-        if redis.call('EXISTS', KEYS[1]) == 0 or redis.call('HSETNX', KEYS[1], 'finished', 1) == 0 then return end
+        if redis.call('EXISTS', KEYS[1]) == 0 then return end
+        if redis.call('HSETNX', KEYS[1], 'finished', 1) == 0 then return end
         redis.call('HSET', KEYS[1], 'alive', now, 'answer', answer)
         local answers, total = prefix .. 'answers', prefix .. 'answer-bytes'
         redis.call('RPUSH', answers, #answer .. ' ' .. KEYS[1])

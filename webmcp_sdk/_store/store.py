@@ -1,4 +1,4 @@
-"""Runs a blocking backend on threads of its own, so that the event loop never waits for a disk or a socket."""
+"""Runs a blocking backend on threads of its own, so the event loop never waits for a disk or a socket."""
 
 import asyncio
 import hashlib

@@ -1,0 +1,41 @@
+"""A real redis-server on a free loopback port."""
+
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+
+import redis
+
+from tests.servers import free_port, wait_until
+
+
+class RedisServer:
+    """It saves nothing unless told to, so a restart empties it."""
+
+    def __init__(self, directory):
+        self._directory, self._port = directory, free_port()
+        self.url = f"redis://127.0.0.1:{self._port}"
+        self.client = redis.Redis.from_url(self.url, retry=None)
+
+    def start(self):
+        options = ["--bind", "127.0.0.1", "--port", str(self._port), "--save", "", "--dir", self._directory]
+        self._process = subprocess.Popen(["redis-server", *options], stdout=subprocess.DEVNULL)
+        wait_until(self._answers, 60)
+
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
+        self.client.close()
+
+    @contextmanager
+    def hanging(self):
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
+
+    def _answers(self):
+        assert self._process.poll() is None, "redis-server did not start"
+        with suppress(redis.ConnectionError):
+            return self.client.ping()

@@ -1,0 +1,151 @@
+"""A shop whose orders are lines in files, so that a test can count them whatever became of the worker."""
+
+import asyncio
+import os
+import secrets
+import time
+from typing import Annotated
+
+from fastapi import Body, Depends, FastAPI, HTTPException, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from webmcp_sdk import webmcp_tool
+from webmcp_sdk.fastapi import WebMCP
+
+Text = Annotated[str, Body(embed=True)]
+
+
+class Books:
+    """The truth about orders. A test can also hold a write just "before" or "after" it takes effect."""
+
+    def __init__(self, directory):
+        self._directory = directory
+
+    def orders(self, item):
+        return self._lines(f"orders-{item}")
+
+    def add(self, item):
+        receipt = secrets.token_hex(8)
+        self._append(f"orders-{item}", receipt)
+        return receipt
+
+    def hold(self, item, point):
+        (self._directory / f"hold-{point}-{item}").touch()
+
+    def release(self, item, point):
+        (self._directory / f"hold-{point}-{item}").unlink(missing_ok=True)
+
+    def is_held(self, item, point):
+        return (self._directory / f"hold-{point}-{item}").exists()
+
+    def reached(self, item, point):
+        """The process ids of the workers that came to a hold."""
+        return [int(pid) for pid in self._lines(f"reached-{point}-{item}")]
+
+    def arrive(self, item, point):
+        if self.is_held(item, point):
+            self._append(f"reached-{point}-{item}", os.getpid())
+
+    async def pass_through(self, item, point):
+        self.arrive(item, point)
+        while self.is_held(item, point):
+            await asyncio.sleep(0.01)
+
+    def _append(self, name, line):
+        with (self._directory / name).open("a") as file:
+            file.write(f"{line}\n")
+
+    def _lines(self, name):
+        path = self._directory / name
+        return path.read_text().split() if path.exists() else []
+
+
+def customer(call):
+    return call.request.headers.get("x-customer")
+
+
+def build(books, description="Order an item.", **settings):
+    app = FastAPI()
+    webmcp = WebMCP(app, **settings)
+
+    @app.get("/", response_class=HTMLResponse)
+    async def home():
+        return "<!doctype html><html><head><title>Shop</title><link rel=icon href=data:,></head></html>"
+
+    async def order(item: str, response: Response, note: Text = ""):
+        await books.pass_through(item, "before")
+        receipt = books.add(item)
+        await books.pass_through(item, "after")
+        response.set_cookie("receipt", receipt)
+        response.set_cookie("flavour", "cookie-dough")
+        return {"receipt": receipt, "note": note}
+
+    for name, options in {
+        "order": {},
+        "order_hastily": {"timeout": 2},
+        "order_unguarded": {"idempotent": True},
+        "order_sparingly": {"rate_limit": "3/hour"},
+        "order_each_second": {"rate_limit": "1/second"},
+    }.items():
+        app.post(f"/{name}")(order)
+        webmcp.expose("POST", f"/{name}", name=name, description=description, **options)
+
+    @app.get("/list_orders")
+    @webmcp_tool(description="List an item's orders.")
+    async def list_orders(item: str):
+        return {"receipts": books.orders(item)}
+
+    @app.get("/count_orders")
+    @webmcp_tool(description="Count an item's orders.", rate_limit="2/hour")
+    async def count_orders(item: str):
+        return {"count": len(books.orders(item))}
+
+    @app.post("/order_by_form")
+    @webmcp_tool(description="Order, and land on the list.")
+    async def order_by_form(item: str):
+        books.add(item)
+        return RedirectResponse(f"/list_orders?item={item}", 303)
+
+    @app.post("/order_and_break")
+    @webmcp_tool(description="Order, then fail.")
+    async def order_and_break(item: str):
+        books.add(item)
+        raise RuntimeError("the printer is on fire")
+
+    @app.post("/order_sold_out")
+    @webmcp_tool(description="Note the wish, and refuse it.")
+    async def order_sold_out(item: str):
+        books.add(item)
+        raise HTTPException(409, "Sold out.")
+
+    @app.post("/order_blocking")
+    @webmcp_tool(description="Order, blocking the event loop while held.")
+    async def order_blocking(item: str):
+        books.arrive(item, "before")
+        while books.is_held(item, "before"):
+            time.sleep(0.01)
+        return {"receipt": books.add(item)}
+
+    @app.post("/place_bet")
+    @webmcp_tool(description="Bet. The result has a field that failures have too.")
+    async def place_bet(item: str):
+        return {"receipt": books.add(item), "outcome": "unknown"}
+
+    @app.post("/sign_in")
+    @webmcp_tool(description="Sign in.")
+    async def sign_in(item: str, password: Text):
+        return {"receipt": books.add(item), "length": len(password)}
+
+    async def transaction(item: str, commit_seconds: float = 0, commit_fails: bool = False):
+        yield
+        await asyncio.sleep(commit_seconds)
+        if commit_fails:
+            raise RuntimeError("could not commit")
+        books.add(item)
+
+    @app.post("/order_in_transaction", dependencies=[Depends(transaction)])
+    @webmcp_tool(description="Order, committing after the response.")
+    async def order_in_transaction():
+        return {"ordered": True}
+
+    return app
