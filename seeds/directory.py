@@ -21,7 +21,7 @@ class Bookmark(Record):
     category: str = Field(min_length=1, max_length=30)
     url: Annotated[str, AfterValidator(_web_address)]
     tagline: str = Field(min_length=1, max_length=90)
-    overview: str = Field("", max_length=800)
+    overview: str = Field(default="", max_length=800)
     favorite: bool = False
 
 

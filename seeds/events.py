@@ -38,12 +38,14 @@ class Event(Record):
     day: date
     starts: Time = Field(description="HH:MM, UTC")
     ends: Time
-    venue: str = Field("", max_length=120, description="Leave out if online")
-    description: str = Field("", max_length=300)
-    schedule: Annotated[str, AfterValidator(_schedule)] = Field("", description="Lines of 'HH:MM Title'")
-    ticket: str = Field("General admission", min_length=1, max_length=40)
+    venue: str = Field(default="", max_length=120, description="Leave out if online")
+    description: str = Field(default="", max_length=300)
+    schedule: Annotated[str, AfterValidator(_schedule)] = Field(
+        default="", description="Lines of 'HH:MM Title'"
+    )
+    ticket: str = Field(default="General admission", min_length=1, max_length=40)
     seats: int = Field(ge=1, le=100_000)
-    max_per_order: int = Field(4, ge=1, le=10)
+    max_per_order: int = Field(default=4, ge=1, le=10)
 
     @model_validator(mode="after")
     def _ends_after_it_starts(self) -> Self:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import Depends
 
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Refused, Row, pick, words
+from webmcp_sdk.demo_sites.kit import CurrentVisit, Database, Refused, Row, pick, words
 from webmcp_sdk.seeds.blog import Data
 
 MAX_WORDS = 20
@@ -15,7 +15,7 @@ MAX_WORDS = 20
 class Archive:
     def __init__(self, visit: CurrentVisit) -> None:
         self.visit = visit
-        self.db = visit.db
+        self.db: Database = visit.db
         self.data: Data = visit.site.data
 
     def tags(self) -> dict[str, int]:

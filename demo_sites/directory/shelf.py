@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Depends
 from pydantic import BaseModel, ConfigDict
 
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Refused, Row, edited, pick, search, slug
+from webmcp_sdk.demo_sites.kit import CurrentVisit, Database, Refused, Row, edited, pick, search, slug
 from webmcp_sdk.seeds.directory import Bookmark
 
 MAX_CATEGORIES = 12
@@ -30,7 +30,7 @@ class BookmarkChanges(BaseModel):
 class Shelf:
     def __init__(self, visit: CurrentVisit) -> None:
         self.visit = visit
-        self.db = visit.db
+        self.db: Database = visit.db
 
     def categories(self) -> dict[str, int]:
         """Each category, with its number of entries."""

@@ -7,7 +7,7 @@ from fastapi import Depends
 from pydantic import BaseModel, ConfigDict
 
 from webmcp_sdk.demo_sites.events.box_office import BoxOffice
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Refused, Row, edited
+from webmcp_sdk.demo_sites.kit import CurrentVisit, Database, Refused, Row, edited
 from webmcp_sdk.seeds.events import Event, Status
 
 
@@ -32,7 +32,7 @@ class BackOffice:
     def __init__(self, visit: CurrentVisit) -> None:
         visit.require_user("organizer")
         self.visit = visit
-        self.db = visit.db
+        self.db: Database = visit.db
         self.box_office = BoxOffice(visit)
 
     def events(self, *, page: int = 1, size: int) -> tuple[int, list[Row]]:

@@ -37,7 +37,7 @@ def read_order(db: Database, code: str) -> Row:
 class BoxOffice:
     def __init__(self, visit: CurrentVisit) -> None:
         self.visit = visit
-        self.db = visit.db
+        self.db: Database = visit.db
         self.data: Data = visit.site.data
         self._now = f"{visit.now:%Y-%m-%d %H:%M}"
 
