@@ -81,6 +81,8 @@ class Proxy:
         """What the browser gets, and whether its connection stays open."""
         if fault == "drop before":
             return b"", False
+        if fault == "strip the headers":
+            request = re.sub(rb"(?i)\r\nwebmcp-[^\r]*", b"", request)
         if fault == "maintenance page":
             return _page(200), True
         if fault in ("drop while running", "drop and deliver late", "deliver twice"):

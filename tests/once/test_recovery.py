@@ -76,15 +76,22 @@ def test_a_lost_answer_is_recovered_with_its_cookies(visit):
 
 
 def test_an_answer_that_is_not_the_sites_own_is_no_success(visit):
-    visit.proxy.plans["foreign"].append("maintenance page")
-    assert outcome(visit.call("order", "foreign")) == "unknown"
-    assert visit.call("order", "foreign") == visit.placed("foreign")
-
-    for number in range(10):
-        item = f"cut{number}"
-        visit.proxy.plans[item].append("cut in the headers")
+    for number, fault in enumerate(["maintenance page", *["cut in the headers"] * 10]):
+        item = f"foreign{number}"
+        visit.proxy.plans[item].append(fault)
         result = visit.call("order", item)
-        assert outcome(result) == "unknown" or result == visit.placed(item)
+        if outcome(result) == "unknown":
+            result = visit.call("order", item)
+        assert result | {"replayed": True} == visit.placed(item, replayed=True)
+
+
+@pytest.mark.parametrize("tool", ["order", "order_and_break"])
+def test_a_write_that_is_answered_without_the_sdk_is_not_sent_again(visit, tool):
+    """As behind a CDN that forwards only listed headers, or after a rollback to a release without tools."""
+    item = f"bare_{tool}"
+    visit.proxy.outages[item] = "strip the headers"
+    assert outcome(visit.call(tool, item)) == "unknown"
+    assert len(visit.books.orders(item)) == 1
 
 
 def test_the_same_call_after_a_delivered_result_is_a_new_call(visit):
