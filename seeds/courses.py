@@ -112,7 +112,8 @@ def _vary(data: Data, random: Random) -> None:
     options, course = data.variations, data.courses[0]
     data.school = random.choice(options.schools)
     names = zip(random.sample(options.first_names, 2), random.sample(options.last_names, 2), strict=True)
-    for person, (first, last) in zip((data.admin, data.newcomer), names, strict=True):
+    people: list[Admin | Newcomer] = [data.admin, data.newcomer]
+    for person, (first, last) in zip(people, names, strict=True):
         person.name, person.email = f"{first} {last}", f"{first}.{last}@example.com".lower()
     data.admin.password = f"Demo!{random.getrandbits(40):010x}"
 
