@@ -22,7 +22,7 @@ class Form:
     method: str
     path: str
     fields: tuple[Field, ...]  # those that a person fills in
-    hidden: tuple[str, ...]
+    hidden: tuple[str, ...]  # the names of hidden inputs, and of buttons
     buttons: str
     is_search: bool
     tool_name: str | None
@@ -60,6 +60,7 @@ def _form(form: LexborNode, url: str, labels: dict[str | None, str]) -> Form:
                 given.get("toolparamdescription") or labels.get(given.get("id")) or _label_around(node)
             )
             fields.setdefault(name, Field(name, kind, "required" in given, description.strip()))
+    hidden += [node.attributes["name"] or "" for node in form.css("button[name]")]
     given = form.attributes
     method = (given.get("method") or "").upper()
     try:

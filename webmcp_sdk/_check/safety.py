@@ -26,6 +26,9 @@ def planned_calls(tool: Tool, site: Site) -> list[tuple[Json, str | None]]:
         site.notes.append(f"{tool.name} was not called: {reason}.")
         return []
     planned = samples(tool)
+    if verb := write_verb_in(str([[*arguments.values()] for arguments, _ in planned])):
+        site.notes.append(f"{tool.name} was not called: the argument '{verb}' suggests that it writes.")
+        return []
     if all(flaw for _, flaw in planned):
         site.notes.append(f"{tool.name} got no valid call: no arguments could be made up. Add examples.")
     return planned

@@ -21,8 +21,7 @@ def samples(tool: Tool) -> list[tuple[Json, str | None]]:
         found.append(({name: valid[name] for name in tool.required[1:]}, f"{tool.required[0]} left out"))
     for name, child in tool.arguments.items():
         wrong: Any = 7 if "object" in types(child) else {"wrong": "type"}
-        only_this = {**tool.schema, "required": [], "properties": {**tool.schema["properties"], name: child}}
-        if fits({name: wrong}, only_this) is False:
+        if fits({name: wrong}, {**tool.schema, "required": []}) is False:
             found.append(({**valid, name: wrong}, f"{name} of the wrong type"))
             break
     return [(values, flaw) for values, flaw in found if flaw is None or fits(values, tool.schema) is False]

@@ -10,6 +10,7 @@ from webmcp_sdk._check.words import READ_VERBS, words
 from webmcp_sdk._declare.tool import compile_path
 
 _BROWSER_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
+_CSRF = re.compile("csrf|xsrf|token", re.IGNORECASE)
 _SEARCH_WORDS = frozenset({"q", "s", "query", "search", "keyword", "keywords", "term"})
 _FILLER = frozenset({"id", "to", "the", "a", "of", "for", "in"})
 
@@ -69,12 +70,13 @@ def _has_same_action(tool: Tool, form: Form) -> bool:
 def _has_same_fields(tool: Tool, form: Form) -> bool:
     """The tool takes at least half of the form's fields, and the form has half of what the tool needs."""
     asks_password = any(field.type == "password" for field in form.fields)
-    if not form.fields or asks_password != any(
-        is_secret(tool, name) and "pass" in name.lower() for name in tool.arguments
-    ):
+    takes_password = any(is_secret(tool, name) and "pass" in name.lower() for name in tool.arguments)
+    fields = [field.name for field in form.fields] or [one for one in form.hidden if not _CSRF.search(one)]
+    if not fields or asks_password != takes_password:
         return False
-    fields = [field.name for field in form.fields]
     taken = [name for name in fields if _is_among(name, list(tool.arguments))]
+    if form.method == "GET" and taken == fields:
+        return True  # it may be the first step of several, which the tool does in one
     supplied = [name for name in tool.required if _is_among(name, [*fields, *form.hidden])]
     return 2 * len(taken) >= len(fields) and 2 * len(supplied) >= len(tool.required)
 
