@@ -27,7 +27,7 @@ class Hours(Record):
     break_starts: TimeOfDay
     break_ends: TimeOfDay
     closed_on: list[Weekday] = Field(max_length=6)
-    grid_minutes: Literal[10, 15, 20, 30, 60]
+    grid_minutes: int = Field(ge=10)
     notice_minutes: int = Field(ge=0, le=1440)
     days_ahead: int = Field(ge=7, le=366)
 
@@ -35,6 +35,8 @@ class Hours(Record):
     def _in_order(self) -> Self:
         if not self.opens <= self.break_starts <= self.break_ends <= self.closes:
             raise ValueError("put the break between opening and closing")
+        if 60 % self.grid_minutes:
+            raise ValueError("make grid_minutes divide an hour, as 15 or 30 does")
         return self
 
 
