@@ -10,11 +10,11 @@ from webmcp_sdk._browser.launch import chromium
 class Browser:
     """Playwright lives on a thread of its own, so that it shares an event loop with no test."""
 
-    def __init__(self, native=True):
+    def __init__(self, native=True, launch=chromium):
         self._loop = asyncio.new_event_loop()
         self._exit = AsyncExitStack()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
-        self.playwright = self.do(self._exit.enter_async_context(chromium(native)))
+        self.playwright = self.do(self._exit.enter_async_context(launch(native)))
 
     def start(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop)

@@ -57,8 +57,9 @@ def _zstandard() -> Coding:
         zstd = importlib.import_module("zstandard")
         stream = zstd.ZstdCompressor().compressobj()
         modes = (zstd.COMPRESSOBJ_FLUSH_BLOCK, zstd.COMPRESSOBJ_FLUSH_FINISH)
+        reader = zstd.ZstdDecompressor().decompressobj()
         return Coding(
-            zstd.ZstdDecompressor().decompressobj().decompress,
+            lambda data: reader.decompress(data) if data else b"",
             lambda data, last: stream.compress(data) + stream.flush(modes[last]),
         )
     packer, unpacker = zstd.ZstdCompressor(), zstd.ZstdDecompressor()

@@ -47,7 +47,8 @@ class Answer:
         words = [self.outcome, *self.flags]
         if any(name == b"set-cookie" for name, _ in self.headers):
             words.append("cookies")
-        headers = [*self.headers, *_FIXED_HEADERS, (b"webmcp-answer", " ".join(words).encode())]
+        # First, because Chromium takes a response that is cut inside its headers for a whole one.
+        headers = [(b"webmcp-answer", " ".join(words).encode()), *self.headers, *_FIXED_HEADERS]
         await respond(send, self.status, headers, self.text.encode("utf-8", "replace"))
 
 
@@ -68,5 +69,5 @@ def refusal(status: int, code: Code, message: str, *flags: Flag) -> Answer:
 def broken(status: int, code: Code, reason: str, read_only: bool) -> Answer:
     """The call started and gave no proper answer."""
     if read_only:
-        return failure(status, code, "failed", f"{reason} Try again later.")
+        return failure(status, code, "failed", reason)
     return failure(status, code, "unknown", f"{reason} {CHECK_FIRST}")

@@ -11,12 +11,10 @@ from webmcp_sdk._declare.tool import Tool
 
 # Most calls end sooner than this, and so never pay for a task that watches the clock and the connection.
 _WATCH_AFTER_SECONDS = 0.05
-# An unfinished stream is answered with what has come by this share of the tool's timeout.
-_STREAM_SHARE = 0.9
+# In this last share of the timeout, an unfinished stream or commit is no longer waited for.
+_LAST_SHARE = 0.1
 # The script's report, which names the reason, usually follows the closed connection within this time.
 _REPORT_SECONDS = 0.25
-# How long a write's answer waits for a commit that comes after the response.
-_LATE_COMMIT_SECONDS = 1.0
 
 
 class EnoughRead(OSError):
@@ -37,6 +35,8 @@ class Dispatch:
         self._tool, self._client, self._deliver, self._abandoned = tool, client, deliver, abandoned
         self._body: bytes | None = body
         self._loop = asyncio.get_running_loop()
+        self._deadline = self._loop.time() + tool.timeout
+        self._nearly_over = self._deadline - tool.timeout * _LAST_SHARE
         self._response: Response | None = None
         self._collecting = True
         self._cut = self._delivered = self._hung_up = False
@@ -47,7 +47,7 @@ class Dispatch:
         self.client_left = False
 
     async def run(self, app: ASGIApp, scope: Scope) -> None:
-        self._timer = self._loop.call_later(_WATCH_AFTER_SECONDS, self._start_watching, self._loop.time())
+        self._timer = self._loop.call_later(_WATCH_AFTER_SECONDS, self._start_watching)
         try:
             await app(scope, self._receive, self._collect)
         except Exception as error:
@@ -89,7 +89,7 @@ class Dispatch:
             self._cut = more and (self._tool.read_only or not finite)
             if self._commits_late():
                 self._stop_watching()
-                self._timer = self._loop.call_later(_LATE_COMMIT_SECONDS, self._answer_in_background)
+                self._timer = self._loop.call_at(self._nearly_over, self._answer_in_background)
             else:
                 await self._answer(self._response)
         elif self._cut and more:
@@ -112,8 +112,8 @@ class Dispatch:
     def _answer_in_background(self) -> None:
         self._delivery = self._loop.create_task(self._answer(self._response))
 
-    def _start_watching(self, started: float) -> None:
-        self._watcher = self._loop.create_task(self._watch(started))
+    def _start_watching(self) -> None:
+        self._watcher = self._loop.create_task(self._watch())
 
     def _stop_watching(self) -> None:
         if self._timer:
@@ -121,21 +121,19 @@ class Dispatch:
         if self._watcher:
             self._watcher.cancel()
 
-    async def _watch(self, started: float) -> None:
-        timeout = self._tool.timeout
-        nearly_over = started + timeout * _STREAM_SHARE
+    async def _watch(self) -> None:
         if self._tool.read_only:
             with suppress(TimeoutError):
-                async with asyncio.timeout_at(nearly_over):
+                async with asyncio.timeout_at(self._nearly_over):
                     self.client_left = (await self._client())["type"] == "http.disconnect"
             if self.client_left:
                 await asyncio.sleep(_REPORT_SECONDS)
                 return await self._give_up("cancelled")
-        await asyncio.sleep(nearly_over - self._loop.time())
+        await asyncio.sleep(self._nearly_over - self._loop.time())
         if self._tool.read_only and self._response and self._response.size:
             self._collecting, self._cut = False, True
             return self._answer_in_background()
-        await asyncio.sleep(started + timeout - self._loop.time())
+        await asyncio.sleep(self._deadline - self._loop.time())
         return await self._give_up("timeout")
 
     async def _give_up(self, code: Code) -> None:

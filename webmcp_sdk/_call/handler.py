@@ -168,7 +168,7 @@ class _Call:
     async def _result(self, tool: Tool, response: Response | None) -> Answer:
         if response is None:
             return server_error(tool.read_only)
-        arguments = (response, tool, self._scope, self._services.settings)
+        arguments = (response, tool, self._scope, self._services.settings, self._claim.hop > 0)
         try:
             if response.size > _INLINE_BYTES:
                 return await asyncio.to_thread(answer_for, *arguments)

@@ -1,5 +1,6 @@
 """Turns an endpoint's response into the result that the agent gets."""
 
+import json
 import re
 from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
@@ -7,7 +8,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 from pydantic_core import from_json
 
 from webmcp_sdk._asgi import Scope, header, root_path, route_path
-from webmcp_sdk._call.answer import Answer, Flag, compact, failure
+from webmcp_sdk._call.answer import CHECK_FIRST, Answer, Flag, broken, compact, failure
 from webmcp_sdk._call.errors import error_answer
 from webmcp_sdk._call.response import Response
 from webmcp_sdk._call.truncation import truncate
@@ -25,14 +26,20 @@ _NOT_PASSED_ON = re.compile(
 )
 
 
-def answer_for(response: Response, tool: Tool, scope: Scope, settings: Settings) -> Answer:
+def answer_for(response: Response, tool: Tool, scope: Scope, settings: Settings, landed: bool) -> Answer:
+    """`landed` says that a redirect led to this response."""
+    page = root_path(scope) + route_path(scope)
     location = header(response.headers, b"location").decode("latin-1")
     if response.status in _REDIRECTS and location:
         answer = _redirect(response.status, location, scope, settings.login_path)
     elif response.status >= 400:
         answer = error_answer(response, tool)
     else:
-        answer = _success(response, root_path(scope) + route_path(scope), settings.max_result_chars)
+        answer = _success(response, page, landed, settings.max_result_chars)
+    if landed and answer.code:
+        # The tool's own endpoint has run, whatever became of the page that it led to.
+        reason = json.loads(answer.text)["error"].partition(CHECK_FIRST)[0].rstrip(". ")
+        answer = broken(answer.status, answer.code, f"The call led to {page}: {reason}.", tool.read_only)
     answer.headers += [pair for pair in response.headers if not _NOT_PASSED_ON.match(pair[0])]
     return answer
 
@@ -56,14 +63,14 @@ def _leads_to(path: str, location: str, scope: Scope) -> bool:
     return target.netloc.encode() in hosts and unquote(target.path).rstrip("/") in (wanted, root + wanted)
 
 
-def _success(response: Response, page: str, limit: int) -> Answer:
+def _success(response: Response, page: str, landed: bool, limit: int) -> Answer:
     status = 200 if response.status in (204, 205) or response.status >= 300 else response.status
-    if response.is_file and (response.size or not response.complete):
-        return Answer(status, compact(_file(response)))
     text = response.text()
     flags: tuple[Flag, ...] = ()
     result: dict[str, Any]
-    if not text and response.complete:
+    if response.is_file and (response.size or not response.complete):
+        result = _file(response)
+    elif not text and response.complete:
         result = {"ok": True}
     elif response.media_type == "text/html":
         from webmcp_sdk._call.page_text import readable_text  # JSON-only sites never load the parser
@@ -72,9 +79,11 @@ def _success(response: Response, page: str, limit: int) -> Answer:
     else:
         value = _value(text, response)
         result = value if isinstance(value, dict) else {"result": value}
-    encoded = compact(result)
-    if len(encoded) > limit or not response.complete:
-        encoded = compact(truncate(result, limit, unread=not response.complete))
+    if landed and not flags:
+        result = ({"result": result} if "page" in result else result) | {"page": page}
+    encoded, unread = compact(result), not (response.complete or response.is_file)
+    if len(encoded) > limit or unread:
+        encoded = compact(truncate(result, limit, unread=unread))
     return Answer(status, encoded, flags=flags, empty=_found_nothing(result))
 
 
@@ -114,9 +123,9 @@ def _exact(value: Any) -> Any:
 
 
 def _found_nothing(result: dict[str, Any]) -> bool:
-    """True for null, and for results whose lists are all empty, such as {"items": [], "total": 0}."""
+    """True for null, and when the first list is empty, as in {"items": [], "categories": [...]}."""
     if result.get("total") == 0 or result in ({}, {"result": None}, {"result": ""}):
         return True
-    lists = [value for value in result.values() if isinstance(value, list)]
-    # A record with an id and an empty list of tags is a find.
-    return bool(lists) and not any(lists) and "id" not in result and "name" not in result
+    first_list = next((value for value in result.values() if isinstance(value, list)), None)
+    # A record with an empty list of tags is a find.
+    return first_list == [] and result.keys().isdisjoint(("id", "name", "title"))

@@ -97,7 +97,7 @@ def _define(
         "timeout": timeout,
         "once": once,
         "sensitive": sorted(sensitive),
-        **(_request(endpoint, arguments) if endpoint else {}),
+        **(_request(endpoint, arguments) if endpoint else {"client": True}),
     }
     definition = {key: value for key, value in definition.items() if value}
     rate_limit = _rate_limit(options.get("rate_limit"))

@@ -1,6 +1,7 @@
 """Takes the script's reports of calls that the server did not answer. Nothing in a report is trusted."""
 
 import asyncio
+import re
 import time
 from contextlib import suppress
 from typing import Annotated
@@ -20,9 +21,11 @@ MAX_REPORT_BYTES = 4_096
 MAX_FORM_NAMES = 32
 _REPORTS_PER_SECOND = 200
 _BURST = 1_000
+_LONGEST_MILLISECONDS = 3_600_000
 # The worker that is running the call gets this long to say so.
 _GRACE_SECONDS = 0.75
 
+_ARGUMENT_NAME = re.compile(r"[\w.\[\] -]+")
 _Names = Annotated[tuple[Annotated[str, Field(max_length=64)], ...], Field(max_length=8)]
 
 
@@ -36,7 +39,7 @@ class Report(BaseModel):
     page: str = Field(pattern=PAGE_PATH)
     outcome: Outcome
     code: Code | None = None
-    milliseconds: int = Field(0, ge=0, le=3_600_000)
+    milliseconds: int = 0
     chars: int | None = Field(None, ge=0, le=10**8)
     sent: bool = False  # a request left the browser, so some worker may know of the call
     form: bool = False
@@ -96,7 +99,7 @@ class Reports:
             observer.begin(record, claim.attempt).end(report.outcome, report.code)
 
     def _record(self, report: Report, claim: Claim, tool: Tool | None) -> CallRecord:
-        duration = report.milliseconds * 1_000_000
+        duration = min(max(report.milliseconds, 0), _LONGEST_MILLISECONDS) * 1_000_000
         started = time.time_ns() - duration
         if tool is None:
             if len(self._form_names) < MAX_FORM_NAMES:
@@ -105,9 +108,13 @@ class Reports:
             return CallRecord(name, "", False, claim.journey, claim.index, claim.page, started, source="form")
         record = self._services.observer.record(tool, claim, started)
         record.source, record.duration_ns, record.result_chars = "browser", duration, report.chars
-        record.invalid_arguments = tuple(name for name in report.invalid if name in tool.arguments)
+        record.invalid_arguments = tuple(
+            name for name in dict.fromkeys(report.invalid) if name in tool.arguments
+        )
         record.unknown_arguments = tuple(
-            name for name in report.unknown if name.isprintable() and name not in tool.arguments
+            name
+            for name in dict.fromkeys(report.unknown)
+            if _ARGUMENT_NAME.fullmatch(name) and name not in tool.arguments
         )
         return record
 

@@ -2,12 +2,12 @@
 
 import gzip
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from importlib.resources import files
+from functools import lru_cache
 
 from webmcp_sdk._declare import csrf
 from webmcp_sdk._declare.tool import Tool, digest, script_json
 from webmcp_sdk._errors import ToolDefinitionError
+from webmcp_sdk._publish.runtime import runtime_for
 from webmcp_sdk._settings import Settings
 
 SDK_PREFIX = "/_webmcp/"
@@ -34,12 +34,13 @@ class Catalog:
                 )
             self.tools[tool.name] = tool
         self.conditional = [tool for tool in self.tools.values() if tool.when]
-        self._runtime = _runtime(with_client_tools=any(tool.endpoint is None for tool in tools))
+        self._runtime, lacks = runtime_for(tools, settings.csrf)
         self._settings = script_json(
             {
                 "csrf": settings.csrf and csrf.published(settings.csrf),
                 "maxResultChars": settings.max_result_chars,
                 "perVisitor": bool(self.conditional),
+                "lacks": lacks,
             }
         )
         self.version = digest(self._runtime + self._json(frozenset()))
@@ -56,12 +57,6 @@ class Catalog:
             text = f"(INITIAL_CATALOG=>{{{self._runtime}}})({text})"
         plain = text.encode()
         return Rendering(plain, gzip.compress(plain, mtime=0), f'W/"{digest(text)}"'.encode())
-
-
-@cache
-def _runtime(with_client_tools: bool) -> str:
-    name = "with-client-tools.min.js" if with_client_tools else "runtime.min.js"
-    return (files("webmcp_sdk") / "_runtime" / "built" / name).read_text("utf-8").strip()
 
 
 def _origin(tool: Tool) -> str:

@@ -4,9 +4,8 @@ import { brokenConstraint } from "./constraints.js";
 import { invalid } from "./failure.js";
 import { isObject } from "./site.js";
 
-// The server holds requests to the same limits.
+/** The server has the same limit, but would have to receive the request first. */
 const MAX_BYTES = 256_000;
-const MAX_NESTING = 32;
 
 const json = JSON.stringify;
 
@@ -19,7 +18,6 @@ const json = JSON.stringify;
  */
 export function readArguments(tool, input, fromPage, call) {
   if (!isObject(input)) throw invalid("The arguments must be an object.");
-  if (isTooDeep(input, MAX_NESTING)) throw invalid(`The arguments nest deeper than ${MAX_NESTING} levels.`);
   if (new Blob([json(input)]).size > MAX_BYTES) throw invalid(`The arguments exceed ${MAX_BYTES} bytes.`);
 
   /** @type {Problem[]} */
@@ -45,12 +43,6 @@ export function readArguments(tool, input, fromPage, call) {
     .map(({ _path, _text }) => `${_path.join(".").slice(0, 99)}: ${_text}`);
   throw invalid(sentences.join("; ") + ".");
 }
-
-/** @type {(value: unknown, levels: number) => boolean} */
-const isTooDeep = (value, levels) =>
-  !!value &&
-  typeof value == "object" &&
-  (!levels || Object.values(value).some((inner) => isTooDeep(inner, levels - 1)));
 
 /**
  * Returns the value as the schema wants it, and adds what is wrong with it to `problems`.
@@ -101,7 +93,7 @@ function read(schema, value, path, problems, tool) {
     const entries = Object.entries(value).map(([name, inner]) => {
       const known = names.includes(name) ? properties[name] : (additionalProperties ?? !properties);
       if (!known) problems.push({ _path: [...path, name], _text: suggest(name, names), _isUnknown: true });
-      return [name, read(known, inner, [...path, name], problems, tool)];
+      return [name, read(known || {}, inner, [...path, name], problems, tool)];
     });
     for (const name of schema.required ?? []) {
       if (!Object.hasOwn(value, name)) {
@@ -118,9 +110,7 @@ function read(schema, value, path, problems, tool) {
 
   // An endpoint checks its own bounds and patterns. A client tool has nobody else to do it.
   const text =
-    readings.length != 1
-      ? "takes " + describe(schema)
-      : WITH_CLIENT_TOOLS && !tool.method && brokenConstraint(schema, readings[0]);
+    readings.length != 1 ? "takes " + describe(schema) : tool.client && brokenConstraint(schema, readings[0]);
   if (text) problems.push({ _path: path, _text: text });
   return readings[0];
 }

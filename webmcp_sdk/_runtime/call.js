@@ -7,11 +7,13 @@ import { distrustToken } from "./csrf.js";
 import { exchange } from "./exchange.js";
 import { broken, failure } from "./failure.js";
 import { beginCall, holdPending, randomId, releasePending, report, withState } from "./journey.js";
-import { navigateAfterResult, traffic } from "./navigation.js";
-import { fill, pageValues } from "./pages.js";
-import { refreshTools, tellOtherTabs } from "./registry.js";
+import { navigateAfterResult } from "./navigation.js";
+import { pageValues, refreshTools, tellOtherTabs } from "./registry.js";
 import { prepareRequest } from "./request.js";
-import { announce, catalog, untilAborted } from "./site.js";
+import { announce, catalog, traffic, untilAborted } from "./site.js";
+
+/** @param {Result} result */
+const isUnknown = (result) => result.isError && result.outcome == "unknown";
 
 /**
  * Always resolves: a thrown error's message would never reach the agent.
@@ -35,11 +37,11 @@ export async function execute(tool, input, cancel) {
     if (traffic._navigating)
       throw failure("navigating", "The page is changing. List the tools and call again.");
     const fromPage = pageValues(tool);
-    if (!fromPage) throw failure("unavailable", "The page has changed. List the tools and call again.");
+    if (!fromPage) throw failure("unavailable", "The page is changing. List the tools and call again.");
     values = readArguments(tool, input ?? {}, fromPage, call);
     const finishRequest = tool.method && prepareRequest(tool, values, call);
     cancel?.throwIfAborted();
-    if (tool.confirm && !(await askPerson(confirmation(tool, tool.confirm, values), cancel))) {
+    if (tool.confirm && !(await askPerson(tool, tool.confirm, values, cancel))) {
       cancel?.throwIfAborted();
       throw failure("declined", "The person declined. Do not repeat the call unless they ask.");
     }
@@ -48,16 +50,9 @@ export async function execute(tool, input, cancel) {
       AbortSignal.timeout(Math.ceil(tool.timeout * 1000)),
       ...(cancel ? [cancel] : []),
     ]);
-    result =
-      WITH_CLIENT_TOOLS && !finishRequest
-        ? await runHandler(tool, values, call, signal)
-        : await callEndpoint(
-            tool,
-            values,
-            await untilAborted(/** @type {Function} */ (finishRequest)(), signal),
-            call,
-            signal,
-          );
+    result = !finishRequest
+      ? await runHandler(tool, values, call, signal)
+      : await callEndpoint(tool, values, await untilAborted(finishRequest(), signal), call, signal);
   } catch (/** @type {any} */ thrown) {
     const [code, reason] = cancel?.aborted
       ? ["cancelled", "The call was cancelled."]
@@ -67,8 +62,8 @@ export async function execute(tool, input, cancel) {
     result = thrown?.isError ? thrown : call._dispatched ? broken(tool, code, reason) : failure(code, reason);
   }
 
-  const flags = call._flags ?? "";
-  const failed = result.isError && !flags.startsWith("ok") ? result : undefined;
+  const flags = call._flags;
+  const failed = result.isError ? result : undefined;
   if (!flags || flags.includes("mismatch")) {
     const facts = {
       outcome: failed?.outcome ?? "ok",
@@ -92,22 +87,9 @@ export async function execute(tool, input, cancel) {
     navigateAfterResult(tool, tool.navigate, [result, values]);
   }
   const delivered = !cancel?.aborted && departures == traffic._departures;
-  releasePending(call, delivered && !(result.isError && result.outcome == "unknown"));
+  releasePending(call, delivered && !isUnknown(result));
   traffic._callsInFlight--;
   return result;
-}
-
-/**
- * @param {Tool} tool
- * @param {string} template
- * @param {Values} values
- */
-function confirmation(tool, template, values) {
-  const defaults = Object.entries(tool.inputSchema.properties).map(([name, schema]) => [
-    name,
-    schema.default,
-  ]);
-  return fill(template, [values, Object.fromEntries(defaults)], (text) => text ?? "");
 }
 
 /**
@@ -122,14 +104,15 @@ function confirmation(tool, template, values) {
 async function callEndpoint(tool, values, request, call, signal) {
   const isRepeat = tool.once && holdPending(tool, values, call);
   const result = await exchange(tool, request, call, signal);
-  if (!isRepeat || result.outcome != "unknown") return result;
+  if (!isRepeat || !isUnknown(result)) return result;
 
   // Secrets are not part of the digest, so a sign-in with another password only looks like a repeat.
-  const isAnotherCall = tool.sensitive && call._flags?.includes("mismatch");
+  const isAnotherCall = tool.sensitive && call._flags.includes("mismatch");
   const hasCheckedSince = withState((state) => state.read >= (call._ended ?? Infinity));
   if (!isAnotherCall && !hasCheckedSince) return result;
   releasePending(call, true);
   call._id = randomId();
-  call._firstSent = call._flags = call._ended = undefined;
+  call._flags = "";
+  call._firstSent = call._ended = undefined;
   return callEndpoint(tool, values, request, call, signal);
 }

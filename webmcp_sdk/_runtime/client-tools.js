@@ -1,8 +1,9 @@
 // Tools whose handler the page supplies, as `window.webmcpHandlers[name]`.
 
-import { broken, failure } from "./failure.js";
+import { broken, failure, invalid } from "./failure.js";
 import { catalog, isObject, untilAborted } from "./site.js";
 
+const MAX_NESTING = 32;
 const NOTE_CHARS = 150;
 const HANDLER_CODES =
   /^(invalid_arguments|unauthenticated|forbidden|not_found|conflict|rate_limited|unavailable)$/;
@@ -15,6 +16,7 @@ const HANDLER_CODES =
  * @returns {Promise<Result>}
  */
 export async function runHandler(tool, values, call, signal) {
+  if (isTooDeep(values, MAX_NESTING)) throw invalid(`The arguments nest deeper than ${MAX_NESTING} levels.`);
   const handlers = window.webmcpHandlers ?? {};
   if (!Object.hasOwn(handlers, tool.name)) throw failure("unavailable", `This page cannot run ${tool.name}.`);
   const defaults = Object.entries(tool.inputSchema.properties).flatMap(([name, schema]) =>
@@ -31,6 +33,12 @@ export async function runHandler(tool, values, call, signal) {
     throw broken(tool, "server_error", "The page failed while handling the call.");
   }
 }
+
+/** @type {(value: unknown, levels: number) => boolean} */
+const isTooDeep = (value, levels) =>
+  !!value &&
+  typeof value == "object" &&
+  (!levels || Object.values(value).some((inner) => isTooDeep(inner, levels - 1)));
 
 /** @param {unknown} returned */
 function toResult(returned) {

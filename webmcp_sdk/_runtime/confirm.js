@@ -1,11 +1,20 @@
 // Asks the person before a call leaves. It is a courtesy: an agent that can click can also accept.
 
+import { fill } from "./template.js";
+
 /**
- * @param {string} sentence
+ * @param {Tool} tool
+ * @param {string} template
+ * @param {Values} values
  * @param {AbortSignal | undefined} signal
  * @returns {Promise<boolean>}
  */
-export function askPerson(sentence, signal) {
+export function askPerson(tool, template, values, signal) {
+  const defaults = Object.entries(tool.inputSchema.properties).map(([name, schema]) => [
+    name,
+    schema.default,
+  ]);
+  const sentence = fill(template, [values, Object.fromEntries(defaults)], (text) => text ?? "");
   /**
    * Styles go through the CSS object model, which a Content Security Policy allows.
    * @param {string} tag
@@ -21,18 +30,18 @@ export function askPerson(sentence, signal) {
   const dialog = add(
     "dialog",
     document.body,
-    "margin:auto;max-width:28em;padding:1.5em;border:1px solid #888;border-radius:.6em;font:16px/1.5 system-ui;overflow-wrap:anywhere",
+    "all:revert;max-width:28em;border-width:1px;border-radius:.5em;font:1rem system-ui;overflow-wrap:anywhere",
     { role: "alertdialog", ariaLabel: sentence },
   );
   dialog.dataset.webmcpConfirm = "";
-  add("p", dialog, "margin:0 0 1em", { textContent: sentence });
+  add("p", dialog, "margin:.5em", { textContent: sentence });
   // The first button takes the focus, so a stray Enter declines.
   for (const [value, textContent] of [
     ["decline", "Decline"],
     ["accept", "Accept"],
   ]) {
     const onclick = () => dialog.close(value);
-    add("button", dialog, "all:revert;font:inherit;margin-right:.6em;padding:.4em 1em", {
+    add("button", dialog, "all:revert;font:inherit;margin:.5em;padding:.5em 1em", {
       value,
       textContent,
       onclick,

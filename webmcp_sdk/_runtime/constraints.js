@@ -38,7 +38,7 @@ export function brokenConstraint(schema, value) {
               ],
             ]
           : [];
-  const rule = rules.find(([keyword, holds]) => keyword in schema && !holds(schema[keyword]));
+  const rule = rules.find(([keyword, holds]) => schema[keyword] != null && !holds(schema[keyword]));
   return rule && "must " + rule[2].replace("#", () => schema[rule[0]]);
 }
 

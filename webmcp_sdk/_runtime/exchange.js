@@ -25,16 +25,8 @@ export async function exchange(tool, request, call, signal) {
     const url = location.origin + target.pathname + target.search;
     request = { ...request, _url: url, ...(!result.keepMethod && { _method: "GET", _body: undefined }) };
     [result, flags] = await send(tool, request, call, signal, hop);
-    if (result.isError) {
-      // The endpoint has run, whatever became of the page that it led to.
-      return broken(
-        tool,
-        result.code,
-        `The call led to ${target.pathname}. ${result.error}`.split(" It may")[0],
-      );
-    }
-    if (!/redirect|page/.test(flags))
-      result = { ...("page" in result ? { result } : result), page: target.pathname };
+    // Another server has the page. What it answers says nothing about the call.
+    if (!flags) return { page: target.pathname };
   }
   call._isBarePage = !hop && flags.includes("page");
   return result;
@@ -80,18 +72,17 @@ async function send(tool, request, call, signal, hop) {
         cache: "no-store",
         redirect: "manual",
       });
-      const flags = response.headers.get("WebMCP-Answer");
-      if (!flags && response.status < 500) return [await foreignResult(tool, response, age), ""];
-      if (flags) {
-        lost = await response.json();
-        if (!flags.includes("unsure")) {
-          const ended = response.headers.get("WebMCP-Ended");
-          if (ended && !hop) call._ended = sent - +ended;
-          call._flags = (call._flags ?? "") + flags;
-          return [lost, flags];
-        }
-      } else {
-        lost = broken(tool, "unavailable", `The site answered with status ${response.status}.`);
+      const flags = response.headers.get("WebMCP-Answer") ?? "";
+      lost = await (flags ? response.json() : foreignResult(tool, response, age));
+      const ended = response.headers.get("WebMCP-Ended");
+      if (ended && !hop) call._ended = sent - +ended;
+      // A write whose fate is open is asked about again: the ledger may know by now.
+      const isOpen = flags
+        ? flags.includes("unsure")
+        : response.status > 499 || (!hop && lost.outcome == "unknown");
+      if (!isOpen) {
+        call._flags += flags;
+        return [lost, flags];
       }
     } catch {}
     signal.throwIfAborted();
@@ -116,24 +107,19 @@ const FOREIGN_CODES = {
  * @param {number} age above 0 if an earlier request may have arrived
  */
 async function foreignResult(tool, response, age) {
-  if (!response.ok) {
-    const code = FOREIGN_CODES[response.status] ?? "rejected";
-    const reason = `The site answered with status ${response.status || 302}.`;
-    return age ? broken(tool, code, reason) : failure(code, reason, "failed");
+  const { ok, status, headers } = response;
+  const type = headers.get("Content-Type");
+  // A cache may hold the JSON of a read. Anything else may be a maintenance page, or a connection cut short.
+  if (ok && tool.annotations.readOnlyHint && type?.includes("json")) {
+    const text = await response.text();
+    /** @type {(key: string, value: any, context?: {source: string}) => unknown} */
+    const exactly = (_, value, context) =>
+      /^-?\d{16,}$/.test(context?.source + "") && !Number.isSafeInteger(value) ? context?.source : value;
+    const value = JSON.parse(text, exactly);
+    if (text.length <= catalog.maxResultChars) return isObject(value) ? value : { result: value };
   }
-  const type = response.headers.get("Content-Type") ?? "";
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  let text = "";
-  for (let chunk; text.length <= catalog.maxResultChars && (chunk = (await reader?.read())?.value);)
-    text += chunk;
-  reader?.cancel();
-  if (!text) return { ok: true };
-  if (!/json|plain/.test(type)) return { type };
-  if (text.length > catalog.maxResultChars)
-    return { type, truncated: "The result is too long. Narrow the call." };
-  /** @type {(key: string, value: any, context?: {source: string}) => unknown} */
-  const exactly = (_, value, context) =>
-    Math.abs(value) >= 2 ** 53 && typeof value == "number" ? context?.source : value;
-  const value = type.includes("json") ? JSON.parse(text, exactly) : text;
-  return isObject(value) ? value : { result: value };
+  const code = FOREIGN_CODES[status] ?? (ok || status > 499 ? "unavailable" : "rejected");
+  const reason = `A proxy or a cache answered with status ${status || 302}.`;
+  const wasRefused = !ok && status < 500 && !age && (type || !status);
+  return wasRefused ? failure(code, reason, "failed") : broken(tool, code, reason);
 }

@@ -43,6 +43,7 @@ export const beginCall = () =>
     _index: ++state.calls,
     _page: location.pathname.slice(0, 256),
     _started: Date.now(),
+    _flags: "",
     _invalid: [],
     _unknown: [],
   }));
@@ -109,15 +110,14 @@ function digest(tool, values) {
  */
 export function report(tool, call, facts) {
   /** @param {string[]} names */
-  const bounded = (names) =>
-    [...new Set(names)].filter((name) => /^[\w.[\] -]{1,64}$/.test(name)).slice(0, 8);
+  const bounded = (names) => names.slice(0, 8).map((name) => name.slice(0, 64));
   const body = JSON.stringify({
     tool,
     call: call._id,
     journey: call._journey,
     index: call._index,
     page: call._page,
-    milliseconds: Math.min(Math.abs(Date.now() - call._started), 3.6e6),
+    milliseconds: Date.now() - call._started,
     invalid: bounded(call._invalid),
     unknown: bounded(call._unknown),
     ...facts,

@@ -1,9 +1,8 @@
 // The registration script's entry. Where the browser has no WebMCP, it does nothing.
 
 import { beginCall, report } from "./journey.js";
-import { traffic } from "./navigation.js";
 import { joinOtherTabs, leaveOtherTabs, reconsider, refreshTools, syncTools } from "./registry.js";
-import { base, modelContext } from "./site.js";
+import { base, modelContext, traffic } from "./site.js";
 
 const LOADED = Symbol.for("webmcp" + base);
 
@@ -17,13 +16,11 @@ if (modelContext?.registerTool && !(LOADED in document)) {
 
 function followVisitor() {
   let path = location.pathname;
-  const followHistory = () => {
+  window.navigation?.addEventListener("currententrychange", () => {
     if (path == (path = location.pathname)) return;
     syncTools();
     reconsider();
-  };
-  addEventListener("popstate", followHistory);
-  window.navigation?.addEventListener("currententrychange", followHistory);
+  });
   // A result that is returned while the page is leaving may never reach the agent.
   addEventListener("beforeunload", () => traffic._departures++);
 

@@ -1,19 +1,12 @@
 // Shows the person what the agent did, but only after the agent has its result.
 
-import { fill } from "./pages.js";
-import { announce, base, sleep } from "./site.js";
+import { fill } from "./template.js";
+import { announce, base, sleep, traffic } from "./site.js";
 
 /** Chromium loses a result whose page navigates any sooner. */
 const DELIVERY_MILLISECONDS = 100;
 /** A download, a 204 or a refused prompt leaves the page where it is. */
 const STAYED_MILLISECONDS = 3000;
-
-export const traffic = {
-  _callsInFlight: 0,
-  _navigating: false,
-  /** Counts the navigations that have begun to leave this page. */
-  _departures: 0,
-};
 
 /** @type {string} */
 let destination;

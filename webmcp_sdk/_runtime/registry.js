@@ -2,13 +2,16 @@
 
 import { execute } from "./call.js";
 import { distrustToken } from "./csrf.js";
-import { pageValues } from "./pages.js";
+import { matchPage } from "./pages.js";
 import { base, catalog, ignore, modelContext, pageHeaders, untilAborted } from "./site.js";
 
 const REFRESH_MILLISECONDS = 3000;
 
 /** @type {Map<string, {_version: string, _controller: AbortController}>} */
 const registered = new Map();
+
+/** @param {Tool} tool */
+export const pageValues = (tool) => (tool.pages ? matchPage(tool, tool.pages) : {});
 
 /** Synchronous, and it adds before it removes: no agent sees an empty or a partial list. */
 export function syncTools() {
@@ -71,7 +74,11 @@ export function refreshTools() {
     ).json();
     if (turn < applied) return;
     applied = turn;
-    Object.assign(catalog, fresh);
+    // After a deploy, a tool may need a part that this page's script lacks. It comes with the next page.
+    catalog.tools = fresh.tools.filter(
+      (/** @type {Tool} */ tool) => !catalog.lacks.some((key) => key in tool),
+    );
+    catalog.perVisitor = fresh.perVisitor;
     syncTools();
   };
   return untilAborted(refresh(), signal).catch(ignore);

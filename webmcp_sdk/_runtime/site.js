@@ -51,6 +51,22 @@ export const untilAborted = (work, signal) =>
 /** @param {number} milliseconds */
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
+/** @param {string} text */
+export function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+export const traffic = {
+  _callsInFlight: 0,
+  _navigating: false,
+  /** Counts the navigations that have begun to leave this page. */
+  _departures: 0,
+};
+
 export const ignore = () => {};
 
 /**

@@ -1,7 +1,5 @@
 /** The catalog, which the server wraps around the built script. */
 declare const INITIAL_CATALOG: Catalog;
-/** Set at build time, so that sites without client tools do not download their code. */
-declare const WITH_CLIENT_TOOLS: boolean;
 
 type Values = Record<string, any>;
 type Schema = Record<string, any>;
@@ -21,6 +19,8 @@ interface Catalog {
   maxResultChars: number;
   /** Some tool has `when`, so the catalog follows the visitor's state. */
   perVisitor: boolean;
+  /** The fields of a tool whose code was left out of this script. */
+  lacks: string[];
 }
 
 interface Tool {
@@ -37,7 +37,8 @@ interface Tool {
   /** The call goes through the server's ledger. */
   once?: boolean;
   sensitive?: string[];
-  /** A client tool has none of the rest. */
+  /** The page handles it. Such a tool has none of the rest. */
+  client?: boolean;
   method?: string;
   path?: string;
   places?: Record<string, Place>;
@@ -58,7 +59,7 @@ interface Call {
   /** This call has sent a request or run a handler. */
   _dispatched?: boolean;
   /** The server's flags, once it has answered and so recorded the call. */
-  _flags?: string;
+  _flags: string;
   /** When the first run of this id stopped, if the server knows. */
   _ended?: number;
   /** The result is a page's text, which may be a form's error page. */

@@ -1,6 +1,7 @@
 """`ToolClient`: one visitor's tab, without the browser."""
 
 import secrets
+import ssl
 from contextlib import ExitStack
 from typing import Any, Self
 from urllib.parse import quote, unquote, urljoin, urlsplit
@@ -46,7 +47,11 @@ class ToolClient:
         if isinstance(target, str):
             import httpx
 
-            self.http = httpx.Client(base_url=target, timeout=30)
+            # As in a browser, a local site is reached without a proxy. Plain http needs no certificates loaded.
+            address = urlsplit(target)
+            is_local = address.hostname in ("localhost", "127.0.0.1", "::1")
+            trust = address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            self.http = httpx.Client(base_url=target, timeout=30, trust_env=not is_local, verify=trust)
         else:
             from starlette.testclient import TestClient
 
@@ -133,10 +138,6 @@ class ToolClient:
             response = self.http.request(**parts, headers=headers | hop_header, follow_redirects=False)
             flags, result = response.headers["WebMCP-Answer"].split(), response.json()
             if "redirect" not in flags:
-                if hop and "page" not in flags and not result.get("isError"):
-                    result = ({"result": result} if "page" in result else result) | {
-                        "page": response.url.path
-                    }
                 return result, "page" in flags and not hop
             target = urljoin(str(response.url), result["redirect"])
             if urlsplit(target).netloc != urlsplit(str(response.url)).netloc:

@@ -1,0 +1,57 @@
+"""Small apps for the SDK's tests."""
+
+from tempfile import TemporaryDirectory
+
+from fastapi import FastAPI
+from fastapi.responses import HTMLResponse
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
+from tests.servers import wait_until
+from webmcp_sdk.fastapi import WebMCP
+
+PAGE = "<!doctype html><html><head><title>Shop</title></head><body><h1>Shop</h1></body></html>"
+
+_directories = []
+
+
+def temporary_store():
+    """For an app that a whole module shares."""
+    _directories.append(TemporaryDirectory())
+    return f"sqlite:///{_directories[-1].name}/ledger.db"
+
+
+class Site(FastAPI):
+    """An app with a home page, a WebMCP, and its spans at hand."""
+
+    def __init__(self, page=PAGE, root_path="", **options):
+        super().__init__(root_path=root_path)
+        self._exporter = InMemorySpanExporter()
+        self.tracers = TracerProvider(shutdown_on_exit=False)
+        self.tracers.add_span_processor(SimpleSpanProcessor(self._exporter))
+        self.webmcp = WebMCP(self, tracer_provider=self.tracers, **options)
+        self.get("/")(lambda: HTMLResponse(page))
+
+    def spans(self, at_least=0):
+        wait_until(lambda: len(self._exporter.get_finished_spans()) >= at_least)
+        return list(self._exporter.get_finished_spans())
+
+    def outcomes(self, at_least):
+        attributes = sorted((span.attributes for span in self.spans(at_least)), key=_index)
+        return [
+            (item["gen_ai.tool.name"], item["webmcp.outcome"], item.get("error.type")) for item in attributes
+        ]
+
+
+def _index(attributes):
+    return attributes["webmcp.call.index"]
+
+
+def failed(result):
+    assert result.get("isError") is True, result
+    assert set(result) - {"replayed"} == {"isError", "error", "code", "outcome"}
+    return result["code"], result["outcome"]
+
+
+INVALID = ("invalid_arguments", "not_dispatched")
