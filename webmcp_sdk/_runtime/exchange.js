@@ -76,10 +76,9 @@ async function send(tool, request, call, signal, hop) {
       lost = await (flags ? response.json() : foreignResult(tool, response, age));
       const ended = response.headers.get("WebMCP-Ended");
       if (ended && !hop) call._ended = sent - +ended;
-      // A write whose fate is open is asked about again: the ledger may know by now.
-      const isOpen = flags
-        ? flags.includes("unsure")
-        : response.status > 499 || (!hop && lost.outcome == "unknown");
+      // A gateway's error is worth asking again. Any other foreign answer may be the endpoint's own, reached
+      // without the ledger because a proxy dropped the headers: asking again would run it again.
+      const isOpen = flags ? flags.includes("unsure") : response.status > 500;
       if (!isOpen) {
         call._flags += flags;
         return [lost, flags];
