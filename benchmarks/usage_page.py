@@ -86,23 +86,25 @@ def fill(path: Path, calls: int) -> None:
     print(f"{writing / calls * 1e6:.0f} µs in the writer")
 
 
-def median_seconds(work: Callable[[], object]) -> float:
-    times = []
+def median_seconds(work: Callable[[], object]) -> tuple[float, float]:
+    """Elapsed and CPU time. They part when the machine has other work."""
+    elapsed, cpu = [], []
     for _ in range(3):
-        started = time.perf_counter()
+        started, started_cpu = time.perf_counter(), time.process_time()
         work()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)
+        elapsed.append(time.perf_counter() - started)
+        cpu.append(time.process_time() - started_cpu)
+    return statistics.median(elapsed), statistics.median(cpu)
 
 
 def measure(path: Path) -> bool:
     with closing(sqlite3.connect(path)) as db:
         calls, journeys = db.execute("SELECT count(*), count(gave_up) FROM calls").fetchone()
-        scan = median_seconds(
+        _, scan = median_seconds(
             lambda: db.execute("SELECT count(*) FROM calls GROUP BY tool, verdict, service").fetchall()
         )
     print(f"{calls:,} calls in {journeys:,} journeys, {path.stat().st_size / 1e6:.0f} MB")
-    print(f"For scale, one GROUP BY over the calls themselves: {scan * 1000:.0f} ms")
+    print(f"For scale, one GROUP BY over the calls themselves: {scan * 1000:.0f} ms of CPU")
     views: list[dict[str, str]] = [{}, {"ended": "badly"}, {"journey": "long"}, {"journey": "none"}]
     views += [
         {"range": span, "traffic": kind, "service": service}
@@ -110,9 +112,10 @@ def measure(path: Path) -> bool:
     ]
     slowest = 0.0
     for query in views:
-        seconds = median_seconds(partial(render, path, query))
+        seconds, cpu = median_seconds(partial(render, path, query))
         slowest = max(slowest, seconds)
-        print(f"{seconds * 1000:6.0f} ms  {seconds / scan:5.2f} x  {' '.join(query.values()) or 'default'}")
+        name = " ".join(query.values()) or "default"
+        print(f"{seconds * 1000:6.0f} ms  {cpu * 1000:6.0f} ms of CPU  {cpu / scan:5.2f} x  {name}")
     print(f"Slowest of {len(views)} views: {slowest * 1000:.0f} ms; the target is {TARGET_SECONDS:.0f} s")
     return slowest <= TARGET_SECONDS
 

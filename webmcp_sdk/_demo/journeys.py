@@ -80,7 +80,9 @@ def courses(facts: Facts) -> list[Journey]:
     return [
         Journey(1, [search, read, sign_in, call("enroll", course=course)]),
         Journey(1, [call("search_courses", level="beginner"), search, read]),
-        Journey(1, [call("search_courses", query="pottery"), wish("Ask to be told when a course is added.")]),
+        Journey(
+            1, [call("search_courses", query="bagpipes"), wish("Ask to be told when a course is added.")]
+        ),
     ]
 
 
