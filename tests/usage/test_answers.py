@@ -144,10 +144,12 @@ def test_the_page_before_any_call(app):
     assert "No calls yet" in words(open_page(app))
 
 
-def test_agents_text_stays_text(app, webmcp):
+def test_agents_text_stays_text(app, webmcp, write, call):
     with ToolClient(app, journey="rude-journey") as agent:
-        agent.call("search", q="hat", **{"<script>x</script>": 1})
-        agent.call("report_missing_capability", need=f"{MARKUP} \x1b[2J\x9b\u202e end")
+        agent.call("report_missing_capability", need=MARKUP)
+    # The SDK filters such names out before the store, which must not rely on that.
+    names = ("<script>x</script>", "\x1b[2J\x9b\u202e\ud800")
+    write(call(journey="rude-journey", code="invalid_arguments", unknown_arguments=names))
     for query in ("", "?journey=rude-journey"):
         page = open_page(app, query)
         assert not page.css("img, script")
