@@ -10,6 +10,11 @@ _CALL = """async ([name, input]) => {
   window.cancelling = new AbortController();
   return document.modelContext.executeTool(tool, input, { signal: cancelling.signal });
 }"""
+_CANCEL = """new Promise((resolve) => {
+  document.modelContext.addEventListener("toolcancel", () => resolve(), { once: true });
+  setTimeout(resolve, 10_000);
+  cancelling.abort();
+})"""
 
 
 class Agent:
@@ -27,7 +32,8 @@ class Agent:
         return json.loads(text)
 
     async def cancel(self):
-        await self._page.evaluate("cancelling.abort()")
+        """Returns once the page has been told, or has had time to be."""
+        await self._page.evaluate(_CANCEL)
 
     async def load(self):
         """Opens or reloads the page. A worker may die under the page's own requests too."""

@@ -22,7 +22,7 @@ class Wish:
     item: str
     faults: list[str]
     blind_repeats: int  # before the agent follows the advice to check
-    pause: float  # between an interruption and the write going on
+    pause: float  # between the start of a reload and the write going on
     results: list = field(default_factory=list)
     found_by_reading: bool = False
 
@@ -88,8 +88,10 @@ class Ordeal:
         call = asyncio.create_task(agent.call(self._tool, wish.item))
         while not (call.done() or self._books.reached(wish.item, point)):
             await asyncio.sleep(0.01)
-        # The write goes on while the page reloads, so that its answer races the navigation.
-        asyncio.get_running_loop().call_later(wish.pause, self._books.release, wish.item, point)
+        # The answer races a reload, but not a cancellation: Chromium drops a result that crosses one
+        # without telling the page, which docs/guarantees.md lists as not promised.
+        if action == "reload":
+            asyncio.get_running_loop().call_later(wish.pause, self._books.release, wish.item, point)
         if not call.done():
             struck = True
             if action == "kill":
@@ -97,6 +99,7 @@ class Ordeal:
             else:
                 await (agent.load() if action == "reload" else agent.cancel())
             self.inflicted[wish.faults[-1]] += struck
+        self._books.release(wish.item, point)
         return await call
 
     def violations(self, planned):

@@ -37,8 +37,7 @@ def test_the_same_faults_do_duplicate_a_write_that_skips_the_ledger(site, native
 
 @pytest.mark.opt_in
 @pytest.mark.timeout(1800)
-@pytest.mark.parametrize("tool", ["order", "order_unguarded"])
-def test_a_thousand_faults(site, native_browser, tool):
-    ordeal, violations = endure(site, native_browser, tool, faults=1080, tabs=6)
+def test_a_thousand_faults(site, native_browser):
+    ordeal, violations = endure(site, native_browser, "order", faults=1080, tabs=6)
     assert ordeal.inflicted.total() >= 1000
-    assert violations == {} if tool == "order" else violations["duplicate write"]
+    assert violations == {}

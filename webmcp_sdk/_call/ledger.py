@@ -63,7 +63,7 @@ class Ledger:
         except Forgotten:
             answer = _unknown("unavailable", "The site no longer knows whether this call ran.")
             return Earlier(_ended(answer, age), observed=False)
-        return entry and await self._await_first(ticket, entry, patience)
+        return await self._await_first(ticket, entry, patience) if entry else None
 
     async def look_up(self, ticket: Ticket, patience: float) -> Earlier | None:
         """As `enter`, for a request that may not run here. None means that no copy ran, or ever will."""
