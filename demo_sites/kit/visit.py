@@ -9,6 +9,7 @@ from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from webmcp_sdk.demo_sites.kit.accounts import User, authenticate
+from webmcp_sdk.demo_sites.kit.database import Database
 from webmcp_sdk.demo_sites.kit.refusal import Refused
 from webmcp_sdk.demo_sites.kit.sessions import Session
 
@@ -20,7 +21,7 @@ class Visit:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.site: Site = request.app.state.site
-        self.db = self.site.db
+        self.db: Database = self.site.db
         self.session = Session.of(request)
 
     @property

@@ -1,6 +1,5 @@
 """The CRM's tools. Signed out there are two; signing in brings the rest."""
 
-from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, FastAPI, Path, Query
@@ -19,7 +18,6 @@ Page = Annotated[int, Query(ge=1)]
 PAGE_SIZE = 6
 
 router = APIRouter(prefix="/api")
-staff_tool = partial(webmcp_tool, when=signed_in)
 
 
 def install(app: FastAPI, **options: Any) -> WebMCP:
@@ -44,14 +42,14 @@ def sign_in(
 
 
 @router.delete("/session", status_code=204)
-@staff_tool(navigate="/login")
+@webmcp_tool(when=signed_in, navigate="/login")
 def sign_out(visit: CurrentVisit) -> None:
     """Sign out of the CRM."""
     visit.sign_out()
 
 
 @router.get("/summary")
-@staff_tool()
+@webmcp_tool(when=signed_in)
 def get_summary(books: CurrentBooks, period: entries.Period = "month") -> Json:
     """Totals invoiced and received in the current period, and outstanding and overdue from any time."""
     summary = books.summary(period)
@@ -59,7 +57,7 @@ def get_summary(books: CurrentBooks, period: entries.Period = "month") -> Json:
 
 
 @router.get("/clients")
-@staff_tool()
+@webmcp_tool(when=signed_in)
 def find_clients(books: CurrentBooks, query: str = "", page: Page = 1) -> Json:
     """Find clients by part of a name or contact detail, or list all. Returns their contact details."""
     total, clients = books.clients(query, page=page, size=PAGE_SIZE)
@@ -68,28 +66,30 @@ def find_clients(books: CurrentBooks, query: str = "", page: Page = 1) -> Json:
 
 
 @router.post("/clients")
-@staff_tool(navigate="/customer/{id}")
+@webmcp_tool(when=signed_in, navigate="/customer/{id}")
 def create_client(books: CurrentBooks, client: entries.Client) -> Json:
     """Add a new client."""
     return books.add_client(client)
 
 
 @router.patch("/clients")
-@staff_tool(idempotent=True, navigate="/customer/{id}")
+@webmcp_tool(when=signed_in, idempotent=True, navigate="/customer/{id}")
 def update_client(books: CurrentBooks, client: str, changes: entries.ClientChanges) -> Json:
     """Edit a client, given by their current name. Pass only the details that change."""
     return books.update_client(books.client_id(client), changes)
 
 
 @router.delete("/clients")
-@staff_tool(consequential=True, confirm="Delete the client {client} for good?", navigate="/customer")
+@webmcp_tool(
+    when=signed_in, consequential=True, confirm="Delete the client {client} for good?", navigate="/customer"
+)
 def delete_client(books: CurrentBooks, client: str) -> Json:
     """Delete a client who has no invoices, given by their whole name."""
     return {"deleted": books.delete_client(books.client_id(client, exact=True))["name"]}
 
 
 @router.get("/invoices")
-@staff_tool()
+@webmcp_tool(when=signed_in)
 def list_invoices(
     books: CurrentBooks,
     client: str = "",
@@ -104,7 +104,7 @@ def list_invoices(
 
 
 @router.get("/invoices/{number}")
-@staff_tool()
+@webmcp_tool(when=signed_in)
 def get_invoice(books: CurrentBooks, number: Number) -> Json:
     """Read an invoice: client, statuses, dates, items, total, balance and payments."""
     invoice = books.invoice(number)
@@ -116,35 +116,42 @@ def get_invoice(books: CurrentBooks, number: Number) -> Json:
 
 
 @router.post("/invoices")
-@staff_tool(navigate="/invoice/read/{number}")
+@webmcp_tool(when=signed_in, navigate="/invoice/read/{number}")
 def create_invoice(books: CurrentBooks, invoice: entries.Invoice) -> Json:
     """Create an invoice. The CRM assigns its number and works out the total."""
     return _brief(books, books.add_invoice(invoice))
 
 
 @router.patch("/invoices/{number}")
-@staff_tool(idempotent=True, navigate="/invoice/read/{number}")
+@webmcp_tool(when=signed_in, idempotent=True, navigate="/invoice/read/{number}")
 def update_invoice(books: CurrentBooks, number: Number, changes: entries.InvoiceChanges) -> Json:
     """Edit an invoice or set its status. Pass only what changes."""
     return _brief(books, books.update_invoice(number, changes))
 
 
 @router.delete("/invoices/{number}")
-@staff_tool(consequential=True, confirm="Delete invoice {number} for good?", navigate="/invoice")
+@webmcp_tool(
+    when=signed_in, consequential=True, confirm="Delete invoice {number} for good?", navigate="/invoice"
+)
 def delete_invoice(books: CurrentBooks, number: Number) -> Json:
     """Delete an invoice that has no payments."""
     return {"deleted": books.delete_invoice(number)["label"]}
 
 
 @router.post("/invoices/{number}/payments")
-@staff_tool(consequential=True, navigate="/invoice/read/{number}")
+@webmcp_tool(when=signed_in, consequential=True, navigate="/invoice/read/{number}")
 def record_payment(books: CurrentBooks, number: Number, payment: entries.Payment) -> Json:
     """Record money received against an invoice. Returns the new balance."""
     return _brief(books, books.add_payment(number, payment))
 
 
 @router.delete("/payments/{id}")
-@staff_tool(consequential=True, confirm="Delete payment {id} for good?", navigate="/invoice/read/{number}")
+@webmcp_tool(
+    when=signed_in,
+    consequential=True,
+    confirm="Delete payment {id} for good?",
+    navigate="/invoice/read/{number}",
+)
 def delete_payment(books: CurrentBooks, id: int) -> Json:
     """Delete a payment, by the id that get_invoice shows."""
     return _brief(books, books.delete_payment(id))

@@ -1,7 +1,6 @@
 """The discussion app's tools. `when` offers each to the right role; the site's own rules enforce it."""
 
 import json
-from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, FastAPI, Query
@@ -31,8 +30,6 @@ def is_admin(forum: CurrentForum) -> bool:
 
 
 router = APIRouter(prefix="/api")
-member_tool = partial(webmcp_tool, when=signed_in)
-admin_tool = partial(webmcp_tool, when=is_admin)
 
 
 @router.get("/help")
@@ -59,7 +56,7 @@ def create_account(visit: CurrentVisit, newcomer: Newcomer) -> Json:
 
 
 @router.delete("/session", status_code=204)
-@member_tool(navigate="/")
+@webmcp_tool(when=signed_in, navigate="/")
 def sign_out(visit: CurrentVisit) -> None:
     """Sign out of the app."""
     visit.sign_out()
@@ -75,7 +72,7 @@ def search_discussions(forum: CurrentForum, query: str = "", skip: Skip = 0) -> 
 
 
 @router.get("/discussion")
-@member_tool(untrusted_content=True)
+@webmcp_tool(when=signed_in, untrusted_content=True)
 def read_discussion(forum: CurrentForum, title: str, skip: Skip = 0) -> Json:
     """Read a discussion and its comments, oldest first."""
     found = forum.discussion(forum.discussion_id(title))
@@ -84,7 +81,7 @@ def read_discussion(forum: CurrentForum, title: str, skip: Skip = 0) -> Json:
 
 
 @router.post("/comments")
-@member_tool(rate_limit="20/minute", navigate="/app/discussions/{discussion_id}")
+@webmcp_tool(when=signed_in, rate_limit="20/minute", navigate="/app/discussions/{discussion_id}")
 def add_comment(forum: CurrentForum, title: Given, comment: Given) -> Json:
     """Post a comment, as the signed-in member, in the discussion with this title."""
     discussion_id = forum.discussion_id(title)
@@ -92,28 +89,33 @@ def add_comment(forum: CurrentForum, title: Given, comment: Given) -> Json:
 
 
 @router.delete("/comments/{id}")
-@member_tool(consequential=True, confirm="Delete comment {id}?", navigate="/app/discussions/{discussion_id}")
+@webmcp_tool(
+    when=signed_in,
+    consequential=True,
+    confirm="Delete comment {id}?",
+    navigate="/app/discussions/{discussion_id}",
+)
 def delete_comment(forum: CurrentForum, id: int) -> Json:
     """Delete a comment, by the id that read_discussion shows."""
     return {"deleted": id, "discussion_id": forum.delete_comment(id)["discussion_id"]}
 
 
 @router.patch("/profile")
-@member_tool(idempotent=True, navigate="/app/profile")
+@webmcp_tool(when=signed_in, idempotent=True, navigate="/app/profile")
 def update_profile(forum: CurrentForum, name: Changed = None, bio: Changed = None) -> Json:
     """Change the signed-in member's name or bio. Returns the whole profile."""
     return forum.update_profile(name, bio)
 
 
 @router.post("/discussions")
-@admin_tool(navigate="/app/discussions/{id}")
+@webmcp_tool(when=is_admin, navigate="/app/discussions/{id}")
 def create_discussion(forum: CurrentForum, title: Given, body: Given) -> Json:
     """Start a discussion that the whole team can read."""
     return _only(forum.start(title, body), "id", "title")
 
 
 @router.patch("/discussion")
-@admin_tool(idempotent=True, navigate="/app/discussions/{id}")
+@webmcp_tool(when=is_admin, idempotent=True, navigate="/app/discussions/{id}")
 def update_discussion(
     forum: CurrentForum, title: Given, new_title: Changed = None, body: Changed = None
 ) -> Json:
@@ -122,14 +124,19 @@ def update_discussion(
 
 
 @router.delete("/discussion")
-@admin_tool(consequential=True, confirm="Delete “{title}” and its comments?", navigate="/app/discussions")
+@webmcp_tool(
+    when=is_admin,
+    consequential=True,
+    confirm="Delete “{title}” and its comments?",
+    navigate="/app/discussions",
+)
 def delete_discussion(forum: CurrentForum, title: str) -> Json:
     """Delete a discussion and all its comments, given its whole title."""
     return {"deleted": forum.delete(forum.discussion_id(title, exact=True))["title"]}
 
 
 @router.get("/members")
-@admin_tool(untrusted_content=True)
+@webmcp_tool(when=is_admin, untrusted_content=True)
 def list_members(forum: CurrentForum, query: str = "", skip: Skip = 0) -> Json:
     """List the team's members, or find some by name, email or role. Also gives the invitation code."""
     members, code = forum.members(query), forum.visit.site.data.invitation_code
@@ -137,14 +144,18 @@ def list_members(forum: CurrentForum, query: str = "", skip: Skip = 0) -> Json:
 
 
 @router.patch("/members")
-@admin_tool(consequential=True, confirm="Give {email} the role {role}?", navigate="/app/users")
+@webmcp_tool(
+    when=is_admin, consequential=True, confirm="Give {email} the role {role}?", navigate="/app/users"
+)
 def set_member_role(forum: CurrentForum, email: Given, role: Annotated[Role, Body()]) -> Json:
     """Change another member's role."""
     return forum.set_role(email, role)
 
 
 @router.delete("/members")
-@admin_tool(consequential=True, confirm="Remove {email} from the team?", navigate="/app/users")
+@webmcp_tool(
+    when=is_admin, consequential=True, confirm="Remove {email} from the team?", navigate="/app/users"
+)
 def remove_member(forum: CurrentForum, email: str) -> Json:
     """Delete another member's account. What they wrote stays."""
     return {"removed": forum.remove_member(email)["name"]}

@@ -22,7 +22,8 @@ HANDLERS = """<script>
 </script>"""
 FORM = """
     <form toolname="subscribe" tooldescription="Get the newsletter." toolautosubmit
-          onsubmit="event.preventDefault(); if (event.agentInvoked) event.respondWith(Promise.resolve({ done: true }))">
+          onsubmit="event.preventDefault();
+                    if (event.agentInvoked) event.respondWith(Promise.resolve({ done: true }))">
       <input name="email"><button>Subscribe</button>
     </form>"""
 

@@ -20,7 +20,10 @@ WATCH = """
     context.registerTool = (tool, options) => {
         registrations.push(tool.name);
         live.add(tool);
-        options.signal.addEventListener("abort", () => { live.delete(tool); queueMicrotask(() => sizes.push(live.size)); });
+        options.signal.addEventListener("abort", () => {
+            live.delete(tool);
+            queueMicrotask(() => sizes.push(live.size));
+        });
         return register(tool, options);
     };
 """
@@ -162,7 +165,8 @@ def test_a_page_adds_a_bearer_token_and_asks_for_a_refresh(open_tab):
     assert tab.tools() == {}
     tab.js("""
         document.addEventListener("webmcp:request", ({ detail }) =>
-            detail.waitUntil(Promise.resolve().then(() => detail.headers.set("Authorization", "Bearer abc"))));
+            detail.waitUntil(Promise.resolve("Bearer abc").then(
+                (token) => detail.headers.set("Authorization", token))));
         document.dispatchEvent(new Event("webmcp:refresh"));
     """)
     wait_until(tab.tools)

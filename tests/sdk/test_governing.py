@@ -64,7 +64,7 @@ def test_a_cancellation_is_one_span(open_tab, tool, outcome):
     app = site()
     tab = open_tab(app, init_script=KEEP)
     tab.js(
-        "name => { window.stop = new AbortController(); window.result = definitions[name].execute({}, stop); }",
+        "name => { stop = new AbortController(); result = definitions[name].execute({}, stop); }",
         tool,
     )
     wait_until(lambda: app.state.ran)

@@ -63,7 +63,10 @@ def test_a_page_can_take_over_navigation_and_refresh_its_view(open_tab, app):
     tab.js("""
         window.seen = [];
         document.addEventListener("webmcp:result", ({ detail }) => seen.push(detail));
-        document.addEventListener("webmcp:navigate", (event) => { event.preventDefault(); seen.push(event.detail.url); });
+        document.addEventListener("webmcp:navigate", (event) => {
+            event.preventDefault();
+            seen.push(event.detail.url);
+        });
     """)
     tab.call("order", item="hat")
     assert tab.js("seen") == [

@@ -90,9 +90,9 @@ def test_a_frozen_host_that_never_settles_and_a_script_included_twice(open_tab, 
 
 
 def test_a_name_that_is_taken_leaves_the_rest(open_tab):
-    own = "document.modelContext.registerTool({name: 'alpha', description: 'Own.', execute: () => ({own: true})})"
+    own = "document.modelContext.registerTool({name: 'alpha', description: 'Own', execute: () => ({n: 1})})"
     tab = open_tab(two_tools(f"{PAGE}<script>{own}</script>"))
-    assert (tab.call("alpha"), tab.call("beta")) == ({"own": True}, {"tool": "beta"})
+    assert (tab.call("alpha"), tab.call("beta")) == ({"n": 1}, {"tool": "beta"})
     assert tab.errors == []
 
 

@@ -44,7 +44,7 @@ class Answer:
     invalid_arguments: tuple[str, ...] = ()
 
     async def send(self, send: Send) -> None:
-        words = [self.outcome, *self.flags]
+        words: list[str] = [self.outcome, *self.flags]
         if any(name == b"set-cookie" for name, _ in self.headers):
             words.append("cookies")
         # First, because Chromium takes a response that is cut inside its headers for a whole one.

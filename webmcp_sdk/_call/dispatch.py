@@ -22,7 +22,7 @@ class EnoughRead(OSError):
 
 
 class Dispatch:
-    """`deliver` is awaited exactly once, with None if the endpoint broke. `abandoned` says the agent has gone."""
+    """`deliver` is awaited once, with None if the endpoint broke. `abandoned` says the agent has gone."""
 
     def __init__(
         self,

@@ -102,7 +102,7 @@ class _Call:
                     return await self._replay(tool, earlier)
             except StoreDown:
                 return await self._refuse_without_ledger(tool, answer)
-        return await self._reply(answer, tool and self._observe(tool))
+        return await self._reply(answer, self._observe(tool) if tool else None)
 
     async def _run_once(self, tool: Tool, app: ASGIApp, receive: Receive) -> None:
         ledger, ticket = self._services.ledger, self._ticket()
@@ -122,7 +122,7 @@ class _Call:
             # An earlier copy may have run. The script tries again, and reports the call if it gives up.
             message = f"The site cannot tell whether this call ran. {CHECK_FIRST}"
             return await self._reply(failure(503, "unavailable", "unknown", message, "unsure"))
-        return await self._reply(answer, tool and self._observe(tool))
+        return await self._reply(answer, self._observe(tool) if tool else None)
 
     async def _replay(self, tool: Tool | None, earlier: Earlier) -> None:
         observer, observation = self._services.observer, None
@@ -179,7 +179,9 @@ class _Call:
 
     def _ticket(self) -> Ticket:
         csrf = self._services.settings.csrf
-        return Ticket(self._claim, identity(self._claim.tool, self._scope, self._body, csrf and csrf.field))
+        return Ticket(
+            self._claim, identity(self._claim.tool, self._scope, self._body, csrf.field if csrf else None)
+        )
 
     def _observe(self, tool: Tool, *, runs_write: bool = False) -> Observation | None:
         """None for a request that continues or re-sends a call which has its span already."""

@@ -6,8 +6,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 _UNSEEN = "script, style, template, noscript, svg, iframe, textarea, dialog:not([open]), [hidden]"
 _BLOCKS = (
-    "address, article, aside, blockquote, br, dd, details, div, dt, fieldset, figure, footer, form, h1, h2, h3, "
-    "h4, h5, h6, header, hr, label, legend, li, main, nav, ol, p, pre, section, summary, table, tr, ul"
+    "address, article, aside, blockquote, br, dd, details, div, dt, fieldset, figure, footer, form, "
+    "h1, h2, h3, h4, h5, h6, header, hr, label, legend, li, main, nav, ol, p, pre, section, summary, "
+    "table, tr, ul"
 )
 _SET_APART = "td, th, option, button, nav a"
 _BREAK = "\u2029"  # marks line ends while the source's own white space is folded

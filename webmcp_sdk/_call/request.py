@@ -34,7 +34,7 @@ def identity(tool_name: str, scope: Scope, body: bytes, csrf_field: str | None) 
     """Equal for two requests that ask for the same thing, whatever their key order and CSRF token."""
     parts = [_query(scope), _body(scope, body)]
     for part in parts:
-        if isinstance(part, dict):
+        if csrf_field and isinstance(part, dict):
             part.pop(csrf_field, None)
     return json.dumps([tool_name, scope["method"], route_path(scope), *parts], sort_keys=True).encode()
 

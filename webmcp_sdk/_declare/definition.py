@@ -43,7 +43,7 @@ def schema_of(annotation: Any, name: str) -> Schema:
 
 
 def define_client_tool(input_type: Any, options: ToolOptions) -> Tool:
-    schema = {"type": "object"} if input_type is None else schema_of(input_type, "input")
+    schema: Schema = {"type": "object"} if input_type is None else schema_of(input_type, "input")
     if schema.get("type") != "object" or "anyOf" in schema:
         raise Unworkable(
             'its input is not an object. Pass a pydantic model, or a schema of "type": "object".'

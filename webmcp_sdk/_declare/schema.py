@@ -17,7 +17,7 @@ _MAX_REFERENCE_DEPTH = 8
 
 
 def lean(schema: Schema) -> Schema:
-    """The same constraints with references inlined and annotations dropped. Raises ValueError if it cannot."""
+    """The same constraints with references inlined and annotations dropped. May raise ValueError."""
     return _rewrite(schema, schema, ())
 
 
@@ -67,7 +67,7 @@ def _rewrite(node: Schema | bool, root: Schema, trail: tuple[str, ...]) -> Schem
         schema["enum"] = [schema.pop("const")]
     if isinstance(schema.get("type"), list):
         types = schema.pop("type")
-        notes = {key: schema.pop(key) for key in ("description", "default") if key in schema}
+        notes: Schema = {key: schema.pop(key) for key in ("description", "default") if key in schema}
         return {"anyOf": [_finish({**schema, "type": name}) for name in types], **notes}
     if len(schema.get("allOf", ())) == 1:
         schema = {**schema.pop("allOf")[0], **schema}

@@ -1,6 +1,6 @@
 """Chooses a provider for each signal: the owner's, else the host's global one, else a private one.
 
-No global provider is ever set, since that would switch on the web framework's own telemetry for every request.
+No global provider is ever set, since that would switch on the framework's own telemetry for every request.
 """
 
 import os

@@ -1,10 +1,10 @@
-"""A call as OpenTelemetry's three signals. The `gen_ai.*` names are literals, as their constants are deprecated."""
+"""A call as OpenTelemetry's three signals. `gen_ai.*` names are literals: their constants are deprecated."""
 
 from typing import Any
 
 from opentelemetry import trace
 from opentelemetry.logs import SeverityNumber
-from opentelemetry.trace import Span, StatusCode
+from opentelemetry.trace import Span, StatusCode, Tracer
 
 from webmcp_sdk._observe.providers import Providers
 from webmcp_sdk._record import SAMPLE_JOURNEY_PREFIX, CallRecord
@@ -18,7 +18,7 @@ _DURATION_BUCKETS = [0.01 * 2**step for step in range(14)]
 
 class Signals:
     def __init__(self, providers: Providers) -> None:
-        self._tracer = providers.tracer.get_tracer(SCOPE_NAME)
+        self._tracer: Tracer = providers.tracer.get_tracer(SCOPE_NAME)
         self._logger = providers.logger.get_logger(SCOPE_NAME)
         self._duration = providers.meter.get_meter(SCOPE_NAME).create_histogram(
             "gen_ai.execute_tool.duration",

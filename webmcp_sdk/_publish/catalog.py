@@ -30,7 +30,7 @@ class Catalog:
         for tool in sorted(tools, key=lambda tool: tool.name):
             if rival := self.tools.get(tool.name):
                 raise ToolDefinitionError(
-                    f"{_origin(rival)} and {_origin(tool)} are both named {tool.name!r}. Give one another name=."
+                    f"{_origin(rival)} and {_origin(tool)} are both named {tool.name!r}. Rename one."
                 )
             self.tools[tool.name] = tool
         self.conditional = [tool for tool in self.tools.values() if tool.when]

@@ -1,6 +1,6 @@
 """Finds where the tag goes in the first bytes of a page.
 
-An HTML parser would read and re-serialize the whole page. This reads only the opening tags and changes no byte.
+An HTML parser would read and re-serialize the whole page. This reads only the opening tags.
 The tag goes straight after `<head>`, ahead of any `<base>` or meta policy that could redirect or block it.
 """
 

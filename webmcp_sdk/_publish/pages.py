@@ -23,7 +23,7 @@ def _etag_suffix(version: str) -> bytes:
 def revalidate(scope: Scope, send: Send, version: str) -> Send:
     """Lets the host answer 304 only for a cached page that holds today's tag.
 
-    A tagged page's ETag ends with the script's version. Without this, a page cached before a deploy (or before
+    A tagged page's ETag ends with the script's version. Otherwise a page cached before a deploy (or before
     the SDK was installed) would keep its old tools for as long as its own content stays the same.
     """
     suffix = _etag_suffix(version)

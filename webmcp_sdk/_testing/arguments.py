@@ -21,7 +21,7 @@ class InvalidArguments(Exception):
 
 
 def checked(tool: Definition, arguments: dict[str, Any], from_page: dict[str, str]) -> dict[str, Any]:
-    """Stricter than the script, which also takes "2" for an integer: a test should send what the schema says."""
+    """Stricter than the script, which takes "2" for an integer: a test should follow the schema."""
     properties, places = tool["inputSchema"]["properties"], tool.get("places", {})
     given = {
         name: value

@@ -47,7 +47,7 @@ class ToolClient:
         if isinstance(target, str):
             import httpx
 
-            # As in a browser, a local site is reached without a proxy. Plain http needs no certificates loaded.
+            # As in a browser, a local site is reached without a proxy. Plain http needs no certificates.
             address = urlsplit(target)
             is_local = address.hostname in ("localhost", "127.0.0.1", "::1")
             trust = address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

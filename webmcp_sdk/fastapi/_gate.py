@@ -1,6 +1,6 @@
 """The last stop before routing, inside all of the host's middleware.
 
-Here a call is checked to be bound for its tool's own route, and `when`, `policy` and `rate_limit` are applied.
+It checks that a call is bound for its tool's own route, and applies `when`, `policy` and `rate_limit`.
 """
 
 import asyncio
@@ -107,7 +107,7 @@ class Surveyor:
             path = root_path(scope) + table.prefix + CATALOG_PATH
             asked = {**scope, "path": path, "raw_path": path.encode(), "query_string": b"", SCOPE_KEY: survey}
             try:
-                # Middleware that answers by itself, say with a sign-in redirect, leaves every condition unmet.
+                # Middleware that answers by itself, say with a sign-in redirect, leaves conditions unmet.
                 await app(asked, _one_empty_request(), keep_cookies)
             except Exception:
                 log_fault("The app's middleware raised while WebMCP listed a visitor's tools.")

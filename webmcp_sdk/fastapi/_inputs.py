@@ -148,7 +148,7 @@ def _mentions(annotation: Any, kind: type) -> bool:
 
 
 def _is_binary(schema: Schema) -> bool:
-    item = schema.get("items", schema)
+    item: Schema = schema.get("items", schema)
     return item.get("format") == "binary" or item.get("contentMediaType") == "application/octet-stream"
 
 
@@ -168,7 +168,8 @@ def _check_header(field: Any, supplied: frozenset[str]) -> None:
         if inner.is_required() and not {wire_name, wire_name.replace("_", "-")} & supplied:
             raise Unworkable(
                 f"nothing supplies its required header {wire_name!r}. Give it a default, name it in "
-                "csrf=Csrf(header=...), or list it in WebMCP(supplied_headers=...) if a proxy or the page adds it."
+                "csrf=Csrf(header=...), or list it in WebMCP(supplied_headers=...) "
+                "if a proxy or the page adds it."
             )
 
 
@@ -215,7 +216,7 @@ def _without_csrf(
 
 
 def _commits_late(dependants: list[Dependant]) -> bool:
-    """A dependency that yields runs its last part, often a commit, after the response and background tasks."""
+    """A yielding dependency runs its last part, often a commit, after the response and background tasks."""
     if any(dependant.background_tasks_param_name for dependant in dependants):
         return False
     return any(

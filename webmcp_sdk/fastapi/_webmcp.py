@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from fastapi import FastAPI
 from starlette.middleware import Middleware
@@ -51,7 +51,7 @@ class WebMCP:
         supplied_headers: Required headers that a proxy or the page's `webmcp:request` listener adds.
         store: A `sqlite:///` or `redis://` URL for the call ledger and rate limits.
         policy: Given each `ToolCall`; returns None to allow it, or the reason to refuse it.
-        visitor: Given a `ToolCall`; returns whom `rate_limit` counts it against. Default: the client's address.
+        visitor: Given a `ToolCall`; returns whom `rate_limit` counts. Default: the client's address.
         max_result_chars: A longer result is cut at whole items.
         origin_trial: Chrome's origin-trial token, sent with every page.
         usage: True or a `sqlite:///` URL, to record calls for the usage page.
@@ -116,7 +116,7 @@ class WebMCP:
         setattr(app.state, OWN_WEBMCP, self)
 
     def expose(self, method: str, path: str, **options: Unpack[ToolOptions]) -> None:
-        """Make a tool of a route that you cannot decorate, by its full path. Takes `@webmcp_tool`'s options."""
+        """Make a tool of a route that you cannot decorate, by its full path, with the decorator's options."""
         self._check_not_started()
         check_option_names(options, ToolOptions)
         self._declarations.exposed.append((method.upper(), path, options))
@@ -129,7 +129,7 @@ class WebMCP:
         """
         self._check_not_started()
         check_option_names(options, ClientToolOptions)
-        self._declarations.client_tools.append((input, {"name": name, **options}))
+        self._declarations.client_tools.append((input, cast(ToolOptions, {"name": name, **options})))
 
     def mount_usage(
         self, path: str = "/usage", *, access: Callable[..., Any] | None = None, public: bool = False
@@ -161,7 +161,7 @@ class WebMCP:
         return UsageRecorder(self._usage_file, service, retention_days)
 
     def _install_middleware(self) -> None:
-        """Outside all of the host's middleware, whenever that is added, to see its final headers and cookies."""
+        """Outside all of the host's middleware, whenever that is added, to see its final headers."""
         app, build = self._app, self._app.build_middleware_stack
         own = Middleware(WebMCPMiddleware, discover=self._discover)
 
