@@ -19,6 +19,11 @@ def header(headers: Iterable[tuple[bytes, bytes]], name: bytes) -> bytes:
     return b""
 
 
+def lower_cased(headers: Iterable[tuple[bytes, bytes]]) -> Headers:
+    """Servers accept capitals in a response's header names, and apps such as Django's send them."""
+    return [(name.lower(), value) for name, value in headers]
+
+
 def root_path(scope: Scope) -> str:
     return str(scope.get("root_path", "")).rstrip("/")
 

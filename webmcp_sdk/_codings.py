@@ -4,6 +4,7 @@ import importlib
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 # Recompression is on a person's request, so it favours speed.
 _ZLIB_LEVEL = 4
@@ -33,10 +34,27 @@ def coding_for(name: bytes) -> Coding | None:
     return None
 
 
+def _across_members(new_reader: Callable[[], Any], lead: bytes = b"") -> Callable[[bytes], bytes]:
+    """A body may be several compressed members in a row. What does not start with `lead` is padding."""
+    reader = new_reader()
+
+    def decode(data: bytes) -> bytes:
+        nonlocal reader
+        parts = []
+        while data and (not reader.eof or data.startswith(lead)):
+            if reader.eof:
+                reader = new_reader()
+            parts.append(reader.decompress(data))
+            data = reader.unused_data if reader.eof else b""
+        return b"".join(parts)
+
+    return decode
+
+
 def _zlib(window: int) -> Coding:
     packer = zlib.compressobj(_ZLIB_LEVEL, wbits=window)
     return Coding(
-        zlib.decompressobj(window).decompress,
+        _across_members(lambda: zlib.decompressobj(window), lead=b"\x1f"),
         lambda data, last: packer.compress(data) + packer.flush(zlib.Z_FINISH if last else zlib.Z_SYNC_FLUSH),
     )
 
@@ -57,13 +75,12 @@ def _zstandard() -> Coding:
         zstd = importlib.import_module("zstandard")
         stream = zstd.ZstdCompressor().compressobj()
         modes = (zstd.COMPRESSOBJ_FLUSH_BLOCK, zstd.COMPRESSOBJ_FLUSH_FINISH)
-        reader = zstd.ZstdDecompressor().decompressobj()
         return Coding(
-            lambda data: reader.decompress(data) if data else b"",
+            _across_members(zstd.ZstdDecompressor().decompressobj),
             lambda data, last: stream.compress(data) + stream.flush(modes[last]),
         )
-    packer, unpacker = zstd.ZstdCompressor(), zstd.ZstdDecompressor()
+    packer = zstd.ZstdCompressor()
     return Coding(
-        lambda data: unpacker.decompress(data) if data else b"",
+        _across_members(zstd.ZstdDecompressor),
         lambda data, last: packer.compress(data, packer.FLUSH_FRAME if last else packer.FLUSH_BLOCK),
     )

@@ -78,8 +78,11 @@ class WebMCPMiddleware:
         async def send_tagged(message: Message) -> None:
             nonlocal send
             if message["type"] == "http.response.start":
-                for name, value in message.get("headers", ()):
-                    if name == b"content-type":
+                headers = message.get("headers", ())
+                if type(headers) is not list:  # it may be an iterator, which reading would use up
+                    headers = message["headers"] = list(headers)
+                for name, value in headers:
+                    if name.lower() == b"content-type":
                         if value[:9].lower() == b"text/html" and (
                             tagger := _on_page(site, scope, send, root, message)
                         ):

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from webmcp_sdk._asgi import ASGIApp, Message, Receive, Scope, header
+from webmcp_sdk._asgi import ASGIApp, Message, Receive, Scope, header, lower_cased
 from webmcp_sdk._call.answer import Code
 from webmcp_sdk._call.response import Response
 from webmcp_sdk._declare.tool import Tool
@@ -15,6 +15,8 @@ _WATCH_AFTER_SECONDS = 0.05
 _LAST_SHARE = 0.1
 # The script's report, which names the reason, usually follows the closed connection within this time.
 _REPORT_SECONDS = 0.25
+# No socket slows a collected stream down, so one that never waits would keep the event loop to itself.
+_CHUNKS_PER_TURN = 100
 
 
 class EnoughRead(OSError):
@@ -39,6 +41,7 @@ class Dispatch:
         self._nearly_over = self._deadline - tool.timeout * _LAST_SHARE
         self._response: Response | None = None
         self._collecting = True
+        self._chunks = 0
         self._cut = self._delivered = self._hung_up = False
         self._hang_up_event: asyncio.Event | None = None
         self._timer: asyncio.TimerHandle | None = None
@@ -51,8 +54,9 @@ class Dispatch:
         try:
             await app(scope, self._receive, self._collect)
         except Exception as error:
-            await self._answer(None)
-            if not _is_caused_by_cut(error):
+            was_cut = _is_caused_by_cut(error)
+            await self._answer(self._response if was_cut and self._tool.read_only else None)
+            if not was_cut:
                 raise  # for the host's own handlers and logs
         else:
             await self._answer(self._response)
@@ -78,7 +82,7 @@ class Dispatch:
 
     async def _collect(self, message: Message) -> None:
         if message["type"] == "http.response.start":
-            self._response = Response(message["status"], list(message.get("headers", ())))
+            self._response = Response(message["status"], lower_cased(message.get("headers", ())))
         if message["type"] != "http.response.body" or self._response is None:
             return
         more = message.get("more_body", False)
@@ -94,6 +98,9 @@ class Dispatch:
                 await self._answer(self._response)
         elif self._cut and more:
             raise EnoughRead
+        self._chunks += 1
+        if self._chunks % _CHUNKS_PER_TURN == 0:
+            await asyncio.sleep(0)
 
     def _commits_late(self) -> bool:
         return (

@@ -29,7 +29,7 @@ class Response:
         )
         self.size = 0
         self.complete = False
-        self._chunks: list[bytes] = []
+        self._body = bytearray()
 
     def add(self, chunk: bytes, more: bool) -> bool:
         """Returns whether more of the response is wanted."""
@@ -37,13 +37,13 @@ class Response:
             chunk = self._coding.decode(chunk)
         room = MAX_RESPONSE_BYTES - self.size
         if not self.is_file:
-            self._chunks.append(bytes(chunk[:room]))
+            self._body += chunk[:room]
         self.size += len(chunk)
         self.complete = not more and (self.is_file or len(chunk) <= room)
         return more and len(chunk) < room
 
     def text(self) -> str:
-        body = b"".join(self._chunks)
+        body = bytes(self._body)
         declared = _CHARSET.search(self._content_type)
         if not declared and self.media_type == "text/html":
             declared = _CHARSET.search(body, 0, 1024)

@@ -17,7 +17,7 @@ from webmcp_sdk._settings import Settings
 
 MAX_SAFE_INTEGER = 2**53 - 1
 
-_MAY_HOLD_UNSAFE_NUMBER = re.compile(r"\d{16}|NaN|Infinity")
+_MAY_HOLD_UNSAFE_NUMBER = re.compile(r"\d(?:\d{15}|[eE]\+?\d{3})|NaN|Infinity")
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 # These describe the endpoint's own body, or would let a cache keep the answer.
 _NOT_PASSED_ON = re.compile(

@@ -9,6 +9,8 @@ from webmcp_sdk._declare.secrets import looks_secret
 
 REDACTED = "[redacted]"
 MAX_CAPTURED_CHARS = 4_000
+# Every text is searched for every secret, on the event loop. With more of them, nothing is captured.
+_MAX_SPELLINGS = 64
 
 
 class Redactor:
@@ -46,6 +48,8 @@ class Redactor:
             yield str(value)
 
     def _clean(self, value: Any) -> Any:
+        if len(self._spellings) > _MAX_SPELLINGS:
+            return REDACTED
         if isinstance(value, dict):
             return {
                 self._clean(name): REDACTED if self._is_secret(name) else self._clean(item)

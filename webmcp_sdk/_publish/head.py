@@ -7,6 +7,7 @@ The tag goes straight after `<head>`, ahead of any `<base>` or meta policy that 
 import codecs
 import re
 
+from webmcp_sdk._faults import log_fault
 from webmcp_sdk._publish.catalog import SCRIPT_PATH
 
 # How much of a page is read to place the tag, and to see whether it has one already.
@@ -53,6 +54,10 @@ def insert_tag(
     if not complete and len(page) < WINDOW and (unfinished or len(page) < 2):
         return None
     if opening.lastindex is None and (unfinished or not navigated):
+        return page
+    if unfinished and len(page) >= WINDOW:
+        # A tag ahead of a `<head>` that lies further on would cost that element its attributes.
+        log_fault("A page has no <head> in its first 16 kB, so it gets no WebMCP tag.", traceback=False)
         return page
     if _SCRIPT_PATH in start and _OWN_TAG.search(start):
         return page

@@ -2,7 +2,7 @@
 
 import re
 
-from webmcp_sdk._asgi import Headers, Message, Scope, Send, header
+from webmcp_sdk._asgi import Headers, Message, Scope, Send, header, lower_cased
 from webmcp_sdk._codings import Coding, coding_for
 from webmcp_sdk._faults import log_fault
 from webmcp_sdk._publish import csp
@@ -43,7 +43,7 @@ def revalidate(scope: Scope, send: Send, version: str) -> Send:
         if message["type"] == "http.response.start" and message["status"] == 304:
             message["headers"] = [
                 (name, value.removesuffix(b'"') + suffix if name == b"etag" else value)
-                for name, value in message.get("headers", ())
+                for name, value in lower_cased(message.get("headers", ()))
             ]
         await send(message)
 
@@ -76,6 +76,7 @@ class PageTagger:
         enforced: tuple[bytes, ...] = ()
         report_only: tuple[bytes, ...] = ()
         for name, value in start["headers"]:
+            name = name.lower()
             if name == b"content-type":
                 self._content_type = value.lower()
             elif name == b"content-security-policy":
@@ -85,7 +86,7 @@ class PageTagger:
             elif name == b"content-disposition" and value.lower().startswith(b"attachment"):
                 return False
             elif name == b"content-encoding" and value != b"identity":
-                self._coding = coding_for(value)
+                self._coding = None if self._coding else coding_for(value)  # a second layer is not undone
                 if self._coding is None:
                     log_fault("Pages sent as %r get no WebMCP tag. Add it by hand.", value, traceback=False)
                     return False
@@ -102,6 +103,7 @@ class PageTagger:
 
             message = {"type": "http.response.body", "body": await anyio.Path(message["path"]).read_bytes()}
         if message["type"] != "http.response.body":
+            await self._release()
             return await self._send(message)
         body, more = bytes(message.get("body", b"")), message.get("more_body", False)
         start = self._start
@@ -124,6 +126,14 @@ class PageTagger:
         await self._send(start)
         return await self._send({**message, "body": body})
 
+    async def _release(self) -> None:
+        """Sends what was held back, untagged, since an extension's message may not overtake it."""
+        if self._start is not None:
+            start, self._start, self._coding = self._start, None, None
+            await self._send(start)
+            if self._held:
+                await self._send({"type": "http.response.body", "body": self._held, "more_body": True})
+
     def _tagged(self, chunk: bytes, complete: bool) -> bytes | None:
         try:
             self._decoded = self._decoded + self._coding.decode(chunk) if self._coding else self._held
@@ -135,7 +145,7 @@ class PageTagger:
 
     def _headers(self, original: Headers, length: int, more: bool) -> Headers:
         headers = []
-        for name, value in original:
+        for name, value in lower_cased(original):
             if name not in _STALE_AFTER_TAGGING:
                 headers.append((name, value))
             elif name == b"content-length" and not (more and self._coding):

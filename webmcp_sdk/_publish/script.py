@@ -15,7 +15,9 @@ _GUARDS = [(b"cross-origin-resource-policy", b"same-origin"), (b"x-content-type-
 
 def script_tag(root: str, version: str, nonce: str | None = None) -> str:
     attribute = f' nonce="{escape(nonce)}"' if nonce else ""
-    return f'<script src="{quote(root)}{SCRIPT_PATH}?v={version}" defer{attribute}></script>'
+    # One leading slash, since a root path may come from a request's header, and two would name a host.
+    path = "/" + (quote(root) + SCRIPT_PATH).lstrip("/")
+    return f'<script src="{path}?v={version}" defer{attribute}></script>'
 
 
 async def serve_catalog(
