@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped,unused-ignore]
+from opentelemetry.logs import NoOpLoggerProvider
+from opentelemetry.metrics import NoOpMeterProvider
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor, TracerProvider
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
@@ -18,21 +20,27 @@ from starlette.routing import Route
 
 from webmcp_sdk._browser.transcript import Call
 from webmcp_sdk._conformance.checks import Failure
+from webmcp_sdk._observe.providers import Providers
+from webmcp_sdk._observe.signals import Signals
+from webmcp_sdk.fastapi import WebMCP
 
 _PREFIX = "execute_tool "
 
 
 class SpanLog(SpanProcessor):
-    """A site's tool spans, from a tracer provider in this process or from OTLP."""
+    """A site's tool spans, from this process or from OTLP."""
 
     def __init__(self, patience: float) -> None:
         self._patience = patience
         self._spans: list[tuple[int, str]] = []
 
-    def tracer_provider(self) -> TracerProvider:
+    def listen_to(self, webmcp: WebMCP) -> None:
+        """Beside the site's own providers, so that the `OTEL_*` variables still export the run."""
         provider = TracerProvider(sampler=ALWAYS_ON, shutdown_on_exit=False)
         provider.add_span_processor(self)
-        return provider
+        webmcp._observer.listeners.append(
+            Signals(Providers(provider, NoOpMeterProvider(), NoOpLoggerProvider()))
+        )
 
     def on_end(self, span: ReadableSpan) -> None:
         self._spans.append((span.end_time or 0, span.name))

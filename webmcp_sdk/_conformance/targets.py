@@ -82,7 +82,7 @@ def golden_target(
         if spans:
             options = {
                 "store": f"sqlite:///{directory}/calls.sqlite3",
-                "tracer_provider": spans.tracer_provider(),
+                "service_name": name,
                 "visitor": lambda call: (
                     resets
                 ),  # every attempt comes from one address, but has its own limits
@@ -90,6 +90,8 @@ def golden_target(
         site = golden_impls.build(
             name, Path(directory), seed=seed, scale=scale, now=GOLDEN_CLOCK, tools=tools, **options
         )
+        if spans:
+            spans.listen_to(site.app.state.webmcp)
         with serve(site.app) as origin:
             today = str(GOLDEN_CLOCK.date())
             yield Target(name, origin + site.start_path, file, site.facts, today, reset, site.state, spans)

@@ -1,0 +1,62 @@
+"""From a decorated endpoint to an order in the database and spans in a collector."""
+
+import json
+import sys
+
+from tests.end_to_end.programs import run
+from tests.observe.collector import attributes
+from tests.servers import serving
+from webmcp_sdk.golden_impls import build
+
+SHIRT = {"product": "Medusa T-Shirt", "size": "L", "color": "White", "quantity": 2}
+
+
+def test_playwright_buys_a_t_shirt(open_tab, collector, tmp_path, monkeypatch):
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", collector.url)
+    store = build("store", tmp_path)
+    buyer, before = store.facts["buyer"], store.state()["orders"]
+
+    with serving(store.app) as url:
+        tab = open_tab(url, store.start_path)
+        assert "checkout" not in tab.tools()
+        found = tab.call("search_products", query="t-shirt")
+        assert SHIRT["product"] in [product["name"] for product in found["products"]]
+        assert tab.call("add_to_cart", **SHIRT, gift_wrap=True)["code"] == "invalid_arguments"
+        assert tab.call("add_to_cart", **SHIRT)["item_count"] == 2
+        tab.do(tab.page.wait_for_url("**/cart"))
+
+        checkout = tab.begin("checkout", **buyer)
+        dialog = tab.page.get_by_role("alertdialog")
+        assert buyer["address"] in tab.do(dialog.inner_text())
+        tab.do(tab.page.screenshot(path=tmp_path / "confirm.png"))
+        assert store.state()["orders"] == before
+        tab.do(dialog.get_by_role("button", name="Accept").click())
+        number = checkout.result(60)["number"]
+        tab.do(tab.page.wait_for_url(f"**/order/{number}/confirmed"))
+        assert str(number) in tab.do(tab.page.inner_text("main"))
+        assert tab.errors == []
+
+    *earlier, order = store.state()["orders"]
+    assert earlier == before
+    assert (order["number"], order["email"], order["lines"]) == (number, buyer["email"], [SHIRT])
+
+    # The site has stopped, so these are all the spans that it will ever send.
+    spans = sorted(collector.spans, key=lambda span: attributes(span)["webmcp.call.index"])
+    assert [(span.name, attributes(span).get("error.type")) for span in spans] == [
+        ("execute_tool search_products", None),
+        ("execute_tool add_to_cart", "invalid_arguments"),
+        ("execute_tool add_to_cart", None),
+        ("execute_tool checkout", None),
+    ]
+    assert len({attributes(span)["session.id"] for span in spans}) == 1
+    assert attributes(spans[-1])["order.value"] == order["total"]
+    assert buyer["email"] not in str(collector.received)
+
+
+def test_a_conformance_run_exports_its_calls(collector, tmp_path, monkeypatch):
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", collector.url)
+    run(sys.executable, "-m", "webmcp_sdk", "conformance", "blog", "--json", tmp_path / "report.json")
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert len(collector.spans) == sum(task["calls"] for task in report["tasks"]) > 0
+    resource = collector.received["traces"][0].resource_spans[0].resource
+    assert attributes(resource)["service.name"] == "blog"
