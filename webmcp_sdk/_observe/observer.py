@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _EXIT_SECONDS = 1.5
 _REMEMBERED_CALLS = 5_000  # to twice as many
-_MARK_SECONDS = 900
+_MARK_SECONDS = 60  # short, since marks take room from rate-limit counters
 _CAPTURE_VARIABLE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 _CAPTURE_VALUES = ("true", "span_only", "event_only", "span_and_event")
 _FAULT = "WebMCP telemetry failed. The call itself was not affected."
