@@ -40,7 +40,7 @@ PAGE = """<!doctype html><title>Cafe</title>
     location.href = (await order(fields)).url;
     await new Promise(() => {});
   });
-  if (location.search) offer("show_ticket", () => ({ ticket: location.search.split("=")[1] }));
+  if (location.search) offer("show_ticket", () => ({ ticket: location.search.slice(8), cut: "\\ud83d" }));
   if (document.modelContext) document.querySelector("p").append(" WebMCP is on.");
   new EventSource("/reloads").onmessage = () => location.reload();
 </script>"""

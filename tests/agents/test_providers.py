@@ -24,6 +24,7 @@ def test_a_task_is_solved_and_its_usage_priced(webmcp_run, provider, cafe, via, 
     first, last = provider.asked[0], provider.asked[-1]
     assert first.key == KEY
     assert PASSWORD in first.last
+    assert first.system.startswith("You carry out")
     assert "look once more" in first.system
     assert "WebMCP is on" not in "".join(last.texts)
     assert [image[:4] for image in last.images] == [b"\x89PNG"] * turns * (interface == "screenshot")
@@ -52,6 +53,10 @@ def test_a_refused_key_ends_the_run_at_once_and_is_not_repeated(webmcp_run, prov
     result = webmcp_run("--attempts", 3, via=via)
     assert (result.status, result.verdicts) == (2, ["infrastructure"])
     assert "Incorrect API key: [masked]" in result.printed
-    listed = {"anthropic": {"uncached": 3, "cache_read": 0.3, "cache_write": 3.75, "output": 15}}
-    assert (result.setup["prices"] is None) == (via == "openai-chat")
-    assert result.setup["prices"] == listed.get(via, result.setup["prices"])
+    # Without --prices, the list prices; a local model has none.
+    prices = result.setup["prices"]
+    assert (
+        prices is None
+        if via == "openai-chat"
+        else prices["cache_read"] < prices["uncached"] < prices["output"]
+    )

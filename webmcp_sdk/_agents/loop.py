@@ -148,11 +148,12 @@ class ModelAgent:
                 seen = failure("one_at_a_time", "Only the first call of a turn is made.")
             else:
                 seen = await _call(interface, call)
-            record.result, record.error = seen.text, seen.error
+            # A page can send half of a surrogate pair, which no request can hold.
+            record.result, record.error = seen.text.encode(errors="replace").decode(), seen.error
             results.append(
                 ToolReturnPart(
                     call.tool_name,
-                    seen.text,
+                    record.result,
                     call.tool_call_id,
                     outcome="failed" if seen.error else "success",
                 )

@@ -10,13 +10,13 @@ from rich.text import Text
 from webmcp_sdk._board import cells
 from webmcp_sdk._board.standings import Board
 
-NARROWEST = 120
+LOG_WIDTH = 120
 
 
 def show(board: Board) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
-    # A long line is better than a figure with its digits cut off.
-    console.width = max(console.width, NARROWEST) if not console.is_terminal else console.width
+    if not console.is_terminal:
+        console.width = LOG_WIDTH
     console.print(_table(cells.RUN_HEADINGS, map(cells.run_cells, board.rows), name_column=1))
     console.print(cells.RUN_NOTE, style="dim")
     if board.pairs:
