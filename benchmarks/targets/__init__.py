@@ -1,0 +1,1 @@
+"""The SDK measured against its targets. Start it with `benchmarks/run`."""

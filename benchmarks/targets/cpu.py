@@ -1,0 +1,122 @@
+"""Server CPU for one request, as a ratio between two contenders that take turns."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any
+
+from benchmarks.targets import traffic
+from benchmarks.targets.collector import Collector
+from benchmarks.targets.figure import Figure, Settings, ratio
+from benchmarks.targets.server import Server
+from benchmarks.targets.traffic import Request
+
+# OpenTelemetry exports in batches of this size, so every turn pays for exactly its own exports.
+_EXPORT_BATCH = 512
+_EXPORT_SECONDS = 30
+_ONE_OF_EACH = {"spans": 1, "events": 1, "durations": 1}
+_TRANSPORTS = {"uvicorn": Server.send_over_http, "in-process": Server.send_in_process}
+
+
+@dataclass(frozen=True)
+class Side:
+    contender: str
+    # Given the catalog of the SDK's side, which has the revisions that a call must name.
+    request: Callable[[dict[str, dict]], Request]
+    options: dict[str, Any] = field(default_factory=dict)
+    exports: dict[str, int] = field(default_factory=dict)  # for each request
+    turn: int = _EXPORT_BATCH  # requests in one turn
+
+
+def person_json(settings: Settings) -> Iterator[Figure]:
+    request = traffic.get("/api/products/1", '"Linen shirt 1"')
+    sides = Side("sdk", lambda _: request), Side("bare", lambda _: request)
+    yield from _compare("A person's JSON request / the bare app", *sides, settings, at_most=1.10)
+
+
+def person_page(settings: Settings) -> Iterator[Figure]:
+    tagged = Side("sdk", lambda _: traffic.page("/_webmcp/tools.js"))
+    bare = Side("bare", lambda _: traffic.page("</html>"))
+    yield from _compare("A 50 kB page with the tag / the bare app", tagged, bare, settings, at_most=1.25)
+
+
+def read_against_otel(settings: Settings) -> Iterator[Figure]:
+    ours = Side("sdk", traffic.read_call, exports=_ONE_OF_EACH)
+    default = Side("otel", traffic.read_call, exports={"spans": 3, "durations": 1})
+    lean = Side("otel", traffic.read_call, {"lean": True}, {"spans": 1, "durations": 1})
+    yield from _compare("A read call / OpenTelemetry's instrumentation", ours, default, settings, at_most=0.7)
+    yield from _compare("A read call / the same, cut to one span", ours, lean, settings)
+
+
+def read_against_fastmcp(settings: Settings) -> Iterator[Figure]:
+    ours = Side("sdk", traffic.read_call, exports=_ONE_OF_EACH)
+    peer = Side("fastmcp", lambda _: traffic.mcp_read_call(), turn=128)
+    yield from _compare("A read call / fastmcp", ours, peer, settings, at_most=0.35)
+
+
+def ledger(settings: Settings) -> Iterator[Figure]:
+    once = Side("sdk", traffic.write_call, exports=_ONE_OF_EACH)
+    idempotent = Side("sdk", traffic.write_call, {"idempotent": True}, _ONE_OF_EACH)
+    yield from _compare(
+        "A write through the ledger / an idempotent one", once, idempotent, settings, at_most=2
+    )
+
+
+def catalog_rate(settings: Settings) -> Iterator[Figure]:
+    last_tool, size = '"record_tool_189"', {"tools": 200}
+    peer = Side("fastapi_webmcp", lambda _: traffic.get("/agent/manifest.json", last_tool), size, turn=4)
+    ours = Side("sdk", lambda _: traffic.get("/_webmcp/tools.js", last_tool), size)
+    yield from _compare("A catalog of 200 tools: fastapi-webmcp / the SDK", peer, ours, settings, at_least=50)
+
+
+def _compare(name: str, top: Side, bottom: Side, settings: Settings, **target: float) -> Iterator[Figure]:
+    costs: dict[str, tuple[list[float], list[float]]] = {transport: ([], []) for transport in _TRANSPORTS}
+    # Two processes of the same code differ by a few percent, so each side gets several.
+    for _ in range(settings.processes):
+        with ExitStack() as stack:
+            runners = [stack.enter_context(_Runner(side, settings)) for side in (top, bottom)]
+            catalogs = [runner.server.catalog() for runner in runners if runner.side.contender == "sdk"]
+            requests = [top.request(catalogs[0]), bottom.request(catalogs[-1])]
+            for transport, send in _TRANSPORTS.items():
+                for round_number in range(settings.rounds + 1):
+                    for which in (0, 1) if round_number % 2 else (1, 0):
+                        cost = runners[which].take_turn(send, requests[which])
+                        if round_number:  # the first one warms up
+                            costs[transport][which].append(cost)
+    for transport, (tops, bottoms) in costs.items():
+        yield ratio(f"{name}, {transport}", tops, bottoms, "µs", **target)
+
+
+class _Runner(ExitStack):
+    """One side's server, and the collector that it exports to."""
+
+    def __init__(self, side: Side, settings: Settings) -> None:
+        super().__init__()
+        self.side, self._sent = side, 0
+        self._collector = self.enter_context(Collector())
+        self.push(self._check_exports)  # after the server's exit, which flushes the metrics
+        export_to = self._collector.url if side.exports else ""
+        self.server = self.enter_context(
+            Server(side.contender, export_to=export_to, h11=settings.h11, **side.options)
+        )
+
+    def take_turn(self, send: Callable[[Server, Request, int], None], request: Request) -> float:
+        """Microseconds of CPU for each request. The turn lasts until its spans and events have arrived."""
+        before = self.server.cpu_seconds()
+        send(self.server, request, self.side.turn)
+        self._sent += self.side.turn
+        deadline = time.monotonic() + _EXPORT_SECONDS
+        while any(self._collector.counts[signal] < self._due(signal) for signal in ("spans", "events")):
+            if time.monotonic() > deadline:
+                self._check_exports(None)
+            time.sleep(0.005)
+        return (self.server.cpu_seconds() - before) / self.side.turn * 1e6
+
+    def _due(self, signal: str) -> int:
+        return self.side.exports.get(signal, 0) * self._sent
+
+    def _check_exports(self, earlier_error: object, *_: object) -> None:
+        due = {signal: self._due(signal) for signal in self.side.exports}
+        if not earlier_error and dict(+self._collector.counts) != due:
+            raise RuntimeError(f"{self.side.contender} exported {dict(self._collector.counts)}, not {due}.")
