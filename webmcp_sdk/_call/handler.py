@@ -10,6 +10,7 @@ from webmcp_sdk._call import admission
 from webmcp_sdk._call.admission import Admission
 from webmcp_sdk._call.answer import CHECK_FIRST, Answer, Code, failure, refusal
 from webmcp_sdk._call.context import ToolCall, active_call
+from webmcp_sdk._call.csrf_advice import advise_on_csrf
 from webmcp_sdk._call.dispatch import Dispatch
 from webmcp_sdk._call.errors import server_error
 from webmcp_sdk._call.headers import Claim, MalformedHeaders, parse_claim
@@ -141,6 +142,8 @@ class _Call:
 
         async def deliver(response: Response | None) -> None:
             answer = gate.refusal or await self._result(tool, response)
+            if answer.code and not gate.refusal:
+                advise_on_csrf(answer, tool, services.settings.csrf, self._scope, self._body)
             if ticket:
                 await services.ledger.finish(ticket, answer)
             if dispatch.client_left:

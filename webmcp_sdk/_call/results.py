@@ -47,6 +47,8 @@ def answer_for(response: Response, tool: Tool, scope: Scope, settings: Settings,
 def _redirect(status: int, location: str, scope: Scope, login_path: str | None) -> Answer:
     if login_path and _leads_to(login_path, location, scope):
         message = f"The site asks for a sign-in first, at {login_path}."
+        if scope["method"] == "POST" and route_path(scope).rstrip("/") == login_path.rstrip("/"):
+            message = f"The sign-in was not accepted: the site led back to {login_path}."
         return failure(401, "unauthenticated", "failed", message)
     # As a real redirect, it would carry this tool's headers to another route, or hide another site's address.
     return Answer(200, compact({"redirect": location, "keepMethod": status >= 307}), flags=("redirect",))

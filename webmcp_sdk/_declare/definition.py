@@ -176,7 +176,8 @@ def _page_pattern(pattern: str) -> str:
     literal = PLACEHOLDER.sub("\0", pattern)
     wildcards = pattern.count("*") + pattern.count(":path}")
     crowded = any(segment.count("\0") > 1 for segment in literal.split("/"))
-    if not pattern.startswith(("/", "*")) or re.search("[{}?#]", literal):
+    # Express's /:id and Flask's /<id> would match no page, and so hide the tool without a word.
+    if not pattern.startswith(("/", "*")) or re.search(r"[{}?#<>]|/:\w+(/|$)", literal):
         raise Unworkable(f'the page pattern {pattern!r} is no path. Write it like "/products/{{handle}}".')
     if crowded or wildcards > _MAX_PAGE_WILDCARDS:
         raise Unworkable(
@@ -188,7 +189,7 @@ def _page_pattern(pattern: str) -> str:
 
 def _navigate(template: str | None, sensitive: frozenset[str]) -> str | None:
     if template is not None:
-        if not re.match(r"/(?![/\\])", template):
+        if not (isinstance(template, str) and re.match(r"/(?![/\\])", template)):
             raise Unworkable(
                 f'navigate={template!r} is no path of this site. Write it like "/orders/{{id}}".'
             )

@@ -1,8 +1,10 @@
 """`ToolClient`: one visitor's tab, without the browser."""
 
+import re
 import secrets
 import ssl
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from ipaddress import IPv4Address
 from typing import Any, Self
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
@@ -56,7 +58,11 @@ class ToolClient:
             from starlette.testclient import TestClient
 
             # https, so that Secure cookies are kept.
-            self.http = TestClient(target, "https://testserver", raise_server_exceptions=False)
+            # An address of its own, so that one test's calls do not use up the next one's rate limit.
+            visitor = (str(IPv4Address("198.18.0.0") + secrets.randbits(17)), 50000)
+            self.http = TestClient(
+                target, "https://testserver", raise_server_exceptions=False, client=visitor
+            )
 
     def __enter__(self) -> Self:
         if not isinstance(self._target, str):
@@ -96,7 +102,14 @@ class ToolClient:
         catalog = self._catalog()
         offered = {tool["name"]: tool for tool in catalog["tools"] if self._page_values(tool) is not None}
         if name not in offered:
-            raise LookupError(f"{name} is not offered on {self.page}. The tools are: {', '.join(offered)}.")
+            pages = next((tool["pages"] for tool in catalog["tools"] if tool["name"] == name), None)
+            reason = (
+                f"Set `page` to one that matches {', '.join(pages)}."
+                if pages
+                else "If the name is right, its `when` did not return a true value for this visitor."
+            )
+            names = ", ".join(offered) or "none"
+            raise LookupError(f"{name} is not offered on {self.page}. The tools are: {names}. {reason}")
         tool = offered[name]
         if "method" not in tool:
             raise LookupError(f"{name} is a client tool: its handler runs only in a browser.")
@@ -119,6 +132,7 @@ class ToolClient:
         headers = {f"WebMCP-{key}": str(value) for key, value in claim.items()} | {
             "WebMCP-Revision": tool["revision"]
         }
+        headers |= self._provenance(tool["method"])
         csrf = catalog["csrf"] or {}
         token = self._csrf_token(csrf) if csrf else None
         if token and "header" in csrf:
@@ -131,6 +145,17 @@ class ToolClient:
         if succeeded and "navigate" in tool:
             self.page = filled_path(tool["navigate"], result, values) or self.page
         return result
+
+    def _provenance(self, method: str) -> dict[str, str]:
+        """What a browser adds. Sites check these against forgery, and redirect back to the referrer."""
+        site = self.http.base_url
+        added = {
+            "Referer": str(site.join(site.path.rstrip("/") + self.page)),
+            "Sec-Fetch-Site": "same-origin",
+        }
+        if method != "GET":
+            added["Origin"] = f"{site.scheme}://{site.netloc.decode()}"
+        return {name: value for name, value in added.items() if name not in self.http.headers}
 
     def _exchange(self, parts: dict[str, Any], headers: dict[str, str]) -> tuple[dict[str, Any], bool]:
         for hop in range(_MAX_HOPS + 1):
@@ -164,12 +189,15 @@ class ToolClient:
         return catalog
 
     def _page_values(self, tool: Definition) -> dict[str, str] | None:
-        path = unquote(urlsplit(self.page).path)
+        # As in the script, an encoded slash stays in its segment, and a path that is not UTF-8 stays encoded.
+        path = re.sub("(?i)%2F", "\0", urlsplit(self.page).path)
+        with suppress(UnicodeError):
+            path = unquote(path, errors="strict")
         for pattern in tool.get("pages", ["*"]):
-            matcher = compile_path(pattern.removesuffix("/"))
-            if match := matcher.fullmatch(path.removesuffix("/")) or matcher.fullmatch(path):
+            shortest = compile_path(pattern.removesuffix("/")).pattern.replace("(.+)", "(.+?)")
+            if match := re.fullmatch(shortest + "/?", path, re.DOTALL):
                 names = [name for name, _ in PLACEHOLDER.findall(pattern)]
-                pairs = zip(names, match.groups(), strict=True)
+                pairs = zip(names, (value.replace("\0", "/") for value in match.groups()), strict=True)
                 return {name: value for name, value in pairs if name in tool["inputSchema"]["properties"]}
         return None
 

@@ -1,7 +1,8 @@
 """Evaluates `when` conditions as FastAPI dependencies, inside the host's middleware."""
 
+import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any, get_origin
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import FastAPIError
@@ -13,6 +14,7 @@ from webmcp_sdk._faults import log_fault
 from webmcp_sdk.fastapi._inputs import flattened
 
 _VERDICT = "webmcp.verdict"
+_HANDLERS = "starlette.exception_handlers"
 
 
 class Condition:
@@ -22,6 +24,7 @@ class Condition:
             return Response()
 
         self._name = getattr(when, "__name__", repr(when))
+        _check_can_hold(when, self._name)
         # A route that is in no router. It brings dependency overrides, threads and clean-up with it.
         try:
             self._route = APIRoute("/", note_verdict, dependency_overrides_provider=app)
@@ -32,19 +35,36 @@ class Condition:
                 if field.field_info.is_required():
                     raise Unworkable(
                         f"when={self._name} needs {field.name!r}, but a condition is asked before there are "
-                        "any arguments. Annotate it as Request, Depends(...), Cookie() or Header()."
+                        "any arguments. Annotate it as Request, Depends(...), Cookie() or Header()"
+                        + (", in a def." if self._name == "<lambda>" else ".")
                     )
 
     async def holds(self, scope: Scope) -> bool:
         # The same bare request whether tools are being listed or called, so that both get the same verdict.
         asked = {**scope, "method": "GET", "query_string": b"", "path_params": {}}
+        # An exception that the host handles, such as HTTPException, means no. Its handler must not run:
+        # it may flash "Please sign in", or use up messages on an error page that nobody sees.
+        asked[_HANDLERS] = [dict.fromkeys(table, _no_verdict) for table in scope.get(_HANDLERS, ({}, {}))]
         try:
-            # An exception that the host handles, such as HTTPException, ends here with no verdict.
             await self._route.app(asked, empty_request, discard)
         except Exception:
             log_fault("when=%s raised, so its tools are not offered.", self._name)
             return False
         return bool(asked.get(_VERDICT))
+
+
+async def _no_verdict(request: Request, error: Exception) -> Response:
+    return Response()
+
+
+def _check_can_hold(when: Callable[..., Any], name: str) -> None:
+    if get_origin(when) is Annotated:
+        raise Unworkable("when= is an Annotated type. Pass the function that is inside its Depends().")
+    if inspect.isfunction(when) and when.__annotations__.get("return", ...) in (None, "None"):
+        raise Unworkable(
+            f"when={name} returns None, so the tool would never be offered. "
+            "Pass a dependency that returns a true value, such as the user."
+        )
 
 
 async def empty_request() -> Message:

@@ -146,6 +146,8 @@ class WebMCP:
             raise ValueError(
                 "Say who may see the usage page: pass either access=a_dependency or public=True."
             )
+        if access is not None and not callable(access):
+            raise TypeError("access= is not callable. Pass the function itself, without Depends() or a call.")
         mount_usage_page(self._app, path, self._usage_file, access or (lambda: True))
 
     def _check_not_started(self) -> None:
@@ -174,6 +176,9 @@ class WebMCP:
     def _add_template_function(self, environment: Any) -> None:
         from jinja2 import pass_context
         from markupsafe import Markup
+
+        if not hasattr(environment, "globals"):
+            raise TypeError(f"templates= takes your Jinja2Templates, not {type(environment).__name__}.")
 
         @pass_context
         def webmcp_script(context: Any, nonce: str | None = None) -> Markup:
