@@ -48,6 +48,12 @@ def test_playwright_buys_a_t_shirt(open_tab, collector, tmp_path, monkeypatch):
         ("execute_tool add_to_cart", None),
         ("execute_tool checkout", None),
     ]
+    assert [(attributes(span)["input.value"], attributes(span)["output.value"]) for span in spans] == [
+        ("search_products", "ok"),
+        ("add_to_cart", "invalid_arguments (not_dispatched); invented: gift_wrap"),
+        ("add_to_cart", "ok"),
+        ("checkout", "ok"),
+    ]
     assert len({attributes(span)["session.id"] for span in spans}) == 1
     assert attributes(spans[-1])["order.value"] == order["total"]
     assert buyer["email"] not in str(collector.received)

@@ -54,6 +54,8 @@ def test_each_call_is_one_span_one_event_and_one_point(monkeypatch, protocol):
         0,
     )
     assert attributes(ordered) == {
+        "input.value": "order",
+        "output.value": "ok",
         "gen_ai.operation.name": "execute_tool",
         "gen_ai.tool.name": "order",
         "gen_ai.tool.type": "function",

@@ -32,7 +32,7 @@ class Signals:
 
     def end(self, span: Span, call: CallRecord) -> None:
         labels = _labels(call)
-        attributes = {**call.attributes, **labels, **_details(call)}
+        attributes = {**_story(call), **call.attributes, **labels, **_details(call)}
         ended = call.started_ns + call.duration_ns
         span.set_attributes(attributes)
         if call.code:
@@ -62,6 +62,27 @@ def _labels(call: CallRecord) -> dict[str, Any]:
     if call.replay:
         labels["webmcp.replay"] = True
     return labels
+
+
+def _story(call: CallRecord) -> dict[str, str]:
+    """OpenInference's two attributes, which are all that Phoenix shows of each call in a journey.
+
+    They only repeat other attributes, so they hold content only where that is captured.
+    """
+    asked = call.arguments or call.missing_capability
+    story = {"input.value": f"{call.tool} {asked}" if asked else call.tool}
+    if call.result:  # Phoenix shows gen_ai.tool.call.result instead
+        return story
+    notes = [f"{call.code} ({call.outcome})" if call.code else call.outcome]
+    if call.invalid_arguments:
+        notes.append(f"wrong: {', '.join(call.invalid_arguments)}")
+    if call.unknown_arguments:
+        notes.append(f"invented: {', '.join(call.unknown_arguments)}")
+    if call.empty:
+        notes.append("found nothing")
+    if call.replay:
+        notes.append("replayed")
+    return story | {"output.value": "; ".join(notes)}
 
 
 def _details(call: CallRecord) -> dict[str, Any]:
