@@ -24,9 +24,14 @@ def secret_names(schema: Schema, declared: Iterable[str]) -> frozenset[str]:
         name
         for node in walk(schema)
         for name, child in node.get("properties", {}).items()
-        if looks_secret(name) or _holds_secret(child)
+        if (looks_secret(name) and not _is_switch(child)) or _holds_secret(child)
     }
     return frozenset(found).union(declared)
+
+
+def _is_switch(schema: Schema) -> bool:
+    """Such as `include_secrets` or `pin`: true or false is nobody's secret."""
+    return all(arm.get("type") in ("boolean", "null") for arm in schema.get("anyOf", [schema]))
 
 
 def _holds_secret(schema: Schema) -> bool:
