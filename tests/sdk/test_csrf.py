@@ -23,8 +23,8 @@ SCHEMES = [
 ]
 
 
-def site(csrf, tool):
-    app = Site(csrf=csrf)
+def site(csrf, tool, **options):
+    app = Site(csrf=csrf, **options)
     app.state.token = "first/+="
 
     def check_and_rotate(token, response):
@@ -73,6 +73,20 @@ def test_in_the_browser(open_tab, csrf, tool):
 def test_in_the_test_client(csrf, tool):
     with ToolClient(site(csrf, tool), "/" if csrf.page else "/page") as client:
         assert [client.call("write", note="n") for _ in range(2)] == [{"result": None}] * 2
+
+
+@pytest.mark.parametrize(("csrf", "tool"), [SCHEMES[0], SCHEMES[3]])
+def test_a_page_without_a_token_gets_one_from_the_login_page(open_tab, csrf, tool):
+    assert open_tab(site(csrf, tool, login_path="/page")).call("write", note="n") == {"result": None}
+    with ToolClient(site(csrf, tool, login_path="/page")) as client:
+        assert client.call("write", note="n") == {"result": None}
+
+
+def test_the_persons_own_form_gets_the_new_token(open_tab):
+    app = site(*SCHEMES[3])
+    tab = open_tab(app, "/page")
+    tab.call("write", note="n")
+    assert tab.js("document.querySelector('input').value") == app.state.token != "first/+="
 
 
 def test_the_script_holds_no_token(open_tab):

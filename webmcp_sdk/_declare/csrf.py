@@ -33,9 +33,10 @@ class Csrf:
             raise ValueError(f'Csrf(page=...) is a path such as "/login", not {self.page!r}.')
 
 
-def published(csrf: Csrf) -> dict[str, str]:
-    """The scheme as the script reads it."""
-    names = {key: value for key, value in asdict(csrf).items() if value}
+def published(csrf: Csrf, login_path: str | None) -> dict[str, object]:
+    """The scheme as the script reads it. In `pages`, where a fresh token is looked for, "" is the current one."""
+    names = {key: value for key, value in asdict(csrf).items() if value and key != "page"}
     if not (csrf.cookie or csrf.meta):
         names.setdefault("hidden", names.get("field"))
-    return names
+    pages = [csrf.page or login_path] if csrf.cookie else [csrf.page or "", "/", login_path]
+    return {**names, "pages": [page for page in dict.fromkeys(pages) if page is not None]}

@@ -37,7 +37,7 @@ class Catalog:
         self._runtime, lacks = runtime_for(tools, settings.csrf)
         self._settings = script_json(
             {
-                "csrf": settings.csrf and csrf.published(settings.csrf),
+                "csrf": settings.csrf and csrf.published(settings.csrf, settings.login_path),
                 "maxResultChars": settings.max_result_chars,
                 "perVisitor": bool(self.conditional),
                 "lacks": lacks,

@@ -20,7 +20,7 @@ def runtime_for(tools: list[Tool], csrf: Csrf | None) -> tuple[str, list[str]]:
     """The code, and the fields that it cannot handle."""
     lacks = [field for field in _MODULES_FOR if not any(field in tool.definition for tool in tools)]
     needed = {module for field, modules in _MODULES_FOR.items() if field not in lacks for module in modules}
-    if csrf and (csrf.page or not csrf.cookie):
+    if csrf and not csrf.cookie:
         needed.add(_HTML_TOKEN)
     unused = {_HTML_TOKEN}.union(*_MODULES_FOR.values()) - needed
     return "".join(code for module, code in _built_modules() if module not in unused), lacks

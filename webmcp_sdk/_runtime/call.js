@@ -3,14 +3,14 @@
 import { readArguments } from "./arguments.js";
 import { runHandler } from "./client-tools.js";
 import { askPerson } from "./confirm.js";
-import { distrustToken } from "./csrf.js";
+import { csrfToken, distrustToken } from "./csrf.js";
 import { exchange } from "./exchange.js";
 import { broken, failure } from "./failure.js";
 import { beginCall, holdPending, randomId, releasePending, report, withState } from "./journey.js";
 import { navigateAfterResult } from "./navigation.js";
-import { pageValues, refreshTools, tellOtherTabs } from "./registry.js";
+import { REFRESH_MILLISECONDS, pageValues, refreshTools, tellOtherTabs } from "./registry.js";
 import { prepareRequest } from "./request.js";
-import { announce, catalog, traffic, untilAborted } from "./site.js";
+import { announce, catalog, ignore, traffic, untilAborted } from "./site.js";
 
 /** @param {Result} result */
 const isUnknown = (result) => result.isError && result.outcome == "unknown";
@@ -76,7 +76,12 @@ export async function execute(tool, input, cancel) {
     distrustToken();
     const refreshed = (catalog.perVisitor || flags.includes("stale")) && refreshTools();
     const told = Promise.resolve(refreshed).then(tellOtherTabs);
-    if (!signal?.aborted) await told;
+    // A sign-in may have changed the token, and the person is about to use the forms on this page.
+    const renewed = !tool.navigate && flags.includes("cookies") && csrfToken(false);
+    if (!signal?.aborted)
+      await untilAborted(Promise.all([told, renewed]), AbortSignal.timeout(REFRESH_MILLISECONDS)).catch(
+        ignore,
+      );
   }
   if (flags.includes("replay")) result = { ...result, replayed: true };
   if (isRead && !result.isError) withState((state) => (state.read = call._started));

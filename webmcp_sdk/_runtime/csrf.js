@@ -1,7 +1,7 @@
 // The CSRF token, read as the site's own pages read it.
 
 import { tokenFromHtml } from "./html-token.js";
-import { catalog, decoded } from "./site.js";
+import { base, catalog, decoded } from "./site.js";
 
 export const token = { _mayBeStale: false };
 
@@ -9,13 +9,16 @@ export const token = { _mayBeStale: false };
 export const distrustToken = () => (token._mayBeStale = true);
 
 /** @param {boolean} needed whether a missing token is worth a request */
-export function csrfToken(needed) {
+export async function csrfToken(needed) {
   const { csrf } = catalog;
-  return csrf && (csrf.cookie && !csrf.page ? cookie(csrf.cookie) : tokenFromHtml(csrf, needed));
+  if (!csrf?.cookie) return csrf && tokenFromHtml(csrf, needed);
+  // Some sites set the cookie only on pages that have a form.
+  for (const page of csrf.pages) if (needed && !cookie(csrf.cookie)) await fetch(base + page);
+  return cookie(csrf.cookie);
 }
 
 /** @param {string} name */
-export function cookie(name) {
+function cookie(name) {
   const pair = document.cookie.split("; ").find((pair) => pair.startsWith(name + "="));
   return pair && decoded(pair.slice(name.length + 1).replace(/^"|"$/g, ""));
 }

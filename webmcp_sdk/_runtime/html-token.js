@@ -1,6 +1,6 @@
 // A CSRF token that comes with a page. When this page's copy is missing or stale, a fresh page is fetched.
 
-import { cookie, token } from "./csrf.js";
+import { token } from "./csrf.js";
 import { base } from "./site.js";
 
 /**
@@ -13,12 +13,12 @@ export async function tokenFromHtml(csrf, needed) {
     /** @type {any[]} */ ([...page.getElementsByName(csrf.meta ?? csrf.hidden ?? "")]);
   const property = csrf.meta ? "content" : "value";
   /** @type {(page: Document) => string | undefined} */
-  const tokenOf = (page) => (csrf.cookie ? cookie(csrf.cookie) : holders(page)[0]?.[property]);
+  const tokenOf = (page) => holders(page)[0]?.[property];
 
   const current = tokenOf(document);
-  if (current ? csrf.cookie || !token._mayBeStale : !needed) return current;
-  for (const url of [csrf.page ? base + csrf.page : location.href, base + "/"]) {
-    const fresh = tokenOf((await load(url)) ?? new Document());
+  if (current ? !token._mayBeStale : !needed) return current;
+  for (const page of csrf.pages) {
+    const fresh = tokenOf((await load(page ? base + page : location.href)) ?? new Document());
     if (fresh) {
       // The person's own forms get it too.
       for (const holder of holders(document)) holder[property] = fresh;

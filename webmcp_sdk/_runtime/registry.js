@@ -5,7 +5,7 @@ import { distrustToken } from "./csrf.js";
 import { matchPage } from "./pages.js";
 import { base, catalog, ignore, modelContext, pageHeaders, untilAborted } from "./site.js";
 
-const REFRESH_MILLISECONDS = 3000;
+export const REFRESH_MILLISECONDS = 3000;
 
 /** @type {Map<string, {_version: string, _controller: AbortController}>} */
 const registered = new Map();

@@ -14,7 +14,8 @@ interface Catalog {
     hidden?: string;
     header?: string;
     field?: string;
-    page?: string;
+    /** Where to get a fresh token, in order. An empty path is the current page. */
+    pages: string[];
   } | null;
   maxResultChars: number;
   /** Some tool has `when`, so the catalog follows the visitor's state. */

@@ -201,9 +201,9 @@ class ToolClient:
                 return {name: value for name, value in pairs if name in tool["inputSchema"]["properties"]}
         return None
 
-    def _csrf_token(self, csrf: dict[str, str]) -> str | None:
+    def _csrf_token(self, csrf: dict[str, Any]) -> str | None:
         """From the cookie if it is there, else from the first of the pages that has it."""
-        for path in (None, csrf.get("page", self.page), "/"):
+        for path in (None, *(page or self.page for page in csrf["pages"])):
             html = self.http.get(path, follow_redirects=True).text if path else ""
             if "cookie" in csrf:
                 if token := self.http.cookies.get(csrf["cookie"]):
