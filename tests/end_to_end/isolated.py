@@ -1,6 +1,6 @@
 """`unshare -rn python isolated.py FD PORT COMMAND...`: runs a server that can reach nothing, nor be reached.
 
-The one way in is the inherited listening socket FD, which is relayed to PORT inside the new network namespace.
+The one way in is the inherited listening socket FD, which is relayed to PORT in the new network namespace.
 """
 
 import socket

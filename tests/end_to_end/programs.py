@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 import httpx
 
 ROOT = Path(__file__).parents[2]
+INNER_PORT = "8000"
 
 
 def run(*command, status=0, **options):
@@ -63,6 +65,23 @@ def server(command, ready_url, folder, environment=None, **options):
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+@contextmanager
+def isolated_server(command, ready_path, folder, environment):
+    """Runs a server that listens on INNER_PORT in a network namespace (Linux only), and yields its URL."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url, way_in = f"http://127.0.0.1:{listener.getsockname()[1]}", listener.fileno()
+        relay = [
+            "unshare",
+            "-rn",
+            sys.executable,
+            Path(__file__).with_name("isolated.py"),
+            way_in,
+            INNER_PORT,
+        ]
+        with server([*relay, *command], url + ready_path, folder, environment, pass_fds=[way_in]):
+            yield url
 
 
 def _answers(url):
