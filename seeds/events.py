@@ -38,7 +38,7 @@ class Event(Record):
     day: date
     starts: Time = Field(description="HH:MM, UTC")
     ends: Time
-    venue: str = Field(default="", max_length=120, description="Leave out if online")
+    venue: str = Field(default="", max_length=120, description="The address, if it has one")
     description: str = Field(default="", max_length=300)
     schedule: Annotated[str, AfterValidator(_schedule)] = Field(
         default="", description="Lines of 'HH:MM Title'"

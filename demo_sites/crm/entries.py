@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, GetPydanticSchema
 
-from webmcp_sdk.demo_sites.kit import Email, Text
+from webmcp_sdk.demo_sites.kit import Email, OptionalText, Text
 from webmcp_sdk.seeds.crm import Status
 
 MAX_ITEMS = 12
@@ -30,16 +30,9 @@ def _percent(value: float) -> float:
     return value
 
 
-def _remark(value: str) -> str:
-    if len(value) > 200:
-        raise ValueError("must have at most 200 characters")
-    return value.strip()
-
-
 Price = Annotated[float, AfterValidator(_figure)]
 Positive = Annotated[float, AfterValidator(_positive), AfterValidator(_figure)]
 Percent = Annotated[float, AfterValidator(_percent)]
-Remark = Annotated[str, AfterValidator(_remark)]
 PaymentStatus = Literal["unpaid", "partially paid", "paid"]
 Period = Literal["week", "month", "year"]
 
@@ -63,17 +56,17 @@ def cents(amount: float) -> int:
 class Client(BaseModel):
     name: Text
     email: Email
-    phone: Remark = ""
-    address: Remark = ""
-    country: Remark = ""
+    phone: OptionalText = ""
+    address: OptionalText = ""
+    country: OptionalText = ""
 
 
 class ClientChanges(BaseModel):
     name: Omittable[Text] = None
     email: Omittable[Email] = None
-    phone: Omittable[Remark] = None
-    address: Omittable[Remark] = None
-    country: Omittable[Remark] = None
+    phone: Omittable[OptionalText] = None
+    address: Omittable[OptionalText] = None
+    country: Omittable[OptionalText] = None
 
 
 class Item(BaseModel):
@@ -89,7 +82,7 @@ class Invoice(BaseModel):
     issued: Omittable[datetime.date] = Field(None, description="Default: today")
     due: Omittable[datetime.date] = Field(None, description="Default: 30 days later")
     tax_rate: Percent = Field(0, description="Percent")
-    notes: Remark = ""
+    notes: OptionalText = ""
 
 
 class InvoiceChanges(BaseModel):
@@ -99,10 +92,10 @@ class InvoiceChanges(BaseModel):
     issued: Omittable[datetime.date] = None
     due: Omittable[datetime.date] = None
     tax_rate: Omittable[Percent] = Field(None, description="Percent")
-    notes: Omittable[Remark] = None
+    notes: Omittable[OptionalText] = None
 
 
 class Payment(BaseModel):
     amount: Positive
-    reference: Remark = ""
+    reference: OptionalText = ""
     date: Omittable[datetime.date] = Field(None, description="Default: today")

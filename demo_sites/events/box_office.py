@@ -8,17 +8,21 @@ from typing import Annotated
 from fastapi import Depends
 from pydantic import BaseModel, Field
 
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Database, Email, Refused, Row, Text, pick, search, slug
+from webmcp_sdk.demo_sites.kit import CurrentVisit, Database, Email, Refused, Row, limited, pick, search, slug
 from webmcp_sdk.seeds import Topic
 from webmcp_sdk.seeds.events import Data
 
+# Short enough that an order of ten tickets can be read at once.
+Name = Annotated[str, limited(1, 40)]
+FullName = Annotated[str, limited(1, 81)]
+
 
 class Registration(BaseModel):
-    first_name: Text
-    last_name: Text
+    first_name: Name
+    last_name: Name
     email: Email
     quantity: int = 1
-    attendees: list[Text] = Field(
+    attendees: list[FullName] = Field(
         default_factory=list, description="Full names, one per ticket. Tickets left unnamed are the buyer's."
     )
 

@@ -4,12 +4,12 @@ from webmcp_sdk.demo_sites.kit.accounts import User, add_user, hash_password
 from webmcp_sdk.demo_sites.kit.clock import Clock
 from webmcp_sdk.demo_sites.kit.database import Database, Row
 from webmcp_sdk.demo_sites.kit.edits import edited
-from webmcp_sdk.demo_sites.kit.fields import Email, Text
+from webmcp_sdk.demo_sites.kit.fields import Email, OptionalText, Text, limited
 from webmcp_sdk.demo_sites.kit.login import login_pages, signed_in, signed_out
 from webmcp_sdk.demo_sites.kit.refusal import Refused
 from webmcp_sdk.demo_sites.kit.sessions import CSRF_HEADER
 from webmcp_sdk.demo_sites.kit.site import Site, State
-from webmcp_sdk.demo_sites.kit.text import answers, help_on, pick, search, slug, words
+from webmcp_sdk.demo_sites.kit.text import answers, pick, search, slug, words
 from webmcp_sdk.demo_sites.kit.visit import CurrentVisit, Visit
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "CurrentVisit",
     "Database",
     "Email",
+    "OptionalText",
     "Refused",
     "Row",
     "Site",
@@ -29,7 +30,7 @@ __all__ = [
     "answers",
     "edited",
     "hash_password",
-    "help_on",
+    "limited",
     "login_pages",
     "pick",
     "search",

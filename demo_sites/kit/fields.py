@@ -6,10 +6,16 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 
-def _text(value: str) -> str:
-    if not 0 < len(value.strip()) <= 200:
-        raise ValueError("must have 1 to 200 characters")
-    return value.strip()
+def limited(shortest: int, longest: int) -> AfterValidator:
+    """Strips a text, and refuses one of another length."""
+
+    def check(value: str) -> str:
+        if not shortest <= len(value.strip()) <= longest:
+            length = f"{shortest} to {longest}" if shortest else f"at most {longest}"
+            raise ValueError(f"must have {length} characters")
+        return value.strip()
+
+    return AfterValidator(check)
 
 
 def _email(value: str) -> str:
@@ -18,5 +24,6 @@ def _email(value: str) -> str:
     return value
 
 
-Text = Annotated[str, AfterValidator(_text)]
+Text = Annotated[str, limited(1, 200)]
+OptionalText = Annotated[str, limited(0, 200)]
 Email = Annotated[Text, AfterValidator(_email)]

@@ -1,12 +1,14 @@
 """Finding things by the words that people use."""
 
 import difflib
+import heapq
 import math
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from webmcp_sdk.demo_sites.kit.refusal import Refused
@@ -15,6 +17,7 @@ from webmcp_sdk.seeds import Topic
 T = TypeVar("T")
 
 MAX_CHOICES = 10
+MAX_CHOICES_CHARS = 700
 _FILLER = re.compile(
     "a|about|an|and|any|are|at|be|by|can|do|does|for|from|have|how|i|if|in|is|it|me|my|of|on|or|our|"
     "policy|that|the|there|this|to|we|what|when|which|will|with|you|your"
@@ -22,6 +25,7 @@ _FILLER = re.compile(
 _ENDING = re.compile(r"(?<=\w{3})(ies|ing|ed|es|(?<!s)s|e|y)$")
 
 
+@lru_cache(maxsize=50_000)
 def slug(text: str) -> str:
     """Lower case, with no accents, and hyphens between words."""
     plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
@@ -54,12 +58,6 @@ def answers(question: str, topics: Iterable[Topic], limit: int = 3) -> list[Topi
     return [topic for topic, _ in ranked[:limit]]
 
 
-def help_on(question: str, topics: list[Topic]) -> dict[str, Any]:
-    """The answers to a question as JSON or, when there are none, the topics that can be asked about."""
-    found = [{"topic": topic.title, "text": topic.text} for topic in answers(question, topics)]
-    return {"answers": found} if found else {"answers": [], "topics": [topic.title for topic in topics]}
-
-
 def pick(wanted: str, choices: Iterable[T], what: str, name: Callable[[T], Any] = str) -> T:
     """The one choice with this name, or else with these words in its name. A refusal lists what is valid."""
     named = [(str(name(choice)), choice) for choice in choices]
@@ -80,9 +78,19 @@ def pick(wanted: str, choices: Iterable[T], what: str, name: Callable[[T], Any] 
 
 
 def _listed(wanted: str, named: list[tuple[str, T]]) -> str:
-    names = [label for label, _ in named]
-    if len(names) <= MAX_CHOICES:
-        return f"Choose from: {', '.join(names)}." if names else "There are none."
-    nearest = difflib.get_close_matches(wanted, names, 3, cutoff=0.8)
-    some = list(dict.fromkeys(nearest + names))[:MAX_CHOICES]
-    return f"Choose from: {', '.join(some)}, and {len(names) - len(some)} more."
+    names = some = [label for label, _ in named]
+    if not names:
+        return "There are none."
+    if _room_for(names) < len(names):
+        # Comparing spellings is slow, so only the names that share the most words are compared.
+        parts = words(wanted)
+        likely = heapq.nlargest(100, names, key=lambda name: len(parts & words(name)))
+        some = list(dict.fromkeys(difflib.get_close_matches(wanted, likely, 3, cutoff=0.8) + names))
+    some = some[: _room_for(some)]
+    rest = f", and {len(names) - len(some)} more" if len(some) < len(names) else ""
+    return f"Choose from: {', '.join(some)}{rest}."
+
+
+def _room_for(names: list[str]) -> int:
+    """How many of the first names a refusal can list."""
+    return sum(length <= MAX_CHOICES_CHARS for length in accumulate(map(len, names[:MAX_CHOICES])))

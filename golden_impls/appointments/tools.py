@@ -3,17 +3,15 @@
 import datetime as dt
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, FastAPI, Query
+from fastapi import APIRouter, Body, FastAPI
 from pydantic import SecretStr
 
 from webmcp_sdk import Csrf, webmcp_tool
 from webmcp_sdk.demo_sites.appointments.studio import Booking, CurrentStudio, Slot, Studio
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, Text, help_on, signed_in, signed_out
+from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, Text, signed_in, signed_out
 from webmcp_sdk.fastapi import WebMCP
+from webmcp_sdk.golden_impls.results import Json, Page, help_on, listing, only
 
-Json = dict[str, Any]
-Page = Annotated[int, Query(ge=1)]
-PAGE_SIZE = 8
 SHOW_BOOKING = "/booking?reference={reference}"
 BOOKING_IN_VIEW = ["/booking*", "/admin*"]
 
@@ -36,7 +34,7 @@ def list_services(studio: CurrentStudio) -> Json:
     """List every bookable service, with its price, length and providers."""
     shown = ("name", "description", "minutes", "providers")
     return {
-        "services": [_only(one, *shown) | {"price": studio.price(one["cents"])} for one in studio.services()]
+        "services": [only(one, *shown) | {"price": studio.price(one["cents"])} for one in studio.services()]
     }
 
 
@@ -73,11 +71,11 @@ def book_appointment(studio: CurrentStudio, booking: Booking) -> Json:
 def open_booking(studio: CurrentStudio, reference: str) -> Json:
     """Open a booking by the reference on its confirmation. Tools to move or cancel it then appear."""
     booking = studio.booking(reference)
-    return _booking(studio, booking) | _only(booking, "email", "phone", "notes")
+    return _booking(studio, booking) | only(booking, "email", "phone", "notes")
 
 
 @router.patch("/booking")
-@webmcp_tool(pages=BOOKING_IN_VIEW, consequential=True, navigate=SHOW_BOOKING)
+@webmcp_tool(pages=BOOKING_IN_VIEW, consequential=True, untrusted_content=True, navigate=SHOW_BOOKING)
 def move_booking(studio: CurrentStudio, reference: str, slot: Slot) -> Json:
     """Move a booking to another free time. It keeps its provider unless another is named."""
     return _booking(studio, studio.move(reference, slot))
@@ -87,6 +85,7 @@ def move_booking(studio: CurrentStudio, reference: str, slot: Slot) -> Json:
 @webmcp_tool(
     pages=BOOKING_IN_VIEW,
     consequential=True,
+    untrusted_content=True,
     confirm="Cancel the appointment, giving the reason “{reason}”?",
     navigate="/",
 )
@@ -118,31 +117,23 @@ def sign_out(visit: CurrentVisit) -> Json:
 def list_appointments(studio: CurrentStudio, date: dt.date | None = None, page: Page = 1) -> Json:
     """List one day's appointments or, with no date, all from today on. A provider sees only their own."""
     found = studio.calendar(date, date) if date else studio.calendar(studio.diary.now.date())
-    return _page("appointments", [_appointment(booking) for booking in found], page)
+    return listing("appointments", [_appointment(booking) for booking in found], page)
 
 
 @router.get("/customers")
 @webmcp_tool(when=is_admin, untrusted_content=True)
-def list_customers(studio: CurrentStudio, query: str | None = None, page: Page = 1) -> Json:
+def list_customers(studio: CurrentStudio, query: str = "", page: Page = 1) -> Json:
     """List current customers, or search all customers, former ones too, by name, email or phone."""
-    found = [one | {"former": bool(one["former"])} for one in studio.customers(query or "")]
-    return _page("customers", found, page)
-
-
-def _only(row: Row, *names: str) -> Json:
-    return {name: row[name] for name in names if row[name]}
+    customers = [one | {"former": bool(one["former"])} for one in studio.customers(query)]
+    found = listing("customers", customers, page)
+    return found if customers else found | {"total_without_query": len(studio.customers())}
 
 
 def _appointment(booking: Row) -> Json:
     customer = f"{booking['first_name']} {booking['last_name']}"
-    return _only(booking, "reference", "service", "provider", "date", "time") | {"customer": customer}
+    return only(booking, "reference", "service", "provider", "date", "time") | {"customer": customer}
 
 
 def _booking(studio: Studio, booking: Row) -> Json:
     terms = {"minutes": booking["minutes"], "price": studio.price(booking["cents"])}
     return {"status": "booked", **_appointment(booking), **terms}
-
-
-def _page(name: str, rows: list[Json], page: int) -> Json:
-    more = {"next_page": page + 1} if len(rows) > page * PAGE_SIZE else {}
-    return {"total": len(rows), name: rows[(page - 1) * PAGE_SIZE : page * PAGE_SIZE], **more}

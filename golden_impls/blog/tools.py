@@ -1,17 +1,14 @@
 """The blog's tools. They only read, so there is no CSRF token to configure."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, FastAPI, HTTPException, Query
+from fastapi import APIRouter, FastAPI
 
 from webmcp_sdk import webmcp_tool
 from webmcp_sdk.demo_sites.blog.archive import CurrentArchive
+from webmcp_sdk.demo_sites.kit import OptionalText
 from webmcp_sdk.fastapi import WebMCP
-
-Json = dict[str, Any]
-Page = Annotated[int, Query(ge=1)]
-PAGE_SIZE = 5
-PAGE_CHARS = 1000
+from webmcp_sdk.golden_impls.results import PAGE_SIZE, Json, Page, listing, only, reading
 
 router = APIRouter(prefix="/api")
 
@@ -23,13 +20,11 @@ def install(app: FastAPI, **options: Any) -> WebMCP:
 
 @router.get("/posts")
 @webmcp_tool(navigate="/blog?q={query}")
-def search_posts(archive: CurrentArchive, query: str = "", page: Page = 1) -> Json:
+def search_posts(archive: CurrentArchive, query: OptionalText = "", page: Page = 1) -> Json:
     """Find blog posts by keywords or tag. With no query, lists the newest."""
-    total, posts = archive.find(query, page=page, size=PAGE_SIZE)
-    listed = [{key: post[key] for key in ("title", "day", "summary")} for post in posts]
-    found = {"total": total, "posts": listed, "query": query}
-    if total > page * PAGE_SIZE:
-        found["next_page"] = page + 1
+    total, posts = archive.find(query, size=page * PAGE_SIZE)
+    listed = [only(post, "title", "day", "summary") for post in posts]
+    found = listing("posts", listed, page, total, query=query)
     return found if total else found | {"tags": list(archive.tags())[:30]}
 
 
@@ -39,11 +34,7 @@ def search_posts(archive: CurrentArchive, query: str = "", page: Page = 1) -> Js
 def read_post(archive: CurrentArchive, title: str, page: Page = 1) -> Json:
     """Read a post's text by title, or the post on screen. A long one has several pages."""
     post = archive.post(title)
-    pages = _paginate(post["body"])
-    if page > len(pages):
-        raise HTTPException(404, f"This post ends on page {len(pages)}.")
-    more = {"next_page": page + 1} if page < len(pages) else {}
-    return {key: post[key] for key in ("title", "day", "author", "tags")} | {"text": pages[page - 1]} | more
+    return reading("post", only(post, "title", "day", "author", "tags"), page, "\n".join(post["body"]))
 
 
 @router.get("/about")
@@ -52,14 +43,3 @@ def read_about(archive: CurrentArchive) -> Json:
     """Read the About page: the blog's author and their projects."""
     data = archive.data
     return {"blog": data.title, "author": data.authors[0], "projects": data.projects}
-
-
-def _paginate(paragraphs: list[str]) -> list[str]:
-    """Whole paragraphs, in pages small enough for one result."""
-    pages = paragraphs[:1]
-    for paragraph in paragraphs[1:]:
-        if len(pages[-1]) + len(paragraph) < PAGE_CHARS:
-            pages[-1] += f"\n{paragraph}"
-        else:
-            pages.append(paragraph)
-    return pages

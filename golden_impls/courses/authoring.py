@@ -11,7 +11,8 @@ from webmcp_sdk.demo_sites.courses.authoring import (
     NewLesson,
 )
 from webmcp_sdk.demo_sites.courses.school import CurrentSchool
-from webmcp_sdk.golden_impls.courses.results import Json, Page, figures, listing, outline
+from webmcp_sdk.golden_impls.courses.shapes import courses, figures, saved
+from webmcp_sdk.golden_impls.results import Json, Page
 
 EDITOR = "/dash/courses/{id}"
 
@@ -24,16 +25,18 @@ def is_admin(school: CurrentSchool) -> bool:
 
 @router.get("/courses")
 @webmcp_tool(when=is_admin)
-def view_dashboard(author: CurrentAuthor, query: str | None = None, page: Page = 1) -> Json:
+def view_dashboard(author: CurrentAuthor, query: str = "", page: Page = 1) -> Json:
     """List all courses, drafts too, with their numbers of published lessons, draft lessons and students."""
-    return listing(author.school, author.school.find(query or "", everything=True), page, figures)
+    school = author.school
+    found = courses(school, school.find(query, everything=True), page, figures)
+    return found if found["total"] else found | {"total_without_query": len(school.find(everything=True))}
 
 
 @router.post("/courses")
 @webmcp_tool(when=is_admin, navigate=EDITOR)
 def create_course(author: CurrentAuthor, new: NewCourse) -> Json:
     """Create a course as a draft. To publish it, add a lesson, then set its status with update_course."""
-    return outline(author.create(new))
+    return saved(author.create(new))
 
 
 @router.patch("/course")
@@ -41,7 +44,7 @@ def create_course(author: CurrentAuthor, new: NewCourse) -> Json:
 def update_course(author: CurrentAuthor, course: str, changes: CourseChanges) -> Json:
     """Edit, rename, publish or archive the course that is named. Fields left out stay as they are."""
     updated = author.update(course, changes)
-    return outline(updated) | {"description": updated.description}
+    return saved(updated, description=updated.description)
 
 
 @router.delete("/course")
@@ -60,14 +63,14 @@ def delete_course(author: CurrentAuthor, course: str) -> Json:
 @webmcp_tool(when=is_admin, navigate=EDITOR)
 def add_lesson(author: CurrentAuthor, course: str, new: NewLesson) -> Json:
     """Add a lesson at the end of a chapter of the course that is named."""
-    return outline(author.add_lesson(course, new))
+    return saved(author.add_lesson(course, new))
 
 
 @router.patch("/lesson")
 @webmcp_tool(when=is_admin, navigate=EDITOR)
 def update_lesson(author: CurrentAuthor, course: str, lesson: str, changes: LessonChanges) -> Json:
     """Edit, move or publish a lesson, by its course's name and its present title. Fields left out stay."""
-    return outline(author.update_lesson(course, lesson, changes))
+    return saved(author.update_lesson(course, lesson, changes))
 
 
 @router.delete("/lesson")
@@ -79,4 +82,4 @@ def update_lesson(author: CurrentAuthor, course: str, lesson: str, changes: Less
 )
 def delete_lesson(author: CurrentAuthor, course: str, lesson: str) -> Json:
     """Delete a lesson, by its course's name and its title. A chapter goes with its last lesson."""
-    return outline(author.delete_lesson(course, lesson))
+    return saved(author.delete_lesson(course, lesson))

@@ -7,12 +7,11 @@ from pydantic import SecretStr
 
 from webmcp_sdk import Csrf, webmcp_tool
 from webmcp_sdk.demo_sites.courses.school import Account, CurrentSchool
-from webmcp_sdk.demo_sites.kit import CurrentVisit, help_on, signed_in, signed_out
+from webmcp_sdk.demo_sites.kit import CurrentVisit, signed_in, signed_out
 from webmcp_sdk.fastapi import WebMCP
 from webmcp_sdk.golden_impls.courses import authoring
-from webmcp_sdk.golden_impls.courses.results import Json, Page, listing, outline, progress, summary
-
-TEXT_PER_PAGE = 1000
+from webmcp_sdk.golden_impls.courses.shapes import courses, outline, progress, summary
+from webmcp_sdk.golden_impls.results import Json, Page, help_on, only, reading
 
 router = APIRouter(prefix="/api")
 
@@ -20,9 +19,8 @@ router = APIRouter(prefix="/api")
 def install(app: FastAPI, **options: Any) -> WebMCP:
     app.include_router(router)
     app.include_router(authoring.router)
-    return WebMCP(
-        app, csrf=Csrf(cookie="courses_csrf", header="X-CSRF-Token"), login_path="/login", **options
-    )
+    csrf = Csrf(cookie="courses_csrf", header="X-CSRF-Token")
+    return WebMCP(app, csrf=csrf, login_path="/login", **options)
 
 
 def is_enrolled(school: CurrentSchool) -> bool:
@@ -35,18 +33,18 @@ def can_read_lessons(school: CurrentSchool) -> bool:
 
 @router.get("/courses")
 @webmcp_tool
-def search_courses(school: CurrentSchool, query: str | None = None, page: Page = 1) -> Json:
+def search_courses(school: CurrentSchool, query: str = "", page: Page = 1) -> Json:
     """Find courses by name or topic. With no query, lists all that are open."""
-    found = listing(school, school.find(query or ""), page, summary)
-    return found if found["total"] else found | {"open_courses": len(school.find())}
+    found = courses(school, school.find(query), page, summary)
+    return found if found["total"] else found | {"total_without_query": len(school.find())}
 
 
 @router.get("/course")
 @webmcp_tool(navigate="/course/{id}")
-def get_course(school: CurrentSchool, name: str) -> Json:
+def get_course(school: CurrentSchool, name: str, page: Page = 1) -> Json:
     """Open a course by name: its description, and its chapters and lessons in order."""
     course = school.course(name)
-    return outline(course) | {"description": course.description, "about": course.about, "tags": course.tags}
+    return outline(course, page, description=course.description, about=course.about, tags=course.tags)
 
 
 @router.get("/help")
@@ -93,7 +91,7 @@ def enroll(school: CurrentSchool, course: str) -> Json:
 @webmcp_tool(when=signed_in)
 def my_learning(school: CurrentSchool, page: Page = 1) -> Json:
     """List the courses that the visitor is enrolled in, with progress and the next lesson of each."""
-    return listing(school, school.enrolments(), page, progress)
+    return courses(school, school.enrolments(), page, progress)
 
 
 @router.get("/lesson")
@@ -101,10 +99,8 @@ def my_learning(school: CurrentSchool, page: Page = 1) -> Json:
 def read_lesson(school: CurrentSchool, course: str, lesson: str, page: Page = 1) -> Json:
     """Read a lesson, by its course's name and its title. Reading does not mark it complete."""
     found = school.read(school.course(course), lesson)
-    start, end = (page - 1) * TEXT_PER_PAGE, page * TEXT_PER_PAGE
-    shown = {key: found[key] for key in ("id", "course_id", "chapter", "title")}
-    more = {"next_page": page + 1} if len(found["text"]) > end else {}
-    return {**shown, "complete": bool(found["done"]), "text": found["text"][start:end], **more}
+    details = only(found, "id", "course_id", "chapter", "title") | {"complete": bool(found["done"])}
+    return reading("lesson", details, page, found["text"])
 
 
 @router.put("/completion")

@@ -2,20 +2,18 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, FastAPI, Path, Query
+from fastapi import APIRouter, Body, FastAPI, Path
 from pydantic import SecretStr
 
 from webmcp_sdk import Csrf, webmcp_tool
 from webmcp_sdk.demo_sites.crm import entries
 from webmcp_sdk.demo_sites.crm.books import Books, CurrentBooks
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, help_on, signed_in, signed_out
+from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, signed_in, signed_out
 from webmcp_sdk.fastapi import WebMCP
+from webmcp_sdk.golden_impls.results import PAGE_SIZE, Json, Page, help_on, listing, only, record
 from webmcp_sdk.seeds.crm import Status
 
-Json = dict[str, Any]
 Number = Annotated[int, Path(description="7 for invoice 7/2031")]
-Page = Annotated[int, Query(ge=1)]
-PAGE_SIZE = 6
 
 router = APIRouter(prefix="/api")
 
@@ -41,11 +39,12 @@ def sign_in(
     return {"signed_in_as": visit.sign_in(email, password.get_secret_value()).name}
 
 
-@router.delete("/session", status_code=204)
-@webmcp_tool(when=signed_in, navigate="/login")
-def sign_out(visit: CurrentVisit) -> None:
+@router.delete("/session")
+@webmcp_tool(when=signed_in, idempotent=True, navigate="/login")
+def sign_out(visit: CurrentVisit) -> Json:
     """Sign out of the CRM."""
     visit.sign_out()
+    return {"signed_out": True}
 
 
 @router.get("/summary")
@@ -60,8 +59,8 @@ def get_summary(books: CurrentBooks, period: entries.Period = "month") -> Json:
 @webmcp_tool(when=signed_in)
 def find_clients(books: CurrentBooks, query: str = "", page: Page = 1) -> Json:
     """Find clients by part of a name or contact detail, or list all. Returns their contact details."""
-    total, clients = books.clients(query, page=page, size=PAGE_SIZE)
-    found = {"total": total, "clients": clients} | _more(total, page)
+    total, clients = books.clients(query, size=page * PAGE_SIZE)
+    found = listing("clients", clients, page, total)
     return found if total else found | {"total_without_query": books.clients(size=0)[0]}
 
 
@@ -98,21 +97,21 @@ def list_invoices(
     page: Page = 1,
 ) -> Json:
     """List invoices, the latest first, optionally by a client's name or a status."""
-    total, invoices = books.invoices(client, status, payment_status, page=page, size=PAGE_SIZE)
-    found = {"total": total, "invoices": [_brief(books, one) for one in invoices]} | _more(total, page)
-    return found if total else found | {"total_without_filters": books.invoices(size=0)[0]}
+    total, invoices = books.invoices(client, status, payment_status, size=page * PAGE_SIZE)
+    found = listing("invoices", [_brief(books, one) for one in invoices], page, total)
+    return found if total else found | {"total_without_query": books.invoices(size=0)[0]}
 
 
 @router.get("/invoices/{number}")
 @webmcp_tool(when=signed_in)
-def get_invoice(books: CurrentBooks, number: Number) -> Json:
+def get_invoice(books: CurrentBooks, number: Number, page: Page = 1) -> Json:
     """Read an invoice: client, statuses, dates, items, total, balance and payments."""
     invoice = books.invoice(number)
-    return _brief(books, invoice) | {
-        **{key: invoice[key] for key in ("issued", "tax_rate", "notes") if invoice[key]},
-        "items": [_priced(item, "price", "name", "quantity") for item in invoice["items"]],
-        "payments": [_priced(paid, "amount", "id", "date", "reference") for paid in invoice["payments"]],
-    }
+    details = _brief(books, invoice) | only(invoice, "issued", "tax_rate", "notes")
+    lines, payments = invoice["items"], invoice["payments"]
+    items = [only(item, "name", "quantity") | {"price": item["cents"] / 100} for item in lines]
+    paid = [only(one, "id", "date", "reference") | {"amount": one["cents"] / 100} for one in payments]
+    return record("invoice", details, page, items=items, payments=paid)
 
 
 @router.post("/invoices")
@@ -158,13 +157,5 @@ def delete_payment(books: CurrentBooks, id: int) -> Json:
 
 
 def _brief(books: Books, invoice: Row) -> Json:
-    brief = {key: invoice[key] for key in ("number", "year", "client", "status", "payment_status", "due")}
+    brief = only(invoice, "number", "year", "client", "status", "payment_status", "due")
     return brief | {"total": books.money(invoice["cents"]), "balance": books.money(invoice["balance"])}
-
-
-def _priced(row: Row, money: str, *keys: str) -> Json:
-    return {key: row[key] for key in keys} | {money: row["cents"] / 100}
-
-
-def _more(total: int, page: int) -> Json:
-    return {"next_page": page + 1} if total > page * PAGE_SIZE else {}

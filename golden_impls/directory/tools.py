@@ -2,15 +2,14 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, FastAPI, Query
+from fastapi import APIRouter, Body, FastAPI
+from pydantic import SecretStr
 
 from webmcp_sdk import Csrf, webmcp_tool
 from webmcp_sdk.demo_sites.directory.shelf import BookmarkChanges, BookmarkForm, CurrentShelf
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Email, Row, signed_in, signed_out
+from webmcp_sdk.demo_sites.kit import CurrentVisit, Email, OptionalText, Row, signed_in, signed_out
 from webmcp_sdk.fastapi import WebMCP
-
-Json = dict[str, Any]
-PAGE_SIZE = 6
+from webmcp_sdk.golden_impls.results import PAGE_SIZE, Json, Page, listing, only
 
 router = APIRouter(prefix="/api")
 
@@ -24,7 +23,7 @@ def install(app: FastAPI, **options: Any) -> WebMCP:
 @router.get("/bookmarks")
 @webmcp_tool(navigate="/?search={query}&category={category}")
 def search_bookmarks(
-    shelf: CurrentShelf, query: str = "", category: str = "", page: Annotated[int, Query(ge=1)] = 1
+    shelf: CurrentShelf, query: OptionalText = "", category: str = "", page: Page = 1
 ) -> Json:
     """Search this directory of websites, or filter it by category. With no arguments, lists everything.
 
@@ -33,11 +32,10 @@ def search_bookmarks(
         category: One of the categories that every result lists.
     """
     category = shelf.category(category)
-    total, bookmarks = shelf.find(query, category, page=page, size=PAGE_SIZE)
-    listed = [{key: bookmark[key] for key in ("name", "category", "tagline")} for bookmark in bookmarks]
-    more = {"next_page": page + 1} if total > page * PAGE_SIZE else {}
+    total, bookmarks = shelf.find(query, category, size=page * PAGE_SIZE)
+    listed = [only(bookmark, "name", "category", "tagline") for bookmark in bookmarks]
     asked = {"query": query, "category": category}
-    return {"total": total, "bookmarks": listed, **more, **asked, "categories": list(shelf.categories())}
+    return listing("bookmarks", listed, page, total, **asked, categories=list(shelf.categories()))
 
 
 @router.get("/bookmark")
@@ -65,13 +63,15 @@ def subscribe_newsletter(shelf: CurrentShelf, email: Annotated[Email, Body(embed
 
 @router.post("/session")
 @webmcp_tool(when=signed_out, pages="/admin/*", rate_limit="10/minute", navigate="/admin/bookmarks")
-def sign_in(visit: CurrentVisit, email: Annotated[str, Body()], password: Annotated[str, Body()]) -> Json:
+def sign_in(
+    visit: CurrentVisit, email: Annotated[str, Body()], password: Annotated[SecretStr, Body()]
+) -> Json:
     """Sign in as the curator. Tools to add, edit and delete entries then appear."""
-    return {"signed_in_as": visit.sign_in(email, password).name}
+    return {"signed_in_as": visit.sign_in(email, password.get_secret_value()).name}
 
 
 @router.delete("/session")
-@webmcp_tool(when=signed_in, navigate="/")
+@webmcp_tool(when=signed_in, idempotent=True, navigate="/")
 def sign_out(visit: CurrentVisit) -> Json:
     """End the curator's session."""
     visit.sign_out()
@@ -107,10 +107,10 @@ def delete_bookmark(shelf: CurrentShelf, name: str) -> Json:
 
 @router.get("/subscribers")
 @webmcp_tool(when=signed_in, untrusted_content=True)
-def list_subscribers(shelf: CurrentShelf) -> Json:
-    """Count the newsletter's subscribers, and list the newest."""
-    total, newest = shelf.subscribers(size=PAGE_SIZE)
-    return {"total": total, "newest": newest}
+def list_subscribers(shelf: CurrentShelf, page: Page = 1) -> Json:
+    """List the newsletter's subscribers, newest first."""
+    total, subscribers = shelf.subscribers(size=page * PAGE_SIZE)
+    return listing("subscribers", subscribers, page, total)
 
 
 def _entry(bookmark: Row) -> Json:

@@ -1,22 +1,21 @@
 """The discussion app's tools. `when` offers each to the right role; the site's own rules enforce it."""
 
-import json
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, FastAPI, Query
+from fastapi import APIRouter, Body, FastAPI
 from pydantic import SecretStr
 
 from webmcp_sdk import Csrf, webmcp_tool
 from webmcp_sdk.demo_sites.discussions.forum import CurrentForum, Newcomer, register
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, help_on, signed_in, signed_out
+from webmcp_sdk.demo_sites.kit import CurrentVisit, signed_in, signed_out
 from webmcp_sdk.fastapi import WebMCP
+from webmcp_sdk.golden_impls.results import Json, Page, help_on, listing, only, record
 from webmcp_sdk.seeds.discussions import Role
 
-Json = dict[str, Any]
 Given = Annotated[str, Body()]
 Changed = Annotated[str | None, Body()]
-Skip = Annotated[int, Query(ge=0, description="To read on, the last result's next_skip")]
-MAX_CHARS = 1450
+
+router = APIRouter(prefix="/api")
 
 
 def install(app: FastAPI, **options: Any) -> WebMCP:
@@ -27,9 +26,6 @@ def install(app: FastAPI, **options: Any) -> WebMCP:
 
 def is_admin(forum: CurrentForum) -> bool:
     return forum.user.role == "ADMIN"
-
-
-router = APIRouter(prefix="/api")
 
 
 @router.get("/help")
@@ -55,29 +51,31 @@ def create_account(visit: CurrentVisit, newcomer: Newcomer) -> Json:
     return {"signed_in_as": user.name, "role": user.role}
 
 
-@router.delete("/session", status_code=204)
-@webmcp_tool(when=signed_in, navigate="/")
-def sign_out(visit: CurrentVisit) -> None:
+@router.delete("/session")
+@webmcp_tool(when=signed_in, idempotent=True, navigate="/")
+def sign_out(visit: CurrentVisit) -> Json:
     """Sign out of the app."""
     visit.sign_out()
+    return {"signed_out": True}
 
 
 @router.get("/discussions")
 @webmcp_tool(untrusted_content=True)
-def search_discussions(forum: CurrentForum, query: str = "", skip: Skip = 0) -> Json:
+def search_discussions(forum: CurrentForum, query: str = "", page: Page = 1) -> Json:
     """Find the team's discussions by words in a title, text or comment. With no query, lists the latest."""
-    found = forum.discussions(query)
-    result = _fill({}, "discussions", found, skip, "title", "author", "posted", "comment_count")
-    return result if found else result | {"latest_titles": [one["title"] for one in forum.discussions()[:5]]}
+    threads = [only(one, "title", "author", "posted", "comment_count") for one in forum.discussions(query)]
+    found = listing("discussions", threads, page)
+    return found if threads else found | {"latest_titles": [one["title"] for one in forum.discussions()[:5]]}
 
 
 @router.get("/discussion")
 @webmcp_tool(when=signed_in, untrusted_content=True)
-def read_discussion(forum: CurrentForum, title: str, skip: Skip = 0) -> Json:
+def read_discussion(forum: CurrentForum, title: str, page: Page = 1) -> Json:
     """Read a discussion and its comments, oldest first."""
     found = forum.discussion(forum.discussion_id(title))
-    opening = _only(found, "title", "author", "posted", "body")
-    return _fill(opening, "comments", forum.comments(found["id"]), skip, "id", "author", "posted", "body")
+    comments = [only(one, "id", "author", "posted", "body") for one in forum.comments(found["id"])]
+    opening = only(found, "title", "author", "posted", "body", "comment_count")
+    return record("discussion", opening, page, comments=comments)
 
 
 @router.post("/comments")
@@ -111,7 +109,7 @@ def update_profile(forum: CurrentForum, name: Changed = None, bio: Changed = Non
 @webmcp_tool(when=is_admin, navigate="/app/discussions/{id}")
 def create_discussion(forum: CurrentForum, title: Given, body: Given) -> Json:
     """Start a discussion that the whole team can read."""
-    return _only(forum.start(title, body), "id", "title")
+    return only(forum.start(title, body), "id", "title")
 
 
 @router.patch("/discussion")
@@ -120,7 +118,7 @@ def update_discussion(
     forum: CurrentForum, title: Given, new_title: Changed = None, body: Changed = None
 ) -> Json:
     """Rename the discussion with this title, or replace its text."""
-    return _only(forum.edit(forum.discussion_id(title), new_title, body), "id", "title", "body")
+    return only(forum.edit(forum.discussion_id(title), new_title, body), "id", "title", "body")
 
 
 @router.delete("/discussion")
@@ -137,10 +135,11 @@ def delete_discussion(forum: CurrentForum, title: str) -> Json:
 
 @router.get("/members")
 @webmcp_tool(when=is_admin, untrusted_content=True)
-def list_members(forum: CurrentForum, query: str = "", skip: Skip = 0) -> Json:
+def list_members(forum: CurrentForum, query: str = "", page: Page = 1) -> Json:
     """List the team's members, or find some by name, email or role. Also gives the invitation code."""
-    members, code = forum.members(query), forum.visit.site.data.invitation_code
-    return _fill({"invitation_code": code}, "members", members, skip, "name", "email", "role", "bio")
+    code = forum.visit.site.data.invitation_code
+    found = listing("members", forum.members(query), page, invitation_code=code)
+    return found if found["total"] else found | {"total_without_query": len(forum.members())}
 
 
 @router.patch("/members")
@@ -159,19 +158,3 @@ def set_member_role(forum: CurrentForum, email: Given, role: Annotated[Role, Bod
 def remove_member(forum: CurrentForum, email: str) -> Json:
     """Delete another member's account. What they wrote stays."""
     return {"removed": forum.remove_member(email)["name"]}
-
-
-def _only(row: Row, *keys: str) -> Json:
-    return {key: row[key] for key in keys}
-
-
-def _fill(head: Json, name: str, rows: list[Row], skip: int, *keys: str) -> Json:
-    """Posts differ in length, so a result holds as many as fit, and one at least."""
-    shown: list[Json] = []
-    result = head | {"total": len(rows), name: shown}
-    for row in rows[skip:]:
-        shown.append(_only(row, *keys))
-        if len(shown) > 1 and len(json.dumps(result, ensure_ascii=False)) > MAX_CHARS:
-            shown.pop()
-            return result | {"next_skip": skip + len(shown)}
-    return result

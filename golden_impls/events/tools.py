@@ -2,18 +2,17 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, FastAPI, Query
+from fastapi import APIRouter, Body, FastAPI
+from pydantic import SecretStr
 
 from webmcp_sdk import Csrf, webmcp_tool
 from webmcp_sdk.demo_sites.events.back_office import CurrentBackOffice, EventChanges, EventForm
-from webmcp_sdk.demo_sites.events.box_office import CurrentBoxOffice, Registration
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, Text, answers, signed_in, signed_out
+from webmcp_sdk.demo_sites.events.box_office import CurrentBoxOffice, FullName, Registration
+from webmcp_sdk.demo_sites.kit import CurrentVisit, OptionalText, Row, Text, signed_in, signed_out
 from webmcp_sdk.fastapi import WebMCP
+from webmcp_sdk.golden_impls.results import PAGE_SIZE, Json, Page, help_on, listing, only
 
-Json = dict[str, Any]
 Line = Annotated[Text, Body()]
-Page = Annotated[int, Query(ge=1)]
-PAGE_SIZE = 6
 
 ORDER_PAGE = "/checkout/*/{code}/summary"
 SHOW_ORDER = "/checkout/{event_id}/{code}/summary"
@@ -30,11 +29,13 @@ def install(app: FastAPI, **options: Any) -> WebMCP:
 
 @router.get("/events")
 @webmcp_tool(navigate="/events?q={query}&past={past}")
-def search_events(office: CurrentBoxOffice, query: str = "", past: bool = False, page: Page = 1) -> Json:
+def search_events(
+    office: CurrentBoxOffice, query: OptionalText = "", past: bool = False, page: Page = 1
+) -> Json:
     """Find upcoming events, or past ones. Leaves the event on screen for the list."""
-    total, events = office.find(query, past=past, page=page, size=PAGE_SIZE)
-    listed = [_only(event, "title", "when", "where") for event in events]
-    found = {"total": total, "events": listed, "query": query, "past": past} | _more(total, page)
+    total, events = office.find(query, past=past, size=page * PAGE_SIZE)
+    listed = [only(event, "title", "when", "where") for event in events]
+    found = listing("events", listed, page, total, query=query, past=past)
     return found if total else found | {"upcoming": [event["title"] for event in office.find(size=3)[1]]}
 
 
@@ -43,20 +44,15 @@ def search_events(office: CurrentBoxOffice, query: str = "", past: bool = False,
 def get_event(office: CurrentBoxOffice, event: str) -> Json:
     """Get the date, place, schedule, ticket limit and seats left of the event on screen, or by title."""
     found = office.event(event)
-    about = _only(found, "title", "description", "when", "where", "arrival", "sessions")
-    return about | {"price": "free"} | _only(found, "ticket", "max_per_order", "seats_left", "closed")
+    about = only(found, "title", "description", "when", "where", "arrival", "sessions")
+    return about | {"price": "free"} | only(found, "ticket", "max_per_order", "seats_left", "closed")
 
 
 @router.get("/answers")
 @webmcp_tool(pages=PUBLIC_PAGES)
 def ask_site(office: CurrentBoxOffice, question: str, event: str = "") -> Json:
     """Search the event's policies and practical details. No answer means that the site does not say."""
-    topics = office.topics(office.event(event) if event else None)
-    found = answers(question, topics)
-    return {
-        "answers": [{"topic": topic.title, "text": topic.text} for topic in found],
-        "other_topics": [topic.title for topic in topics if topic not in found],
-    }
+    return help_on(question, office.topics(office.event(event) if event else None))
 
 
 @router.post("/orders")
@@ -87,20 +83,22 @@ def release_tickets(
 
 @router.post("/orders/{code}/transfer")
 @webmcp_tool(pages=ORDER_PAGE, navigate=SHOW_ORDER)
-def transfer_ticket(office: CurrentBoxOffice, code: str, attendee: Line, to: Line) -> Json:
+def transfer_ticket(
+    office: CurrentBoxOffice, code: str, attendee: Line, to: Annotated[FullName, Body()]
+) -> Json:
     """Pass one attendee's ticket, in the order on screen, to another person. Give full names."""
     return office.transfer(code, attendee, to)
 
 
 @router.post("/session")
 @webmcp_tool(when=signed_out, rate_limit="10/minute", navigate="/manage/events")
-def sign_in(visit: CurrentVisit, email: Line, password: Annotated[str, Body()]) -> Json:
+def sign_in(visit: CurrentVisit, email: Line, password: Annotated[SecretStr, Body()]) -> Json:
     """Sign in as the organizer, to see sales and manage events."""
-    return {"signed_in_as": visit.sign_in(email, password).name}
+    return {"signed_in_as": visit.sign_in(email, password.get_secret_value()).name}
 
 
 @router.delete("/session")
-@webmcp_tool(when=signed_in, navigate="/auth/login")
+@webmcp_tool(when=signed_in, idempotent=True, navigate="/auth/login")
 def sign_out(visit: CurrentVisit) -> Json:
     """End the organizer's session."""
     visit.sign_out()
@@ -111,8 +109,8 @@ def sign_out(visit: CurrentVisit) -> Json:
 @webmcp_tool(when=signed_in)
 def sales_summary(office: CurrentBackOffice, page: Page = 1) -> Json:
     """List all of the organizer's events, the latest first, each with its status and tickets sold."""
-    total, events = office.events(page=page, size=PAGE_SIZE)
-    return {"total": total, "events": [_sales(event) for event in events]} | _more(total, page)
+    total, events = office.events(size=page * PAGE_SIZE)
+    return listing("events", [_sales(event) for event in events], page, total)
 
 
 @router.get("/manage/attendees")
@@ -120,8 +118,7 @@ def sales_summary(office: CurrentBackOffice, page: Page = 1) -> Json:
 def list_attendees(office: CurrentBackOffice, event: str, page: Page = 1) -> Json:
     """List who holds tickets for an event, given its title."""
     found = office.box_office.event(event)
-    attendees = office.attendees(found, page=page, size=PAGE_SIZE)
-    return {"total": found["sold"], "attendees": attendees} | _more(found["sold"], page)
+    return listing("attendees", office.attendees(found, size=page * PAGE_SIZE), page, found["sold"])
 
 
 @router.post("/manage/events")
@@ -138,13 +135,5 @@ def update_event(office: CurrentBackOffice, event: str, changes: EventChanges) -
     return _sales(office.update(event, changes))
 
 
-def _only(event: Row, *names: str) -> Json:
-    return {name: event[name] for name in names if event[name] not in (None, "", [])}
-
-
 def _sales(event: Row) -> Json:
-    return _only(event, "id", "title", "day", "status", "seats", "sold", "max_per_order")
-
-
-def _more(total: int, page: int) -> Json:
-    return {"next_page": page + 1} if total > page * PAGE_SIZE else {}
+    return only(event, "id", "title", "day", "status", "seats", "sold", "max_per_order")

@@ -17,7 +17,7 @@ shared:
 tasks:
   - id: md-1
     budget: 6
-    prompt: How many products does this store have on sale? Give the count, then their names alone, separated by commas.
+    prompt: How many products does this store sell? Give the count, then their names alone, separated by commas.
     script:
       - call: search_products
       - answer: "{{ result.total }}: {{ result.products | map(attribute='name') | join(', ') }}"

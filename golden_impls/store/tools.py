@@ -2,15 +2,13 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, FastAPI, Query
+from fastapi import APIRouter, Body, FastAPI
 
 from webmcp_sdk import Csrf, current_call, webmcp_tool
-from webmcp_sdk.demo_sites.kit import Row, answers
+from webmcp_sdk.demo_sites.kit import Row
 from webmcp_sdk.demo_sites.store.shop import Buyer, CurrentShop, Lines, Shop
 from webmcp_sdk.fastapi import WebMCP
-
-Json = dict[str, Any]
-PAGE_SIZE = 8
+from webmcp_sdk.golden_impls.results import PAGE_SIZE, Json, Page, help_on, listing, only, record
 
 router = APIRouter(prefix="/api")
 
@@ -30,14 +28,10 @@ def has_ordered(shop: CurrentShop) -> bool:
 
 @router.get("/products")
 @webmcp_tool
-def search_products(
-    shop: CurrentShop, query: str = "", category: str = "", page: Annotated[int, Query(ge=1)] = 1
-) -> Json:
-    """Find products, with their prices, sizes and colors. With no arguments, lists everything on sale."""
-    total, products = shop.find(query, category, page=page, size=PAGE_SIZE)
-    found = {"total": total, "products": [_product(shop, product) for product in products]}
-    if total > page * PAGE_SIZE:
-        found["next_page"] = page + 1
+def search_products(shop: CurrentShop, query: str = "", category: str = "", page: Page = 1) -> Json:
+    """Find products, with their prices, sizes and colors. With no arguments, lists all the store sells."""
+    total, products = shop.find(query, category, size=page * PAGE_SIZE)
+    found = listing("products", [_product(shop, product) for product in products], page, total)
     return found if total else found | {"categories": shop.categories()}
 
 
@@ -53,18 +47,16 @@ def get_product(shop: CurrentShop, product: str) -> Json:
 @webmcp_tool
 def ask_site(shop: CurrentShop, question: str) -> Json:
     """Look up the store's policies on delivery, returns, exchanges and payment."""
-    policies = shop.data.policies
-    if found := answers(question, policies):
-        return {"answers": [{"topic": policy.title, "text": policy.text} for policy in found]}
-    return {"answers": [], "topics": [policy.title for policy in policies]}
+    return help_on(question, shop.data.policies)
 
 
 @router.get("/cart")
 @webmcp_tool
-def view_cart(shop: CurrentShop, page: Annotated[int, Query(ge=1)] = 1) -> Json:
+def view_cart(shop: CurrentShop, page: Page = 1) -> Json:
     """List what is in the visitor's cart, with the item count and subtotal."""
     cart = shop.cart()
-    return _lines(cart, page) | {"subtotal": _money(shop, cart.cents)}
+    sums = {"item_count": cart.item_count, "subtotal": _money(shop, cart.cents)}
+    return record("cart", sums, page, items=_items(cart))
 
 
 @router.post("/cart")
@@ -114,15 +106,17 @@ def checkout(shop: CurrentShop, buyer: Buyer) -> Json:
     if call := current_call():
         call.set_attribute("order.value", order["cents"] / 100)
         call.set_attribute("order.currency", shop.data.currency)
-    return _order(shop, order) | _lines(order["lines"])
+    lines = order["lines"]
+    return _order(shop, order) | {"item_count": lines.item_count, "items": _items(lines)[:PAGE_SIZE]}
 
 
 @router.get("/orders")
 @webmcp_tool(when=has_ordered)
-def list_orders(shop: CurrentShop) -> Json:
-    """List the latest orders placed from this browser, newest first."""
+def list_orders(shop: CurrentShop, page: Page = 1) -> Json:
+    """List the orders placed from this browser, newest first."""
     numbers = shop.order_numbers()
-    return {"total": len(numbers), "orders": [_order(shop, shop.order(n)) for n in numbers[:PAGE_SIZE]]}
+    orders = [_order(shop, shop.order(number)) for number in numbers[: page * PAGE_SIZE]]
+    return listing("orders", orders, page, len(numbers))
 
 
 def _money(shop: Shop, cents: int) -> str:
@@ -130,17 +124,14 @@ def _money(shop: Shop, cents: int) -> str:
 
 
 def _product(shop: Shop, product: Row) -> Json:
-    summary = {key: product[key] for key in ("name", "category", "sizes", "colors") if product[key]}
+    summary = only(product, "name", "category", "sizes", "colors")
     return summary | ({"price": _money(shop, product["cents"])} if product["on_sale"] else {"sold_out": True})
 
 
-def _lines(lines: Lines, page: int = 1) -> Json:
-    shown = lines[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
-    items = [{"item": line.label, "quantity": line.quantity} for line in shown]
-    more = {"next_page": page + 1} if len(lines) > page * PAGE_SIZE else {}
-    return {"item_count": lines.item_count, "items": items, **more}
+def _items(lines: Lines) -> list[Json]:
+    return [{"item": line.label, "quantity": line.quantity} for line in lines]
 
 
 def _order(shop: Shop, order: Row) -> Json:
-    summary = {key: order[key] for key in ("number", "placed_at", "shipping")}
+    summary = only(order, "number", "placed_at", "shipping")
     return summary | {"status": "confirmed", "total": _money(shop, order["cents"])}

@@ -5,6 +5,7 @@ from datetime import datetime
 import pytest
 
 from tests.conformance.golden import failed_checks
+from tests.sites.probes import Agent
 from tests.sites.visitor import Visitor, text
 from webmcp_sdk.demo_sites.appointments.diary import Diary
 from webmcp_sdk.golden_impls import build
@@ -135,9 +136,8 @@ def test_only_staff_see_the_calendar_and_only_the_admin_sees_customers(visitor):
 
 
 def test_the_start_catalog_is_lean_and_gives_no_answer_away(site):
-    with ToolClient(site.app) as agent:
-        tools = [{key: tool[key] for key in ("name", "description", "inputSchema")} for tool in agent.tools()]
-    catalog = json.dumps(tools, separators=(",", ":"), ensure_ascii=False)
+    with Agent(site) as agent:
+        catalog = agent.catalog()
     assert len(catalog) <= 2200
     assert not [word for word in (*site.facts["service_names"], "Doe", "Yoga") if word in catalog]
 

@@ -53,7 +53,8 @@ def test_a_long_post_is_read_whole_in_pages(blog, agent):
     post = blog.data.posts[0]
     first = agent.call("read_post", title="v2.0")
     second = agent.call("read_post", title=post.title, page=first["next_page"])
-    assert f"{first['text']}\n{second['text']}".split("\n") == post.body
+    assert (first["text"] + second["text"]).split("\n") == post.body
+    assert first["text"].endswith("\n")
     assert agent.call("read_post", title=post.title, page=3)["error"] == "This post ends on page 2."
 
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.conformance.golden import failed_checks
+from tests.sites.probes import Agent
 from tests.sites.visitor import Visitor, text
 from webmcp_sdk.demo_sites.courses.school import Course
 from webmcp_sdk.golden_impls import build
@@ -143,9 +144,8 @@ def test_an_optional_field_can_be_emptied_in_the_form(site, admin):
 
 
 def test_the_start_catalog_is_lean_and_gives_no_answer_away(site):
-    with ToolClient(site.app) as agent:
-        tools = [{key: tool[key] for key in ("name", "description", "inputSchema")} for tool in agent.tools()]
-    catalog = json.dumps(tools, separators=(",", ":")).lower()
+    with Agent(site) as agent:
+        catalog = agent.catalog().lower()
     assert len(catalog) <= 1300
     assert not [word for word in ("evaluation", "foundations", "deterministic", "machine") if word in catalog]
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from tests.conformance.golden import failed_checks
+from tests.sites.probes import Agent
 from tests.sites.visitor import Visitor, text
 from webmcp_sdk.demo_sites.crm.books import Books
 from webmcp_sdk.golden_impls import build
 from webmcp_sdk.seeds import SeedError, crm, read_file
-from webmcp_sdk.testing import ToolClient
 
 NOW = datetime(2026, 10, 20, 10, 5)
 ACCOUNT = {"email": "admin@admin.com", "password": "admin123"}
@@ -37,11 +37,6 @@ def staff(site):
     visitor = Visitor(site)
     visitor.submit("/login", login=ACCOUNT["email"], password=ACCOUNT["password"])
     return visitor
-
-
-def catalog_chars(client):
-    tools = [{key: tool[key] for key in ("name", "description", "inputSchema")} for tool in client.tools()]
-    return len(json.dumps(tools, separators=(",", ":")))
 
 
 def test_the_default_holds_the_benchmarks_facts(site):
@@ -124,13 +119,13 @@ def test_forms_round_to_cents_escape_text_and_keep_what_was_refused(site, staff)
 
 
 def test_tools_take_records_through_their_whole_life(site):
-    with ToolClient(site.app, page="/login") as agent:
+    with Agent(site) as agent:
         call = agent.call
         assert [tool["name"] for tool in agent.tools()] == ["ask_site", "sign_in"]
-        assert catalog_chars(agent) <= 700
+        assert len(agent.catalog()) <= 700
         assert "balance is refused" in call("ask_site", question="Can I overpay?")["answers"][0]["text"]
         call("sign_in", **ACCOUNT)
-        assert catalog_chars(agent) < 5061  # WindTunnel's six tools, which neither edit nor delete
+        assert len(agent.catalog()) < 5061  # WindTunnel's six tools, which neither edit nor delete
 
         assert (
             call("record_payment", number=1, amount=100, reference="A")["payment_status"] == "partially paid"
@@ -158,14 +153,14 @@ def test_tools_take_records_through_their_whole_life(site):
         )
         assert "whole name" in call("delete_client", client="Apex")["error"]
         call("delete_client", client="Apex Ltd")
-        assert call("sign_out") == {"ok": True}
+        assert call("sign_out") == {"signed_out": True}
     assert not any(site.state().values())
 
 
 def test_scale_keeps_the_answers_and_results_small(tmp_path):
     site = make(tmp_path, seed=5, scale=1000)
     assert site.facts == crm.facts(crm.load(5))
-    with ToolClient(site.app, page="/login") as agent:
+    with Agent(site) as agent:
         agent.call("sign_in", **ACCOUNT)
         for tool in ("find_clients", "list_invoices"):
             found = agent.call(tool, page=2)

@@ -145,8 +145,8 @@ def test_a_long_discussion_is_read_in_small_parts_then_edited_and_deleted(site):
         for comment in written:
             call("add_comment", title="T" * 100, comment=comment)
         parts = [call("read_discussion", title="T" * 100)]
-        while "next_skip" in parts[-1]:
-            parts.append(call("read_discussion", title="T" * 100, skip=parts[-1]["next_skip"]))
+        while "next_page" in parts[-1]:
+            parts.append(call("read_discussion", title="T" * 100, page=parts[-1]["next_page"]))
         assert [comment["body"] for part in parts for comment in part["comments"]] == written
         assert max(len(json.dumps(part)) for part in parts) <= 1500
 
