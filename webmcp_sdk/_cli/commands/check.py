@@ -12,6 +12,7 @@ import typer
 from typer import Argument, Option
 
 from webmcp_sdk._browser.launch import NO_PLAYWRIGHT
+from webmcp_sdk._cli.reports import check_writable, write_report
 from webmcp_sdk._errors import CannotRun
 
 _APP = re.compile(r"\w[\w.-]*:(?!\d)[\w.]+")
@@ -47,6 +48,7 @@ def command(
         json_file = json_file.resolve()  # the app may change directory
         if json_file.is_dir() or (sign_in and json_file == sign_in.resolve()):
             raise CannotRun(f"{json_file} is a folder or the saved sign-in: choose another file.")
+        check_writable(json_file)
     if is_url:
         if find_spec("playwright") is None:
             raise CannotRun(f"{NO_PLAYWRIGHT} Checking module:app needs no browser.")
@@ -62,11 +64,7 @@ def command(
     report = build_report(shown(target), site, ignored, strict)
     print_report(report)
     if json_file:
-        try:
-            json_file.parent.mkdir(parents=True, exist_ok=True)
-            json_file.write_text(json.dumps(report, indent=2) + "\n")
-        except OSError as error:
-            raise CannotRun(f"cannot write {json_file} ({error.strerror}): choose another file.") from None
+        write_report(json_file, json.dumps(report, indent=2) + "\n")
     raise typer.Exit(0 if report["passed"] else 1)
 
 

@@ -8,15 +8,18 @@ import typer
 from typer import Argument, Option
 
 from webmcp_sdk._browser.launch import NO_PLAYWRIGHT
+from webmcp_sdk._cli.reports import check_writable, write_report
 from webmcp_sdk._errors import CannotRun
 
 
 def command(
     sites: Annotated[
-        list[str] | None, Argument(metavar="[SITE]...", help="Golden sites. Default: all.")
+        list[str] | None, Argument(metavar="SITE", help="The golden sites to test.", show_default="all eight")
     ] = None,
     task: Annotated[list[str] | None, Option(metavar="ID", help="Run only this task. Repeatable.")] = None,
-    url: Annotated[str | None, Option(help="Test this running site instead of the golden ones.")] = None,
+    url: Annotated[
+        str | None, Option("--url", metavar="URL", help="Test this running site instead of the golden ones.")
+    ] = None,
     tasks: Annotated[Path | None, Option(metavar="FILE", help="The task file for --url.")] = None,
     agent: Annotated[
         Literal["reference", "null"], Option(help="The null agent does nothing, and should pass nothing.")
@@ -31,9 +34,9 @@ def command(
         int | None,
         Option(min=1, max=65535, help="With --url: receive the site's spans here, and check them."),
     ] = None,
-    json_file: Annotated[Path | None, Option("--json", help="Write a JSON report.")] = None,
-    junit: Annotated[Path | None, Option(help="Write a JUnit report.")] = None,
-    html: Annotated[Path | None, Option(help="Write a page with every transcript.")] = None,
+    json_file: Annotated[Path | None, Option("--json", metavar="FILE", help="Write a JSON report.")] = None,
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Write a JUnit report.")] = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write a page with every transcript.")] = None,
 ) -> None:
     """Run tasks in Chromium with a scripted agent, and check answers, state and spans."""
     if find_spec("playwright") is None:
@@ -46,22 +49,12 @@ def command(
         (path, form) for path, form in ((json_file, as_json), (junit, as_junit), (html, as_html)) if path
     ]
     taken = {tasks.resolve()} if tasks else set()
-    for path, _ in outputs:  # before the run, so that a slip does not cost one
+    for path, _ in outputs:
         if path.resolve() in taken or path.is_dir():
             raise CannotRun(f"{path} is a folder, the task file or another report: choose another file.")
         taken.add(path.resolve())
-        _write(path, None)
+        check_writable(path)
     report = run_suite(options)
     for path, form in outputs:
-        _write(path, form(report))
+        write_report(path, form(report))
     raise typer.Exit(0 if report["passed"] else 1)
-
-
-def _write(path: Path, text: str | None) -> None:
-    """With no text, only make the folder."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if text is not None:
-            path.write_text(text, "utf-8")
-    except OSError as error:
-        raise CannotRun(f"cannot write {path} ({error.strerror}): choose another file.") from None
