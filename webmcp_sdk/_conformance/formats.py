@@ -5,10 +5,9 @@ import re
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-import jinja2
-
 from webmcp_sdk._browser.transcript import compact_json
 from webmcp_sdk._conformance.report import Json, caveats, summary_table, verdict
+from webmcp_sdk._html import templates_in
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -38,11 +37,7 @@ def as_junit(report: Json) -> str:
 
 
 def as_html(report: Json) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
+    environment = templates_in(Path(__file__).parent)
     environment.filters["json"] = lambda value: (
         value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
     )

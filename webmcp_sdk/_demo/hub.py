@@ -11,9 +11,9 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from webmcp_sdk._demo.pages import PREFIX, page, static_files
-from webmcp_sdk._demo.servers import HOST
 from webmcp_sdk._demo.sites import DemoSite
 from webmcp_sdk._demo.traffic import send_sample_traffic
+from webmcp_sdk._loopback import HOST
 from webmcp_sdk._state import state_directory
 from webmcp_sdk._usage.database import UnusableStore
 from webmcp_sdk._usage.page import render

@@ -2,22 +2,16 @@
 
 from pathlib import Path
 
-import jinja2
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
-from webmcp_sdk._usage.page import TEMPLATES as USAGE_TEMPLATES
+from webmcp_sdk._html import templates_in
 
 HERE = Path(__file__).parent
 PREFIX = "/_demo"
 
 static_files = StaticFiles(directory=HERE / "static")
-_templates = jinja2.Environment(
-    # The usage page's folder supplies theme.css, so that the two look like one product.
-    loader=jinja2.FileSystemLoader([HERE / "templates", USAGE_TEMPLATES]),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-)
+_templates = templates_in(HERE / "templates")
 
 
 def page(template: str, status: int = 200, **values: object) -> HTMLResponse:

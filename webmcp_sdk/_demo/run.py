@@ -7,8 +7,9 @@ from pathlib import Path
 
 from webmcp_sdk._demo.bench import WithBench
 from webmcp_sdk._demo.hub import create_hub
-from webmcp_sdk._demo.servers import HOST, listening, serve
+from webmcp_sdk._demo.servers import listening, serve
 from webmcp_sdk._demo.sites import DemoSite, build_site, site_ports
+from webmcp_sdk._loopback import HOST
 
 
 def run(names: Sequence[str], *, port: int, seed: int, scale: int, tools: bool) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from webmcp_sdk._demo.servers import HOST
 from webmcp_sdk._errors import CannotRun
+from webmcp_sdk._loopback import HOST
 from webmcp_sdk.golden_impls import SITES, Site, build
 
 SUMMARIES = {

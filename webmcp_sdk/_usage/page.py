@@ -8,6 +8,7 @@ from pathlib import Path
 
 import jinja2
 
+from webmcp_sdk._html import templates_in
 from webmcp_sdk._usage import wording
 from webmcp_sdk._usage.database import UnusableStore
 from webmcp_sdk._usage.journeys import read_journey
@@ -15,8 +16,6 @@ from webmcp_sdk._usage.reader import read_report
 from webmcp_sdk._usage.view import RANGES, View
 
 logger = logging.getLogger("webmcp_sdk.usage")
-
-TEMPLATES = Path(__file__).parent / "templates"
 
 
 def render(path: Path, query: Mapping[str, str]) -> str:
@@ -31,19 +30,17 @@ def render(path: Path, query: Mapping[str, str]) -> str:
         return _fill("unusable.html")
 
 
+def stylesheet() -> str:
+    return _fill("theme.css") + _fill("usage.css")
+
+
 def _fill(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
 
 
 @cache
 def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates_in(Path(__file__).parent / "templates")
     range_choices = [(name, span.label) for name, span in RANGES.items()]
     environment.globals.update(say=wording, axis_top=_axis_top, zip=zip, range_choices=range_choices)
     return environment
