@@ -45,7 +45,7 @@ class Answer:
 
     async def send(self, send: Send) -> None:
         words: list[str] = [self.outcome, *self.flags]
-        if any(name == b"set-cookie" for name, _ in self.headers):
+        if self.headers and any(name == b"set-cookie" for name, _ in self.headers):
             words.append("cookies")
         # First, because Chromium takes a response that is cut inside its headers for a whole one.
         headers = [(b"webmcp-answer", " ".join(words).encode()), *self.headers, *_FIXED_HEADERS]

@@ -24,14 +24,17 @@ class EnoughRead(OSError):
 
 
 class Dispatch:
-    """`deliver` is awaited once, with None if the endpoint broke. `abandoned` says the agent has gone."""
+    """`deliver` is awaited once, with the response (None if the endpoint broke) and whether the client left.
+
+    `abandoned` says the agent has gone.
+    """
 
     def __init__(
         self,
         tool: Tool,
         body: bytes,
         client: Receive,
-        deliver: Callable[[Response | None], Awaitable[None]],
+        deliver: Callable[[Response | None, bool], Awaitable[None]],
         abandoned: Callable[[Code], Awaitable[None]],
     ) -> None:
         self._tool, self._client, self._deliver, self._abandoned = tool, client, deliver, abandoned
@@ -47,7 +50,7 @@ class Dispatch:
         self._timer: asyncio.TimerHandle | None = None
         self._watcher: asyncio.Task[None] | None = None
         self._delivery: asyncio.Task[None] | None = None
-        self.client_left = False
+        self._client_left = False
 
     async def run(self, app: ASGIApp, scope: Scope) -> None:
         self._timer = self._loop.call_later(_WATCH_AFTER_SECONDS, self._start_watching)
@@ -112,7 +115,7 @@ class Dispatch:
             return
         self._delivered = True
         self._stop_watching()
-        await self._deliver(response)
+        await self._deliver(response, self._client_left)
         if self._cut or (response and response.complete):
             self._hang_up()
 
@@ -125,6 +128,7 @@ class Dispatch:
     def _stop_watching(self) -> None:
         if self._timer:
             self._timer.cancel()
+            self._timer = None
         if self._watcher:
             self._watcher.cancel()
 
@@ -132,8 +136,8 @@ class Dispatch:
         if self._tool.read_only:
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(self._nearly_over):
-                    self.client_left = (await self._client())["type"] == "http.disconnect"
-            if self.client_left:
+                    self._client_left = (await self._client())["type"] == "http.disconnect"
+            if self._client_left:
                 await asyncio.sleep(_REPORT_SECONDS)
                 return await self._give_up("cancelled")
         await asyncio.sleep(self._nearly_over - self._loop.time())

@@ -140,13 +140,14 @@ class _Call:
         call = ToolCall(record, tool, lambda: arguments_of(tool, self._scope, self._body))
         gate = Admission(tool, call, services.settings, services.store)
 
-        async def deliver(response: Response | None) -> None:
+        # These two must not refer to `dispatch`: the cycle would leave every call to the garbage collector.
+        async def deliver(response: Response | None, client_left: bool) -> None:
             answer = gate.refusal or await self._result(tool, response)
             if answer.code and not gate.refusal:
                 advise_on_csrf(answer, tool, services.settings.csrf, self._scope, self._body)
             if ticket:
                 await services.ledger.finish(ticket, answer)
-            if dispatch.client_left:
+            if client_left:
                 await abandoned("cancelled")
             await self._reply(answer, observation)
 

@@ -28,7 +28,7 @@ class MalformedHeaders(Exception):
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which is several times as slow to make
 class Claim:
     """What the client says of its request."""
 

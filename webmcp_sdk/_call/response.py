@@ -3,8 +3,9 @@
 import codecs
 import re
 from contextlib import suppress
+from functools import lru_cache
 
-from webmcp_sdk._asgi import Headers, header
+from webmcp_sdk._asgi import Headers
 from webmcp_sdk._codings import coding_for
 
 MAX_RESPONSE_BYTES = 8_000_000
@@ -13,18 +14,25 @@ _TEXTUAL = re.compile(r"text/|.*(?:json|jsonl|json-seq|[/+]xml|yaml)\Z|\Z")
 _CHARSET = re.compile(rb"""charset=["']?([\w-]+)""", re.IGNORECASE)
 
 
+@lru_cache(maxsize=64)
+def _read_content_type(value: bytes) -> tuple[str, bool, re.Match[bytes] | None]:
+    """The media type, whether that is text, and the charset."""
+    media_type = value.partition(b";")[0].strip().lower().decode("latin-1")
+    is_text = bool(_TEXTUAL.match(media_type)) and not media_type.startswith("image/")
+    return media_type, is_text, _CHARSET.search(value)
+
+
 class Response:
     def __init__(self, status: int, headers: Headers) -> None:
         self.status = status
         self.headers = headers
-        self._content_type = header(headers, b"content-type")
-        self.media_type = self._content_type.partition(b";")[0].strip().lower().decode("latin-1")
-        encoding = header(headers, b"content-encoding").replace(b"identity", b"")
+        first = dict(reversed(headers))
+        self.media_type, is_text, self._charset = _read_content_type(first.get(b"content-type", b""))
+        encoding = first.get(b"content-encoding", b"").replace(b"identity", b"")
         self._coding = coding_for(encoding) if encoding else None
         self.is_file = (
-            not _TEXTUAL.match(self.media_type)
-            or self.media_type.startswith("image/")
-            or header(headers, b"content-disposition").lower().startswith(b"attachment")
+            not is_text
+            or first.get(b"content-disposition", b"").lower().startswith(b"attachment")
             or (bool(encoding) and self._coding is None)
         )
         self.size = 0
@@ -44,7 +52,7 @@ class Response:
 
     def text(self) -> str:
         body = bytes(self._body)
-        declared = _CHARSET.search(self._content_type)
+        declared = self._charset
         if not declared and self.media_type == "text/html":
             declared = _CHARSET.search(body, 0, 1024)
         if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

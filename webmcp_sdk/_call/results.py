@@ -5,7 +5,7 @@ import re
 from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from webmcp_sdk._asgi import Scope, header, root_path, route_path
 from webmcp_sdk._call.answer import CHECK_FIRST, Answer, Flag, broken, compact, failure
@@ -17,7 +17,8 @@ from webmcp_sdk._settings import Settings
 
 MAX_SAFE_INTEGER = 2**53 - 1
 
-_MAY_HOLD_UNSAFE_NUMBER = re.compile(r"\d(?:\d{15}|[eE]\+?\d{3})|NaN|Infinity")
+_NUMBER_SHAPES = bytes.maketrans(b"123456789E", b"000000000e")
+_NOTHING: tuple[dict[str, Any], ...] = ({}, {"result": None}, {"result": ""})
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 # These describe the endpoint's own body, or would let a cache keep the answer.
 _NOT_PASSED_ON = re.compile(
@@ -31,7 +32,10 @@ def answer_for(response: Response, tool: Tool, scope: Scope, settings: Settings,
     page = root_path(scope) + route_path(scope)
     location = header(response.headers, b"location").decode("latin-1")
     if response.status in _REDIRECTS and location:
-        answer = _redirect(response.status, location, scope, settings.login_path)
+        # A sign-out or a sign-up may end on the sign-in page. Its `navigate` then says so.
+        shown = tool.definition.get("navigate", "").partition("?")[0]
+        login_path = None if shown == settings.login_path else settings.login_path
+        answer = _redirect(response.status, location, scope, login_path)
     elif response.status >= 400:
         answer = error_answer(response, tool)
     else:
@@ -83,7 +87,7 @@ def _success(response: Response, page: str, landed: bool, limit: int) -> Answer:
         result = value if isinstance(value, dict) else {"result": value}
     if landed and not flags:
         result = ({"result": result} if "page" in result else result) | {"page": page}
-    encoded, unread = compact(result), not (response.complete or response.is_file)
+    encoded, unread = _encoded(result), not (response.complete or response.is_file)
     if len(encoded) > limit or unread:
         encoded = compact(truncate(result, limit, unread=unread))
     return Answer(status, encoded, flags=flags, empty=_found_nothing(result))
@@ -108,7 +112,20 @@ def _value(text: str, response: Response) -> Any:
             return text
     except ValueError:
         return text
-    return _exact(value) if _MAY_HOLD_UNSAFE_NUMBER.search(text) else value
+    return _exact(value) if _may_hold_unsafe_number(text) else value
+
+
+def _may_hold_unsafe_number(text: str) -> bool:
+    """Sixteen digits, an exponent of three, or no number at all. A pattern takes ten times as long."""
+    shapes = text.encode("utf-8", "replace").translate(_NUMBER_SHAPES, b"+")
+    return b"0" * 16 in shapes or b"0e000" in shapes or "NaN" in text or "Infinity" in text
+
+
+def _encoded(result: dict[str, Any]) -> str:
+    try:
+        return to_json(result).decode()
+    except ValueError:  # a lone surrogate, which only the slower encoder takes
+        return compact(result)
 
 
 def _exact(value: Any) -> Any:
@@ -126,8 +143,10 @@ def _exact(value: Any) -> Any:
 
 def _found_nothing(result: dict[str, Any]) -> bool:
     """True for null, and when the first list is empty, as in {"items": [], "categories": [...]}."""
-    if result.get("total") == 0 or result in ({}, {"result": None}, {"result": ""}):
+    if result.get("total") == 0 or result in _NOTHING:
         return True
-    first_list = next((value for value in result.values() if isinstance(value, list)), None)
-    # A record with an empty list of tags is a find.
-    return first_list == [] and result.keys().isdisjoint(("id", "name", "title"))
+    for value in result.values():
+        if isinstance(value, list):
+            # A record with an empty list of tags is a find.
+            return not value and result.keys().isdisjoint(("id", "name", "title"))
+    return False

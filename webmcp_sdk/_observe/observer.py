@@ -143,7 +143,8 @@ class Observation:
         if entered is not None:
             context.detach(entered)
         # Only a server that is shutting down leaves a call without an answer.
-        self.abandon("cancelled")
+        if not self._ended:
+            self.abandon("cancelled")
 
     def finish(self, answer: Answer) -> None:
         if self._ended:
