@@ -146,3 +146,36 @@ def test_one_client_does_not_use_up_anothers_rate_limit():
     for _ in range(2):
         with ToolClient(app) as client:
             assert [client.call("add_book").get("code") for _ in range(2)] == [None, "rate_limited"]
+
+
+@pytest.mark.parametrize(("navigate", "code"), [("/login", None), ("/", "unauthenticated")])
+def test_a_sign_out_may_end_on_the_sign_in_page_if_it_says_so(navigate, code):
+    app = Site(login_path="/login")
+    app.get("/login")(lambda: HTMLResponse("<!doctype html><p>Signed out."))
+
+    @app.post("/logout")
+    @webmcp_tool(navigate=navigate)
+    def sign_out():
+        return RedirectResponse("/login", 303)
+
+    with ToolClient(app) as client:
+        assert client.call("sign_out").get("code") == code
+        assert client.page == navigate
+
+
+def test_the_usage_page_keeps_its_looks_under_the_apps_own_policy(open_tab):
+    app = site_with({"usage": True})
+    app.webmcp.mount_usage(public=True)
+
+    @app.middleware("http")
+    async def set_policy(request, call_next):
+        response = await call_next(request)
+        if "strict" in request.query_params:
+            response.headers["Content-Security-Policy"] = "default-src 'self'"
+        return response
+
+    tab, fonts = open_tab(app), []
+    for path in ("/", "/usage", "/usage?strict"):
+        tab.do(tab.page.goto(tab.url + path))
+        fonts.append(tab.js("getComputedStyle(document.body).fontFamily"))
+    assert fonts[0] != fonts[1] == fonts[2]
