@@ -203,7 +203,9 @@ class ToolClient:
 
     def _csrf_token(self, csrf: dict[str, Any]) -> str | None:
         """From the cookie if it is there, else from the first of the pages that has it."""
-        for path in (None, *(page or self.page for page in csrf["pages"])):
+        # A browser has loaded the current page, and has its cookie. This client may not have yet.
+        loaded = [self.page] if "cookie" in csrf else []
+        for path in (None, *loaded, *(page or self.page for page in csrf["pages"])):
             html = self.http.get(path, follow_redirects=True).text if path else ""
             if "cookie" in csrf:
                 if token := self.http.cookies.get(csrf["cookie"]):
