@@ -154,7 +154,11 @@ class Dispatch:
             self._hang_up()
 
 
-def _is_caused_by_cut(error: BaseException | None) -> bool:
+def _is_caused_by_cut(error: BaseException | None, trail: tuple[int, ...] = ()) -> bool:
+    # An exception that was unwrapped from a group has that group as its context.
+    if error is None or id(error) in trail:
+        return False
+    trail = (*trail, id(error))
     if isinstance(error, BaseExceptionGroup):
-        return all(_is_caused_by_cut(inner) for inner in error.exceptions)
-    return error is not None and (isinstance(error, EnoughRead) or _is_caused_by_cut(error.__context__))
+        return all(_is_caused_by_cut(inner, trail) for inner in error.exceptions)
+    return isinstance(error, EnoughRead) or _is_caused_by_cut(error.__context__, trail)

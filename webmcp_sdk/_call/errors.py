@@ -53,6 +53,9 @@ def _detail(response: Response) -> Any:
     except ValueError:
         return text
     if isinstance(body, dict):
+        # An app's own handler may put pydantic's report under any key, beside an echo of the request.
+        if report := next(filter(_is_validation_report, body.values()), None):
+            return report
         for key in ("detail", "message", "error", "errors"):
             if body.get(key) and not isinstance(body[key], int):
                 return body[key]
