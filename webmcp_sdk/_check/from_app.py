@@ -17,7 +17,7 @@ from webmcp_sdk._check.visits import not_a_page, shown
 from webmcp_sdk._declare.tool import PLACEHOLDER, compile_path
 from webmcp_sdk._errors import CannotRun, ToolDefinitionError
 from webmcp_sdk._testing.client import ToolClient
-from webmcp_sdk.fastapi._routes import OWN_WEBMCP, _unwrapped, walk
+from webmcp_sdk.fastapi._routes import OWN_WEBMCP, unwrapped_app, walk
 
 _MAX_REDIRECTS = 10
 _AS_A_BROWSER = {"accept": "text/html,*/*;q=0.8", "sec-fetch-dest": "document", "sec-fetch-mode": "navigate"}
@@ -29,7 +29,7 @@ def inspect_app(target: str, paths: Sequence[str], sign_in: Json | None, call: b
         stack.enter_context(_scratch_state())
         try:
             app = import_app(target)
-            inner = _unwrapped(app)
+            inner = unwrapped_app(app)
             http = _start(stack, target, app, _host_of(inner))
             webmcp = getattr(getattr(inner, "state", None), OWN_WEBMCP, None)
             declared = _read_catalog(webmcp, site)

@@ -34,7 +34,7 @@ class Csrf:
 
 
 def published(csrf: Csrf, login_path: str | None) -> dict[str, object]:
-    """The scheme as the script reads it. In `pages`, where a fresh token is looked for, "" is the current one."""
+    """The scheme as the script reads it. It looks for a token on `pages`, where "" is the current one."""
     names = {key: value for key, value in asdict(csrf).items() if value and key != "page"}
     if not (csrf.cookie or csrf.meta):
         names.setdefault("hidden", names.get("field"))

@@ -9,25 +9,26 @@ _NONCE = re.compile(r"'nonce-([\w+/=-]+)'", re.ASCII | re.IGNORECASE)
 @lru_cache(maxsize=16)
 def admission(enforced: tuple[bytes, ...], report_only: tuple[bytes, ...]) -> tuple[bool, str | None]:
     """Whether the script may run, and the nonce to give it. A tag that would be blocked is left out."""
-    nonce = None
-    for policy in _policies(enforced):
+    offered: list[str] = []
+    required: list[list[str]] = []  # for each policy that only a nonce satisfies, its nonces
+    for policy in parse_policies(enforced):
         sources = _script_sources(policy)
         sandbox = policy.get("sandbox")
         if sandbox is not None and not ("allow-scripts" in sandbox and "allow-same-origin" in sandbox):
             return False, None
         if sources is None:
             continue
-        if match := _NONCE.search(sources):
-            nonce = nonce or match[1]
-        elif not _may_allow_own_origin(sources.lower().split()):
-            return False, None
-    for policy in _policies(report_only):
-        if match := _NONCE.search(_script_sources(policy) or ""):
-            nonce = nonce or match[1]
-    return True, nonce
+        nonces = _NONCE.findall(sources)
+        offered += nonces
+        if not _may_allow_own_origin(sources.lower().split()):
+            required.append(nonces)
+    for policy in parse_policies(report_only):
+        offered += _NONCE.findall(_script_sources(policy) or "")
+    nonce = next((nonce for nonce in offered if all(nonce in nonces for nonces in required)), None)
+    return nonce is not None or not required, nonce
 
 
-def _policies(values: tuple[bytes, ...]) -> list[dict[str, str]]:
+def parse_policies(values: tuple[bytes, ...]) -> list[dict[str, str]]:
     policies = []
     for text in b",".join(values).decode("latin-1").split(","):
         directives: dict[str, str] = {}

@@ -110,7 +110,7 @@ def _walk(table: Table, delegated: list[str]) -> Iterator[Route]:
         if not isinstance(context.original_route, Mount | Host):
             yield route
             continue
-        inner = _unwrapped(context.original_route.app)
+        inner = unwrapped_app(context.original_route.app)
         router = inner if isinstance(inner, Router) else getattr(inner, "router", None)
         if hasattr(getattr(inner, "state", None), OWN_WEBMCP):
             delegated.append(route.path)
@@ -119,7 +119,7 @@ def _walk(table: Table, delegated: list[str]) -> Iterator[Route]:
             yield from _walk(Table(router, owner, route.path, route), delegated)
 
 
-def _unwrapped(app: Any) -> Any:
+def unwrapped_app(app: Any) -> Any:
     """The app inside any middleware that was wrapped around it by hand."""
     for _ in range(_MAX_WRAPPERS):
         if isinstance(app, Router) or hasattr(app, "router") or not hasattr(app, "app"):

@@ -152,7 +152,7 @@ def _allows_self(page: Page) -> bool:
 
 def _directive_against_calls(page: Page) -> str | None:
     host = urlsplit(page.url).hostname or ""
-    for policy in csp._policies(
+    for policy in csp.parse_policies(
         tuple(text.encode() for text in (page.headers.get(_CSP, ""), *page.meta(_CSP)))
     ):
         for name in [name for name in ("connect-src", "default-src") if name in policy][:1]:
