@@ -75,7 +75,8 @@ class WebMCPMiddleware:
 
         root = scope[ROOT_KEY] = scope.get("root_path", "")  # read now, since a mount changes it
 
-        async def send_tagged(message: Message) -> None:
+        # Not a coroutine, which would cost each message a frame.
+        def send_tagged(message: Message) -> Awaitable[None]:
             nonlocal send
             if message["type"] == "http.response.start":
                 headers = message.get("headers", ())
@@ -87,9 +88,9 @@ class WebMCPMiddleware:
                             tagger := _on_page(site, scope, send, root, message)
                         ):
                             send = tagger.send
-                            return None
+                            return _nothing()
                         break
-            return await send(message)
+            return send(message)
 
         return await self.app(scope, receive, send_tagged)
 
@@ -121,6 +122,10 @@ class WebMCPMiddleware:
             as_script=path == SCRIPT_PATH,
             enabled=site.services.settings.is_enabled(),
         )
+
+
+async def _nothing() -> None:
+    pass
 
 
 def _on_page(site: Site, scope: Scope, send: Send, root: str, start: Message) -> PageTagger | None:

@@ -6,7 +6,7 @@ from webmcp_sdk._asgi import Headers, Message, Scope, Send, header, lower_cased
 from webmcp_sdk._codings import Coding, coding_for
 from webmcp_sdk._faults import log_fault
 from webmcp_sdk._publish import csp
-from webmcp_sdk._publish.head import insert_tag
+from webmcp_sdk._publish.head import insert_tag, is_navigation
 from webmcp_sdk._publish.script import script_tag
 
 _NO_WHOLE_PAGE = frozenset({204, 205, 206, 304})
@@ -31,7 +31,7 @@ def revalidate(scope: Scope, send: Send, version: str) -> Send:
     validator = header(headers, b"if-none-match")
     current = suffix in validator
     if not (
-        current or b"-webmcp-" in validator or (_is_navigation(scope) and _PAGE_PATH.search(scope["path"]))
+        current or b"-webmcp-" in validator or (is_navigation(scope) and _PAGE_PATH.search(scope["path"]))
     ):
         return send
     scope["headers"] = [pair for pair in headers if pair[0] not in (b"if-none-match", b"if-modified-since")]
@@ -48,10 +48,6 @@ def revalidate(scope: Scope, send: Send, version: str) -> Send:
         await send(message)
 
     return send_with_suffix
-
-
-def _is_navigation(scope: Scope) -> bool:
-    return header(scope["headers"], b"sec-fetch-dest") == b"document"
 
 
 class PageTagger:
@@ -98,13 +94,8 @@ class PageTagger:
         return True
 
     async def send(self, message: Message) -> None:
-        if message["type"] == "http.response.pathsend" and self._start is not None:
-            import anyio  # only servers with this extension need it
-
-            message = {"type": "http.response.body", "body": await anyio.Path(message["path"]).read_bytes()}
         if message["type"] != "http.response.body":
-            await self._release()
-            return await self._send(message)
+            return await self._send_extension(message)
         body, more = bytes(message.get("body", b"")), message.get("more_body", False)
         start = self._start
         if start is None:
@@ -113,7 +104,7 @@ class PageTagger:
             return await self._send(message)
 
         self._held += body
-        tagged = self._tagged(body, complete=not more)
+        tagged = self._tagged(body, not more)
         if tagged is None:
             return None
         self._start = None
@@ -126,13 +117,19 @@ class PageTagger:
         await self._send(start)
         return await self._send({**message, "body": body})
 
-    async def _release(self) -> None:
-        """Sends what was held back, untagged, since an extension's message may not overtake it."""
+    async def _send_extension(self, message: Message) -> None:
+        if self._start is not None and message["type"] == "http.response.pathsend":
+            import anyio  # only servers with this extension need it
+
+            body = await anyio.Path(message["path"]).read_bytes()
+            return await self.send({"type": "http.response.body", "body": body})
+        # What was held back goes out untagged, since an extension's message may not overtake it.
         if self._start is not None:
             start, self._start, self._coding = self._start, None, None
             await self._send(start)
             if self._held:
                 await self._send({"type": "http.response.body", "body": self._held, "more_body": True})
+        return await self._send(message)
 
     def _tagged(self, chunk: bytes, complete: bool) -> bytes | None:
         try:
@@ -140,12 +137,12 @@ class PageTagger:
         except Exception:  # each codec has its own errors; the page goes out as it came
             return self._decoded
         tag = script_tag(self._root, self._version, self._nonce)
-        navigated = _is_navigation(self._scope)
-        return insert_tag(self._decoded, tag, self._content_type, complete=complete, navigated=navigated)
+        return insert_tag(self._decoded, tag, self._content_type, complete=complete, request=self._scope)
 
     def _headers(self, original: Headers, length: int, more: bool) -> Headers:
         headers = []
-        for name, value in lower_cased(original):
+        for name, value in original:
+            name = name.lower()
             if name not in _STALE_AFTER_TAGGING:
                 headers.append((name, value))
             elif name == b"content-length" and not (more and self._coding):

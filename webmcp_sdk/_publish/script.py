@@ -1,6 +1,7 @@
 """Serves the script, and the same catalog as JSON for a page that refreshes its tools."""
 
 from collections.abc import Awaitable, Callable
+from functools import lru_cache
 from html import escape
 from urllib.parse import quote
 
@@ -13,6 +14,7 @@ Withheld = Callable[[Scope], Awaitable[tuple[frozenset[str], Headers]]]
 _GUARDS = [(b"cross-origin-resource-policy", b"same-origin"), (b"x-content-type-options", b"nosniff")]
 
 
+@lru_cache(maxsize=16)
 def script_tag(root: str, version: str, nonce: str | None = None) -> str:
     attribute = f' nonce="{escape(nonce)}"' if nonce else ""
     # One leading slash, since a root path may come from a request's header, and two would name a host.
