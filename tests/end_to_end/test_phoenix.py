@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import sys
 from collections import Counter
 
 import httpx
 import pytest
+from playwright.async_api import expect
 
 from tests.demo.running import finish, running
 from tests.end_to_end.programs import INNER_PORT, isolated_server, kept_environment, run
@@ -76,11 +78,8 @@ def exporting_to(phoenix, project):
 
 
 def assert_reads_in_order(tab, *phrases):
-    tab.do(tab.page.get_by_text(phrases[-1]).last.wait_for(timeout=120_000))
-    rest = tab.do(tab.page.inner_text("body")).partition("Turn 01")[2]
-    for phrase in phrases:
-        assert phrase in rest
-        rest = rest.partition(phrase)[2]
+    story = ".*".join(map(re.escape, ["Turn 01", *phrases]))
+    tab.do(expect(tab.page.locator("body")).to_contain_text(re.compile(story, re.DOTALL), timeout=100_000))
 
 
 def test_the_endpoint_alone_sends_the_sample_journeys(phoenix, open_foreign_page, tmp_path):
