@@ -9,6 +9,8 @@ _MAX_NOTE_CHARS = 110
 _NOTE_ROOM = len(f',"truncated":" {_ADVICE}"') + _MAX_NOTE_CHARS
 # An object with more keys than this is a collection, whose entries are kept whole like a list's items.
 _MAX_RECORD_KEYS = 40
+# A text this short may be an id, a date or a long integer's digits, and part of one would read as another.
+_MAX_WHOLE_CHARS = 64
 
 
 def truncate(result: dict[str, Any], limit: int, *, unread: bool) -> dict[str, Any]:
@@ -40,6 +42,7 @@ def _fit_text(text: str, room: int, label: str, cuts: list[str]) -> str:
     while kept and (excess := len(compact(kept)) - room) > 0:
         kept = kept[: -max(excess // 6, 1)]  # an escape is at most six characters
     if len(kept) < len(text):
+        kept = kept if len(text) > _MAX_WHOLE_CHARS else ""
         cuts.append(f"{len(text) - len(kept)} of {len(text)} characters of {label}")
     return kept
 

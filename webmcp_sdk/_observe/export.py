@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from opentelemetry.metrics import MeterProvider as AnyMeterProvider
@@ -34,6 +35,8 @@ _TRANSPORTS = {"http/protobuf": "http", "grpc": "grpc"}
 _SPAN_QUEUE = 8_192
 # Without a lifespan nothing can flush at SIGTERM, so spans must not wait long.
 _UNFLUSHED_DELAY_MILLISECONDS = 100
+# Shortly before the observer stops waiting for the last export.
+_OVERDUE_SECONDS = 1.25
 _FIRST_PAUSE_SECONDS = 60
 _LONGEST_PAUSE_SECONDS = 3_600
 
@@ -98,7 +101,7 @@ class _CountingProcessor(BatchSpanProcessor):
 
     def __init__(self, exporter: SpanExporter, meters: AnyMeterProvider, has_lifespan: bool) -> None:
         self._capacity = int(os.environ.get("OTEL_BSP_MAX_QUEUE_SIZE") or _SPAN_QUEUE)
-        self._waiting = self._dropped = 0
+        self._waiting = self._last_batch = self._dropped = 0
         self._tally = threading.Lock()
         self._drops = meters.get_meter(SCOPE_NAME).create_counter(
             "webmcp.spans.dropped", unit="{span}", description="Spans that did not reach the collector."
@@ -122,12 +125,22 @@ class _CountingProcessor(BatchSpanProcessor):
             self._drop(1)
 
     def shutdown(self) -> None:
+        overdue = threading.Timer(_OVERDUE_SECONDS, self._log_unsent)
+        overdue.daemon = True
+        with suppress(RuntimeError):  # Python 3.12.0 to 3.12.2 start no thread during exit
+            overdue.start()
         super().shutdown()  # type: ignore[no-untyped-call]
+        overdue.cancel()
         if self._dropped:
             logger.warning("WebMCP dropped %d spans in all.", self._dropped)
 
+    def _log_unsent(self) -> None:
+        unsent = self._waiting + self._last_batch
+        logger.warning("WebMCP is exiting with up to %d spans unsent and %d dropped.", unsent, self._dropped)
+
     def _taken(self, spans: int) -> None:
         with self._tally:
+            self._last_batch = spans
             self._waiting -= spans
 
     def _drop(self, spans: int) -> None:
