@@ -14,7 +14,7 @@ from benchmarks.targets.traffic import Request
 
 # OpenTelemetry exports in batches of this size, so every turn pays for exactly its own exports.
 _EXPORT_BATCH = 512
-_EXPORT_SECONDS = 30
+_EXPORT_SECONDS = 90
 _ONE_OF_EACH = {"spans": 1, "events": 1, "durations": 1}
 _TRANSPORTS = {"uvicorn": Server.send_over_http, "in-process": Server.send_in_process}
 

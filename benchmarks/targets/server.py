@@ -35,6 +35,8 @@ class Server:
         variables = clean_variables() | {"WEBMCP_STATE_DIR": self._state.name}
         if export_to:
             variables["OTEL_EXPORTER_OTLP_ENDPOINT"] = export_to
+            # As under steady load, a batch leaves when it is full. A timer would split some turns' batches.
+            variables["OTEL_BSP_SCHEDULE_DELAY"] = variables["OTEL_BLRP_SCHEDULE_DELAY"] = "60000"
         python = ROOT / f".venv-bench-{_PEER_ENVIRONMENTS.get(contender, 'sdk')}" / "bin" / "python"
         self._contender = contender
         self._process = subprocess.Popen(

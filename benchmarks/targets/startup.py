@@ -22,15 +22,14 @@ _NOT_FOR_PRODUCTION = (
 
 
 def scaling(settings: Settings) -> Iterator[Figure]:
-    for name, quantity, unit, rounds in (
-        ("Start-up CPU", "cpu", "ms", settings.rounds),
-        ("Memory", "memory", "kB", 2),
-    ):
-        costs = [
-            [float(_python("-m", __name__, quantity, str(tools))) for tools in (_MANY, _FEW)]
-            for _ in range(rounds)
-        ]
-        yield ratio(f"{name}: 1,000 tools / 100", *zip(*costs, strict=True), unit, at_most=_MANY / _FEW)
+    def costs(quantity: str) -> list[float]:
+        return [float(_python("-m", __name__, quantity, str(tools))) for tools in (_MANY, _FEW)]
+
+    linear = _MANY / _FEW
+    rounds = [costs("cpu") for _ in range(settings.rounds)]
+    yield ratio("Start-up CPU: 1,000 tools / 100", *zip(*rounds, strict=True), "ms", at_most=linear)
+    many, few = costs("memory")  # the same each time
+    yield Figure("Memory: 1,000 tools / 100", many / few, "x", f"{many:,.0f} / {few:,.0f} kB", at_most=linear)
 
 
 def imports(_: Settings) -> Iterator[Figure]:
