@@ -39,7 +39,7 @@ def listing(name: str, rows: Sequence[Any], page: int, total: int | None = None,
 
 def record(what: str, details: Json, page: int, **lists: Sequence[Any]) -> Json:
     """A record with lists, such as an invoice with its items. Later pages hold the rest of the lists."""
-    pages = [details | {name: [] for name in lists}]
+    pages: list[Json] = [details | {name: [] for name in lists}]
     for name, rows in lists.items():
         for row in rows:
             longer = pages[-1] | {name: [*pages[-1].get(name, []), row]}

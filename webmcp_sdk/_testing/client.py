@@ -125,8 +125,8 @@ class ToolClient:
             values = checked(tool, arguments, self._page_values(tool) or {})
         except InvalidArguments as problem:
             facts = {"outcome": "not_dispatched", "code": "invalid_arguments"}
-            names = {"invalid": problem.invalid[:8], "unknown": problem.unknown[:8]}
-            self.http.post(REPORT_PATH, json=claim | facts | names)
+            at_fault = {"invalid": problem.invalid[:8], "unknown": problem.unknown[:8]}
+            self.http.post(REPORT_PATH, json=claim | facts | at_fault)
             return {"isError": True, "error": str(problem), **facts}
 
         headers = {f"WebMCP-{key}": str(value) for key, value in claim.items()} | {
