@@ -8,7 +8,6 @@ from collections import Counter
 
 import httpx
 import pytest
-from playwright.async_api import expect
 
 from tests.demo.running import finish, running
 from tests.end_to_end.programs import INNER_PORT, isolated_server, kept_environment, run
@@ -78,8 +77,10 @@ def exporting_to(phoenix, project):
 
 
 def assert_reads_in_order(tab, *phrases):
-    story = ".*".join(map(re.escape, ["Turn 01", *phrases]))
-    tab.do(expect(tab.page.locator("body")).to_contain_text(re.compile(story, re.DOTALL), timeout=100_000))
+    # Phoenix draws only the lines of a result that are on the screen.
+    tab.do(tab.page.set_viewport_size({"width": 1400, "height": 2000}))
+    story = re.compile(".*".join(map(re.escape, ["Turn 01", *phrases])), re.DOTALL)
+    wait_until(lambda: story.search(tab.do(tab.page.inner_text("body", timeout=100_000))), 120)
 
 
 def test_the_endpoint_alone_sends_the_sample_journeys(phoenix, open_foreign_page, tmp_path):
