@@ -42,24 +42,24 @@ PAGE = """<!doctype html><title>Cafe</title>
   });
   if (location.search) offer("show_ticket", () => ({ ticket: location.search.slice(8), cut: "\\ud83d" }));
   if (document.modelContext) document.querySelector("p").append(" WebMCP is on.");
-  new EventSource("/reloads").onmessage = () => location.reload();
+  new EventSource(`/reloads?document=${Math.random()}`).onmessage = () => location.reload();
 </script>"""
 
 
 class Cafe:
     def __init__(self):
         self.orders, self.resets_fail = [], False
-        self.loads, self.reload_wanted = 0, False
+        self.documents, self.reload_wanted = set(), False
         self.app = app = FastAPI()
 
         @app.get("/", response_class=HTMLResponse)
         def home(ticket: int = 0):
-            self.loads += 1
             return PAGE.replace("NOTICE", f"Ticket {ticket}" if ticket else "Welcome")
 
         @app.get("/reloads")
-        def reloads():
+        def reloads(document: str):
             """Lets a test replace the document while the model is thinking."""
+            self.documents.add(document)
             wanted, self.reload_wanted = self.reload_wanted, False
             return Response("retry: 100\n" + "data: now\n" * wanted + "\n", media_type="text/event-stream")
 

@@ -8,8 +8,9 @@ from tests.servers import wait_until
 
 def after_a_reload(cafe, reply):
     def think(asked):
-        loads, cafe.reload_wanted = cafe.loads, True
-        wait_until(lambda: cafe.loads > loads)
+        wait_until(lambda: cafe.documents)
+        cafe.reload_wanted = True
+        wait_until(lambda: len(cafe.documents) == 2)
         return reply
 
     return think
@@ -19,7 +20,7 @@ def test_a_stale_tool_is_refused_although_the_new_page_has_one_of_that_name(webm
     provider.script = [after_a_reload(cafe, ORDER), ORDER, report_ticket]
     result = webmcp_run()
     assert (result.verdicts, result.errors) == (["passed"], ["stale_reference", None])
-    assert "not_dispatched" in provider.asked[1].last
+    assert json.loads(provider.asked[1].last)["outcome"] == "not_dispatched"
     assert provider.asked[0].tools["cafe_order"]["properties"].keys() == {"drink", "size"}
 
 
@@ -28,7 +29,7 @@ def test_a_lost_result_is_unknown_is_not_resent_and_the_next_page_is_rediscovere
     provider.script = [leave, call("show_ticket", drink="mocha"), report_ticket]
     result = webmcp_run()
     assert (result.verdicts, result.errors, len(cafe.orders)) == (["passed"], ["result_lost", None], 1)
-    assert "unknown" in provider.asked[1].last
+    assert json.loads(provider.asked[1].last)["outcome"] == "unknown"
     assert ["show_ticket" in asked.tools for asked in provider.asked] == [False, True, True]
 
 

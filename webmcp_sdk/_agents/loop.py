@@ -150,14 +150,8 @@ class ModelAgent:
                 seen = await _call(interface, call)
             # A page can send half of a surrogate pair, which no request can hold.
             record.result, record.error = seen.text.encode(errors="replace").decode(), seen.error
-            results.append(
-                ToolReturnPart(
-                    call.tool_name,
-                    record.result,
-                    call.tool_call_id,
-                    outcome="failed" if seen.error else "success",
-                )
-            )
+            # Not marked as failed: pydantic-ai would then wrap the error's JSON in a JSON string.
+            results.append(ToolReturnPart(call.tool_name, record.result, call.tool_call_id))
             pictures += _picture(seen)
         return results + pictures
 

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from webmcp_sdk._board import cells
 from webmcp_sdk._board.figures import by_task, is_solved
 from webmcp_sdk._board.standings import Board, Row
+from webmcp_sdk._html import templates_in
 
 
 @dataclass(frozen=True)
@@ -22,18 +21,12 @@ class Bar:
 
 
 def render(board: Board) -> str:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     success = [
         Bar(row, cells.percent(row.figures.success), row.figures.success, row.figures.interval)
         for row in board.rows
     ]
-    return environment.get_template("board.html").render(
+    template = templates_in(Path(__file__).parent).get_template("board.html")
+    return template.render(
         board=board,
         cells=cells,
         charts={

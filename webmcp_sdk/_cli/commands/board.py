@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from webmcp_sdk._cli.reports import check_writable, write_report
 from webmcp_sdk._errors import CannotRun
 
 
@@ -31,8 +32,5 @@ def command(
             continue
         if path.resolve() in sources:
             raise CannotRun(f"{path} is one of the runs: write the report to another file.")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, "utf-8", errors="replace")
-        except OSError as error:
-            raise CannotRun(f"Cannot write {path} ({error.strerror}): choose another file.") from None
+        check_writable(path)
+        write_report(path, text.encode(errors="replace").decode())
