@@ -2,12 +2,19 @@
 
 import asyncio
 
+import pytest
+
 from webmcp_sdk._conformance.agents import ReferenceAgent
 from webmcp_sdk._conformance.runner import run_tasks
 from webmcp_sdk._conformance.targets import golden_target, golden_task_files, golden_task_path, select_tasks
 from webmcp_sdk.golden_impls import SITES
 
 SITES_WITH_TASKS = [site for site in SITES if golden_task_path(site).exists()]
+
+
+def by_default(*chosen, among=SITES_WITH_TASKS):
+    """Sites as parameters. The others run with `-m opt_in`, which keeps the default tests short."""
+    return [site if site in chosen else pytest.param(site, marks=pytest.mark.opt_in) for site in among]
 
 
 def run_golden(site, ids=(), *, agent=None, host="native", seed=0, scale=1):

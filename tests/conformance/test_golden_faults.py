@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.conformance.golden import SITES_WITH_TASKS, failed_checks
+from tests.conformance.golden import SITES_WITH_TASKS, by_default, failed_checks
 from webmcp_sdk._conformance.agents import WritesTwice
 from webmcp_sdk._conformance.targets import golden_target, golden_task_files
 from webmcp_sdk._conformance.walk import PageWalk
@@ -16,7 +16,7 @@ def tasks_that_write(site):
     return [task.id for task in tasks if task.writes and task.expect["changes"].keys() != {"sessions"}]
 
 
-@pytest.mark.parametrize("site", [site for site in SITES_WITH_TASKS if tasks_that_write(site)])
+@pytest.mark.parametrize("site", by_default("store", among=filter(tasks_that_write, SITES_WITH_TASKS)))
 def test_an_agent_that_writes_twice_passes_no_task_that_writes(site):
     checks = failed_checks(site, *tasks_that_write(site), agent=WritesTwice())
     assert [task for task, failed in checks.items() if not failed & {"changes", "repeat"}] == []

@@ -5,7 +5,7 @@ from statistics import fmean
 
 import pytest
 
-from tests.conformance.golden import SITES_WITH_TASKS, assert_all_pass, run_golden
+from tests.conformance.golden import SITES_WITH_TASKS, assert_all_pass, by_default, run_golden
 from webmcp_sdk._conformance.agents import ClaimsSuccess, NullAgent
 
 reference_run = cache(run_golden)
@@ -47,7 +47,7 @@ def test_the_benchmark_takes_few_calls_and_half_of_windtunnels_catalog():
     assert fmean(attempt.catalog_chars for attempt in attempts) <= 1675
 
 
-@pytest.mark.parametrize("site", SITES_WITH_TASKS)
+@pytest.mark.parametrize("site", by_default("store", "directory"))
 def test_the_right_answer_without_the_work_passes_no_task(site):
     answers = {attempt.task.id: attempt.answer for attempt in reference_run(site)}
     attempts = run_golden(site, agent=ClaimsSuccess(answers))
@@ -58,9 +58,6 @@ def test_the_right_answer_without_the_work_passes_no_task(site):
     ] == []
 
 
-@pytest.mark.parametrize(
-    "site",
-    [site if site == "blog" else pytest.param(site, marks=pytest.mark.opt_in) for site in SITES_WITH_TASKS],
-)
+@pytest.mark.parametrize("site", by_default("blog"))
 def test_the_null_agent_passes_no_task(site):
     assert {attempt.passed for attempt in run_golden(site, agent=NullAgent())} == {False}

@@ -26,7 +26,8 @@ class Site(FastAPI):
     """An app with a home page, a WebMCP, and its spans at hand."""
 
     def __init__(self, page=PAGE, root_path="", **options):
-        super().__init__(root_path=root_path)
+        super().__init__()
+        self.root_path = root_path
         self._exporter = InMemorySpanExporter()
         self.tracers = TracerProvider(shutdown_on_exit=False)
         self.tracers.add_span_processor(SimpleSpanProcessor(self._exporter))
