@@ -33,6 +33,10 @@ def shop():
     return app
 
 
+def without_story(values):
+    return {key: value for key, value in values.items() if key not in ("input.value", "output.value")}
+
+
 @pytest.mark.parametrize("protocol", ["http/protobuf", "grpc"])
 def test_each_call_is_one_span_one_event_and_one_point(monkeypatch, protocol):
     collector = Collector()
@@ -75,7 +79,7 @@ def test_each_call_is_one_span_one_event_and_one_point(monkeypatch, protocol):
     assert attributes(collector.received["traces"][0].resource_spans[0].resource)["service.name"] == "shop"
 
     assert [(event.event_name, event.span_id, attributes(event)) for event in collector.events] == [
-        ("webmcp.tool.call", span.span_id, attributes(span)) for span in collector.spans
+        ("webmcp.tool.call", span.span_id, without_story(attributes(span))) for span in collector.spans
     ]
     points = collector.metrics["gen_ai.execute_tool.duration"].histogram.data_points
     assert {attributes(point)["webmcp.outcome"]: point.count for point in points} == {

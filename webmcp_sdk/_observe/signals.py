@@ -32,9 +32,9 @@ class Signals:
 
     def end(self, span: Span, call: CallRecord) -> None:
         labels = _labels(call)
-        attributes = {**_story(call), **call.attributes, **labels, **_details(call)}
+        attributes = {**call.attributes, **labels, **_details(call)}
         ended = call.started_ns + call.duration_ns
-        span.set_attributes(attributes)
+        span.set_attributes(_story(call) | attributes)
         if call.code:
             span.set_status(StatusCode.ERROR)
         span.end(ended)
