@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.conformance.golden import SITES_WITH_TASKS, assert_all_pass, run_golden, task_ids
+from tests.conformance.golden import SITES_WITH_TASKS, assert_all_pass, by_default, run_golden, task_ids
 
 
-@pytest.mark.parametrize("site", SITES_WITH_TASKS)
+@pytest.mark.parametrize("site", by_default("store", "events", "courses", "directory"))
 def test_the_benchmark_passes_under_the_injected_host_on_another_seed(site):
     assert_all_pass(run_golden(site, task_ids(site, extra=False), host="injected", seed=7))
 

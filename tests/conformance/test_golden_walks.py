@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.conformance.golden import SITES_WITH_TASKS, assert_all_pass, run_golden, task_ids
+from tests.conformance.golden import SITES_WITH_TASKS, assert_all_pass, by_default, run_golden, task_ids
 from webmcp_sdk._conformance.walk import PageWalk
 
 
-@pytest.mark.parametrize("site", SITES_WITH_TASKS)
+@pytest.mark.parametrize("site", by_default("store", "appointments", "blog", "discussions"))
 def test_the_benchmark_passes_with_no_tools(site):
     attempts = run_golden(site, task_ids(site, extra=False), agent=PageWalk())
     assert_all_pass(attempts)
