@@ -48,7 +48,7 @@ class SQLiteStore:
         aside.rename(self.directory)
 
     def _connection(self):
-        return closing(sqlite3.connect(self._file, 60, isolation_level=None))
+        return closing(sqlite3.connect(self._file, timeout=60, isolation_level=None))
 
 
 class RedisStore:
