@@ -46,7 +46,7 @@ def private_provider(
 ) -> Any:
     exporters = [_exporter(signal, name) for name in exporter_names(signal) or ["otlp"]]
     named = service_name and not os.environ.get("OTEL_SERVICE_NAME")
-    resource = Resource.create({"service.name": service_name} if service_name and named else {})
+    resource = _HashedOnce(Resource.create({"service.name": service_name} if service_name and named else {}))
     if signal == "TRACES":
         tracers = TracerProvider(resource=resource, shutdown_on_exit=False)
         for exporter in exporters:
@@ -94,6 +94,17 @@ def _pausing(export: Callable[..., Any]) -> Callable[..., Any]:
         return result
 
     return export_unless_paused
+
+
+class _HashedOnce(Resource):
+    """The exporters hash the resource for every span and event, and a plain one does so by writing JSON."""
+
+    def __init__(self, resource: Resource) -> None:
+        super().__init__(resource.attributes, resource.schema_url)
+        self._known_hash = super().__hash__()
+
+    def __hash__(self) -> int:
+        return self._known_hash
 
 
 class _CountingProcessor(BatchSpanProcessor):
