@@ -156,7 +156,10 @@ async def test_the_driver_plays_the_person(visit):
 async def test_tools_of_one_name_in_two_frames_stay_apart(visit):
     async with visit(path="/framed") as (tab, _):
         await tab.page.wait_for_load_state()
-        twins = [tool.ref for tool in await tab.tools() if tool.name == "where"]
+        twins = []
+        async with asyncio.timeout(20):  # a listing leaves out a frame that is slow to answer
+            while len(twins) < 2:
+                twins = [tool.ref for tool in await tab.tools() if tool.name == "where"]
         assert [(await tab.call(ref, {})).result["path"] for ref in twins] == ["/framed", "/inner"]
         await tab.page.evaluate("document.querySelector('iframe').remove()")
         assert (await tab.call(twins[1], {})).outcome == "not_dispatched"
