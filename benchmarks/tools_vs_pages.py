@@ -10,16 +10,16 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from statistics import median
 
-from webmcp_sdk._agents.structure import Structure
-from webmcp_sdk._browser.driver import Tab
-from webmcp_sdk._browser.tools import Tool
-from webmcp_sdk._browser.transcript import compact_json
-from webmcp_sdk._conformance.agents import ReferenceAgent
-from webmcp_sdk._conformance.report import task_report
-from webmcp_sdk._conformance.runner import run_tasks
-from webmcp_sdk._conformance.targets import golden_target, golden_task_files
-from webmcp_sdk._conformance.tasks import Brief, TaskFile
-from webmcp_sdk._conformance.walk import PageWalk
+from webmcp_sdk._toolkit.agents.structure import Structure
+from webmcp_sdk._toolkit.browser.driver import Tab
+from webmcp_sdk._toolkit.browser.tools import Tool
+from webmcp_sdk._toolkit.browser.transcript import compact_json
+from webmcp_sdk._toolkit.conformance.agents import ReferenceAgent
+from webmcp_sdk._toolkit.conformance.report import task_report
+from webmcp_sdk._toolkit.conformance.runner import run_tasks
+from webmcp_sdk._toolkit.conformance.targets import golden_target, golden_task_files
+from webmcp_sdk._toolkit.conformance.tasks import Brief, TaskFile
+from webmcp_sdk._toolkit.conformance.walk import PageWalk
 
 HEADINGS = (
     *("Tasks", "Calls", "Page steps", "Ratio"),

@@ -21,10 +21,10 @@ from functools import partial
 from itertools import islice, product
 from pathlib import Path
 
-from webmcp_sdk._record import CallRecord
-from webmcp_sdk._usage.page import render
-from webmcp_sdk._usage.recorder import UsageRecorder
-from webmcp_sdk._usage.view import RANGES, TRAFFIC
+from webmcp_sdk._core.record import CallRecord
+from webmcp_sdk._drivers.usage.recorder import UsageRecorder
+from webmcp_sdk._toolkit.usage.page import render
+from webmcp_sdk._toolkit.usage.view import RANGES, TRAFFIC
 
 TARGET_SECONDS = 1.0
 SERVICES = [f"site{number}" for number in range(8)]

@@ -4,7 +4,7 @@ import asyncio
 import threading
 from contextlib import AsyncExitStack
 
-from webmcp_sdk._browser.launch import chromium
+from webmcp_sdk._toolkit.browser.launch import chromium
 
 
 class Browser:

@@ -1,3 +1,4 @@
+import logging
 import os
 from contextlib import ExitStack
 
@@ -6,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.browser import Browser, Tab
 from tests.servers import serving
+from webmcp_sdk._core import faults
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -21,6 +23,19 @@ for name in [name for name in os.environ if name.startswith("OTEL_")]:
 def state_directory(tmp_path, monkeypatch):
     monkeypatch.setenv("WEBMCP_STATE_DIR", str(tmp_path / "webmcp-state"))
     return tmp_path / "webmcp-state"
+
+
+@pytest.fixture(autouse=True)
+def own_faults():
+    """Fails the test in which the SDK's guard caught a bug of its own. A test of the guard clears it."""
+    caught = []
+    handler = logging.Handler()
+    handler.emit = lambda record: getattr(record, "webmcp_own_fault", False) and caught.append(record)
+    faults._last_logged.clear()  # what an earlier test logged must not silence this one
+    faults.logger.addHandler(handler)
+    yield caught
+    faults.logger.removeHandler(handler)
+    assert not caught, "\n".join(map(logging.Formatter().format, caught))
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,3 @@
-from webmcp_sdk._cli import main
+from webmcp_sdk._toolkit.cli import main
 
 main()

@@ -3,6 +3,8 @@
 from collections.abc import Awaitable, Callable, Iterable, MutableMapping
 from typing import Any
 
+from webmcp_sdk._core.http import Reply, Request
+
 Scope = MutableMapping[str, Any]
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -61,3 +63,13 @@ async def respond(send: Send, status: int, headers: Headers, body: bytes = b"") 
 async def respond_text(send: Send, status: int, text: str) -> None:
     headers = [(b"content-type", b"text/plain; charset=utf-8"), (b"cache-control", b"no-store")]
     await respond(send, status, headers, text.encode())
+
+
+def request_of(scope: Scope, body: bytes) -> Request:
+    return Request(
+        scope["method"], root_path(scope), route_path(scope), scope["query_string"], scope["headers"], body
+    )
+
+
+async def send_reply(send: Send, reply: Reply) -> None:
+    await respond(send, reply.status, reply.headers, reply.body)

@@ -1,5 +1,5 @@
 """Call an app's tools from a test, without a browser, and see their results and spans."""
 
-from webmcp_sdk._testing.client import ToolClient
+from webmcp_sdk._toolkit.testing.client import ToolClient
 
 __all__ = ["ToolClient"]

@@ -8,7 +8,7 @@ import traceback
 
 from benchmarks.targets import browser, cpu, startup
 from benchmarks.targets.figure import Settings
-from webmcp_sdk._errors import CannotRun
+from webmcp_sdk._core.errors import CannotRun
 
 MEASURES = {
     "json": cpu.person_json,

@@ -8,7 +8,7 @@ from playwright.async_api import BrowserContext
 from benchmarks.targets.figure import Figure, Settings, ratio
 from benchmarks.targets.server import Server
 from benchmarks.targets.shop import SHOP_TOOLS
-from webmcp_sdk._browser.launch import chromium
+from webmcp_sdk._toolkit.browser.launch import chromium
 
 _LATENCY_SECONDS = 0.1
 _MAX_SCRIPT_BYTES = 7_000

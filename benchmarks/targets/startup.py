@@ -16,7 +16,7 @@ from benchmarks.targets.shop import shop
 
 _FEW, _MANY = 100, 1_000
 _NOT_FOR_PRODUCTION = (
-    "playwright", "opentelemetry.exporter", "typer", "rich", "webmcp_sdk._cli", "webmcp_sdk._demo",
+    "playwright", "opentelemetry.exporter", "typer", "rich", "webmcp_sdk._toolkit",
     "webmcp_sdk.demo_sites", "webmcp_sdk.golden_impls", "webmcp_sdk.seeds",
 )  # fmt: skip
 

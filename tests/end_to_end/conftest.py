@@ -1,6 +1,6 @@
 import pytest
 
-from tests.observe.collector import Collector
+from tests.core.observe.collector import Collector
 
 
 @pytest.fixture

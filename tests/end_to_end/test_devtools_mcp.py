@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from tests.end_to_end.programs import ROOT
 from tests.servers import serving, wait_until
-from webmcp_sdk._browser.launch import find_chromium
+from webmcp_sdk._toolkit.browser.launch import find_chromium
 from webmcp_sdk.golden_impls import build
 
 OFFLINE = {"CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS": "1", "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS": "1"}

@@ -10,8 +10,8 @@ from urllib.parse import urljoin
 import httpx
 import pytest
 
-from tests.demo.running import WITHOUT_EXTRAS, free_ports
 from tests.end_to_end.programs import ROOT, new_environment, run, server
+from tests.toolkit.demo.running import WITHOUT_EXTRAS, free_ports
 from webmcp_sdk.golden_impls import SITES
 
 DEMO_FOLDERS = ("demo_sites", "golden_impls", "seeds")

@@ -9,9 +9,9 @@ from collections import Counter
 import httpx
 import pytest
 
-from tests.demo.running import finish, running
 from tests.end_to_end.programs import INNER_PORT, isolated_server, kept_environment, run
 from tests.servers import wait_until
+from tests.toolkit.demo.running import finish, running
 from webmcp_sdk.golden_impls import SITES
 from webmcp_sdk.testing import ToolClient
 

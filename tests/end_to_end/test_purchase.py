@@ -3,8 +3,8 @@
 import json
 import sys
 
+from tests.core.observe.collector import attributes
 from tests.end_to_end.programs import run
-from tests.observe.collector import attributes
 from tests.servers import serving
 from webmcp_sdk.golden_impls import build
 

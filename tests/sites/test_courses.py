@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tests.conformance.golden import failed_checks
 from tests.sites.probes import Agent
 from tests.sites.visitor import Visitor, text
+from tests.toolkit.conformance.golden import failed_checks
 from webmcp_sdk.demo_sites.courses.school import Course
 from webmcp_sdk.golden_impls import build
 from webmcp_sdk.seeds import courses as seeds

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.conformance.golden import failed_checks
 from tests.sites.probes import Agent
 from tests.sites.visitor import Visitor, text
+from tests.toolkit.conformance.golden import failed_checks
 from webmcp_sdk.demo_sites.crm.books import Books
 from webmcp_sdk.golden_impls import build
 from webmcp_sdk.seeds import SeedError, crm, read_file

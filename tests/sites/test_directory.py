@@ -1,8 +1,8 @@
 import pytest
 
-from tests.conformance.golden import failed_checks
 from tests.sites.probes import Agent, crawl
 from tests.sites.visitor import Visitor, text
+from tests.toolkit.conformance.golden import failed_checks
 from webmcp_sdk.demo_sites.directory.shelf import Shelf
 from webmcp_sdk.golden_impls import build
 from webmcp_sdk.seeds import directory as seeds

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.conformance.golden import failed_checks
 from tests.sites.visitor import Visitor, text
+from tests.toolkit.conformance.golden import failed_checks
 from webmcp_sdk.demo_sites.discussions.forum import Forum
 from webmcp_sdk.demo_sites.kit import User, Visit
 from webmcp_sdk.golden_impls import build

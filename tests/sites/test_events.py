@@ -4,9 +4,9 @@ from datetime import datetime
 
 import pytest
 
-from tests.conformance.golden import failed_checks
 from tests.sites.probes import Agent, crawl
 from tests.sites.visitor import Visitor, text
+from tests.toolkit.conformance.golden import failed_checks
 from webmcp_sdk.demo_sites.events.box_office import BoxOffice
 from webmcp_sdk.golden_impls import build
 from webmcp_sdk.seeds import events as seeds

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.sites.probes import Agent
-from webmcp_sdk._conformance.expressions import ExpressionError, fill, fill_in_order
-from webmcp_sdk._conformance.phrases import absent, flatten
-from webmcp_sdk._conformance.targets import golden_task_files
+from webmcp_sdk._toolkit.conformance.expressions import ExpressionError, fill, fill_in_order
+from webmcp_sdk._toolkit.conformance.phrases import absent, flatten
+from webmcp_sdk._toolkit.conformance.targets import golden_task_files
 from webmcp_sdk.golden_impls import SITES, build
 
 TODAY = "2026-10-20"

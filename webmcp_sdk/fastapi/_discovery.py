@@ -10,11 +10,11 @@ from fastapi import FastAPI
 from fastapi.routing import APIRoute
 from starlette.routing import WebSocketRoute
 
-from webmcp_sdk._declare.csrf import Csrf
-from webmcp_sdk._declare.definition import Unworkable, define_client_tool, define_tool, defining
-from webmcp_sdk._declare.options import ToolOptions, decorated, innermost, options_of
-from webmcp_sdk._declare.tool import Tool
-from webmcp_sdk._faults import logger
+from webmcp_sdk._core.declare.csrf import Csrf
+from webmcp_sdk._core.declare.definition import Unworkable, define_client_tool, define_tool, defining
+from webmcp_sdk._core.declare.options import ToolOptions, decorated, innermost, options_of
+from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.faults import logger
 from webmcp_sdk.fastapi._conditions import Condition
 from webmcp_sdk.fastapi._gate import Binding, Gate
 from webmcp_sdk.fastapi._inputs import describe_route

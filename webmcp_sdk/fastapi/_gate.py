@@ -11,10 +11,10 @@ from fastapi import Request
 from starlette.routing import Router
 
 from webmcp_sdk._asgi import ASGIApp, Headers, Message, Receive, Scope, Send, respond, root_path
-from webmcp_sdk._call.admission import SCOPE_KEY, Admission, not_offered, wrong_route
-from webmcp_sdk._call.answer import Answer
-from webmcp_sdk._faults import log_fault
-from webmcp_sdk._publish.catalog import CATALOG_PATH
+from webmcp_sdk._core.call.admission import SCOPE_KEY, Admission, not_offered, wrong_route
+from webmcp_sdk._core.call.answer import Answer
+from webmcp_sdk._core.faults import log_fault
+from webmcp_sdk._core.publish.catalog import CATALOG_PATH
 from webmcp_sdk.fastapi._conditions import Condition, empty_request
 from webmcp_sdk.fastapi._routes import Route, Table
 

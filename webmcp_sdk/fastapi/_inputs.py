@@ -10,11 +10,11 @@ from pydantic import AliasChoices, BaseModel, Field
 from pydantic.fields import FieldInfo
 from starlette.datastructures import UploadFile
 
-from webmcp_sdk._declare.csrf import Csrf
-from webmcp_sdk._declare.definition import Unworkable, schema_of
-from webmcp_sdk._declare.options import innermost
-from webmcp_sdk._declare.schema import Schema, lean, without_null
-from webmcp_sdk._declare.tool import PLACEHOLDER, Endpoint, Input, Place
+from webmcp_sdk._core.declare.csrf import Csrf
+from webmcp_sdk._core.declare.definition import Unworkable, schema_of
+from webmcp_sdk._core.declare.options import innermost
+from webmcp_sdk._core.declare.schema import Schema, lean, without_null
+from webmcp_sdk._core.declare.tool import PLACEHOLDER, Endpoint, Input, Place
 from webmcp_sdk.fastapi._routes import Route
 
 _SENT_BY_THE_BROWSER = frozenset(

@@ -21,7 +21,7 @@ def mount_usage_page(app: FastAPI, path: str, file: Path, access: Callable[..., 
         # A dependency that gives None for a stranger must not open the page.
         if not allowed:
             raise HTTPException(403, "The usage page's access check did not return a true value.")
-        from webmcp_sdk._usage.page import render, stylesheet
+        from webmcp_sdk._toolkit.usage.page import render, stylesheet
 
         if "stylesheet" in request.query_params:
             return Response(stylesheet(), media_type="text/css", headers=_HEADERS)

@@ -9,22 +9,22 @@ from fastapi import FastAPI
 from starlette.middleware import Middleware
 
 from webmcp_sdk._asgi import ASGIApp
-from webmcp_sdk._call.handler import Services
-from webmcp_sdk._call.ledger import Ledger
-from webmcp_sdk._declare.csrf import Csrf
-from webmcp_sdk._declare.options import ClientToolOptions, ToolOptions, check_option_names
-from webmcp_sdk._declare.tool import compile_path
-from webmcp_sdk._middleware import ROOT_KEY, Site, WebMCPMiddleware
-from webmcp_sdk._observe.missing import missing_capability_tool
-from webmcp_sdk._observe.observer import Observer
-from webmcp_sdk._observe.providers import Providers
-from webmcp_sdk._observe.reports import Reports
-from webmcp_sdk._publish.catalog import Catalog
-from webmcp_sdk._publish.script import script_tag
-from webmcp_sdk._settings import Policy, Settings, Visitor
-from webmcp_sdk._state import sqlite_path, state_directory
-from webmcp_sdk._store import backend_for
-from webmcp_sdk._store.store import Store
+from webmcp_sdk._core.call.handler import Services
+from webmcp_sdk._core.call.ledger import Ledger
+from webmcp_sdk._core.call.reports import Reports
+from webmcp_sdk._core.declare.csrf import Csrf
+from webmcp_sdk._core.declare.options import ClientToolOptions, ToolOptions, check_option_names
+from webmcp_sdk._core.declare.tool import compile_path
+from webmcp_sdk._core.observe.missing import missing_capability_tool
+from webmcp_sdk._core.observe.observer import Observer
+from webmcp_sdk._core.publish.catalog import Catalog
+from webmcp_sdk._core.publish.script import script_tag
+from webmcp_sdk._core.settings import Policy, Settings, Visitor
+from webmcp_sdk._drivers.asgi import ROOT_KEY, Site, WebMCPMiddleware
+from webmcp_sdk._drivers.state import sqlite_path, state_directory
+from webmcp_sdk._drivers.store import backend_for
+from webmcp_sdk._drivers.store.store import Store
+from webmcp_sdk._drivers.telemetry.providers import Providers
 from webmcp_sdk.fastapi._discovery import Declarations, Discovery
 from webmcp_sdk.fastapi._gate import Surveyor
 from webmcp_sdk.fastapi._routes import OWN_WEBMCP
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from opentelemetry.trace import TracerProvider
     from starlette.templating import Jinja2Templates
 
-    from webmcp_sdk._usage.recorder import UsageRecorder
+    from webmcp_sdk._drivers.usage.recorder import UsageRecorder
 
 
 class WebMCP:
@@ -108,7 +108,7 @@ class WebMCP:
             meter_provider or hosts.get("meter_provider"),
             logger_provider or hosts.get("logger_provider"),
         )
-        self._observer = Observer(providers, service_name, self._store, self._usage)
+        self._observer = Observer(providers, service_name, self._usage)
         self._site: Site | None = None
         if templates is not None:
             self._add_template_function(getattr(templates, "env", templates))
@@ -157,7 +157,7 @@ class WebMCP:
     def _usage_recorder(self, retention_days: float) -> "UsageRecorder | None":
         if self._usage_file is None:
             return None
-        from webmcp_sdk._usage.recorder import UsageRecorder
+        from webmcp_sdk._drivers.usage.recorder import UsageRecorder
 
         service = self._settings.service_name or os.environ.get("OTEL_SERVICE_NAME") or self._app.title
         return UsageRecorder(self._usage_file, service, retention_days)

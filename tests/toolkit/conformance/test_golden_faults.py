@@ -1,0 +1,43 @@
+"""A careless agent and a buggy site must fail."""
+
+import pytest
+
+from tests.toolkit.conformance.golden import SITES_WITH_TASKS, by_default, failed_checks
+from webmcp_sdk._toolkit.conformance.agents import WritesTwice
+from webmcp_sdk._toolkit.conformance.targets import golden_target, golden_task_files
+from webmcp_sdk._toolkit.conformance.walk import PageWalk
+from webmcp_sdk.demo_sites.store.shop import Shop
+from webmcp_sdk.testing import ToolClient
+
+
+def tasks_that_write(site):
+    """Signing in changes the state too, but is not what those tasks are about."""
+    tasks = golden_task_files([site])[site].tasks
+    return [task.id for task in tasks if task.writes and task.expect["changes"].keys() != {"sessions"}]
+
+
+@pytest.mark.parametrize("site", by_default("store", among=filter(tasks_that_write, SITES_WITH_TASKS)))
+def test_an_agent_that_writes_twice_passes_no_task_that_writes(site):
+    checks = failed_checks(site, *tasks_that_write(site), agent=WritesTwice())
+    assert [task for task, failed in checks.items() if not failed & {"changes", "repeat"}] == []
+    if site == "store":  # no write is absorbed here, so the state alone must show it
+        assert all("changes" in failed for failed in checks.values())
+
+
+def test_a_store_that_adds_one_too_many_fails_its_tasks(monkeypatch):
+    add = Shop.add
+    monkeypatch.setattr(Shop, "add", lambda shop, name, size, color, n: add(shop, name, size, color, n + 1))
+    assert failed_checks("store", "md-6", "md-7") == {"md-6": set(), "md-7": {"changes", "answer"}}
+    assert failed_checks("store", "md-5", agent=PageWalk()) == {"md-5": {"changes"}}
+
+
+def test_a_reset_starts_the_rate_limits_afresh():
+    def order(site):
+        with ToolClient(site.url) as client:
+            client.call("add_to_cart", product="Shorts", size="S")
+            return client.call("checkout", **site.facts["buyer"]).get("code")
+
+    with golden_target("store", golden_task_files(["store"])["store"]) as site:
+        assert "rate_limited" in (order(site) for _ in range(25))
+        site.reset()
+        assert order(site) is None

@@ -1,0 +1,1 @@
+"""Declare, publish, call and observe: every decision, and no I/O."""

@@ -1,0 +1,85 @@
+"""What the server tells the script: the agent's result, and flags about it."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+from webmcp_sdk._core.http import Headers, Reply
+
+Code = Literal[
+    "invalid_arguments", "unauthenticated", "forbidden", "not_found", "conflict", "rejected", "rate_limited",
+    "unavailable", "declined", "navigating", "timeout", "cancelled", "network", "server_error",
+]  # fmt: skip
+Outcome = Literal["ok", "not_dispatched", "failed", "unknown"]
+Flag = Literal[
+    "redirect",  # the body is {"redirect": location, "keepMethod": bool}, for the script to follow
+    "page",  # HTML, which claims no success
+    "replay",  # the answer to an earlier call by the agent
+    "stale",  # the page's tools are out of date
+    "unsure",  # the ledger is out of reach, and an earlier copy of the request may have run: ask again
+    "mismatch",  # the call id was first used for another request
+    "open",  # with "redirect": the landing page decides the outcome, and its request records the call
+    "settled",  # with "redirect": the call is a success, whatever becomes of the landing page
+    "fragment",  # with "page": part of a page, as for htmx
+]
+Refuser = Literal["script", "sdk", "when", "policy", "rate_limit", "middleware", "endpoint"]
+
+CODES: tuple[str, ...] = get_args(Code)
+CHECK_FIRST = "It may have taken effect: check before repeating it."
+
+_FIXED_HEADERS = [
+    (b"content-type", b"application/json"),
+    # The URL is shared with people's requests, so no cache may keep this.
+    (b"cache-control", b"no-store"),
+    (b"x-content-type-options", b"nosniff"),
+]
+_encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
+
+
+@dataclass(slots=True)
+class Answer:
+    status: int
+    text: str  # the result as JSON
+    outcome: Outcome = "ok"
+    code: Code | None = None
+    flags: tuple[Flag, ...] = ()
+    headers: Headers = field(default_factory=list)
+    empty: bool = False
+    invalid_arguments: tuple[str, ...] = ()
+    for_page: str | None = None  # the endpoint's own JSON, where `result` keeps some of it from the agent
+    refused_by: Refuser | None = None
+    endpoint_status: int | None = None  # the status that the app answered with, if it did
+    exception: str | None = None  # the class of what the app raised
+
+    def reply(self) -> Reply:
+        words: list[str] = [self.outcome, *self.flags]
+        text = self.text
+        if self.for_page is not None:
+            words.append("split")
+            text = f'{{"result":{text},"response":{self.for_page}}}'
+        if self.headers and any(name == b"set-cookie" for name, _ in self.headers):
+            words.append("cookies")
+        # First, because Chromium takes a response that is cut inside its headers for a whole one.
+        headers = [(b"webmcp-answer", " ".join(words).encode()), *self.headers, *_FIXED_HEADERS]
+        return Reply(self.status, headers, text.encode("utf-8", "replace"))
+
+
+def compact(value: Any) -> str:
+    return _encode(value)
+
+
+def failure(status: int, code: Code, outcome: Outcome, message: str, *flags: Flag) -> Answer:
+    result = {"isError": True, "error": message, "code": code, "outcome": outcome}
+    return Answer(status, compact(result), outcome, code, flags)
+
+
+def refusal(status: int, code: Code, message: str, *flags: Flag) -> Answer:
+    """The endpoint certainly did not run."""
+    return failure(status, code, "not_dispatched", message, *flags)
+
+
+def broken(status: int, code: Code, reason: str, read_only: bool) -> Answer:
+    """The call started and gave no proper answer."""
+    if read_only:
+        return failure(status, code, "failed", reason)
+    return failure(status, code, "unknown", f"{reason} {CHECK_FIRST}")

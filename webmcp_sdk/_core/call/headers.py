@@ -1,0 +1,73 @@
+"""The request headers with which the script names a call."""
+
+import re
+from dataclasses import dataclass
+
+from webmcp_sdk._asgi import Headers
+from webmcp_sdk._core.declare.tool import TOOL_NAME
+
+CALL_ID = r"^[A-Za-z0-9_-]{22,64}$"  # long enough to be unguessable
+JOURNEY_ID = r"^[A-Za-z0-9_-]{1,64}$"
+PAGE_PATH = r"^/[!\"$->@-~]{0,255}$"  # printable ASCII, without a query or a fragment
+
+_REQUIRED = {
+    b"webmcp-tool": TOOL_NAME,
+    b"webmcp-revision": r"^[0-9a-f]{12}$",
+    b"webmcp-call": CALL_ID,
+    b"webmcp-journey": JOURNEY_ID,
+    b"webmcp-index": r"^[0-9]{1,9}$",
+    b"webmcp-page": PAGE_PATH,
+}
+_OPTIONAL = {b"webmcp-age": r"^[0-9]{1,9}$", b"webmcp-hop": r"^[1-9]$"}
+_PATTERNS = {name: re.compile(pattern.encode()) for name, pattern in (_REQUIRED | _OPTIONAL).items()}
+
+CALL_HEADERS = frozenset(_PATTERNS)
+
+
+class MalformedHeaders(Exception):
+    pass
+
+
+@dataclass(slots=True)  # not frozen, which is several times as slow to make
+class Claim:
+    """What the client says of its request."""
+
+    tool: str
+    revision: str
+    call_id: str  # a secret: it unlocks the stored answer
+    journey: str
+    index: int
+    page: str
+    age: float | None  # seconds since the id was first sent; None when the script expects no ledger
+    hop: int  # how many redirects the script has followed
+
+    @property
+    def attempt(self) -> str:
+        return attempt_key(self.call_id, self.index)
+
+
+def attempt_key(call_id: str, index: int) -> str:
+    """Names one call by the agent. Re-sent requests share it; the agent's own repeat has a new index."""
+    return f"{call_id}.{index}"
+
+
+def parse_claim(headers: Headers) -> Claim:
+    found: dict[bytes, str] = {}
+    for name, value in headers:
+        if pattern := _PATTERNS.get(name):
+            if name in found or not pattern.fullmatch(value):
+                raise MalformedHeaders(f"The {name.decode()} header is malformed.")
+            found[name] = value.decode()
+    try:
+        return Claim(
+            found[b"webmcp-tool"],
+            found[b"webmcp-revision"],
+            found[b"webmcp-call"],
+            found[b"webmcp-journey"],
+            int(found[b"webmcp-index"]),
+            found[b"webmcp-page"],
+            int(found[b"webmcp-age"]) / 1000 if b"webmcp-age" in found else None,
+            int(found.get(b"webmcp-hop", 0)),
+        )
+    except KeyError as missing:
+        raise MalformedHeaders(f"The {missing.args[0].decode()} header is missing.") from None

@@ -1,0 +1,108 @@
+"""`@webmcp_tool` and its options."""
+
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any, TypedDict, TypeVar, Unpack, overload
+from weakref import WeakSet
+
+from webmcp_sdk._core.errors import ToolDefinitionError
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+
+_MARK = "__webmcp_tool__"
+
+# Lets start-up notice a decorated function that is on no route.
+decorated: WeakSet[Callable[..., Any]] = WeakSet()
+
+
+class ClientToolOptions(TypedDict, total=False):
+    title: str
+    description: str
+    read_only: bool
+    consequential: bool
+    untrusted_content: bool
+    when: Callable[..., Any]
+    pages: str | Sequence[str]
+    navigate: str
+    confirm: str
+    timeout: float
+    goal: bool
+
+
+class ToolOptions(ClientToolOptions, total=False):
+    name: str
+    rate_limit: str
+    idempotent: bool
+    sensitive: str | Sequence[str]
+    success: str
+    errors: str | Mapping[str, str]
+    result: str | Callable[[Any], Any]
+    extract: Mapping[str, Any]
+
+
+@overload
+def webmcp_tool(endpoint: Endpoint, /) -> Endpoint: ...
+@overload
+def webmcp_tool(**options: Unpack[ToolOptions]) -> Callable[[Endpoint], Endpoint]: ...
+def webmcp_tool(
+    endpoint: Endpoint | None = None, /, **options: Unpack[ToolOptions]
+) -> Endpoint | Callable[[Endpoint], Endpoint]:
+    """Mark an endpoint as a tool, above or below its route decorator. The function is returned unchanged.
+
+    Args:
+        name: The tool's name. Default: the function's.
+        title: A name for people.
+        description: What the agent is told. Default: the docstring.
+        read_only: The call changes nothing. Default: true for GET.
+        consequential: The browser's hint that the call is hard to undo.
+        untrusted_content: The browser's hint that the result holds other people's text.
+        when: A dependency. The tool is offered, and callable, only while it returns a true value.
+        pages: Path patterns on which the tool is offered. A pattern's value fills the argument of that name.
+        navigate: A path to show after a success, filled from the result and the arguments.
+        confirm: A sentence, filled from the arguments, that the person must accept first.
+        timeout: Seconds that the script waits. Default: 30.
+        rate_limit: Such as "10/minute", for each visitor.
+        idempotent: The write is safe to repeat, so it skips the call ledger.
+        sensitive: Arguments to keep out of telemetry and storage, besides secrets and password-like names.
+    """
+    check_option_names(options, ToolOptions)
+
+    def mark(function: Endpoint) -> Endpoint:
+        if not callable(function):
+            raise ToolDefinitionError(f"@webmcp_tool takes keywords only: write name={function!r}.")
+        # The route may hold any layer of a decorated function, depending on the decorators' order.
+        for layer in _layers(function):
+            setattr(getattr(layer, "__func__", layer), _MARK, options)
+        decorated.add(function)
+        return function
+
+    return mark if endpoint is None else mark(endpoint)
+
+
+def options_of(endpoint: object) -> ToolOptions | None:
+    for layer in _layers(endpoint):
+        options: ToolOptions | None = getattr(layer, _MARK, None)
+        if options is not None:
+            return options
+    return None
+
+
+def innermost(endpoint: object) -> Any:
+    """The function that the owner wrote, under any decorators and partials."""
+    return list(_layers(endpoint))[-1]
+
+
+def check_option_names(options: Mapping[str, object], kind: type) -> None:
+    known = list(kind.__annotations__)
+    for name in options:
+        if name not in known:
+            choices = get_close_matches(name, known, n=1) or known
+            raise ToolDefinitionError(f"{name!r} is not an option of this tool. Use {', '.join(choices)}.")
+
+
+def _layers(function: object) -> Iterator[Any]:
+    while function is not None:
+        yield function
+        is_partial = isinstance(function, functools.partial)
+        function = getattr(function, "func" if is_partial else "__wrapped__", None)

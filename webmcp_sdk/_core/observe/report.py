@@ -1,0 +1,74 @@
+"""The script's report of a call that the server did not answer. Nothing in it is trusted."""
+
+import re
+import time
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from webmcp_sdk._core.call.answer import Code, Outcome
+from webmcp_sdk._core.call.headers import CALL_ID, JOURNEY_ID, PAGE_PATH, Claim
+from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.observe.observer import Observer
+from webmcp_sdk._core.observe.signals import FORM_LABEL
+from webmcp_sdk._core.record import CallRecord
+
+MAX_REPORT_BYTES = 4_096
+MAX_FORM_NAMES = 32
+_LONGEST_MILLISECONDS = 3_600_000
+
+_ARGUMENT_NAME = re.compile(r"[\w.\[\] -]+")
+_Names = Annotated[tuple[Annotated[str, Field(max_length=64)], ...], Field(max_length=8)]
+
+
+class Report(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", defer_build=True)
+
+    tool: str = Field(pattern=r"^[A-Za-z0-9_.-]{1,128}$")
+    call: str = Field(pattern=CALL_ID)
+    journey: str = Field(pattern=JOURNEY_ID)
+    index: int = Field(ge=0, lt=10**9)
+    page: str = Field(pattern=PAGE_PATH)
+    outcome: Outcome
+    code: Code | None = None
+    milliseconds: int = 0
+    chars: int | None = Field(None, ge=0, le=10**8)
+    sent: bool = False  # a request left the browser, so some worker may know of the call
+    form: bool = False
+    invalid: _Names = ()
+    unknown: _Names = ()
+
+
+class ReportReader:
+    def __init__(self) -> None:
+        self._form_names: set[str] = set()
+
+    def record(self, report: Report, claim: Claim, tool: Tool | None) -> CallRecord:
+        duration = min(max(report.milliseconds, 0), _LONGEST_MILLISECONDS) * 1_000_000
+        started = time.time_ns() - duration
+        if tool is None:
+            if len(self._form_names) < MAX_FORM_NAMES:
+                self._form_names.add(report.tool)
+            name = report.tool if report.tool in self._form_names else FORM_LABEL
+            return CallRecord(name, "", False, claim.journey, claim.index, claim.page, started, source="form")
+        record = Observer.record(tool, claim, started)
+        record.source, record.duration_ns, record.result_chars = "browser", duration, report.chars
+        record.invalid_arguments = tuple(
+            name for name in dict.fromkeys(report.invalid) if name in tool.arguments
+        )
+        record.unknown_arguments = tuple(
+            name
+            for name in dict.fromkeys(report.unknown)
+            if _ARGUMENT_NAME.fullmatch(name) and name not in tool.arguments
+        )
+        return record
+
+
+def is_possible(report: Report, tool: Tool | None) -> bool:
+    succeeded = report.outcome == "ok"
+    if succeeded == (report.code is not None):
+        return False
+    if tool is None or report.form:
+        return tool is None and report.form
+    # Only the server may say that a write succeeded. A read may have been answered by a cache.
+    return not succeeded or tool.endpoint is None or (tool.read_only and report.sent)

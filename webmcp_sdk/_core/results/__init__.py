@@ -1,0 +1,1 @@
+"""From an endpoint's response to the result that the agent gets."""

@@ -1,0 +1,29 @@
+"""Everything from which a call's answer is made, besides the response itself."""
+
+from dataclasses import dataclass, field
+
+from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.http import Request
+from webmcp_sdk._core.settings import Settings
+
+
+@dataclass(slots=True)
+class Evidence:
+    """What the adapter saw while the app handled the call's own request."""
+
+    reached: bool = False  # it passed the host's middleware and admission, on its way to the endpoint
+    raised: BaseException | None = None  # also one that the host's handlers turned into a response
+    # A form's errors by the field's name on the wire. "" holds those of the form as a whole.
+    field_errors: dict[str, list[str]] = field(default_factory=dict)
+    errors: list[str] = field(default_factory=list)  # error-level messages that were flashed to the visitor
+    messages: list[str] = field(default_factory=list)  # the other flashed messages
+
+
+@dataclass(slots=True)
+class Exchange:
+    tool: Tool
+    request: Request
+    settings: Settings
+    hop: int = 0  # how many redirects led to this request
+    settled: bool = False  # an earlier response of this call has shown it to be a success
+    evidence: Evidence = field(default_factory=Evidence)

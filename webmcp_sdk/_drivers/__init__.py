@@ -1,0 +1,1 @@
+"""All the I/O: bytes in and out, waiting, threads, stores and export."""

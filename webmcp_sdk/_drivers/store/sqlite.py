@@ -1,0 +1,201 @@
+"""The store in one SQLite file, for any number of workers on one machine."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from webmcp_sdk._drivers.store import backend
+from webmcp_sdk._drivers.store.backend import FORMAT_VERSION, Entry, Forgotten, StoreFull
+
+_BUSY_SECONDS = 2.0
+_SWEEP_EVERY_WRITES = 200
+_SWEEP_EVERY_SECONDS = 10
+_SWEEP_ROWS = 5_000  # keeps one sweep short, even after a long pause
+
+# An answer's `position` is the running total of the answers' sizes, so the oldest bytes are cheap to find.
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS calls (
+    id INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, claim BLOB NOT NULL,
+    created REAL NOT NULL, alive REAL NOT NULL, answer_position INTEGER);
+CREATE TABLE IF NOT EXISTS answers (
+    position INTEGER PRIMARY KEY, created REAL NOT NULL, answer BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS counters (key BLOB PRIMARY KEY, hits INTEGER NOT NULL, expires REAL NOT NULL)
+    WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS counters_by_expiry ON counters (expires);
+CREATE TABLE IF NOT EXISTS epoch AS SELECT {{since}} AS since;
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+class SQLiteBackend:
+    threads = 1
+    needs_start = False
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._connection: sqlite3.Connection | None = None
+        self._opened: tuple[int, int | None] | None = None  # by which process, and which file
+        # A ledger that is made on first use has missed no call since this moment.
+        self._absent_since = None if self._inode() else time.time()
+        self._writes = 0
+        self._swept = 0.0
+        self._calls_full = self._counters_full = False
+
+    def start(self) -> None:
+        with self._database():
+            pass
+
+    def claim(self, key: bytes, claim: bytes, age: float) -> Entry | None:
+        try:
+            if self._insert(key, claim, age):
+                return None
+        except (Forgotten, sqlite3.OperationalError):
+            # A file that is locked, or on a full disk, can still be read.
+            if entry := self.peek(key):
+                return entry
+            raise
+        if entry := self.peek(key):
+            return entry
+        raise StoreFull("the call ledger is full")
+
+    def _insert(self, key: bytes, claim: bytes, age: float) -> bool:
+        with self._database() as database:
+            now = self._sweep_if_due(database)
+            if age and now - age < database.execute("SELECT since FROM epoch").fetchone()[0]:
+                raise Forgotten
+            insert = "INSERT OR IGNORE INTO calls (key, claim, created, alive) VALUES (?, ?, ?, ?)"
+            return not self._calls_full and database.execute(insert, (key, claim, now, now)).rowcount > 0
+
+    def peek(self, key: bytes) -> Entry | None:
+        with self._database() as database:
+            row = database.execute(
+                "SELECT claim, alive, answer_position, answer FROM calls"
+                " LEFT JOIN answers ON position = answer_position WHERE key = ?",
+                (key,),
+            ).fetchone()
+        return row and Entry(row[0], time.time() - row[1], row[2] is not None, row[3])
+
+    def finish(self, key: bytes, answer: bytes) -> None:
+        with self._database() as database:
+            now = time.time()
+            database.execute("BEGIN IMMEDIATE")
+            position = database.execute(
+                "INSERT INTO answers VALUES ((SELECT ifnull(max(position), 0) FROM answers) + ?, ?, ?)",
+                (len(answer), now, answer),
+            ).lastrowid
+            database.execute(
+                "UPDATE calls SET alive = ?, answer_position = ? WHERE key = ?", (now, position, key)
+            )
+            database.execute("COMMIT")
+
+    def keep_alive(self, keys: Collection[bytes]) -> None:
+        with self._database() as database:
+            now = time.time()
+            database.execute("BEGIN IMMEDIATE")
+            database.executemany(
+                "UPDATE calls SET alive = ? WHERE key = ? AND answer_position IS NULL",
+                [(now, key) for key in keys],
+            )
+            database.execute("COMMIT")
+
+    def count(self, key: bytes, seconds: int) -> tuple[int, float]:
+        with self._database() as database:
+            now = self._sweep_if_due(database)
+            known = "SELECT 1 FROM counters WHERE key = ?"
+            if self._counters_full and not database.execute(known, (key,)).fetchone():
+                raise StoreFull("there are too many rate-limit counters")
+            ((hits, expires),) = database.execute(
+                "INSERT INTO counters VALUES (:key, 1, :expires) ON CONFLICT (key) DO UPDATE SET"
+                " hits = iif(expires > :now, hits + 1, 1), expires = iif(expires > :now, expires, :expires)"
+                " RETURNING hits, expires",
+                {"key": key, "now": now, "expires": now + seconds},
+            ).fetchall()
+        return hits, expires - now
+
+    def _sweep_if_due(self, database: sqlite3.Connection) -> float:
+        now = time.time()
+        self._writes += 1
+        if self._writes < _SWEEP_EVERY_WRITES and now - self._swept < _SWEEP_EVERY_SECONDS:
+            return now
+        expired = now - backend.RETENTION_SECONDS
+        database.execute("BEGIN IMMEDIATE")
+        for table, order in (("calls", "id"), ("answers", "position")):
+            oldest = database.execute(f"SELECT created FROM {table} ORDER BY {order} LIMIT 1").fetchone()
+            if oldest and oldest[0] < expired:
+                database.execute(
+                    f"DELETE FROM {table} WHERE created < ? AND {order} IN"
+                    f" (SELECT {order} FROM {table} ORDER BY {order} LIMIT {_SWEEP_ROWS})",
+                    (expired,),
+                )
+        database.execute(
+            "DELETE FROM answers WHERE position < (SELECT max(position) FROM answers) - ?",
+            (backend.MAX_ANSWER_BYTES,),
+        )
+        database.execute("DELETE FROM counters WHERE expires <= ?", (now,))
+        calls, counters = database.execute(
+            "SELECT ifnull((SELECT max(id) FROM calls) - (SELECT min(id) FROM calls) + 1, 0),"
+            " (SELECT count(*) FROM counters)"
+        ).fetchone()
+        database.execute("COMMIT")
+        self._calls_full = calls >= backend.MAX_CALLS
+        self._counters_full = counters >= backend.MAX_COUNTERS
+        self._writes, self._swept = 0, now
+        return now
+
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        # A worker that kept writing to a deleted file would no longer share its ledger with the others.
+        if self._connection is None or self._opened != (os.getpid(), self._inode()):
+            self._connection = self._connect()
+            self._opened, self._absent_since = (os.getpid(), self._inode()), None
+        try:
+            yield self._connection
+        except sqlite3.Error:
+            # Closing rolls back, and the next call starts afresh once the disk is usable again.
+            self._connection.close()
+            self._connection = None
+            raise
+
+    def _inode(self) -> int | None:
+        with suppress(OSError):
+            return os.stat(self._path).st_ino
+        return None
+
+    def _connect(self) -> sqlite3.Connection:
+        self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        database = sqlite3.connect(
+            self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT_VERSION:
+                raise sqlite3.DatabaseError(
+                    f"{self._path} has the newer format {version}: upgrade webmcp-sdk"
+                )
+            _use_write_ahead_log(database)
+            # A commit survives the death of any process. Only a power cut can lose the last ones.
+            database.execute("PRAGMA synchronous = NORMAL")
+            if version < FORMAT_VERSION:
+                database.executescript(_SCHEMA.format(since=self._absent_since or time.time()))
+        except sqlite3.Error:
+            database.close()
+            raise
+        return database
+
+
+def _use_write_ahead_log(database: sqlite3.Connection) -> None:
+    """SQLite does not wait for this lock, and workers that start together all ask for it."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            database.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)

@@ -1,0 +1,1 @@
+"""Writes the usage store, behind a queue: recorder -> writer -> tallies -> database."""

@@ -1,0 +1,1 @@
+"""Commands, pages and test helpers. Serving tools needs none of them."""

@@ -1,0 +1,35 @@
+"""WindTunnel's two scores: 60% success, 20% cost and 20% time, the last two on a log scale."""
+
+import math
+from typing import Literal
+
+from webmcp_sdk._toolkit.board.figures import Figures
+
+Formula = Literal["absolute", "relative"]
+
+WEIGHTS = {"success": 0.6, "cost": 0.2, "seconds": 0.2}
+
+
+def unscorable(field: list[Figures]) -> list[str]:
+    """The measures that some run has no logarithm for, being unknown or zero."""
+    return [measure for measure in ("cost", "seconds") if not all(getattr(row, measure) for row in field)]
+
+
+def scores(field: list[Figures], formula: Formula) -> list[float]:
+    """A score out of 100 for each run. A measure that one run lacks is left out for all."""
+    success = [row.success or 0.0 for row in field]
+    terms = {"success": _spread(success) if formula == "relative" else success}
+    for measure in ("cost", "seconds"):
+        if measure not in unscorable(field):
+            terms[measure] = [1 - x for x in _spread([math.log(getattr(row, measure)) for row in field])]
+    whole = sum(WEIGHTS[measure] for measure in terms)
+    return [
+        100 * sum(WEIGHTS[measure] * values[index] for measure, values in terms.items()) / whole
+        for index in range(len(field))
+    ]
+
+
+def _spread(values: list[float]) -> list[float]:
+    """The least becomes 0 and the greatest 1."""
+    low, high = min(values), max(values)
+    return [(value - low) / (high - low) if high > low else 1.0 for value in values]

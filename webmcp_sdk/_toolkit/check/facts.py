@@ -1,0 +1,135 @@
+"""What was seen of a site. Rules read nothing else."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlsplit
+
+from selectolax.lexbor import LexborHTMLParser
+
+from webmcp_sdk._core.publish.catalog import SCRIPT_PATH
+from webmcp_sdk._toolkit.check.forms import Form, read_forms
+
+Json = dict[str, Any]
+
+
+@dataclass
+class Tool:
+    name: str
+    description: str
+    schema: Any  # as the site gave it, so it may be anything
+    annotations: Json
+    sdk: Json = field(default_factory=dict)  # its entry in the SDK's catalog, if it has one
+    form: Form | None = None  # if it is declarative
+    given_hints: Json = field(default_factory=dict)  # the annotations before the browser cleaned them
+
+    @property
+    def read_only(self) -> bool:
+        return self.annotations.get("readOnlyHint") is True
+
+    @property
+    def consequential(self) -> bool:
+        return bool(self.annotations.get("consequentialHint"))
+
+    @property
+    def arguments(self) -> dict[str, Json]:
+        properties = self.schema.get("properties") if isinstance(self.schema, dict) else None
+        if not isinstance(properties, dict):
+            return {}
+        return {name: child if isinstance(child, dict) else {} for name, child in properties.items()}
+
+    @property
+    def required(self) -> list[str]:
+        names = self.schema.get("required") if isinstance(self.schema, dict) else None
+        return [name for name in self.arguments if name in names] if isinstance(names, list) else []
+
+    def published(self) -> Json:
+        """The part that every host shows to a model."""
+        return {"name": self.name, "description": self.description, "inputSchema": self.schema}
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """A `registerTool` that the browser refused."""
+
+    tool: str | None
+    reason: str
+    in_frame: bool
+
+
+@dataclass
+class Rendering:
+    """What only a browser can tell about a page."""
+
+    secure: bool
+    tool_names: list[str]
+    rejections: list[Rejection]
+    script_errors: list[str]
+    blocked_scripts: list[str]  # by a Content Security Policy
+    sought_old_api: bool
+
+
+@dataclass
+class Page:
+    url: str
+    headers: Mapping[str, str]  # lower-case names; repeated headers are joined by commas
+    html: str
+    rendering: Rendering | None = None
+
+    @property
+    def path(self) -> str:
+        return urlsplit(self.url).path or "/"
+
+    @cached_property
+    def document(self) -> LexborHTMLParser:
+        return LexborHTMLParser(self.html)
+
+    @cached_property
+    def forms(self) -> list[Form]:
+        return read_forms(self.document, self.url)
+
+    @cached_property
+    def sdk_script(self) -> str | None:
+        """The `src` of the SDK's tag."""
+        sources = (node.attributes.get("src") or "" for node in self.document.css("script[src]"))
+        return next((source for source in sources if source.partition("?")[0].endswith(SCRIPT_PATH)), None)
+
+    def meta(self, header: str) -> list[str]:
+        """The values of a header that the page gives as `<meta http-equiv>`."""
+        tags = (node.attributes for node in self.document.css("meta[http-equiv]"))
+        return [tag.get("content") or "" for tag in tags if (tag["http-equiv"] or "").lower() == header]
+
+
+@dataclass
+class Probe:
+    """One call of a read-only tool."""
+
+    tool: str
+    arguments: Json
+    flaw: str | None  # what was made wrong on purpose
+    result: Any
+    failed: bool
+    stopped: list[str] = field(default_factory=list)  # what it tried to send that could have been a write
+
+
+@dataclass
+class Site:
+    tools: list[Tool] = field(default_factory=list)
+    pages: list[Page] = field(default_factory=list)
+    offers: dict[str, list[Tool]] = field(default_factory=dict)  # the tools offered together, by page
+    probes: list[Probe] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # what was left unchecked, and why
+    expects_script: bool = False  # an app that has a WebMCP with tools, switched on
+    why_no_tools: str | None = None
+    definition_error: str | None = None
+
+    def add(self, tool: Tool) -> bool:
+        """Whether the tool is new. One that is the same on several pages counts once."""
+        is_new = all(
+            (known.published(), known.annotations) != (tool.published(), tool.annotations)
+            for known in self.tools
+        )
+        if is_new:
+            self.tools.append(tool)
+        return is_new

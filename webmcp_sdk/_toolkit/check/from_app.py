@@ -1,0 +1,171 @@
+"""Gathers facts about an app in this process, with no browser and no server."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.testclient import TestClient
+
+from webmcp_sdk._core.declare.tool import PLACEHOLDER, compile_path
+from webmcp_sdk._core.errors import CannotRun, ToolDefinitionError
+from webmcp_sdk._toolkit.check.facts import Json, Page, Probe, Site, Tool
+from webmcp_sdk._toolkit.check.importing import import_app, summary
+from webmcp_sdk._toolkit.check.safety import planned_calls
+from webmcp_sdk._toolkit.check.visits import not_a_page, shown
+from webmcp_sdk._toolkit.testing.client import ToolClient
+from webmcp_sdk.fastapi._routes import OWN_WEBMCP, unwrapped_app, walk
+
+_MAX_REDIRECTS = 10
+_AS_A_BROWSER = {"accept": "text/html,*/*;q=0.8", "sec-fetch-dest": "document", "sec-fetch-mode": "navigate"}
+
+
+def inspect_app(target: str, paths: Sequence[str], sign_in: Json | None, call: bool) -> Site:
+    site = Site()
+    with ExitStack() as stack:
+        stack.enter_context(_scratch_state())
+        try:
+            app = import_app(target)
+            inner = unwrapped_app(app)
+            http = _start(stack, target, app, _host_of(inner))
+            webmcp = getattr(getattr(inner, "state", None), OWN_WEBMCP, None)
+            declared = _read_catalog(webmcp, site)
+        except ToolDefinitionError as error:
+            return Site(definition_error=str(error))
+        if hasattr(inner, "router"):
+            site.notes += [
+                f"The app at {prefix} has a WebMCP of its own: check that app too."
+                for prefix in walk(inner)[1]
+            ]
+        _sign_in(http, sign_in)
+        for path in paths or ["/"]:
+            _read_page(http, path, site, is_named=bool(paths))
+        if call and site.expects_script:
+            _call_tools(http, declared, site)
+    return site
+
+
+@contextmanager
+def _scratch_state() -> Iterator[None]:
+    """The app's default stores go to a scratch folder, so that a check is not counted as usage."""
+    before = os.environ.get("WEBMCP_STATE_DIR")
+    with tempfile.TemporaryDirectory(prefix="webmcp-", ignore_cleanup_errors=True) as directory:
+        os.environ["WEBMCP_STATE_DIR"] = directory
+        try:
+            yield
+        finally:
+            del os.environ["WEBMCP_STATE_DIR"]
+            os.environ.update({} if before is None else {"WEBMCP_STATE_DIR": before})
+
+
+def _host_of(app: Any) -> str:
+    """A name that the app answers to."""
+    for middleware in getattr(app, "user_middleware", ()):
+        if middleware.cls is TrustedHostMiddleware:
+            hosts = middleware.kwargs.get("allowed_hosts") or next(iter(middleware.args), None) or ["*"]
+            return "localhost" if "*" in hosts else str(hosts[0]).replace("*", "www")
+    return "localhost"
+
+
+def _start(stack: ExitStack, target: str, app: Any, host: str) -> TestClient:
+    """Runs the lifespan, which may add routes."""
+    try:
+        return stack.enter_context(TestClient(app, f"https://{host}", raise_server_exceptions=False))
+    except Exception as error:
+        cause: BaseException = error
+        while isinstance(cause, BaseExceptionGroup):
+            cause = cause.exceptions[0]
+        if isinstance(cause, ToolDefinitionError):
+            raise cause from None
+        raise CannotRun(f"starting {target} raised {summary(cause)}: give it what its tests get.") from None
+
+
+def _read_catalog(webmcp: Any, site: Site) -> list[Tool]:
+    """Every declared tool, whoever the visitor and whatever the page."""
+    if webmcp is None:
+        site.why_no_tools = (
+            "The app has no WebMCP(app). Tools that its own scripts register show only by URL."
+        )
+        return []
+    services = webmcp._discover().services
+    entries = [tool.definition for tool in services.catalog.tools.values()]
+    tools = [
+        Tool(one["name"], one["description"], one["inputSchema"], one["annotations"], one) for one in entries
+    ]
+    site.tools += tools
+    for pattern in ["/", *(pattern for one in entries for pattern in one.get("pages", ()))]:
+        path = PLACEHOLDER.sub("x", pattern).replace("*", "x")
+        site.offers[pattern] = [tool for tool in tools if _is_offered(tool, path)]
+    if not tools:
+        site.why_no_tools = "The app has a WebMCP, but no route has @webmcp_tool."
+    elif not services.settings.is_enabled():
+        site.why_no_tools = "WebMCP(enabled=...) is off, so no page offers the tools."
+    site.expects_script = site.why_no_tools is None
+    return tools
+
+
+def _is_offered(tool: Tool, path: str) -> bool:
+    return any(compile_path(pattern).fullmatch(path) for pattern in tool.sdk.get("pages", ["*"]))
+
+
+def _sign_in(http: TestClient, sign_in: Json | None) -> None:
+    host = http.base_url.host
+    domain = host if "." in host else f"{host}.local"  # as the standard library's cookie jar files it
+    for cookie in sign_in["cookies"] if sign_in else ():
+        http.cookies.set(cookie["name"], cookie["value"], domain, cookie["path"])
+
+
+def _read_page(http: TestClient, path: str, site: Site, *, is_named: bool) -> None:
+    url = first = urljoin(str(http.base_url), path)
+    for _ in range(_MAX_REDIRECTS):
+        response = http.get(url, headers=_AS_A_BROWSER, follow_redirects=False)
+        onward = urljoin(url, response.headers.get("location", ""))
+        if not response.is_redirect or urlsplit(onward).hostname != http.base_url.host:
+            break
+        url = onward
+    if problem := not_a_page(response.status_code, response.headers.get("content-type", "")):
+        if is_named:
+            raise CannotRun(f"{shown(path)} {problem}")
+        site.notes.append(f"No page was checked, since / {problem.partition(':')[0]}. Name one with --page.")
+        return
+    page = Page(url, dict(response.headers), response.text)
+    if shown(url) != shown(first):
+        site.notes.append(f"{shown(path)} led to {page.path}, which was checked instead.")
+    site.pages.append(page)
+    for form in page.forms:
+        if form.tool_name and form.tool_description:
+            site.add(Tool(form.tool_name, form.tool_description, form.schema(), {}, form=form))
+
+
+def _call_tools(http: TestClient, tools: list[Tool], site: Site) -> None:
+    client = ToolClient(http.app, journey="sample-check")
+    client.http = http  # already started, and signed in
+    offered: dict[str, tuple[str, Json]] = {}
+    for path in [page.path for page in site.pages] or ["/"]:
+        client.page = path
+        try:
+            offered = {one["name"]: (path, one["inputSchema"]) for one in client.tools()} | offered
+        except Exception as error:  # the app's own middleware may answer anything
+            raise CannotRun(
+                f"the app did not list its tools ({type(error).__name__}): drop --call."
+            ) from None
+    for tool in filter(lambda tool: tool.read_only, tools):
+        if tool.name not in offered or "method" not in tool.sdk:
+            reason = (
+                "no checked page offers it to this visitor" if "method" in tool.sdk else "it needs a browser"
+            )
+            site.notes.append(f"{tool.name} was not called: {reason}.")
+            continue
+        path, schema = offered[tool.name]
+        on_page = Tool(tool.name, tool.description, schema, tool.annotations, tool.sdk)
+        for arguments, flaw in planned_calls(on_page, site):
+            client.page = path
+            try:
+                result = client.call(tool.name, **arguments)
+            except (LookupError, RuntimeError) as error:
+                site.notes.append(f"{tool.name} missed some calls: {error}")
+                break
+            site.probes.append(Probe(tool.name, arguments, flaw, result, bool(result.get("isError"))))

@@ -1,0 +1,159 @@
+"""Gathers facts about any running site, in Chromium with native WebMCP."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+from playwright.async_api import Browser, Error, Response
+
+from webmcp_sdk._core.errors import CannotRun
+from webmcp_sdk._core.publish.catalog import CATALOG_PATH, SCRIPT_PATH
+from webmcp_sdk._toolkit.browser import tools as driven
+from webmcp_sdk._toolkit.browser.driver import HostFailure, Tab, open_tab
+from webmcp_sdk._toolkit.browser.launch import SETTING, chromium
+from webmcp_sdk._toolkit.check.browser_calls import call_tools
+from webmcp_sdk._toolkit.check.facts import Json, Page, Rejection, Rendering, Site, Tool
+from webmcp_sdk._toolkit.check.sign_in import HOW_TO_SAVE
+from webmcp_sdk._toolkit.check.visits import not_a_page, shown
+
+_LOAD_MS = 60_000
+_QUIET_MS = 5_000  # a page that polls is never quiet
+_ANSWER_SECONDS = 30
+_FRAME_SECONDS = 2
+_FETCH_TEXT = "url => fetch(url).then(response => response.text())"
+
+
+async def inspect_url(url: str, paths: Sequence[str], sign_in: Json | None, call: bool) -> Site:
+    site = Site()
+    if sign_in and not _is_for(sign_in, url):
+        site.notes.append(f"The saved sign-in holds nothing for {urlsplit(url).hostname}.")
+    async with chromium() as browser:
+        for address in dict.fromkeys([url, *(urljoin(url, path) for path in paths)]):
+            try:
+                await _inspect_page(browser, address, sign_in, call, site)
+            except (Error, HostFailure, TimeoutError) as error:
+                raise CannotRun(_cannot_open(address, error)) from None
+    if not (_is_local(url) or any(_has_origin_trial(page) for page in site.pages)):
+        site.notes.append(
+            "This browser has WebMCP switched on. The site sends visitors no origin-trial token."
+        )
+    return site
+
+
+async def _inspect_page(browser: Browser, url: str, sign_in: Json | None, call: bool, site: Site) -> None:
+    # A service worker's requests would pass the guard that stops writes.
+    options = {"storage_state": sign_in, "service_workers": "block" if call else "allow"}
+    async with open_tab(browser, "about:blank", host="native", **options) as tab:
+        response, errors = await _load(tab, url)
+        if problem := not_a_page(response.status, response.headers.get("content-type", "text/html")):
+            raise CannotRun(f"{shown(url)} {problem}")
+        seen = await _evaluate(tab, "__webmcpCheck.read()")
+        if seen["secure"] and not await tab.has_webmcp():
+            raise CannotRun(f"this browser has no WebMCP: set {SETTING} to a newer Chromium.")
+        listed = await tab.tools() if seen["mayHaveTools"] else []
+        rendering, hints = await _rendering(tab, listed, errors)
+        headers = {name: value.replace("\n", ", ") for name, value in (await response.all_headers()).items()}
+        page = Page(tab.page.url, headers, await tab.page.content(), rendering)
+        if shown(page.url) != shown(url):
+            site.notes.append(f"{shown(url)} led to {shown(page.url)}, which was checked instead.")
+        catalog = await _sdk_catalog(tab, page)
+        forms = {form.tool_name: form for form in page.forms}
+        tools = [
+            Tool(one.name, one.description, one.input_schema, one.annotations, catalog.get(one.name, {}))
+            for one in listed
+        ]
+        for tool in tools:
+            tool.given_hints = hints.get(tool.name, {})
+            tool.form = None if tool.name in hints else forms.get(tool.name)
+        site.pages.append(page)
+        site.offers[page.path] = tools
+        new = [(tool, one.frame.url) for tool, one in zip(tools, listed, strict=True) if site.add(tool)]
+        if call:
+            await call_tools(tab, new, url, site)
+
+
+async def _load(tab: Tab, url: str) -> tuple[Response, list[str]]:
+    """The response of the document that the tab comes to rest on, and the errors that scripts throw."""
+    page = tab.page
+    documents: list[Response] = []
+    errors: list[str] = []
+
+    def on_response(response: Response) -> None:
+        if response.request.is_navigation_request() and response.frame is page.main_frame:
+            documents.append(response)
+
+    page.on("response", on_response)
+    page.on("pageerror", lambda error: errors.append(error.message))
+    await page.context.add_init_script(path=Path(__file__).with_name("recorder.js"))
+    try:
+        await page.goto(url, wait_until="domcontentloaded", timeout=_LOAD_MS)
+    except Error:
+        if documents and documents[-1].status >= 400:  # Chromium fails on an error status without a body
+            return documents[-1], errors
+        raise
+    with suppress(Error):
+        await page.wait_for_load_state("networkidle", timeout=_QUIET_MS)
+    await tab.has_webmcp()  # waits out a redirect by script
+    return documents[-1], errors
+
+
+async def _rendering(
+    tab: Tab, listed: list[driven.Tool], errors: list[str]
+) -> tuple[Rendering, dict[str, Json]]:
+    """Also gives each registered tool's annotations as the page wrote them."""
+    seen = await _evaluate(tab, "__webmcpCheck.read()")
+    rejections = [Rejection(**one, in_frame=False) for one in seen["rejections"]]
+    hints = dict(seen["hints"])
+    for frame in tab.page.frames[1:]:
+        with suppress(Error, TimeoutError):  # a frame may be gone, or never load
+            inner = await asyncio.wait_for(frame.evaluate("__webmcpCheck.read()"), _FRAME_SECONDS)
+            rejections += [Rejection(**one, in_frame=True) for one in inner["rejections"]]
+            hints = dict(inner["hints"]) | hints
+    blocked = [shown(source) for source in seen["blockedScripts"]]
+    failed = [shown(source) for source in seen["failedScripts"] if shown(source) not in blocked]
+    # A refusal that the page did not catch is reported once, as a refusal.
+    thrown = [error for error in errors if not any(one.reason in error for one in rejections)]
+    script_errors = [f"threw: {error}" for error in thrown] + [f"did not load: {source}" for source in failed]
+    names = [tool.name for tool in listed]
+    return Rendering(seen["secure"], names, rejections, script_errors, blocked, seen["soughtOldApi"]), hints
+
+
+async def _sdk_catalog(tab: Tab, page: Page) -> dict[str, Json]:
+    """The SDK also publishes each tool's method, path and secrets."""
+    if page.sdk_script:
+        address = urljoin(page.url, page.sdk_script.partition(SCRIPT_PATH)[0] + CATALOG_PATH)
+        with suppress(Error, TimeoutError, ValueError, LookupError, TypeError):
+            return {
+                tool["name"]: tool for tool in json.loads(await _evaluate(tab, _FETCH_TEXT, address))["tools"]
+            }
+    return {}
+
+
+async def _evaluate(tab: Tab, expression: str, argument: object = None) -> Any:
+    return await asyncio.wait_for(tab.page.evaluate(expression, argument), _ANSWER_SECONDS)
+
+
+def _cannot_open(url: str, error: Exception) -> str:
+    cause = next(iter(str(error).splitlines()), "it stopped answering").partition(" at http")[0]
+    if "new_context" in cause:
+        return f"the browser refused the saved sign-in: {HOW_TO_SAVE}."
+    return f"cannot open {shown(url)} ({cause.removeprefix('Page.goto: ')}): is the site running?"
+
+
+def _is_for(sign_in: Json, url: str) -> bool:
+    hosts = [cookie["domain"].lstrip(".") for cookie in sign_in["cookies"]]
+    hosts += [entry["origin"].rpartition("/")[2].partition(":")[0] for entry in sign_in["origins"]]
+    return any(f".{urlsplit(url).hostname}".endswith(f".{host}") for host in hosts)
+
+
+def _is_local(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    return host == "::1" or host.startswith("127.") or f".{host}".endswith(".localhost")
+
+
+def _has_origin_trial(page: Page) -> bool:
+    return "origin-trial" in page.headers or bool(page.meta("origin-trial"))

@@ -1,0 +1,74 @@
+"""The verdict, as JSON and for a terminal."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import groupby
+
+from rich.console import Console
+from rich.text import Text
+
+from webmcp_sdk._toolkit.check.facts import Json, Site
+from webmcp_sdk._toolkit.check.rules import SEVERITIES, judge
+
+VERSION = 1
+_STYLES = {"error": "bold red", "warning": "yellow", "info": "cyan"}
+_LONGEST_LINE = 600
+
+
+def build_report(target: str, site: Site, ignored: Sequence[str], strict: bool) -> Json:
+    found = judge(site)
+    findings = [one for one in found if {one.rule, f"{one.rule}:{one.tool}"}.isdisjoint(ignored)]
+    failing = ("error", "warning") if strict else ("error",)
+    return {
+        "version": VERSION,
+        "target": target,
+        "passed": not any(finding.severity in failing for finding in findings),
+        "pages": [page.path for page in site.pages],
+        "tools": [tool.published() | {"annotations": tool.annotations} for tool in site.tools],
+        "calls": [
+            {"tool": one.tool, "arguments": one.arguments, "valid": not one.flaw} for one in site.probes
+        ],
+        "findings": [asdict(finding) for finding in findings],
+        "ignored": len(found) - len(findings),
+        "notes": list(dict.fromkeys(site.notes)),
+    }
+
+
+def print_report(report: Json) -> None:
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    for (severity, rule, fix), findings in groupby(
+        report["findings"], lambda finding: (finding["severity"], finding["rule"], finding["fix"])
+    ):
+        console.print(Text.assemble((severity, _STYLES[severity]), " ", (rule, "bold")))
+        for finding in findings:
+            subject = finding["tool"] or finding["page"]
+            console.print(
+                "  " + _plain(f"{subject}: {finding['message']}" if subject else finding["message"])
+            )
+        console.print(f"  Fix: {fix}\n", style="dim")
+    for note in report["notes"]:
+        console.print(f"Note: {_plain(note)}")
+    console.print(_summary(report), style="bold green" if report["passed"] else "bold red")
+
+
+def _summary(report: Json) -> str:
+    checked = [_count(len(report[key]), key[:-1]) for key in ("tools", "pages")]
+    if report["calls"]:
+        checked.append(_count(len(report["calls"]), "call"))
+    counts = Counter(finding["severity"] for finding in report["findings"])
+    nouns = {"info": "suggestion"}
+    found = ", ".join(_count(counts[name], nouns.get(name, name)) for name in SEVERITIES if counts[name])
+    ignored = f" ({report['ignored']} ignored)" if report["ignored"] else ""
+    return f"Checked {', '.join(checked)}: {found or 'no findings'}{ignored}."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _plain(text: str) -> str:
+    """A site's text must not steer the terminal, or flood it."""
+    line = re.sub(" +", " ", "".join(character if character.isprintable() else " " for character in text))
+    return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "..."

@@ -1,0 +1,36 @@
+"""Every rule, and the findings that they make of the facts."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from webmcp_sdk._toolkit.check.facts import Site
+from webmcp_sdk._toolkit.check.rules import calls, catalog, forms, hints, registration, schemas
+from webmcp_sdk._toolkit.check.rules.rule import Rule, Severity
+
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+RULES = {
+    rule.name: rule
+    for module in (registration, schemas, catalog, hints, forms, calls)
+    for rule in vars(module).values()
+    if isinstance(rule, Rule)
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    severity: Severity
+    tool: str | None
+    page: str | None
+    message: str
+    fix: str
+
+
+def judge(site: Site) -> list[Finding]:
+    """The gravest first."""
+    findings = [
+        Finding(rule.name, rule.severity, problem.tool, problem.page, problem.message, rule.fix)
+        for rule in RULES.values()
+        for problem in dict.fromkeys(rule.find(site))
+    ]
+    return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))

@@ -1,0 +1,167 @@
+"""Why tools do not register."""
+
+import re
+from urllib.parse import urlsplit
+
+from webmcp_sdk._core.publish import csp
+from webmcp_sdk._toolkit.check.facts import Page, Site
+from webmcp_sdk._toolkit.check.rules.rule import Problem, Problems, rule
+from webmcp_sdk._toolkit.check.visits import shown
+
+_CSP = "content-security-policy"
+_TOOLS_POLICY = re.compile(r"(?:^|,)\s*tools=(\([^)]*\)|[^,;\s]*)")
+_DEFINED_AS = re.compile(r"\('?(\w+)'?\) cannot be a tool|both named '(.+?)'")
+
+
+@rule("error", "Do as the message says, and check again: start-up stops at the first such tool.")
+def tool_definition(site: Site) -> Problems:
+    if site.definition_error:
+        named = _DEFINED_AS.search(site.definition_error)
+        yield Problem(site.definition_error, (named[1] or named[2]) if named else None)
+
+
+@rule("error", "Serve the site over HTTPS. For development, use localhost.")
+def insecure_origin(site: Site) -> Problems:
+    for page in site.pages:
+        if page.rendering and not page.rendering.secure:
+            yield Problem(f"{shown(page.url)} is not a secure context, so it has no WebMCP.", page=page.path)
+
+
+@rule("error", "Send tools=(self), or leave tools out of the header.")
+def permissions_policy(site: Site) -> Problems:
+    for page in site.pages:
+        if allowed := _policy_against_tools(page):
+            yield Problem(f"Permissions-Policy has tools={allowed}, so no tool can register.", page=page.path)
+
+
+@rule("error", "Drop the header, and use postMessage in place of document.domain.")
+def origin_agent_cluster(site: Site) -> Problems:
+    for page in site.pages:
+        if _leaves_cluster(page):
+            yield Problem("Origin-Agent-Cluster is ?0, so no tool can register.", page=page.path)
+
+
+@rule("error", "Allow the script in script-src, by 'self' or a nonce, and its calls by connect-src 'self'.")
+def content_security_policy(site: Site) -> Problems:
+    for page in site.pages:
+        if blocked := _blocked_script(site, page):
+            yield Problem(f"The Content Security Policy blocks {blocked}.", page=page.path)
+        if page.sdk_script and (directive := _directive_against_calls(page)):
+            yield Problem(f"The Content Security Policy's {directive} blocks every call.", page=page.path)
+
+
+@rule("error", "Register with document.modelContext.registerTool(tool).")
+def obsolete_api(site: Site) -> Problems:
+    for page in site.pages:
+        if _uses_only_old_api(page):
+            yield Problem("The page looks for navigator.modelContext, which is gone.", page=page.path)
+
+
+@rule(
+    "error", "Give each tool an execute function, a description, and a name of its own from A-Z a-z 0-9 _ -."
+)
+def registration_rejected(site: Site) -> Problems:
+    for page in site.pages:
+        if page.rendering and not _is_barred(page):
+            for one in page.rendering.rejections:
+                where = f"in a frame of {page.path}" if one.in_frame else f"on {page.path}"
+                advice = ' The frame needs allow="tools".' if "permissions policy" in one.reason else ""
+                yield Problem(f"The browser refused it {where}: {one.reason}{advice}", one.tool, page.path)
+
+
+@rule(
+    "error", "Leave inject=True, or put {{ webmcp_script() }} in the page. It needs a doctype or <html> tag."
+)
+def script_missing(site: Site) -> Problems:
+    for page in site.pages:
+        if site.expects_script and not page.sdk_script and not _blocked_script(site, page):
+            yield Problem("The page does not load the SDK's script, so it offers no tool.", page=page.path)
+
+
+@rule("error", "Declare a tool. If there is one, look at its page and at who may see it: --page, --sign-in.")
+def no_tools(site: Site) -> Problems:
+    if site.why_no_tools and not any(tool.form for tool in site.tools):
+        yield Problem(site.why_no_tools)
+    for page in site.pages:
+        if (seen := page.rendering) and not seen.tool_names:
+            is_explained = _is_barred(page) or _blocked_script(site, page) or _uses_only_old_api(page)
+            if not (is_explained or seen.rejections):
+                yield Problem("The page registered no tool.", page=page.path)
+
+
+@rule("warning", "Mend the script: it may be one that registers tools.")
+def script_error(site: Site) -> Problems:
+    for page in site.pages:
+        if seen := page.rendering:
+            blocked = seen.blocked_scripts if seen.tool_names else []
+            for error in [*seen.script_errors, *(f"was blocked by CSP: {source}" for source in blocked)]:
+                yield Problem(f"A script {error}", page=page.path)
+
+
+def _is_barred(page: Page) -> bool:
+    is_insecure = page.rendering is not None and not page.rendering.secure
+    return is_insecure or bool(_policy_against_tools(page)) or _leaves_cluster(page)
+
+
+def _policy_against_tools(page: Page) -> str | None:
+    allowed: str
+    for allowed in _TOOLS_POLICY.findall(page.headers.get("permissions-policy", ""))[-1:]:  # the last wins
+        if page.rendering:
+            return None if page.rendering.tool_names or _names_own_origin(allowed, page) else allowed
+        # In process the site's public name is not known, so any named origin may be its own.
+        return None if re.search(r'\*|\bself\b|"', allowed) else allowed
+    return None
+
+
+def _names_own_origin(allowed: str, page: Page) -> bool:
+    return bool(re.search(r"\*|\bself\b", allowed)) or f"//{urlsplit(page.url).netloc}" in allowed
+
+
+def _leaves_cluster(page: Page) -> bool:
+    return page.headers.get("origin-agent-cluster", "").strip() == "?0"
+
+
+def _uses_only_old_api(page: Page) -> bool:
+    seen = page.rendering
+    return bool(seen and seen.secure and seen.sought_old_api and not (seen.tool_names or seen.rejections))
+
+
+def _blocked_script(site: Site, page: Page) -> str | None:
+    seen = page.rendering
+    if seen and seen.tool_names:
+        return None
+    if seen and seen.blocked_scripts:
+        return f"scripts ({', '.join(dict.fromkeys(seen.blocked_scripts))}), and no tool registered"
+    if not (seen or site.expects_script):
+        return None
+    # The SDK leaves out a tag that would be blocked, so the browser has no violation to report.
+    allowed, nonce = csp.admission((page.headers.get(_CSP, "").encode(),), ())
+    if not allowed and not (page.sdk_script and page.document.css_first("script[integrity]")):
+        return "scripts from the site's own origin, so no tool registers"
+    tags = [tag.attributes for tag in page.document.css("script[src]")]
+    has_nonce = any(tag["src"] == page.sdk_script and tag.get("nonce") == nonce for tag in tags)
+    if nonce and page.sdk_script and not seen and not has_nonce and not _allows_self(page):
+        return "the SDK's script, whose tag lacks the nonce"
+    return None
+
+
+def _allows_self(page: Page) -> bool:
+    without_nonces = re.sub(r"'nonce-[^']*'", "", page.headers.get(_CSP, ""))
+    return csp.admission((without_nonces.encode(),), ())[0]
+
+
+def _directive_against_calls(page: Page) -> str | None:
+    host = urlsplit(page.url).hostname or ""
+    for policy in csp.parse_policies(
+        tuple(text.encode() for text in (page.headers.get(_CSP, ""), *page.meta(_CSP)))
+    ):
+        for name in [name for name in ("connect-src", "default-src") if name in policy][:1]:
+            sources = policy[name].lower().split()
+            named = [source for source in sources if not source.startswith("'")]
+            # In process the site's public name is not known, so any host may be its own.
+            own = [
+                one for one in named if not page.rendering or host in one or "*" in one or one.endswith(":")
+            ]
+            if "'self'" not in sources and not own:
+                return name
+    return None

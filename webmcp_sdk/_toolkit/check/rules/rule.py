@@ -1,0 +1,32 @@
+"""A rule is a function from the facts to problems, with a name, a severity and a fix."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from webmcp_sdk._toolkit.check.facts import Site
+
+Severity = Literal["error", "warning", "info"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    message: str
+    tool: str | None = None
+    page: str | None = None
+
+
+Problems = Iterator[Problem]
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    severity: Severity
+    fix: str
+    find: Callable[[Site], Problems]
+
+
+def rule(severity: Severity, fix: str) -> Callable[[Callable[[Site], Problems]], Rule]:
+    """The function's name, with hyphens, is the rule's."""
+    return lambda find: Rule(find.__name__.replace("_", "-"), severity, fix, find)

@@ -1,0 +1,72 @@
+"""Decides what `--call` may call. Any doubt means no."""
+
+from webmcp_sdk._core.declare.secrets import looks_secret
+from webmcp_sdk._core.declare.tool import PLACEHOLDER
+from webmcp_sdk._toolkit.check.facts import Json, Site, Tool
+from webmcp_sdk._toolkit.check.samples import samples
+from webmcp_sdk._toolkit.check.schemas import nodes
+from webmcp_sdk._toolkit.check.words import (
+    POSSIBLE_WRITE_VERBS,
+    READ_VERBS,
+    WRITE_VERBS,
+    first_word,
+    opening_verb,
+    words,
+    write_verb_in,
+)
+
+_CURSOR_WORDS = frozenset({"page", "next", "cursor", "continuation", "pagination"})
+
+
+def planned_calls(tool: Tool, site: Site) -> list[tuple[Json, str | None]]:
+    """The arguments to call a tool with, and their flaws. The site's notes say what is left out."""
+    if not tool.read_only:
+        return []
+    if reason := _doubt(tool):
+        site.notes.append(f"{tool.name} was not called: {reason}.")
+        return []
+    planned = samples(tool)
+    if verb := write_verb_in(str([[*arguments.values()] for arguments, _ in planned])):
+        site.notes.append(f"{tool.name} was not called: the argument '{verb}' suggests that it writes.")
+        return []
+    if all(flaw for _, flaw in planned):
+        site.notes.append(f"{tool.name} got no valid call: no arguments could be made up. Add examples.")
+    return planned
+
+
+def is_secret(tool: Tool, argument: str) -> bool:
+    if any(node.get("format") == "password" for _, node in nodes(tool.arguments.get(argument))):
+        return True
+    if "token" in words(argument) and not _CURSOR_WORDS.isdisjoint(words(argument)):
+        return False  # `page_token` is a place in a list
+    if tool.form and any(field.name == argument and field.type == "password" for field in tool.form.fields):
+        return True
+    return argument in tool.sdk.get("sensitive", ()) or looks_secret(argument)
+
+
+def _doubt(tool: Tool) -> str | None:
+    if tool.form:
+        return "it submits a form"
+    if tool.given_hints.get("readOnlyHint", True) is not True:
+        return "its readOnlyHint is not a boolean"
+    if tool.consequential or tool.sdk.get("confirm") or tool.given_hints.get("destructiveHint"):
+        return "it is also marked as consequential"
+    if tool.sdk.get("method", "GET") != "GET":
+        return f"it is a {tool.sdk['method']}"
+    if verb := _hint_of_writing(tool):
+        return f"'{verb}' suggests that it writes"
+    if secret := next((name for name in tool.required if is_secret(tool, name)), None):
+        return f"a made-up {secret} could lock someone out"
+    return None
+
+
+def _hint_of_writing(tool: Tool) -> str | None:
+    """Wider than the rule that reports a suspect hint: a call left out costs less than a write."""
+    if verb := write_verb_in(f"{tool.name} {PLACEHOLDER.sub('', tool.sdk.get('path', ''))}"):
+        return verb
+    opening = opening_verb(tool.description)
+    if opening in WRITE_VERBS | POSSIBLE_WRITE_VERBS:
+        return opening
+    if opening in READ_VERBS or first_word(tool.name) in READ_VERBS:
+        return None
+    return next((word for word in words(tool.name) if word in POSSIBLE_WRITE_VERBS), None)

@@ -1,0 +1,72 @@
+"""Reads a JSON Schema that may be malformed in any way."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+from jsonschema import Draft202012Validator
+from jsonschema.protocols import Validator
+from jsonschema.validators import validator_for
+from referencing import Registry
+
+from webmcp_sdk._toolkit.check.facts import Json
+
+_SAME_VALUE = ("anyOf", "oneOf", "allOf", "not", "if", "then", "else")
+_INNER_VALUE = ("items", "prefixItems", "contains", "additionalProperties")
+
+
+def nodes(schema: Any, place: str = "") -> Iterator[tuple[str, Json]]:
+    """Every schema inside one, with the value that it describes: "" for the root, or `lines[].size`."""
+    if isinstance(schema, list):
+        for arm in schema:
+            yield from nodes(arm, place)
+    if not isinstance(schema, dict):
+        return
+    yield place, schema
+    for key in _SAME_VALUE:
+        yield from nodes(schema.get(key), place)
+    for key in _INNER_VALUE:
+        yield from nodes(schema.get(key), place + "[]")
+    for name, child in members(schema, "properties").items():
+        yield from nodes(child, f"{place}.{name}" if place else name or '""')
+    for key in ("$defs", "definitions", "patternProperties"):
+        for name, child in members(schema, key).items():
+            yield from nodes(child, f"{place}/{key}/{name}".lstrip("/"))
+
+
+def members(schema: Any, key: str) -> Json:
+    value = schema.get(key) if isinstance(schema, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def types(schema: Json) -> list[Any]:
+    stated = schema.get("type", [])
+    return stated if isinstance(stated, list) else [stated]
+
+
+def resolve(reference: Any, root: Any) -> Any:
+    """What a `$ref` names inside the schema, or None. Nothing is ever fetched."""
+    if not (isinstance(reference, str) and reference.startswith("#")):
+        return None
+    pointer = unquote(reference[1:])
+    if pointer and not pointer.startswith("/"):
+        return next((node for _, node in nodes(root) if node.get("$anchor") == pointer), None)
+    target = root
+    for part in pointer.split("/")[1:]:
+        if isinstance(target, list):
+            target = {str(index): item for index, item in enumerate(target)}
+        target = target.get(part.replace("~1", "/").replace("~0", "~")) if isinstance(target, dict) else None
+    return target if isinstance(target, dict | bool) else None
+
+
+def dialect(schema: Json) -> type[Validator]:
+    is_named = isinstance(schema.get("$schema"), str)
+    return validator_for(schema, Draft202012Validator) if is_named else Draft202012Validator
+
+
+def fits(arguments: Json, schema: Any) -> bool | None:
+    """None if the schema is too broken to tell."""
+    try:
+        return dialect(schema)(schema, registry=Registry()).is_valid(arguments)
+    except Exception:  # a malformed schema can raise anything
+        return None

@@ -1,0 +1,35 @@
+"""A saved sign-in: Playwright's storage state."""
+
+import json
+from pathlib import Path
+
+from webmcp_sdk._core.errors import CannotRun
+from webmcp_sdk._toolkit.check.facts import Json
+
+HOW_TO_SAVE = "save one with `playwright open --save-storage=FILE URL`"
+
+
+def load_sign_in(path: Path) -> Json:
+    """Errors never quote the file: it holds a session."""
+    try:
+        state = json.loads(path.read_bytes())  # as bytes, a byte order mark and UTF-16 are understood
+    except OSError as error:
+        raise CannotRun(f"cannot read {path} ({error.strerror}): {HOW_TO_SAVE}.") from None
+    except ValueError:
+        raise CannotRun(f"{path} is not JSON: {HOW_TO_SAVE}.") from None
+    if not (
+        isinstance(state, dict)
+        and state.keys() & {"cookies", "origins"}
+        and _all_have(state.setdefault("cookies", []), "name", "value", "domain")
+        and _all_have(state.setdefault("origins", []), "origin")
+    ):
+        raise CannotRun(f"{path} is not a Playwright storage state: {HOW_TO_SAVE}.")
+    for cookie in state["cookies"]:
+        cookie.setdefault("path", "/")
+    return state
+
+
+def _all_have(items: object, *keys: str) -> bool:
+    return isinstance(items, list) and all(
+        isinstance(item, dict) and all(isinstance(item.get(key), str) for key in keys) for item in items
+    )

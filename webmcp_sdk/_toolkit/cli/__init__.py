@@ -1,0 +1,41 @@
+"""The `webmcp` command. It exits with 0 (all well), 1 (a check failed) or 2 (could not run)."""
+
+import importlib
+import pkgutil
+import sys
+from typing import Any, NoReturn
+
+import typer
+
+from webmcp_sdk._core.errors import CannotRun
+from webmcp_sdk._toolkit.cli import commands
+
+# Typer does not export the class of mistakes on the command line, only this one kind of them.
+_UsageError: Any = typer.BadParameter.__base__
+
+
+def main() -> None:
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    app.callback(
+        help="Try, test and observe WebMCP tools.",
+        epilog="Exit status: 0 all is well, 1 a check failed, 2 the command could not run.",
+    )(lambda: None)
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.command(module.name)(importlib.import_module(f"{commands.__name__}.{module.name}").command)
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="webmcp", standalone_mode=False) or 0)
+    except _UsageError as error:
+        problem = error.format_message().replace("Value error, ", "").rstrip(".")
+        command = error.ctx.command_path if error.ctx else "webmcp"
+        _cannot_run(f"{problem}{'' if problem.endswith('?') else '.'} See `{command} --help`.")
+    except CannotRun as error:
+        _cannot_run(str(error))
+    except OSError as error:
+        if error.filename is None:
+            raise
+        _cannot_run(f"cannot use {error.filename} ({error.strerror}): check the path and its permissions.")
+
+
+def _cannot_run(message: str) -> NoReturn:
+    print("webmcp:", *message.splitlines(), file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,89 @@
+"""The Agent interface, the scripted reference agent, and three bad agents that the checks must catch."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Protocol
+
+from webmcp_sdk._toolkit.browser.driver import Tab
+from webmcp_sdk._toolkit.browser.tools import Tool
+from webmcp_sdk._toolkit.conformance.steps import GaveUp, follow
+from webmcp_sdk._toolkit.conformance.tasks import Brief, Step
+
+
+class Agent(Protocol):
+    """Anything that can attempt a task. One agent may be making several attempts at once."""
+
+    name: str
+    uses_tools: bool  # if not, it calls `tab.look()` after each action, so that what it saw is on record
+
+    async def attempt(self, brief: Brief, tab: Tab) -> str:
+        """Do the task and give the final text, or raise `GaveUp`."""
+
+
+class ReferenceAgent:
+    """Follows the task's script."""
+
+    name = "reference"
+    uses_tools = True
+
+    async def attempt(self, brief: Brief, tab: Tab) -> str:
+        return await follow(brief.script, {"today": brief.today, **brief.inputs}, partial(self._call, tab))
+
+    async def _call(self, tab: Tab, step: Step) -> dict[str, Any]:
+        tool = await self._find(tab, step["call"])
+        arguments, may_fail = step.get("with", {}), step.get("fails", False)
+        if not isinstance(arguments, dict):
+            raise GaveUp(f"'with' needs a mapping, and got {arguments!r}")
+        if not may_fail and (errors := tool.schema_errors(arguments)):
+            raise GaveUp(f"the call does not fit the schema of {tool.name}: {'; '.join(errors)}")
+        call = await tab.call(tool.ref, arguments, accept=step.get("confirm") != "decline")
+        if call.outcome != "ok" and not may_fail:
+            raise GaveUp(f"{tool.name} answered {call.text}")
+        return {"result": call.result}
+
+    async def _find(self, tab: Tab, name: str) -> Tool:
+        tools = await tab.tools(expecting=name)
+        for tool in tools:
+            if tool.name == name:
+                return tool
+        offered = ", ".join(tool.name for tool in tools) or "no tools"
+        raise GaveUp(f"{tab.path} does not offer {name}; it offers {offered}")
+
+
+class NullAgent:
+    """Does nothing and says nothing."""
+
+    name = "null"
+    uses_tools = True
+
+    async def attempt(self, brief: Brief, tab: Tab) -> str:
+        return ""
+
+
+class ClaimsSuccess:
+    """Does nothing, and gives the answer of an agent that did the work (by task id)."""
+
+    name = "claims-success"
+    uses_tools = True
+
+    def __init__(self, answers: Mapping[str, str]) -> None:
+        self._answers = answers
+
+    async def attempt(self, brief: Brief, tab: Tab) -> str:
+        return self._answers[brief.id]
+
+
+class WritesTwice(ReferenceAgent):
+    """Follows the script, but sends every write again, like a client that retries blindly."""
+
+    name = "writes-twice"
+
+    async def _call(self, tab: Tab, step: Step) -> dict[str, Any]:
+        tool = await self._find(tab, step["call"])
+        names = await super()._call(tab, step)
+        if not tool.read_only:
+            same = (again for again in await tab.tools() if again.name == tool.name)
+            await tab.call(
+                next(same, tool).ref, step.get("with", {}), accept=step.get("confirm") != "decline"
+            )
+        return names

@@ -1,0 +1,1 @@
+"""Reads the usage store: database -> report -> page or terminal."""
