@@ -9,7 +9,7 @@ from fastapi.exceptions import FastAPIError
 from fastapi.routing import APIRoute
 
 from webmcp_sdk._asgi import Message, Scope
-from webmcp_sdk._core.declare.definition import Unworkable
+from webmcp_sdk._core.declare.mistakes import Unworkable
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk.fastapi._inputs import flattened
 

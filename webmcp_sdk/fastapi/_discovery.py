@@ -11,7 +11,8 @@ from fastapi.routing import APIRoute
 from starlette.routing import WebSocketRoute
 
 from webmcp_sdk._core.declare.csrf import Csrf
-from webmcp_sdk._core.declare.definition import Unworkable, define_client_tool, define_tool, defining
+from webmcp_sdk._core.declare.definition import define_client_tool, define_tool
+from webmcp_sdk._core.declare.mistakes import Unworkable, defining
 from webmcp_sdk._core.declare.options import ToolOptions, decorated, innermost, options_of
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import logger

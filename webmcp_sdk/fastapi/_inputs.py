@@ -11,7 +11,8 @@ from pydantic.fields import FieldInfo
 from starlette.datastructures import UploadFile
 
 from webmcp_sdk._core.declare.csrf import Csrf
-from webmcp_sdk._core.declare.definition import Unworkable, schema_of
+from webmcp_sdk._core.declare.definition import schema_of
+from webmcp_sdk._core.declare.mistakes import Unworkable
 from webmcp_sdk._core.declare.options import innermost
 from webmcp_sdk._core.declare.schema import Schema, lean, without_null
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, Endpoint, Input, Place

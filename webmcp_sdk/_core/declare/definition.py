@@ -2,35 +2,22 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter
 
 from webmcp_sdk._core.declare.docstrings import describe
+from webmcp_sdk._core.declare.mistakes import Unworkable
 from webmcp_sdk._core.declare.options import ToolOptions
 from webmcp_sdk._core.declare.schema import Schema, lean, walk
 from webmcp_sdk._core.declare.secrets import secret_names
 from webmcp_sdk._core.declare.shaping import shaping_of
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, TOOL_NAME, Endpoint, Input, RateLimit, Tool
-from webmcp_sdk._core.errors import ToolDefinitionError
 
 DEFAULT_TIMEOUT = 30
 MAX_TIMEOUT = 600
 _MAX_PAGE_WILDCARDS = 2  # more would let a long URL stall the page in the pattern's backtracking
-
-
-class Unworkable(Exception):
-    """The reason and the fix. `defining` adds the route."""
-
-
-@contextmanager
-def defining(subject: str) -> Iterator[None]:
-    try:
-        yield
-    except Unworkable as problem:
-        raise ToolDefinitionError(f"{subject} cannot be a tool: {problem}") from problem.__cause__
 
 
 def schema_of(annotation: Any, name: str) -> Schema:

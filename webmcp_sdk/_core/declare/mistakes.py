@@ -1,0 +1,28 @@
+"""How a mistake in a declaration stops start-up."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+from webmcp_sdk._core.errors import ToolDefinitionError
+
+
+class Unworkable(Exception):
+    """The reason and the fix. `defining` adds the route."""
+
+
+@contextmanager
+def defining(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except Unworkable as problem:
+        raise ToolDefinitionError(f"{subject} cannot be a tool: {problem}") from problem.__cause__
+
+
+def choices(mistaken: object, known: Iterable[str]) -> str:
+    """The fix for a wrong name, as a sentence."""
+    names = sorted(known)
+    nearest = get_close_matches(str(mistaken), names, n=1)
+    if nearest:
+        return f"Did you mean {nearest[0]!r}?"
+    return f"Use one of {names}." if names else "There are none, so leave it out."
