@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from webmcp_sdk.demo_sites.kit import Site
+from webmcp_sdk.demo_sites.kit import DemoSite
 
-__all__ = ["SITES", "Site", "build"]
+__all__ = ["SITES", "DemoSite", "build"]
 
 SITES = ("store", "events", "appointments", "courses", "crm", "directory", "blog", "discussions")
 
@@ -21,7 +21,7 @@ def build(
     now: datetime | None = None,
     tools: bool = True,
     **webmcp_options: Any,
-) -> Site:
+) -> DemoSite:
     """Make a site whose database is in `directory`. Its `WebMCP` is `site.app.state.webmcp`.
 
     Building the same site again in that directory joins the first, as a second worker does, and keeps
@@ -32,7 +32,7 @@ def build(
     if scale < 1:
         raise ValueError(f"The scale must be 1 or more, not {scale}.")
     demo = import_module(f"webmcp_sdk.demo_sites.{name}")
-    site: Site = demo.create(directory, seed=seed, scale=scale, now=now)
+    site: DemoSite = demo.create(directory, seed=seed, scale=scale, now=now)
     if tools:
         layer = import_module(f"{__name__}.{name}.tools")
         site.app.state.webmcp = layer.install(site.app, **webmcp_options)

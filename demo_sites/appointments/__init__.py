@@ -6,15 +6,15 @@ from pathlib import Path
 
 from webmcp_sdk.demo_sites.appointments import pages
 from webmcp_sdk.demo_sites.appointments.studio import Studio, new_reference
-from webmcp_sdk.demo_sites.kit import Clock, Database, Site, State, add_user, login_pages, slug
+from webmcp_sdk.demo_sites.kit import Clock, Database, DemoSite, State, add_user, login_pages, slug
 from webmcp_sdk.seeds import appointments as seeds
 
 LAST_PAST_VISIT = date(2024, 12, 31)
 
 
-def create(directory: Path, *, seed: int = 0, scale: int = 1, now: datetime | None = None) -> Site:
+def create(directory: Path, *, seed: int = 0, scale: int = 1, now: datetime | None = None) -> DemoSite:
     data = seeds.load(seed, scale)
-    return Site(
+    return DemoSite(
         Path(__file__).parent,
         directory,
         title=data.business,

@@ -5,13 +5,13 @@ from datetime import datetime
 from pathlib import Path
 
 from webmcp_sdk.demo_sites.blog import pages
-from webmcp_sdk.demo_sites.kit import Database, Site, slug
+from webmcp_sdk.demo_sites.kit import Database, DemoSite, slug
 from webmcp_sdk.seeds import blog as seeds
 
 
-def create(directory: Path, *, seed: int = 0, scale: int = 1, now: datetime | None = None) -> Site:
+def create(directory: Path, *, seed: int = 0, scale: int = 1, now: datetime | None = None) -> DemoSite:
     data = seeds.load(seed, scale)
-    return Site(
+    return DemoSite(
         Path(__file__).parent,
         directory,
         title=data.title,

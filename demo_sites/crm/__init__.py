@@ -6,13 +6,13 @@ from pathlib import Path
 
 from webmcp_sdk.demo_sites.crm import pages
 from webmcp_sdk.demo_sites.crm.entries import cents
-from webmcp_sdk.demo_sites.kit import Clock, Database, Row, Site, State, add_user, login_pages
+from webmcp_sdk.demo_sites.kit import Clock, Database, DemoSite, Row, State, add_user, login_pages
 from webmcp_sdk.seeds import crm as seeds
 
 
-def create(directory: Path, *, seed: int = 0, scale: int = 1, now: datetime | None = None) -> Site:
+def create(directory: Path, *, seed: int = 0, scale: int = 1, now: datetime | None = None) -> DemoSite:
     data = seeds.load(seed, scale)
-    return Site(
+    return DemoSite(
         Path(__file__).parent,
         directory,
         title="Tallybook CRM",

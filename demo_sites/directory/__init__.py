@@ -5,13 +5,13 @@ from pathlib import Path
 
 from webmcp_sdk.demo_sites.directory import pages
 from webmcp_sdk.demo_sites.directory.shelf import Shelf
-from webmcp_sdk.demo_sites.kit import Database, Site, State, add_user, login_pages, slug
+from webmcp_sdk.demo_sites.kit import Database, DemoSite, State, add_user, login_pages, slug
 from webmcp_sdk.seeds import directory as seeds
 
 
-def create(directory: Path, *, seed: int = 0, scale: int = 1, now: datetime | None = None) -> Site:
+def create(directory: Path, *, seed: int = 0, scale: int = 1, now: datetime | None = None) -> DemoSite:
     data = seeds.load(seed, scale)
-    return Site(
+    return DemoSite(
         Path(__file__).parent,
         directory,
         title=data.title,

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from webmcp_sdk.demo_sites.discussions import pages
 from webmcp_sdk.demo_sites.discussions.forum import MAX_LENGTH
-from webmcp_sdk.demo_sites.kit import Clock, Database, Site, State, add_user, login_pages
+from webmcp_sdk.demo_sites.kit import Clock, Database, DemoSite, State, add_user, login_pages
 from webmcp_sdk.seeds import discussions as seeds
 
 
-def create(directory: Path, *, seed: int = 0, scale: int = 1, now: datetime | None = None) -> Site:
+def create(directory: Path, *, seed: int = 0, scale: int = 1, now: datetime | None = None) -> DemoSite:
     data = seeds.load(seed, scale)
-    return Site(
+    return DemoSite(
         Path(__file__).parent,
         directory,
         title=data.name,

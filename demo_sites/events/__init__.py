@@ -5,13 +5,13 @@ from pathlib import Path
 
 from webmcp_sdk.demo_sites.events import pages
 from webmcp_sdk.demo_sites.events.box_office import read_order
-from webmcp_sdk.demo_sites.kit import Database, Site, State, add_user, login_pages, slug
+from webmcp_sdk.demo_sites.kit import Database, DemoSite, State, add_user, login_pages, slug
 from webmcp_sdk.seeds import events as seeds
 
 
-def create(directory: Path, *, seed: int = 0, scale: int = 1, now: datetime | None = None) -> Site:
+def create(directory: Path, *, seed: int = 0, scale: int = 1, now: datetime | None = None) -> DemoSite:
     data = seeds.load(seed, scale)
-    return Site(
+    return DemoSite(
         Path(__file__).parent,
         directory,
         title=data.organizer.name,

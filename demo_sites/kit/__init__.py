@@ -8,7 +8,7 @@ from webmcp_sdk.demo_sites.kit.fields import Email, OptionalText, Text, limited
 from webmcp_sdk.demo_sites.kit.login import login_pages, signed_in, signed_out
 from webmcp_sdk.demo_sites.kit.refusal import Refused
 from webmcp_sdk.demo_sites.kit.sessions import CSRF_HEADER
-from webmcp_sdk.demo_sites.kit.site import Site, State
+from webmcp_sdk.demo_sites.kit.site import DemoSite, State
 from webmcp_sdk.demo_sites.kit.text import answers, pick, search, slug, words
 from webmcp_sdk.demo_sites.kit.visit import CurrentVisit, Visit
 
@@ -17,11 +17,11 @@ __all__ = [
     "Clock",
     "CurrentVisit",
     "Database",
+    "DemoSite",
     "Email",
     "OptionalText",
     "Refused",
     "Row",
-    "Site",
     "State",
     "Text",
     "User",

@@ -25,7 +25,7 @@ State = dict[str, list[Row]]
 KIT = Path(__file__).parent
 
 
-class Site:
+class DemoSite:
     """Assembles the site in `folder`, which holds schema.sql, templates/ and static/.
 
     Sites made from the same data in the same `directory` share one database, as workers must.

@@ -14,13 +14,13 @@ from webmcp_sdk.demo_sites.kit.refusal import Refused
 from webmcp_sdk.demo_sites.kit.sessions import Session
 
 if TYPE_CHECKING:
-    from webmcp_sdk.demo_sites.kit.site import Site
+    from webmcp_sdk.demo_sites.kit.site import DemoSite
 
 
 class Visit:
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.site: Site = request.app.state.site
+        self.site: DemoSite = request.app.state.site
         self.db: Database = self.site.db
         self.session = Session.of(request)
 

@@ -4,15 +4,15 @@ import json
 from datetime import datetime
 from pathlib import Path
 
-from webmcp_sdk.demo_sites.kit import Database, Row, Site, State, slug
+from webmcp_sdk.demo_sites.kit import Database, DemoSite, Row, State, slug
 from webmcp_sdk.demo_sites.store import pages
 from webmcp_sdk.demo_sites.store.shop import Buyer, Shop, read_lines
 from webmcp_sdk.seeds import store as seeds
 
 
-def create(directory: Path, *, seed: int = 0, scale: int = 1, now: datetime | None = None) -> Site:
+def create(directory: Path, *, seed: int = 0, scale: int = 1, now: datetime | None = None) -> DemoSite:
     data = seeds.load(seed, scale)
-    return Site(
+    return DemoSite(
         Path(__file__).parent,
         directory,
         title=f"{data.brand} Store",

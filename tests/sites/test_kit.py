@@ -33,7 +33,7 @@ def notes(tmp_path_factory):
         (folder / part).mkdir(parents=True)
     (folder / "schema.sql").write_text("CREATE TABLE notes (body TEXT);")
     (folder / "templates/layout.html").write_text('{% extends "kit/base.html" %}')
-    return kit.Site(
+    return kit.DemoSite(
         folder,
         folder / "data",
         title="Notes",

@@ -12,7 +12,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import Message, Receive, Scope, Send
 
 from webmcp_sdk._toolkit.demo.pages import PREFIX, page, static_files
-from webmcp_sdk._toolkit.demo.sites import DemoSite
+from webmcp_sdk._toolkit.demo.sites import ServedSite
 
 STAND_IN = f'<script src="{PREFIX}/static/stand-in.js"></script>'.encode()
 HEAD = re.compile(rb"<head\b[^>]*>", re.IGNORECASE)
@@ -21,7 +21,7 @@ HEAD = re.compile(rb"<head\b[^>]*>", re.IGNORECASE)
 class WithBench:
     """A site, and its bench."""
 
-    def __init__(self, demo: DemoSite, hub_port: int) -> None:
+    def __init__(self, demo: ServedSite, hub_port: int) -> None:
         self.site = demo.site.app
         self.bench = FastAPI(openapi_url=None)
         self.bench.mount(f"{PREFIX}/static", static_files)

@@ -13,7 +13,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from webmcp_sdk._drivers.state import state_directory
 from webmcp_sdk._drivers.usage.database import UnusableStore
 from webmcp_sdk._toolkit.demo.pages import PREFIX, page, static_files
-from webmcp_sdk._toolkit.demo.sites import DemoSite
+from webmcp_sdk._toolkit.demo.sites import ServedSite
 from webmcp_sdk._toolkit.demo.traffic import send_sample_traffic
 from webmcp_sdk._toolkit.loopback import HOST
 from webmcp_sdk._toolkit.usage.page import render
@@ -24,7 +24,7 @@ USAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 RECORDING_SECONDS = 5
 
 
-def create_hub(sites: Sequence[DemoSite], *, tools: bool) -> FastAPI:
+def create_hub(sites: Sequence[ServedSite], *, tools: bool) -> FastAPI:
     store = state_directory() / "usage.db"
     one_at_a_time = threading.Lock()
     hub = FastAPI(openapi_url=None)

@@ -8,7 +8,7 @@ from pathlib import Path
 from webmcp_sdk._toolkit.demo.bench import WithBench
 from webmcp_sdk._toolkit.demo.hub import create_hub
 from webmcp_sdk._toolkit.demo.servers import listening, serve
-from webmcp_sdk._toolkit.demo.sites import DemoSite, build_site, site_ports
+from webmcp_sdk._toolkit.demo.sites import ServedSite, build_site, site_ports
 from webmcp_sdk._toolkit.loopback import HOST
 
 
@@ -28,7 +28,7 @@ def run(names: Sequence[str], *, port: int, seed: int, scale: int, tools: bool) 
         serve({listeners[port]: create_hub(sites, tools=tools), **apps}, lambda: _announce(port, sites))
 
 
-def _announce(port: int, sites: list[DemoSite]) -> None:
+def _announce(port: int, sites: list[ServedSite]) -> None:
     print(f"The demo is ready. Open http://{HOST}:{port}/\n")
     for demo in sites:
         print(f"  {demo.name:<13} {demo.origin()}{demo.site.start_path}")

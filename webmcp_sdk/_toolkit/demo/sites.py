@@ -7,7 +7,7 @@ from typing import Any
 
 from webmcp_sdk._core.errors import CannotRun
 from webmcp_sdk._toolkit.loopback import HOST
-from webmcp_sdk.golden_impls import SITES, Site, build
+from webmcp_sdk.golden_impls import SITES, DemoSite, build
 
 SUMMARIES = {
     "store": "Search a catalog, fill a cart and check out as a guest.",
@@ -22,10 +22,10 @@ SUMMARIES = {
 
 
 @dataclass(frozen=True)
-class DemoSite:
+class ServedSite:
     name: str
     port: int
-    site: Site
+    site: DemoSite
 
     @property
     def summary(self) -> str:
@@ -48,9 +48,9 @@ def site_ports(names: Sequence[str], hub_port: int) -> dict[str, int]:
     return {name: port for port, name in enumerate(SITES, hub_port + 1) if name in names or not names}
 
 
-def build_site(name: str, port: int, directory: Path, *, seed: int, scale: int, tools: bool) -> DemoSite:
+def build_site(name: str, port: int, directory: Path, *, seed: int, scale: int, tools: bool) -> ServedSite:
     options: dict[str, Any] = {"usage": True, "report_missing": True, "service_name": name}
-    return DemoSite(name, port, build(name, directory, seed=seed, scale=scale, tools=tools, **options))
+    return ServedSite(name, port, build(name, directory, seed=seed, scale=scale, tools=tools, **options))
 
 
 def _accounts_in(facts: object) -> Iterator[tuple[str, str]]:

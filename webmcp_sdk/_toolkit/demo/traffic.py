@@ -8,13 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from webmcp_sdk._core.record import SAMPLE_JOURNEY_PREFIX
 from webmcp_sdk._toolkit.demo.journeys import SCRIPTS
 from webmcp_sdk._toolkit.demo.script import Journey, Result
-from webmcp_sdk._toolkit.demo.sites import DemoSite
+from webmcp_sdk._toolkit.demo.sites import ServedSite
 from webmcp_sdk.testing import ToolClient
 
 AGENTS_AT_ONCE = 2
 
 
-def send_sample_traffic(sites: Sequence[DemoSite]) -> int:
+def send_sample_traffic(sites: Sequence[ServedSite]) -> int:
     """Returns the number of calls that were made."""
     visits = [
         (demo, journey)
@@ -27,7 +27,7 @@ def send_sample_traffic(sites: Sequence[DemoSite]) -> int:
         return sum(pool.map(lambda visit: _play(*visit), visits))
 
 
-def _play(demo: DemoSite, journey: Journey) -> int:
+def _play(demo: ServedSite, journey: Journey) -> int:
     name = SAMPLE_JOURNEY_PREFIX + secrets.token_hex(8)
     with ToolClient(demo.origin(), page=demo.site.start_path, journey=name) as agent:
         result: Result = {}
