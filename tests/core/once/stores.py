@@ -24,6 +24,11 @@ class SQLiteStore:
         with self._connection() as database:
             return database.execute("SELECT count(*) FROM calls").fetchone()[0]
 
+    def size(self):
+        with self._connection() as database:
+            database.execute("PRAGMA wal_checkpoint")
+        return self._file.stat().st_size
+
     def lose_everything(self):
         shutil.rmtree(self.directory)
 
@@ -64,6 +69,9 @@ class RedisStore:
 
     def calls(self):
         return len(self.client.keys("webmcp:1:call:*"))
+
+    def size(self):
+        return sum(self.client.memory_usage(key, samples=0) or 0 for key in self.client.keys("*"))
 
     def lose_everything(self):
         self.server.kill()

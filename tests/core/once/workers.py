@@ -9,6 +9,7 @@ import httpx
 import uvicorn
 
 from tests.core.once import shop
+from webmcp_sdk._core.call import entries
 from webmcp_sdk._drivers.store import backend, sqlite
 
 # Forked from a process that has done the imports, a worker starts in a moment.
@@ -29,7 +30,8 @@ def _serve(listener, directory, limits, settings):
     os.environ["WEBMCP_STATE_DIR"] = str(directory / "state")
     logging.basicConfig(filename=directory / "log")
     if limits:
-        vars(backend).update(limits)
+        for name, value in limits.items():
+            setattr(backend if hasattr(backend, name) else entries, name, value)
         sqlite._SWEEP_EVERY_WRITES = 1
     app = shop.build(shop.Books(directory), **settings)
     uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none")).run([listener])

@@ -16,10 +16,10 @@ from dataclasses import dataclass
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
+from webmcp_sdk._core.call import entries
 from webmcp_sdk._core.call.answer import CHECK_FIRST, Answer, Code, Flag, compact, failure, refusal
+from webmcp_sdk._core.call.entries import Entry, Forgotten
 from webmcp_sdk._core.call.headers import Claim
-from webmcp_sdk._drivers.store import backend
-from webmcp_sdk._drivers.store.backend import Entry, Forgotten
 from webmcp_sdk._drivers.store.store import Store, StoreDown
 
 # A write whose worker has missed its heartbeats for this long was cut off by a crash.
@@ -56,7 +56,7 @@ class Ledger:
     async def enter(self, ticket: Ticket, age: float, patience: float) -> Earlier | None:
         """None means that this request is the one to run. Raises StoreDown."""
         try:
-            if age > backend.RETENTION_SECONDS:
+            if age > entries.RETENTION_SECONDS:
                 raise Forgotten
             claim = _CLAIM.pack(ticket.fingerprint, ticket.index, os.urandom(8))
             entry = await self._store.claim(ticket.key, claim, age)

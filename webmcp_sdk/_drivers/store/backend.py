@@ -1,13 +1,15 @@
-"""What a database must do for the store. Every method blocks, and is atomic across processes."""
+"""What a database must do for the store.
+
+Every method blocks, is atomic across processes, and may be called from any thread or greenlet.
+"""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Protocol
+
+from webmcp_sdk._core.call.entries import Entry
 
 FORMAT_VERSION = 1
 
-# The script stops reusing a call id well within this time.
-RETENTION_SECONDS = 3600
 # An entry is never dropped early, since its write could then run again. A full store refuses new ones.
 MAX_CALLS = 1_000_000
 MAX_COUNTERS = 200_000
@@ -19,30 +21,30 @@ class StoreFull(Exception):
     pass
 
 
-class Forgotten(Exception):
-    """The store lost its data after this call was first sent, so it cannot tell whether the call ran."""
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    claim: bytes
-    quiet_seconds: float  # since its worker last showed that it was alive, or finished
-    finished: bool
-    answer: bytes | None
-
-
 class Backend(Protocol):
-    threads: int  # how many may call it at once
+    threads: int  # how many callers it can serve at once
     needs_start: bool
 
     def start(self) -> None: ...
 
-    def claim(self, key: bytes, claim: bytes, age: float) -> Entry | None:
-        """Enter the call and return None, or return the entry that was there first."""
+    def identity(self) -> str:
+        """Equal for all who share this ledger. Another ledger's differs, as does its own after a loss."""
 
-    def peek(self, key: bytes) -> Entry | None: ...
+    def claim(self, key: bytes, claim: bytes, age: float, ledger: str | None = None) -> Entry | None:
+        """Enter the call and return None, or return the entry that was there first.
 
-    def finish(self, key: bytes, answer: bytes) -> None: ...
+        Enters nothing, and raises OtherLedger, if `ledger` is not this identity; or Forgotten, if the
+        entry may have been lost. Without `ledger`, that is judged by the call's `age` in seconds.
+        """
+
+    def peek(self, key: bytes) -> Entry | None:
+        """Stores nothing, and creates no ledger."""
+
+    def finish(self, key: bytes, answer: bytes, refused: bool = False) -> None:
+        """A refusal takes no room from other answers. Its caller must `forget` it before long."""
+
+    def forget(self, key: bytes) -> None:
+        """Remove a call that never ran."""
 
     def keep_alive(self, keys: Collection[bytes]) -> None: ...
 

@@ -2,13 +2,19 @@
 
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from hashlib import sha256
 from pathlib import Path
+from time import sleep  # bound early: if gevent patches after our lock is made, this must not yield
+from weakref import WeakSet
 
+from webmcp_sdk._core.call import entries
+from webmcp_sdk._core.call.entries import Entry, Forgotten, OtherLedger
 from webmcp_sdk._drivers.store import backend
-from webmcp_sdk._drivers.store.backend import FORMAT_VERSION, Entry, Forgotten, StoreFull
+from webmcp_sdk._drivers.store.backend import FORMAT_VERSION, StoreFull
 
 _BUSY_SECONDS = 2.0
 _SWEEP_EVERY_WRITES = 200
@@ -16,6 +22,7 @@ _SWEEP_EVERY_SECONDS = 10
 _SWEEP_ROWS = 5_000  # keeps one sweep short, even after a long pause
 
 # An answer's `position` is the running total of the answers' sizes, so the oldest bytes are cheap to find.
+# Refusals stand apart, below zero.
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS calls (
@@ -26,7 +33,7 @@ CREATE TABLE IF NOT EXISTS answers (
 CREATE TABLE IF NOT EXISTS counters (key BLOB PRIMARY KEY, hits INTEGER NOT NULL, expires REAL NOT NULL)
     WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS counters_by_expiry ON counters (expires);
-CREATE TABLE IF NOT EXISTS epoch AS SELECT {{since}} AS since;
+CREATE TABLE IF NOT EXISTS epoch AS SELECT {{since}} AS since, random() AS nonce;
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
@@ -38,6 +45,8 @@ class SQLiteBackend:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._lock = threading.Lock()
+        self._identity = ""
         self._connection: sqlite3.Connection | None = None
         self._opened: tuple[int, int | None] | None = None  # by which process, and which file
         # A ledger that is made on first use has missed no call since this moment.
@@ -45,16 +54,20 @@ class SQLiteBackend:
         self._writes = 0
         self._swept = 0.0
         self._calls_full = self._counters_full = False
+        _backends.add(self)
 
     def start(self) -> None:
-        with self._database():
-            pass
+        self.identity()
 
-    def claim(self, key: bytes, claim: bytes, age: float) -> Entry | None:
+    def identity(self) -> str:
+        with self._database():
+            return self._identity
+
+    def claim(self, key: bytes, claim: bytes, age: float, ledger: str | None = None) -> Entry | None:
         try:
-            if self._insert(key, claim, age):
+            if self._insert(key, claim, age, ledger):
                 return None
-        except (Forgotten, sqlite3.OperationalError):
+        except (Forgotten, OtherLedger, sqlite3.OperationalError):
             # A file that is locked, or on a full disk, can still be read.
             if entry := self.peek(key):
                 return entry
@@ -63,15 +76,21 @@ class SQLiteBackend:
             return entry
         raise StoreFull("the call ledger is full")
 
-    def _insert(self, key: bytes, claim: bytes, age: float) -> bool:
+    def _insert(self, key: bytes, claim: bytes, age: float, ledger: str | None) -> bool:
         with self._database() as database:
+            if ledger not in (None, self._identity):
+                raise OtherLedger
             now = self._sweep_if_due(database)
-            if age and now - age < database.execute("SELECT since FROM epoch").fetchone()[0]:
+            if not ledger and age and now - age < database.execute("SELECT since FROM epoch").fetchone()[0]:
                 raise Forgotten
             insert = "INSERT OR IGNORE INTO calls (key, claim, created, alive) VALUES (?, ?, ?, ?)"
             return not self._calls_full and database.execute(insert, (key, claim, now, now)).rowcount > 0
 
     def peek(self, key: bytes) -> Entry | None:
+        try:
+            os.stat(self._path)
+        except FileNotFoundError:
+            return None
         with self._database() as database:
             row = database.execute(
                 "SELECT claim, alive, answer_position, answer FROM calls"
@@ -80,17 +99,29 @@ class SQLiteBackend:
             ).fetchone()
         return row and Entry(row[0], time.time() - row[1], row[2] is not None, row[3])
 
-    def finish(self, key: bytes, answer: bytes) -> None:
+    def finish(self, key: bytes, answer: bytes, refused: bool = False) -> None:
+        end, step = ("min", -1) if refused else ("max", len(answer))
         with self._database() as database:
             now = time.time()
             database.execute("BEGIN IMMEDIATE")
             position = database.execute(
-                "INSERT INTO answers VALUES ((SELECT ifnull(max(position), 0) FROM answers) + ?, ?, ?)",
-                (len(answer), now, answer),
+                "INSERT INTO answers VALUES"
+                f" ({end}(0, ifnull((SELECT {end}(position) FROM answers), 0)) + ?, ?, ?)",
+                (step, now, answer),
             ).lastrowid
             database.execute(
                 "UPDATE calls SET alive = ?, answer_position = ? WHERE key = ?", (now, position, key)
             )
+            database.execute("COMMIT")
+
+    def forget(self, key: bytes) -> None:
+        with self._database() as database:
+            database.execute("BEGIN IMMEDIATE")
+            database.execute(
+                "DELETE FROM answers WHERE position = (SELECT answer_position FROM calls WHERE key = ?)",
+                (key,),
+            )
+            database.execute("DELETE FROM calls WHERE key = ?", (key,))
             database.execute("COMMIT")
 
     def keep_alive(self, keys: Collection[bytes]) -> None:
@@ -109,12 +140,12 @@ class SQLiteBackend:
             known = "SELECT 1 FROM counters WHERE key = ?"
             if self._counters_full and not database.execute(known, (key,)).fetchone():
                 raise StoreFull("there are too many rate-limit counters")
-            ((hits, expires),) = database.execute(
-                "INSERT INTO counters VALUES (:key, 1, :expires) ON CONFLICT (key) DO UPDATE SET"
-                " hits = iif(expires > :now, hits + 1, 1), expires = iif(expires > :now, expires, :expires)"
-                " RETURNING hits, expires",
-                {"key": key, "now": now, "expires": now + seconds},
-            ).fetchall()
+            # No upsert and no RETURNING: long-lived distributions ship a SQLite without them.
+            database.execute("BEGIN IMMEDIATE")
+            live = "SELECT hits + 1, expires FROM counters WHERE key = ? AND expires > ?"
+            hits, expires = database.execute(live, (key, now)).fetchone() or (1, now + seconds)
+            database.execute("REPLACE INTO counters VALUES (?, ?, ?)", (key, hits, expires))
+            database.execute("COMMIT")
         return hits, expires - now
 
     def _sweep_if_due(self, database: sqlite3.Connection) -> float:
@@ -122,18 +153,19 @@ class SQLiteBackend:
         self._writes += 1
         if self._writes < _SWEEP_EVERY_WRITES and now - self._swept < _SWEEP_EVERY_SECONDS:
             return now
-        expired = now - backend.RETENTION_SECONDS
+        expired = now - entries.RETENTION_SECONDS
         database.execute("BEGIN IMMEDIATE")
         for table, order in (("calls", "id"), ("answers", "position")):
-            oldest = database.execute(f"SELECT created FROM {table} ORDER BY {order} LIMIT 1").fetchone()
-            if oldest and oldest[0] < expired:
+            oldest = f"FROM {table} WHERE {order} > 0 ORDER BY {order} LIMIT"
+            if database.execute(f"SELECT created < ? {oldest} 1", (expired,)).fetchone() == (1,):
                 database.execute(
                     f"DELETE FROM {table} WHERE created < ? AND {order} IN"
-                    f" (SELECT {order} FROM {table} ORDER BY {order} LIMIT {_SWEEP_ROWS})",
+                    f" (SELECT {order} {oldest} {_SWEEP_ROWS})",
                     (expired,),
                 )
+        database.execute("DELETE FROM answers WHERE position <= 0 AND created < ?", (expired,))
         database.execute(
-            "DELETE FROM answers WHERE position < (SELECT max(position) FROM answers) - ?",
+            "DELETE FROM answers WHERE position > 0 AND position < (SELECT max(position) FROM answers) - ?",
             (backend.MAX_ANSWER_BYTES,),
         )
         database.execute("DELETE FROM counters WHERE expires <= ?", (now,))
@@ -141,6 +173,8 @@ class SQLiteBackend:
             "SELECT ifnull((SELECT max(id) FROM calls) - (SELECT min(id) FROM calls) + 1, 0),"
             " (SELECT count(*) FROM counters)"
         ).fetchone()
+        if calls >= backend.MAX_CALLS:  # the quick estimate includes the gaps that forgotten calls left
+            (calls,) = database.execute("SELECT count(*) FROM calls").fetchone()
         database.execute("COMMIT")
         self._calls_full = calls >= backend.MAX_CALLS
         self._counters_full = counters >= backend.MAX_COUNTERS
@@ -149,17 +183,24 @@ class SQLiteBackend:
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
-        # A worker that kept writing to a deleted file would no longer share its ledger with the others.
-        if self._connection is None or self._opened != (os.getpid(), self._inode()):
-            self._connection = self._connect()
-            self._opened, self._absent_since = (os.getpid(), self._inode()), None
-        try:
-            yield self._connection
-        except sqlite3.Error:
-            # Closing rolls back, and the next call starts afresh once the disk is usable again.
+        with self._lock:
+            # A worker that kept writing to a deleted file would no longer share its ledger with the others.
+            if self._connection is None or self._opened != (os.getpid(), self._inode()):
+                self._close()
+                self._connection = self._connect()
+                self._opened, self._absent_since = (os.getpid(), self._inode()), None
+            try:
+                yield self._connection
+            except BaseException as error:
+                if self._connection.in_transaction or isinstance(error, sqlite3.Error):
+                    # Closing rolls back, and the next call starts afresh once the disk is usable again.
+                    self._close()
+                raise
+
+    def _close(self) -> None:
+        if self._connection is not None:
             self._connection.close()
             self._connection = None
-            raise
 
     def _inode(self) -> int | None:
         with suppress(OSError):
@@ -182,10 +223,44 @@ class SQLiteBackend:
             database.execute("PRAGMA synchronous = NORMAL")
             if version < FORMAT_VERSION:
                 database.executescript(_SCHEMA.format(since=self._absent_since or time.time()))
-        except sqlite3.Error:
+            # A copy of the file is another ledger, and after a power cut the last entries may be gone.
+            file, epoch = os.stat(self._path), database.execute("SELECT * FROM epoch").fetchone()
+            self._identity = sha256(repr((epoch, file.st_dev, file.st_ino, _boot_id())).encode()).hexdigest()[
+                :16
+            ]
+        except (sqlite3.Error, OSError):
             database.close()
             raise
         return database
+
+
+# A child that inherits a connection believes that it holds the parent's locks, and can corrupt the file.
+_backends: WeakSet[SQLiteBackend] = WeakSet()
+_forking = threading.local()
+
+
+def _close_before_fork() -> None:
+    _forking.held = list(_backends)
+    for held in _forking.held:
+        held._lock.acquire()
+        held._close()
+
+
+def _release_after_fork() -> None:
+    while _forking.held:
+        _forking.held.pop()._lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_close_before_fork, after_in_parent=_release_after_fork, after_in_child=_release_after_fork
+    )
+
+
+def _boot_id() -> str:
+    with suppress(OSError):
+        return Path("/proc/sys/kernel/random/boot_id").read_text()
+    return ""
 
 
 def _use_write_ahead_log(database: sqlite3.Connection) -> None:
@@ -198,4 +273,4 @@ def _use_write_ahead_log(database: sqlite3.Connection) -> None:
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
-            time.sleep(0.01)
+            sleep(0.01)

@@ -10,8 +10,9 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
+from webmcp_sdk._core.call.entries import Entry, Forgotten
 from webmcp_sdk._core.faults import log_fault
-from webmcp_sdk._drivers.store.backend import Backend, Entry, Forgotten
+from webmcp_sdk._drivers.store.backend import Backend
 
 T = TypeVar("T")
 _Job = tuple[Callable[..., Any], tuple[Any, ...], asyncio.Future[Any], float]
