@@ -5,13 +5,13 @@ so that an agent cannot pass from memory.
 """
 
 import random
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from webmcp_sdk._core.errors import CannotRun
+from webmcp_sdk._files.located_yaml import Document, Mistake
 
 __all__ = ["Record", "SeedError", "Topic", "dice", "read", "read_file"]
 
@@ -56,33 +56,21 @@ def read(site: str, model: type[R]) -> R:
 
 def read_file(path: Path, model: type[R]) -> R:
     try:
-        document = YAML().load(path.read_bytes())
-    except OSError as error:
-        raise SeedError(f"{path}: {error.strerror}. Restore the file.") from None
-    except MarkedYAMLError as error:
-        line = error.problem_mark.line + 1
-        raise SeedError(f"{path}, line {line}: {error.problem}. Check indentation and quotes.") from None
-    except (YAMLError, ValueError) as error:
-        cause = str(error).splitlines()[0]
-        raise SeedError(f"{path}: {cause}. Save it as UTF-8, and check its dates.") from None
+        document = Document(path, "data file", codes_as_text=False)
+        if document.warnings:
+            raise document.warnings[0]
+    except Mistake as error:
+        advice = " Check indentation and quotes." if "not valid YAML" in error.problem else ""
+        raise SeedError(f"{path}, line {error.line}: {error.problem.rstrip('.')}.{advice}") from None
+    except CannotRun as error:
+        raise SeedError(f"{error} Restore the file.") from None
     try:
-        return model.model_validate(document)
+        return model.model_validate(document.data)
     except ValidationError as error:
         problems = (
-            f"{path}, line {_line(document, problem['loc'])}: "
+            f"{path}, line {document.line(problem['loc'])}: "
             f"{'.'.join(map(str, problem['loc'])) or 'the file'} "
             f"{_FIXES.get(problem['type'], 'is wrong: ' + problem['msg'].removeprefix('Value error, '))}."
             for problem in error.errors()
         )
         raise SeedError("\n".join(problems)) from None
-
-
-def _line(node: Any, location: Sequence[int | str]) -> int:
-    """The line of the deepest part of the location that the file has."""
-    line = 0
-    for step in location:
-        try:
-            line, node = node.lc.data[step][0], node[step]
-        except (AttributeError, LookupError, TypeError):
-            break
-    return line + 1

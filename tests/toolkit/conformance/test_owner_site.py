@@ -10,7 +10,7 @@ from typing import Annotated
 from xml.etree import ElementTree
 
 import pytest
-from fastapi import Body, FastAPI, Form
+from fastapi import Body, Cookie, FastAPI, Form
 from fastapi.responses import HTMLResponse
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import TracerProvider
@@ -25,6 +25,7 @@ from webmcp_sdk.fastapi import WebMCP
 DOCS = Path(__file__).parents[3] / "docs" / "task-files.md"
 EXAMPLE = re.findall(r"```yaml\n(.*?)```", DOCS.read_text(), re.DOTALL)[0]
 MARKUP = "<script>alert(1)</script>[/bold]\x1b[2J"
+SESSION = "session-0123456789"
 FAILING = """
   - id: sign-in
     inputs: {password: "{{ 'hunter' ~ 2 }}"}
@@ -65,6 +66,13 @@ def make_shop(directory, provider=None):
     def sign_in(password: Annotated[str, Body(embed=True)]):
         """Sign in."""
         return {"greeting": MARKUP}
+
+    @app.get("/api/me")
+    @webmcp_tool
+    def who_am_i(session: Annotated[str, Cookie()] = ""):
+        """Say who is signed in."""
+        user = {"name": "Ann" if session == SESSION else "nobody", "password": "stored-password"}
+        return {"user": user, "access_token": "tok/en+123", "note": f"東京 {session} ?t=tok%2Fen%2B123"}
 
     app.post("/test/reset")(lambda: cart.clear())
     app.get("/test/state")(lambda: {"cart": cart})
@@ -159,6 +167,8 @@ def test_each_call_must_export_exactly_one_span(conformance, tmp_path, copies):
     [
         ("stor", None, "did you mean 'store'?"),
         ("store --task md-55", None, "did you mean 'md-5'?"),
+        ("store --sign-in state.json", None, "--sign-in goes with --url"),
+        ("--url URL --tasks tasks.yaml --sign-in tasks.yaml", None, "is not JSON"),
         ("--url URL", None, "--url needs --tasks"),
         ("--url localhost:8000 --tasks tasks.yaml", None, "not a web address"),
         ("--url URL --tasks tasks.yaml --json tasks.yaml", None, "choose another file"),
@@ -180,3 +190,27 @@ def test_the_null_agent_on_a_golden_site(conformance):
     assert done.returncode == 1
     assert "happened: nothing added in carts" in done.stdout
     assert "rerun:    webmcp conformance store --agent null --seed 3 --task md-5" in done.stdout
+
+
+def test_a_saved_sign_in_and_values_as_they_were_typed(conformance, shop, tmp_path):
+    cookie = {"name": "session", "value": SESSION, "domain": "127.0.0.1"}
+    (tmp_path / "state.json").write_text(json.dumps({"cookies": [cookie]}))
+    tasks = """\
+version: 1
+state: {url: /test/state}
+tasks:
+  - id: typed
+    inputs: {v: 3.10}
+    prompt: Add {{ v }} to order #9
+    script: [call: who_am_i, {call: add_to_cart, with: {product: "{{ v }}", quantity: 2}}]
+    expect:
+      saw: Ann
+      changes: {cart: {added: [{product: "{{ v }}"}]}}
+      assert: after.cart[0].product == '3.10'
+"""
+    options = ["--tasks", "tasks.yaml", "--sign-in", "state.json"]
+    done = conformance("--url", shop, *options, tasks=tasks)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Warning: tasks.yaml:6: YAML takes '#9'" in done.stderr
+    elsewhere = conformance("--url", shop.replace("127.0.0.1", "localhost"), *options)
+    assert (elsewhere.returncode, "holds nothing for localhost" in elsewhere.stderr) == (2, True)

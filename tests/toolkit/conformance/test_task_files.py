@@ -77,3 +77,32 @@ def test_a_fact_is_never_read_as_a_template(tmp_path):
     path = tmp_path / "tasks.yaml"
     path.write_text(GOOD)
     assert load(path).tasks[0].brief({"name": "{{ 6 * 7 }}"}, "").prompt == "What does {{ 6 * 7 }} cost?"
+
+
+@pytest.mark.parametrize(
+    ("line", "lost"),
+    [
+        ("a: Order #9999", "#9999"),
+        ("a: Join #general now", "#general"),
+        ("a: #ff0000", "#ff0000"),
+        ("a: Order # a comment", None),
+        ("a: Order  #a comment", None),
+        ("a: 3 #turns", None),
+        ("a: 'Order #9999' #quoted", None),
+        ("a: C# and F#", None),
+    ],
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_text_that_a_comment_swallows_gets_a_warning(tmp_path, line, lost, newline):
+    path = tmp_path / "tasks.yaml"
+    path.write_text(f"{GOOD}facts:\n  {line}\n  #b: 1\n", newline=newline)
+    warnings = load(path).warnings
+    assert len(warnings) == bool(lost)
+    assert all(warning.startswith(f"{path}:13: YAML takes '{lost}'") for warning in warnings)
+
+
+def test_a_number_keeps_its_spelling_as_text_and_its_value_in_sums(tmp_path):
+    path = tmp_path / "tasks.yaml"
+    tasks = GOOD.replace('{product: "{{ facts.name }}"}', "{v: 3.10, c: 12E3, h: 0x1F, product: 4.5}")
+    path.write_text(tasks.replace("What does", "v{{ v }}-{{ c }}-{{ h }} {{ v * 2 }} {{ product * 2 }}"))
+    assert load(path).tasks[0].brief({}, "").prompt == "v3.10-12E3-0x1F 6.2 9.0 4.5 cost?"

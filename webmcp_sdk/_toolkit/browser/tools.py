@@ -7,7 +7,7 @@ import json
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from jsonschema import Draft202012Validator, SchemaError
+from jsonschema import Draft202012Validator, SchemaError, ValidationError
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
@@ -53,17 +53,29 @@ class Tool:
         return {"name": self.name, "description": self.description, "inputSchema": self.input_schema}
 
     def schema_errors(self, arguments: dict[str, Any]) -> list[str]:
-        # With a registry of its own, jsonschema never fetches a `$ref` that a page names.
-        validator = Draft202012Validator(self.input_schema, registry=Registry())
         try:
             return [
                 f"{'.'.join(map(str, error.absolute_path)) or 'arguments'}: {error.message}"
-                for error in validator.iter_errors(arguments)
+                for error in self._errors(arguments)
             ]
         except Unresolvable as error:
             return [f"the published schema has a dangling reference: {error.ref}"]
         except Exception as error:  # a malformed schema can raise anything
             return [f"the published schema is not valid: {self._fault_in_schema() or error}"]
+
+    def refused_places(self, arguments: dict[str, Any]) -> set[tuple[str | int, ...]]:
+        """The paths of the values that have a type or a value which the schema does not take."""
+        try:
+            errors = self._errors(arguments)
+        except Exception:  # `schema_errors` says what is wrong with the schema
+            return set()
+        for error in errors:
+            errors += error.context or ()  # the arms of a union
+        return {tuple(e.absolute_path) for e in errors if e.validator in ("type", "enum", "const")}
+
+    def _errors(self, arguments: dict[str, Any]) -> list[ValidationError]:
+        # With a registry of its own, jsonschema never fetches a `$ref` that a page names.
+        return list(Draft202012Validator(self.input_schema, registry=Registry()).iter_errors(arguments))
 
     def _fault_in_schema(self) -> str | None:
         try:

@@ -15,9 +15,9 @@ from webmcp_sdk._core.publish.catalog import CATALOG_PATH, SCRIPT_PATH
 from webmcp_sdk._toolkit.browser import tools as driven
 from webmcp_sdk._toolkit.browser.driver import HostFailure, Tab, open_tab
 from webmcp_sdk._toolkit.browser.launch import SETTING, chromium
+from webmcp_sdk._toolkit.browser.sign_in import REFUSED, is_for
 from webmcp_sdk._toolkit.check.browser_calls import call_tools
 from webmcp_sdk._toolkit.check.facts import Json, Page, Rejection, Rendering, Site, Tool
-from webmcp_sdk._toolkit.check.sign_in import HOW_TO_SAVE
 from webmcp_sdk._toolkit.check.visits import not_a_page, shown
 
 _LOAD_MS = 60_000
@@ -29,7 +29,7 @@ _FETCH_TEXT = "url => fetch(url).then(response => response.text())"
 
 async def inspect_url(url: str, paths: Sequence[str], sign_in: Json | None, call: bool) -> Site:
     site = Site()
-    if sign_in and not _is_for(sign_in, url):
+    if sign_in and not is_for(sign_in, url):
         site.notes.append(f"The saved sign-in holds nothing for {urlsplit(url).hostname}.")
     async with chromium() as browser:
         for address in dict.fromkeys([url, *(urljoin(url, path) for path in paths)]):
@@ -140,14 +140,8 @@ async def _evaluate(tab: Tab, expression: str, argument: object = None) -> Any:
 def _cannot_open(url: str, error: Exception) -> str:
     cause = next(iter(str(error).splitlines()), "it stopped answering").partition(" at http")[0]
     if "new_context" in cause:
-        return f"the browser refused the saved sign-in: {HOW_TO_SAVE}."
+        return REFUSED
     return f"cannot open {shown(url)} ({cause.removeprefix('Page.goto: ')}): is the site running?"
-
-
-def _is_for(sign_in: Json, url: str) -> bool:
-    hosts = [cookie["domain"].lstrip(".") for cookie in sign_in["cookies"]]
-    hosts += [entry["origin"].rpartition("/")[2].partition(":")[0] for entry in sign_in["origins"]]
-    return any(f".{urlsplit(url).hostname}".endswith(f".{host}") for host in hosts)
 
 
 def _is_local(url: str) -> bool:

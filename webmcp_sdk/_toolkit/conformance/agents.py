@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, Protocol
 
+from webmcp_sdk._files.located_yaml import Place, Spelt
 from webmcp_sdk._toolkit.browser.driver import Tab
 from webmcp_sdk._toolkit.browser.tools import Tool
 from webmcp_sdk._toolkit.conformance.steps import GaveUp, follow
@@ -34,6 +35,7 @@ class ReferenceAgent:
         arguments, may_fail = step.get("with", {}), step.get("fails", False)
         if not isinstance(arguments, dict):
             raise GaveUp(f"'with' needs a mapping, and got {arguments!r}")
+        arguments = _as_meant(arguments, tool)
         if not may_fail and (errors := tool.schema_errors(arguments)):
             raise GaveUp(f"the call does not fit the schema of {tool.name}: {'; '.join(errors)}")
         call = await tab.call(tool.ref, arguments, accept=step.get("confirm") != "decline")
@@ -48,6 +50,20 @@ class ReferenceAgent:
                 return tool
         offered = ", ".join(tool.name for tool in tools) or "no tools"
         raise GaveUp(f"{tab.path} does not offer {name}; it offers {offered}")
+
+
+def _as_meant(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
+    """`3.10`, typed without quotes, goes as that text wherever the tool refuses the number."""
+    refused = tool.refused_places(arguments)
+
+    def settle(value: Any, place: Place) -> Any:
+        if isinstance(value, dict):
+            return {key: settle(item, (*place, key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [settle(item, (*place, index)) for index, item in enumerate(value)]
+        return str(value) if isinstance(value, Spelt) and place in refused else value
+
+    return dict(settle(arguments, ()))
 
 
 class NullAgent:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from webmcp_sdk._files.located_yaml import Spelt
 from webmcp_sdk._toolkit.browser.transcript import compact_json
 from webmcp_sdk._toolkit.conformance.answers import Mismatch
 from webmcp_sdk._toolkit.conformance.phrases import absent
@@ -59,6 +60,8 @@ def fits(pattern: Any, value: Any) -> bool:
         return isinstance(value, dict) and all(k in value and fits(v, value[k]) for k, v in pattern.items())
     if isinstance(pattern, list):
         return isinstance(value, list) and _pair_up(pattern, value, fits)
+    if isinstance(pattern, Spelt) and isinstance(value, str):
+        return str(pattern) == value
     if isinstance(pattern, float | Decimal) and isinstance(value, int | float):
         return abs(float(pattern) - value) < 1e-9  # 3 * 1.1, worked out in an expression
     return bool(pattern == value)

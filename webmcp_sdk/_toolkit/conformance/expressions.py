@@ -10,15 +10,10 @@ from jinja2 import StrictUndefined, Template, Undefined, meta
 from jinja2.environment import TemplateExpression
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from webmcp_sdk._files.located_yaml import Source
 from webmcp_sdk._toolkit.conformance import phrases
 
 _WHOLE_EXPRESSION = re.compile(r"\s*\{\{((?:(?!\{\{).)*)\}\}\s*", re.DOTALL)
-
-
-class Source(str):
-    """Text from a task file, which knows its place there."""
-
-    where = ""
 
 
 class ExpressionError(Exception):

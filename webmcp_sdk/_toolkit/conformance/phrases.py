@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
+from webmcp_sdk._files.located_yaml import Spelt
+
 Span = tuple[int, int]
 
 _SMALL_NUMBERS = (  # noqa: SIM905
@@ -44,7 +46,7 @@ def numbers_in(text: str) -> Iterator[tuple[Decimal, Span]]:
 
 def as_number(value: Any) -> Decimal:
     try:
-        return Decimal(str(value).replace(",", ""))
+        return Decimal(repr(value) if isinstance(value, Spelt) else str(value).replace(",", ""))
     except ArithmeticError:
         raise ValueError(f"{value!r} is not a number") from None
 
@@ -59,6 +61,8 @@ def find(phrase: Any, text: str, *, affirmed: bool = False) -> list[Span]:
         spans = _quantities(phrase.get("number"), flatten(phrase["unit"]), text)
     elif isinstance(phrase, int | float | Decimal) and not isinstance(phrase, bool):
         spans = [span for value, span in numbers_in(text) if value == as_number(phrase)]
+        if isinstance(phrase, Spelt) and not spans:
+            spans = find(str(phrase), text)
     else:
         spans = [found.span() for found in re.finditer(_words(str(phrase)), text, re.IGNORECASE)]
     return [span for span in spans if not (affirmed and is_negated(text, span))]

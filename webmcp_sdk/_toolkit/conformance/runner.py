@@ -12,6 +12,7 @@ from playwright.async_api import Browser, Error
 from webmcp_sdk._core.errors import CannotRun
 from webmcp_sdk._toolkit.browser.driver import Host, HostFailure, Tab, open_tab
 from webmcp_sdk._toolkit.browser.launch import SETTING, chromium
+from webmcp_sdk._toolkit.browser.sign_in import REFUSED
 from webmcp_sdk._toolkit.browser.tools import catalog_chars
 from webmcp_sdk._toolkit.browser.transcript import Action, Call, Event
 from webmcp_sdk._toolkit.conformance.agents import Agent
@@ -91,7 +92,7 @@ async def attempt_task(
     since_ns = time.time_ns()
     opened = False
     try:
-        async with open_tab(browser, url, host=host) as tab:
+        async with open_tab(browser, url, host=host, storage_state=target.sign_in) as tab:
             opened = True
             await _let_act(agent, attempt, tab)
             # While the tab is open: it reports the calls that never left it.
@@ -100,6 +101,8 @@ async def attempt_task(
                 attempt.spans_checked = True
     except Error as error:
         cause = error.message.splitlines()[0]
+        if target.sign_in and "new_context" in cause and browser.is_connected():
+            raise CannotRun(REFUSED) from None
         if not opened:
             raise CannotRun(f"{url} did not load ({cause}): check that the site is running.") from None
         attempt.failures.append(Failure("agent", "the browser to keep working", cause))

@@ -1,6 +1,7 @@
 """One whole run of `webmcp conformance`, from its options to its report."""
 
 import asyncio
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -10,6 +11,7 @@ from urllib.parse import urlsplit
 
 from webmcp_sdk._core.errors import CannotRun
 from webmcp_sdk._toolkit.browser.driver import Host
+from webmcp_sdk._toolkit.browser.sign_in import HOW_TO_SAVE, is_for, load_sign_in
 from webmcp_sdk._toolkit.conformance import targets
 from webmcp_sdk._toolkit.conformance.agents import Agent, NullAgent, ReferenceAgent
 from webmcp_sdk._toolkit.conformance.report import Json, run_report, task_report
@@ -34,6 +36,7 @@ class Options:
     scale: int = 1
     no_webmcp: bool = False
     otlp_port: int | None = None
+    sign_in: Path | None = None
 
     def __post_init__(self) -> None:
         if self.url and not self.tasks:
@@ -44,6 +47,8 @@ class Options:
             raise CannotRun("site names, --seed and --scale are for the golden sites: drop them, or --url.")
         if self.otlp_port and not self.url:
             raise CannotRun("--otlp-port goes with --url: the golden sites' spans are always checked.")
+        if self.sign_in and not self.url:
+            raise CannotRun("--sign-in goes with --url: the golden sites' tasks sign in themselves.")
         if self.no_webmcp and (self.agent != "reference" or self.host != "native" or self.otlp_port):
             raise CannotRun(
                 "--no-webmcp walks the pages and calls no tools: drop --agent, --host and --otlp-port."
@@ -102,6 +107,8 @@ def task_files(options: Options) -> dict[str, TaskFile]:
         files = {targets.site_name(options.url): load(options.tasks)}
     else:
         files = dict.fromkeys(targets.golden_task_files(options.sites), load(options.tasks))
+    for warning in (warning for file in files.values() for warning in file.warnings):
+        print(f"Warning: {warning}.", file=sys.stderr)
     return targets.select_tasks(files, options.task_ids)
 
 
@@ -109,12 +116,20 @@ def task_files(options: Options) -> dict[str, TaskFile]:
 def running_targets(options: Options, files: dict[str, TaskFile]) -> Iterator[list[targets.Target]]:
     def start(site: str, file: TaskFile) -> AbstractContextManager[targets.Target]:
         if options.url:
-            return targets.owner_target(options.url, file, otlp_port=options.otlp_port)
+            sign_in = _saved_sign_in(options.sign_in, options.url) if options.sign_in else None
+            return targets.owner_target(options.url, file, otlp_port=options.otlp_port, sign_in=sign_in)
         tools = not options.no_webmcp
         return targets.golden_target(site, file, seed=options.seed, scale=options.scale, tools=tools)
 
     with ExitStack() as stack:
         yield [stack.enter_context(start(site, file)) for site, file in files.items()]
+
+
+def _saved_sign_in(path: Path, url: str) -> Json:
+    state = load_sign_in(path)
+    if not is_for(state, url):
+        raise CannotRun(f"{path} holds nothing for {urlsplit(url).hostname}: {HOW_TO_SAVE}.")
+    return state
 
 
 def _agent(options: Options) -> Agent:

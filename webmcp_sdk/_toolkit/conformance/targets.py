@@ -36,6 +36,7 @@ class Target:
     reset: Callable[[], object]
     state: Callable[[], dict[str, Any]]
     spans: SpanLog | None = None
+    sign_in: dict[str, Any] | None = None  # every attempt starts with it
 
     @property
     def tasks(self) -> list[Task]:
@@ -109,7 +110,9 @@ def site_name(url: str) -> str:
 
 
 @contextmanager
-def owner_target(url: str, file: TaskFile, *, otlp_port: int | None = None) -> Iterator[Target]:
+def owner_target(
+    url: str, file: TaskFile, *, otlp_port: int | None = None, sign_in: dict[str, Any] | None = None
+) -> Iterator[Target]:
     """A site that is already running. Its spans are checked if it exports them to `otlp_port`."""
     today = str(datetime.now(UTC).date())
     for task in file.tasks:
@@ -147,7 +150,7 @@ def owner_target(url: str, file: TaskFile, *, otlp_port: int | None = None) -> I
         spans = SpanLog(patience=10) if otlp_port else None  # an exporter batches for 5 s by default
         if spans and otlp_port:
             stack.enter_context(serve(spans.otlp_receiver(), otlp_port))
-        yield Target(site_name(url), url, file, file.facts, today, reset, state, spans)
+        yield Target(site_name(url), url, file, file.facts, today, reset, state, spans, sign_in)
 
 
 class _HookFailed(Exception):

@@ -12,8 +12,8 @@ from jinja2 import TemplateSyntaxError
 from jsonschema import Draft202012Validator, ValidationError
 
 from webmcp_sdk._core.errors import CannotRun
-from webmcp_sdk._toolkit.conformance.expressions import Source, is_template, names_in
-from webmcp_sdk._toolkit.conformance.located_yaml import Document, Place
+from webmcp_sdk._files.located_yaml import Document, Place, Source
+from webmcp_sdk._toolkit.conformance.expressions import is_template, names_in
 from webmcp_sdk._toolkit.conformance.tasks import Step, Task, TaskFile
 
 VERSION = 1
@@ -31,7 +31,7 @@ _KINDS = {
 
 
 def load(path: Path) -> TaskFile:
-    document = Document(path)
+    document = Document(path, "task file")
     data = document.data
     if not isinstance(data, dict):
         raise document.mistake((), "a task file is a mapping with 'version: 1' and 'tasks'")
@@ -56,7 +56,7 @@ def load(path: Path) -> TaskFile:
         _check_task(task)
         tasks[task.id] = task
     options = {key: data[key] for key in ("start", "reset", "state", "facts", "ignore") if key in data}
-    return TaskFile(path, list(tasks.values()), **options)
+    return TaskFile(path, list(tasks.values()), **options, warnings=[*map(str, document.warnings)])
 
 
 def each_step(steps: list[Any]) -> Iterator[Step]:

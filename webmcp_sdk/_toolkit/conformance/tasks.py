@@ -57,6 +57,7 @@ class TaskFile:
     state: dict[str, Any] | None = None
     facts: dict[str, Any] = field(default_factory=dict)
     ignore: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def setup_names(facts: Any, today: str) -> Mapping[str, Any]:

@@ -36,8 +36,8 @@ def command(
     json_file: Annotated[Path | None, Option("--json", metavar="FILE", help="Write a JSON report.")] = None,
 ) -> None:
     """Audit a site's tools: any site by its URL, or an app with no browser. It never calls a write."""
+    from webmcp_sdk._toolkit.browser.sign_in import load_sign_in
     from webmcp_sdk._toolkit.check.report import build_report, print_report
-    from webmcp_sdk._toolkit.check.sign_in import load_sign_in
     from webmcp_sdk._toolkit.check.visits import shown
 
     paths, ignored = page or [], ignore or []

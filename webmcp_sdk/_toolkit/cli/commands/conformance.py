@@ -21,6 +21,10 @@ def command(
         str | None, Option("--url", metavar="URL", help="Test this running site instead of the golden ones.")
     ] = None,
     tasks: Annotated[Path | None, Option(metavar="FILE", help="The task file for --url.")] = None,
+    sign_in: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="With --url: start from this saved sign-in."),
+    ] = None,
     agent: Annotated[
         Literal["reference", "null"], Option(help="The null agent does nothing, and should pass nothing.")
     ] = "reference",
@@ -44,14 +48,16 @@ def command(
     from webmcp_sdk._toolkit.conformance.formats import as_html, as_json, as_junit
     from webmcp_sdk._toolkit.conformance.suite import Options, run_suite
 
-    options = Options(sites or [], task or [], url, tasks, agent, host, seed, scale, no_webmcp, otlp_port)
+    options = Options(
+        sites or [], task or [], url, tasks, agent, host, seed, scale, no_webmcp, otlp_port, sign_in
+    )
     outputs = [
         (path, form) for path, form in ((json_file, as_json), (junit, as_junit), (html, as_html)) if path
     ]
-    taken = {tasks.resolve()} if tasks else set()
+    taken = {path.resolve() for path in (tasks, sign_in) if path}
     for path, _ in outputs:
         if path.resolve() in taken or path.is_dir():
-            raise CannotRun(f"{path} is a folder, the task file or another report: choose another file.")
+            raise CannotRun(f"{path} is a folder, an input or another report: choose another file.")
         taken.add(path.resolve())
         check_writable(path)
     report = run_suite(options)

@@ -26,6 +26,10 @@ def command(
     task: Annotated[list[str] | None, Option(metavar="ID", help="Run only this task. Repeatable.")] = None,
     url: Annotated[str | None, Option(help="Use this running site instead of the golden ones.")] = None,
     tasks: Annotated[Path | None, Option(metavar="FILE", help="The task file for --url.")] = None,
+    sign_in: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="With --url: start from this saved sign-in."),
+    ] = None,
     seed: Annotated[int, Option(help="Vary the golden sites' facts.")] = 0,
     scale: Annotated[int, Option(min=1, help="Multiply the golden sites' records.")] = 1,
     attempts: Annotated[int, Option(min=1, help="For each task. A majority solves it.")] = 3,
@@ -61,7 +65,14 @@ def command(
     client = providers.connect(model, base_url)
     plan = Plan(
         where=Options(
-            sites or [], task or [], url, tasks, seed=seed, scale=scale, no_webmcp=interface != "webmcp"
+            sites or [],
+            task or [],
+            url,
+            tasks,
+            seed=seed,
+            scale=scale,
+            no_webmcp=interface != "webmcp",
+            sign_in=sign_in,
         ),
         model=model,
         base_url=base_url,

@@ -2,11 +2,15 @@
 
 import json
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 from webmcp_sdk._core.errors import CannotRun
-from webmcp_sdk._toolkit.check.facts import Json
+
+Json = dict[str, Any]
 
 HOW_TO_SAVE = "save one with `playwright open --save-storage=FILE URL`"
+REFUSED = f"the browser refused the saved sign-in: {HOW_TO_SAVE}."
 
 
 def load_sign_in(path: Path) -> Json:
@@ -33,3 +37,9 @@ def _all_have(items: object, *keys: str) -> bool:
     return isinstance(items, list) and all(
         isinstance(item, dict) and all(isinstance(item.get(key), str) for key in keys) for item in items
     )
+
+
+def is_for(sign_in: Json, url: str) -> bool:
+    hosts = [cookie["domain"].lstrip(".") for cookie in sign_in["cookies"]]
+    hosts += [entry["origin"].rpartition("/")[2].partition(":")[0] for entry in sign_in["origins"]]
+    return any(f".{urlsplit(url).hostname}".endswith(f".{host}") for host in hosts)
