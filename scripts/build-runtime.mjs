@@ -1,5 +1,7 @@
-// Joins and minifies webmcp_sdk/_runtime/ into the file that the SDK serves from. That file is committed, so
-// that installing the SDK needs no Node.js. With --check, this fails if it is out of date.
+// Bundles webmcp_sdk/_runtime/ into the files that the SDK serves from. They are committed, so that
+// installing the SDK needs no Node.js. With --check, this fails if one is out of date.
+//
+// bundles.json lists them from the smallest up, each with the features that it adds to the one before.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -7,40 +9,34 @@ import { build } from "esbuild";
 import { minify } from "terser";
 
 const source = new URL("../webmcp_sdk/_runtime/", import.meta.url);
-const target = new URL("built.min.js", source);
+const bundles = JSON.parse(readFileSync(new URL("bundles.json", source), "utf8"));
+const define = Object.fromEntries(
+  Object.values(bundles).flatMap((adds) => adds.map((f) => [`HAS.${f}`, "false"])),
+);
 
-const { outputFiles } = await build({
-  absWorkingDir: fileURLToPath(source),
-  entryPoints: ["main.js"],
-  bundle: true,
-  format: "esm",
-  write: false,
-});
+for (const [name, adds] of Object.entries(bundles)) {
+  for (const feature of adds) define[`HAS.${feature}`] = "true";
+  const { outputFiles } = await build({
+    entryPoints: [fileURLToPath(new URL("main.js", source))],
+    bundle: true,
+    define,
+    format: "esm",
+    minifySyntax: true,
+    write: false,
+  });
+  const { code } = await minify(outputFiles[0].text, {
+    module: true,
+    ecma: 2022,
+    compress: { passes: 3, pure_getters: true, unsafe_arrows: true },
+    mangle: { properties: { regex: /^_[a-z]/ } },
+    format: { ascii_only: true },
+  });
 
-// The server leaves out modules that a site does not use, so no code may move from one module to another.
-// esbuild heads each with a comment, which becomes a statement that the minifier has to keep in its place.
-const marked = outputFiles[0].text.replace(/^\/\/ ([\w-]+\.js)$/gm, 'MODULE("$1");');
-const { code } = await minify(marked, {
-  module: true,
-  ecma: 2022,
-  compress: { passes: 3, sequences: false, top_retain: exportedNames() },
-  mangle: { properties: { regex: /^_[a-z]/ } },
-  format: { ascii_only: true },
-});
-const built = code.replace(/MODULE\("([\w.-]+)"\);/g, "\n// $1\n").slice(1) + "\n";
-
-function exportedNames() {
-  const modules = [...marked.matchAll(/^MODULE\("(.+)"\)/gm)].map(([, name]) =>
-    readFileSync(new URL(name, source), "utf8"),
-  );
-  return [...modules.join("").matchAll(/^export (?:async )?(?:function|const) (\w+)/gm)].map(
-    ([, name]) => name,
-  );
-}
-
-if (!process.argv.includes("--check")) {
-  writeFileSync(target, built);
-} else if (readFileSync(target, "utf8") != built) {
-  console.error("built.min.js is out of date: run npm run build");
-  process.exitCode = 1;
+  const target = new URL(`built/${name}.min.js`, source);
+  if (!process.argv.includes("--check")) {
+    writeFileSync(target, code);
+  } else if (readFileSync(target, "utf8") != code) {
+    console.error(`built/${name}.min.js is out of date: run npm run build`);
+    process.exitCode = 1;
+  }
 }

@@ -11,28 +11,48 @@ const json = JSON.stringify;
 
 /**
  * @param {Tool} tool
- * @param {unknown} input
- * @param {Values} fromPage
- * @param {Call} call
  * @returns {Values}
  */
-export function readArguments(tool, input, fromPage, call) {
+export const defaultsOf = (tool) =>
+  Object.fromEntries(
+    Object.entries(tool.inputSchema.properties).flatMap(([name, schema]) =>
+      "default" in schema ? [[name, structuredClone(schema.default)]] : [],
+    ),
+  );
+
+/**
+ * @param {Call} call
+ * @param {unknown} input
+ * @param {Values} fromPage
+ * @returns {Values}
+ */
+export function readArguments(call, input, fromPage) {
   if (!isObject(input)) throw invalid("The arguments must be an object.");
   if (new Blob([json(input)]).size > MAX_BYTES) throw invalid(`The arguments exceed ${MAX_BYTES} bytes.`);
 
+  const tool = call._tool;
   /** @type {Problem[]} */
   const problems = [];
-  // A URL or a form cannot carry null, so there it means "left out".
-  const given = Object.entries(input).filter(
-    ([name, value]) =>
-      value !== undefined && (value !== null || !/query|form/.test(tool.places?.[name] + "")),
-  );
-  for (const [name, value] of given) {
-    if (Object.hasOwn(fromPage, name) && value + "" != fromPage[name]) {
+  const given = { ...input };
+  if (HAS.aliases) {
+    // Given beside the present name, the old one stays unknown.
+    for (const [old, name] of Object.entries(tool.aliases ?? {})) {
+      if (Object.hasOwn(given, old) && given[name] == null) {
+        given[name] = given[old];
+        delete given[old];
+      }
+    }
+  }
+  for (const [name, value] of Object.entries(given)) {
+    // A URL or a form cannot carry null, so there it means "left out".
+    if (value === undefined || (value === null && /query|form/.test(tool.places?.[name] + ""))) {
+      delete given[name];
+    }
+    if (HAS.pages && value != null && Object.hasOwn(fromPage, name) && value + "" != fromPage[name]) {
       problems.push({ _path: [name], _text: `this page sets it to ${json(fromPage[name])}` });
     }
   }
-  const values = read(tool.inputSchema, { ...Object.fromEntries(given), ...fromPage }, [], problems, tool);
+  const values = read(tool.inputSchema, HAS.pages ? { ...given, ...fromPage } : given, [], problems, tool);
   if (!problems.length) return values;
 
   for (const { _path, _isUnknown } of problems) {
@@ -54,7 +74,7 @@ export function readArguments(tool, input, fromPage, call) {
  * @returns {any}
  */
 function read(schema, value, path, problems, tool) {
-  const { type, anyOf, properties, additionalProperties } = schema;
+  const { type, anyOf, properties, additionalProperties, required = [] } = schema;
   /** @type {unknown[]} */
   let readings = [value];
 
@@ -80,22 +100,25 @@ function read(schema, value, path, problems, tool) {
     readings = schema.enum.includes(value)
       ? readings
       : schema.enum.filter((/** @type {unknown} */ choice) => fold(choice) == fold(value));
-  } else if (type == "array" && value !== null) {
-    readings = [
-      [value]
-        .flat()
-        .map((item, index) =>
-          read(schema.prefixItems?.[index] ?? schema.items, item, [...path, index], problems, tool),
-        ),
-    ];
+  } else if (type == "array") {
+    readings = listReadings(value).map((list) =>
+      list.map((item, index) =>
+        read(schema.prefixItems?.[index] ?? schema.items, item, [...path, index], problems, tool),
+      ),
+    );
   } else if (type == "object" && isObject(value)) {
     const names = Object.keys(properties ?? {});
-    const entries = Object.entries(value).map(([name, inner]) => {
+    const entries = Object.entries(value).flatMap(([name, inner]) => {
       const known = names.includes(name) ? properties[name] : (additionalProperties ?? !properties);
       if (!known) problems.push({ _path: [...path, name], _text: suggest(name, names), _isUnknown: true });
-      return [name, read(known || {}, inner, [...path, name], problems, tool)];
+      const before = problems.length;
+      const reading = read(known || {}, inner, [...path, name], problems, tool);
+      // Models write null for what they leave out. It counts as a value only where the schema takes it.
+      const isLeftOut =
+        inner === null && names.includes(name) && !required.includes(name) && problems.splice(before)[0];
+      return isLeftOut ? [] : [[name, reading]];
     });
-    for (const name of schema.required ?? []) {
+    for (const name of required) {
       if (!Object.hasOwn(value, name)) {
         problems.push({
           _path: [...path, name],
@@ -110,9 +133,26 @@ function read(schema, value, path, problems, tool) {
 
   // An endpoint checks its own bounds and patterns. A client tool has nobody else to do it.
   const text =
-    readings.length != 1 ? "takes " + describe(schema) : tool.client && brokenConstraint(schema, readings[0]);
+    readings.length != 1
+      ? "takes " + describe(schema)
+      : HAS.client && tool.client && brokenConstraint(schema, readings[0]);
   if (text) problems.push({ _path: path, _text: text });
   return readings[0];
+}
+
+/**
+ * One value stands for a list of it, unless it is text that spells a list, an object or nothing.
+ * @param {any} value
+ * @returns {unknown[][]}
+ */
+function listReadings(value) {
+  if (typeof value != "string") return value === null ? [] : [[value].flat()];
+  if (!/^([[{].*[\]}]|null|None|)$/s.test(value.trim())) return [[value]];
+  try {
+    return [JSON.parse(value)].filter(Array.isArray);
+  } catch {
+    return [];
+  }
 }
 
 /**
@@ -131,7 +171,9 @@ function scalarReadings(type, value, tool) {
   if (kind != "string" || !/^-?(0|[1-9]\d*)(\.\d+)?$/.test(value)) return [];
   if (type == "number" || (type == "integer" && Number.isSafeInteger(+value))) return [+value];
   // Results give such integers as digits, and they go back exactly as they came.
-  return type == "integer" && !value.includes(".") ? [(tool.method && JSON.rawJSON?.(value)) || value] : [];
+  return type == "integer" && !value.includes(".")
+    ? [((!HAS.client || tool.method) && JSON.rawJSON?.(value)) || value]
+    : [];
 }
 
 /** @type {(schema: Schema) => string} */

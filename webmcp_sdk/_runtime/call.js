@@ -2,122 +2,111 @@
 
 import { readArguments } from "./arguments.js";
 import { runHandler } from "./client-tools.js";
-import { askPerson } from "./confirm.js";
-import { csrfToken, distrustToken } from "./csrf.js";
+import { confirmCall } from "./confirm.js";
 import { exchange } from "./exchange.js";
-import { broken, failure } from "./failure.js";
-import { beginCall, holdPending, randomId, releasePending, report, withState } from "./journey.js";
+import { broken, failure, isUnknown } from "./failure.js";
+import { beginCall, report, withState } from "./journey.js";
 import { navigateAfterResult } from "./navigation.js";
-import { REFRESH_MILLISECONDS, pageValues, refreshTools, tellOtherTabs } from "./registry.js";
+import { releasePending, writeOnce } from "./once.js";
+import { pageValues, refreshTools } from "./registry.js";
 import { prepareRequest } from "./request.js";
-import { announce, catalog, ignore, traffic, untilAborted } from "./site.js";
-
-/** @param {Result} result */
-const isUnknown = (result) => result.isError && result.outcome == "unknown";
+import { announce, briefly, modelContext, traffic, untilAborted } from "./site.js";
+import { chooseFiles } from "./uploads.js";
+import { followCall } from "./visitor.js";
 
 /**
  * Always resolves: a thrown error's message would never reach the agent.
  * @param {Tool} tool
  * @param {unknown} input
- * @param {AbortSignal} [cancel]
+ * @param {AbortSignal} cancel
  * @returns {Promise<Result>}
  */
-export async function execute(tool, input, cancel) {
-  const call = beginCall();
+export async function execute(tool, input, cancel = new AbortController().signal) {
+  const call = beginCall(tool);
   const departures = traffic._departures;
   const isRead = tool.annotations.readOnlyHint;
-  /** @type {Values} */
-  let values = {};
-  /** @type {Result} */
-  let result;
-  /** @type {AbortSignal | undefined} */
-  let signal = cancel;
-  traffic._callsInFlight++;
-  try {
-    if (traffic._navigating)
-      throw failure("navigating", "The page is changing. List the tools and call again.");
-    const fromPage = pageValues(tool);
-    if (!fromPage) throw failure("unavailable", "The page is changing. List the tools and call again.");
-    values = readArguments(tool, input ?? {}, fromPage, call);
-    const finishRequest = tool.method && prepareRequest(tool, values, call);
-    cancel?.throwIfAborted();
-    if (tool.confirm && !(await askPerson(tool, tool.confirm, values, cancel))) {
-      cancel?.throwIfAborted();
-      throw failure("declined", "The person declined. Do not repeat the call unless they ask.");
-    }
-    // The time that the person takes does not count.
-    signal = AbortSignal.any([
-      AbortSignal.timeout(Math.ceil(tool.timeout * 1000)),
-      ...(cancel ? [cancel] : []),
-    ]);
-    result = !finishRequest
-      ? await runHandler(tool, values, call, signal)
-      : await callEndpoint(tool, values, await untilAborted(finishRequest(), signal), call, signal);
-  } catch (/** @type {any} */ thrown) {
-    const [code, reason] = cancel?.aborted
-      ? ["cancelled", "The call was cancelled."]
-      : signal?.aborted
-        ? ["timeout", `No answer came in ${tool.timeout} seconds.`]
-        : ["unavailable", "The page could not make the call."];
-    result = thrown?.isError ? thrown : call._dispatched ? broken(tool, code, reason) : failure(code, reason);
-  }
+  if (HAS.navigate) traffic._callsInFlight++;
+  let result = await perform(call, input, HAS.pages ? pageValues(tool) : {}, cancel);
 
   const flags = call._flags;
   const failed = result.isError ? result : undefined;
-  if (!flags || flags.includes("mismatch")) {
-    const facts = {
+  if (!call._isRecorded) {
+    report(call, {
       outcome: failed?.outcome ?? "ok",
       code: failed?.code,
       chars: JSON.stringify(result).length,
-    };
-    report(tool.name, call, { ...facts, sent: !!call._firstSent });
+      sent: !!call._firstSent,
+    });
   }
-  if (call._dispatched && (!isRead || failed || /cookies|page/.test(flags))) {
-    distrustToken();
-    const refreshed = (catalog.perVisitor || flags.includes("stale")) && refreshTools();
-    const told = Promise.resolve(refreshed).then(tellOtherTabs);
-    // A sign-in may have changed the token, and the person is about to use the forms on this page.
-    const renewed = !tool.navigate && flags.includes("cookies") && csrfToken(false);
-    if (!signal?.aborted)
-      await untilAborted(Promise.all([told, renewed]), AbortSignal.timeout(REFRESH_MILLISECONDS)).catch(
-        ignore,
-      );
-  }
-  if (flags.includes("replay")) result = { ...result, replayed: true };
-  if (isRead && !result.isError) withState((state) => (state.read = call._started));
+  if (/replay/.test(flags)) result = { ...result, replayed: true };
+  if (isRead && !failed) withState((state) => (state.read = call._started));
 
-  announce("result", { tool: tool.name, arguments: values, result: structuredClone(result) });
+  // Before the tools are refreshed: the page may take a token from it, which the refresh then carries.
+  announce("result", {
+    tool: tool.name,
+    arguments: call._values,
+    result: structuredClone(result),
+    ...(call._response !== undefined && { response: call._response }),
+  });
+  const refreshed =
+    HAS.when && call._dispatched && (!isRead || failed || /cookies|page|split/.test(flags))
+      ? briefly(followCall(call))
+      : /stale/.test(flags) && refreshTools();
+  if (!call._signal?.aborted) await refreshed;
+
   // A page that a write answers with may be a form's error page, which is no success.
-  if (tool.navigate && !result.isError && (isRead || !call._isBarePage)) {
-    navigateAfterResult(tool, tool.navigate, [result, values]);
+  if (HAS.navigate && tool.navigate && !failed && (isRead || !call._isBarePage)) {
+    navigateAfterResult(tool, tool.navigate, [result, call._values]);
   }
-  const delivered = !cancel?.aborted && departures == traffic._departures;
-  releasePending(call, delivered && !isUnknown(result));
-  traffic._callsInFlight--;
+  if (tool.once) await briefly(hearOfCancellations());
+  releasePending(call, !cancel.aborted && departures == traffic._departures && !isUnknown(result));
+  if (HAS.navigate) traffic._callsInFlight--;
   return result;
 }
 
 /**
- * A write whose result the agent never saw keeps its id, so that repeating it cannot run it twice.
- * @param {Tool} tool
- * @param {Values} values
- * @param {Outgoing} request
+ * Chromium never tells of a cancellation that arrives after the result has left. One that is on its way
+ * arrives before the answer to a later question. The first question gives the page's listeners their turn.
+ */
+async function hearOfCancellations() {
+  await modelContext()?.getTools?.();
+  await modelContext()?.getTools?.();
+}
+
+/**
+ * Never rejects.
  * @param {Call} call
- * @param {AbortSignal} signal
+ * @param {unknown} input
+ * @param {Values | undefined} fromPage undefined if this page does not offer the tool
+ * @param {AbortSignal} cancel
  * @returns {Promise<Result>}
  */
-async function callEndpoint(tool, values, request, call, signal) {
-  const isRepeat = tool.once && holdPending(tool, values, call);
-  const result = await exchange(tool, request, call, signal);
-  if (!isRepeat || !isUnknown(result)) return result;
-
-  // Secrets are not part of the digest, so a sign-in with another password only looks like a repeat.
-  const isAnotherCall = tool.sensitive && call._flags.includes("mismatch");
-  const hasCheckedSince = withState((state) => state.read >= (call._ended ?? Infinity));
-  if (!isAnotherCall && !hasCheckedSince) return result;
-  releasePending(call, true);
-  call._id = randomId();
-  call._flags = "";
-  call._firstSent = call._ended = undefined;
-  return callEndpoint(tool, values, request, call, signal);
+export async function perform(call, input, fromPage, cancel) {
+  const tool = call._tool;
+  try {
+    if (HAS.navigate && (traffic._navigating || !fromPage)) {
+      const code = traffic._navigating ? "navigating" : "unavailable";
+      throw failure(code, "The page is changing. List the tools and call again.");
+    }
+    call._values = readArguments(call, input ?? {}, /** @type {Values} */ (fromPage));
+    const build = HAS.client && tool.client ? undefined : prepareRequest(call);
+    if (HAS.uploads && tool.uploads) call._files = await chooseFiles(call, tool.uploads, cancel);
+    if (HAS.confirm && tool.confirm) await confirmCall(call, tool.confirm, cancel);
+    // The time that the person takes does not count.
+    const signal = AbortSignal.any([AbortSignal.timeout(Math.ceil(tool.timeout * 1000)), cancel]);
+    call._signal = signal;
+    if (HAS.client && !build) return await runHandler(call);
+    /** @param {boolean} [skipsForm] */
+    const request = (skipsForm) =>
+      untilAborted(/** @type {NonNullable<typeof build>} */ (build)(skipsForm), signal);
+    return await (tool.once ? writeOnce(call, request) : exchange(call, await request()));
+  } catch (/** @type {any} */ thrown) {
+    return thrown?.isError
+      ? thrown
+      : cancel.aborted
+        ? broken(call, "cancelled", "The call was cancelled.")
+        : call._signal?.aborted
+          ? broken(call, "timeout", `No answer came in ${tool.timeout} seconds.`)
+          : broken(call, "unavailable", "The page could not make the call.");
+  }
 }

@@ -1,5 +1,6 @@
 // Tools whose handler the page supplies, as `window.webmcpHandlers[name]`.
 
+import { defaultsOf } from "./arguments.js";
 import { broken, failure, invalid } from "./failure.js";
 import { catalog, isObject, untilAborted } from "./site.js";
 
@@ -9,28 +10,23 @@ const HANDLER_CODES =
   /^(invalid_arguments|unauthenticated|forbidden|not_found|conflict|rate_limited|unavailable)$/;
 
 /**
- * @param {Tool} tool
- * @param {Values} values
  * @param {Call} call
- * @param {AbortSignal} signal
  * @returns {Promise<Result>}
  */
-export async function runHandler(tool, values, call, signal) {
+export async function runHandler(call) {
+  const { _tool: tool, _values: values, _signal: signal } = call;
   if (isTooDeep(values, MAX_NESTING)) throw invalid(`The arguments nest deeper than ${MAX_NESTING} levels.`);
   const handlers = window.webmcpHandlers ?? {};
   if (!Object.hasOwn(handlers, tool.name)) throw failure("unavailable", `This page cannot run ${tool.name}.`);
-  const defaults = Object.entries(tool.inputSchema.properties).flatMap(([name, schema]) =>
-    "default" in schema ? [[name, structuredClone(schema.default)]] : [],
-  );
   signal.throwIfAborted();
   call._dispatched = true;
   try {
-    const input = { ...Object.fromEntries(defaults), ...values };
+    const input = { ...defaultsOf(tool), ...values };
     return toResult(await untilAborted(handlers[tool.name](input, { signal }), signal));
   } catch (error) {
     signal.throwIfAborted();
     reportError(error); // for the page's own error tracking; the agent never sees its text
-    throw broken(tool, "server_error", "The page failed while handling the call.");
+    throw broken(call, "server_error", "The page failed while handling the call.");
   }
 }
 

@@ -1,58 +1,64 @@
-// Asks the person before a call leaves. It is a courtesy: an agent that can click can also accept.
+// The sentence that the person must accept, filled from the arguments and the preview.
 
+import { defaultsOf } from "./arguments.js";
+import { perform } from "./call.js";
+import { askPerson } from "./dialog.js";
+import { failure } from "./failure.js";
+import { beginCall } from "./journey.js";
+import { asText, catalog, isObject } from "./site.js";
 import { fill } from "./template.js";
 
-/**
- * @param {Tool} tool
- * @param {string} template
- * @param {Values} values
- * @param {AbortSignal | undefined} signal
- * @returns {Promise<boolean>}
- */
-export function askPerson(tool, template, values, signal) {
-  const defaults = Object.entries(tool.inputSchema.properties).map(([name, schema]) => [
-    name,
-    schema.default,
-  ]);
-  const sentence = fill(template, [values, Object.fromEntries(defaults)], (text) => text ?? "");
-  /**
-   * Styles go through the CSS object model, which a Content Security Policy allows.
-   * @param {string} tag
-   * @param {Node} parent
-   * @param {string} style
-   * @param {object} properties
-   * @returns {any}
-   */
-  const add = (tag, parent, style, properties) =>
-    parent.appendChild(Object.assign(document.createElement(tag), { style }, properties));
+/** @type {(value: any) => string} */
+const inWords = (value) =>
+  Array.isArray(value)
+    ? value.map(inWords).join(", ")
+    : isObject(value) && !value.rawJSON
+      ? Object.entries(value)
+          .map(([name, inner]) => `${name}: ${inWords(inner)}`)
+          .join(", ")
+          .replace(/.+/s, "($&)")
+      : asText(value ?? "");
 
-  /** @type {HTMLDialogElement} */
-  const dialog = add(
-    "dialog",
-    document.body,
-    "all:revert;max-width:28em;border-width:1px;border-radius:.5em;font:1rem system-ui;overflow-wrap:anywhere",
-    { role: "alertdialog", ariaLabel: sentence },
-  );
-  dialog.dataset.webmcpConfirm = "";
-  add("p", dialog, "margin:.5em", { textContent: sentence });
-  // The first button takes the focus, so a stray Enter declines.
-  for (const [value, textContent] of [
-    ["decline", "Decline"],
-    ["accept", "Accept"],
-  ]) {
-    const onclick = () => dialog.close(value);
-    add("button", dialog, "all:revert;font:inherit;margin:.5em;padding:.5em 1em", {
-      value,
-      textContent,
-      onclick,
+/**
+ * Resolves once the person has accepted a sentence that is still true.
+ * @param {Call} call
+ * @param {string} template
+ * @param {AbortSignal} cancel
+ */
+export async function confirmCall(call, template, cancel) {
+  const tool = call._tool;
+  const sources = [call._values, defaultsOf(tool)];
+  if (!HAS.preview || !tool.preview) return askPerson(call, fill(template, sources, inWords), cancel);
+
+  for (let accepted; ;) {
+    const sentence = fill(template, [...sources, await readPreview(call, cancel)], (value, name) => {
+      // A sentence with a hole in place of the price is none to accept.
+      if (value == null && !Object.hasOwn(tool.inputSchema.properties, name.split(".")[0])) {
+        throw failure("unavailable", `The person cannot be asked: ${tool.preview} gave no ${name}.`);
+      }
+      return inWords(value);
     });
+    if (sentence == accepted) return;
+    await askPerson(call, sentence, cancel);
+    accepted = sentence;
   }
-  return new Promise((resolve) => {
-    signal?.addEventListener("abort", () => dialog.close());
-    dialog.onclose = () => {
-      dialog.remove();
-      resolve(dialog.returnValue == "accept");
-    };
-    dialog.showModal();
-  });
+}
+
+/**
+ * The read tool gets those of the call's arguments that it takes.
+ * @param {Call} call
+ * @param {AbortSignal} cancel
+ */
+async function readPreview({ _tool: { preview }, _values: values }, cancel) {
+  const tool = catalog.tools.find(({ name }) => name == preview);
+  if (!tool) throw failure("unavailable", `The person cannot be asked: ${preview} is not offered.`);
+  const shared = Object.entries(values)
+    .filter(([name]) => Object.hasOwn(tool.inputSchema.properties, name))
+    .map(([name, value]) => [name, value?.rawJSON ?? value]);
+  // As `shaped`, it never takes a cache's copy.
+  const read = beginCall(/** @type {Tool} */ ({ ...tool, shaped: true, confirm: undefined }));
+  const result = await perform(read, Object.fromEntries(shared), {}, cancel);
+  if (result.isError)
+    throw failure(result.code, `The person cannot be asked: ${preview} failed. ${result.error}`);
+  return result;
 }

@@ -1,19 +1,22 @@
 // The CSRF token, read as the site's own pages read it.
 
 import { tokenFromHtml } from "./html-token.js";
-import { base, catalog, decoded } from "./site.js";
+import { base, catalog, decoded, fetchFromSite } from "./site.js";
 
 export const token = { _mayBeStale: false };
 
 /** A sign-in often changes the token, and the copy in this page's HTML does not follow. */
 export const distrustToken = () => (token._mayBeStale = true);
 
-/** @param {boolean} needed whether a missing token is worth a request */
-export async function csrfToken(needed) {
+/**
+ * @param {boolean} needed whether a missing token is worth a request
+ * @param {Document} [fetched] a page that has just come from the site
+ */
+export async function csrfToken(needed, fetched) {
   const { csrf } = catalog;
-  if (!csrf?.cookie) return csrf && tokenFromHtml(csrf, needed);
+  if (!csrf?.cookie) return csrf && tokenFromHtml(csrf, needed, fetched);
   // Some sites set the cookie only on pages that have a form.
-  for (const page of csrf.pages) if (needed && !cookie(csrf.cookie)) await fetch(base + page);
+  for (const page of csrf.pages) if (needed && !cookie(csrf.cookie)) await fetchFromSite(base + page);
   return cookie(csrf.cookie);
 }
 

@@ -1,70 +1,116 @@
 // Sends a call, recovers a lost answer, and follows redirects.
 
-import { broken, failure } from "./failure.js";
-import { catalog, isObject, sleep, untilAborted } from "./site.js";
+import { STATUS_CODES, broken, failure } from "./failure.js";
+import { base, catalog, fetchFromSite, ignore, isObject, site, sleep, untilAborted } from "./site.js";
 
 const MAX_HOPS = 9;
 /** With pauses that double from 100 ms, a write outlasts a worker's restart. */
 const WRITE_RETRIES = 6;
+/** How often a balancer may pick a host with another ledger. */
+const MAX_STRAYS = 30;
 
 /**
- * @param {Tool} tool
- * @param {Outgoing} request
  * @param {Call} call
- * @param {AbortSignal} signal
+ * @param {Outgoing} request
  * @returns {Promise<Result>}
  */
-export async function exchange(tool, request, call, signal) {
+export async function exchange(call, request) {
   let hop = 0;
-  let [result, flags] = await send(tool, request, call, signal, hop);
-  while (flags.includes("redirect")) {
+  let extra = {};
+  let [result, flags] = await send(call, request, hop);
+  while (/redirect/.test(flags)) {
+    extra = { ...extra, ...result.extra };
+    const isSettled = /settled/.test(call._flags);
     const target = new URL(result.redirect, request._url);
+    /** @type {Result} */
+    let landing = { redirect: target.href };
+    flags = "";
     // By host: behind a proxy, an app often takes its own scheme for http.
-    if (target.host != location.host) return { redirect: target.href };
-    if (++hop > MAX_HOPS) throw broken(tool, "server_error", "The site redirects in a circle.");
-    const url = location.origin + target.pathname + target.search;
-    request = { ...request, _url: url, ...(!result.keepMethod && { _method: "GET", _body: undefined }) };
-    [result, flags] = await send(tool, request, call, signal, hop);
+    if (target.host == site.host) {
+      landing = { page: target.pathname };
+      const url = site.origin + target.pathname + target.search;
+      request = { ...request, _url: url, ...(!result.keepMethod && { _method: "GET", _body: undefined }) };
+      try {
+        if (++hop > MAX_HOPS) throw broken(call, "server_error", "The site redirects in a circle.");
+        [result, flags] = await send(call, request, hop);
+      } catch (problem) {
+        if (!isSettled) throw problem;
+      }
+    }
+    if (flags) continue;
     // Another server has the page. What it answers says nothing about the call.
-    if (!flags) return { page: target.pathname };
+    if (!isSettled && !call._isRecorded && !call._tool.annotations.readOnlyHint) {
+      throw broken(call, "unavailable", `The site redirects to ${landing.page ?? landing.redirect}.`);
+    }
+    result = landing;
   }
-  call._isBarePage = !hop && flags.includes("page");
-  return result;
+  if (HAS.navigate) call._isBarePage = !hop && /page/.test(flags) && !/fragment|settled/.test(flags);
+  if (/split/.test(flags)) ({ result, response: call._response } = result);
+  return result.isError ? result : { ...result, ...extra };
 }
 
 /**
- * A re-sent request has the same id, so the server runs it at most once.
- * @param {Tool} tool
- * @param {Outgoing} request
+ * Asks which ledger the site has, and whether the call is in it. Throws a failure if it does not say.
  * @param {Call} call
- * @param {AbortSignal} signal
- * @param {number} hop
+ * @param {Outgoing} request the call's own, whose headers a gateway may want
+ */
+export async function askLedger(call, { _headers }) {
+  const [answer] = await send(call, { _url: base + "/_webmcp/ledger", _method: "POST", _headers });
+  if (answer.isError) throw answer;
+  return answer;
+}
+
+/**
+ * @param {Call} call
+ * @param {Outgoing} request
+ * @returns {Promise<boolean | void>} undefined if the call's own ledger does not answer
+ */
+export const isEntered = (call, request) =>
+  askLedger(call, request).then(
+    ({ ledger, entered }) => (ledger == call._ledger ? entered : undefined),
+    ignore,
+  );
+
+/**
+ * A re-sent request has the same id, so the server runs it at most once.
+ * @param {Call} call
+ * @param {Outgoing} request
+ * @param {number} [hop] undefined for a question to the ledger, which is no part of the call
  * @returns {Promise<[result: Result, flags: string]>}
  */
-async function send(tool, request, call, signal, hop) {
-  for (let retry = 0; ; retry++) {
+async function send(call, request, hop) {
+  const { _tool: tool, _signal: signal } = call;
+  const isQuestion = hop === undefined;
+  for (let retries = 0, strays = 0; ;) {
     signal.throwIfAborted();
     const sent = Date.now();
     const age = call._firstSent ? Math.max(sent - call._firstSent, 1) : 0;
     const headers = new Headers(request._headers);
-    for (const [name, value] of Object.entries({
-      Tool: tool.name,
-      Revision: tool.revision,
-      Call: call._id,
-      Journey: call._journey,
-      Index: call._index,
-      Page: call._page,
-      ...(tool.once && { Age: age }),
-      ...(hop && { Hop: hop }),
-    })) {
-      headers.set("WebMCP-" + name, value + "");
+    const claims = isQuestion
+      ? { Asks: call._id }
+      : {
+          Tool: tool.name,
+          Revision: tool.revision,
+          Call: call._id,
+          Journey: call._journey,
+          Index: call._index,
+          Page: call._page,
+          Ledger: call._ledger,
+          ...(tool.once && { Age: age }),
+          ...(hop && { Hop: hop }),
+          ...(/settled/.test(call._flags) && { Settled: 1 }),
+        };
+    for (const [name, value] of Object.entries(claims))
+      if (value != null) headers.set("WebMCP-" + name, value + "");
+    if (!isQuestion) {
+      call._firstSent ??= sent;
+      call._dispatched = true;
     }
-    call._firstSent ??= sent;
-    call._dispatched = true;
 
-    let lost = broken(tool, "network", "The connection to the site failed.");
+    let result = broken(call, "network", "The connection to the site failed.");
+    let isStray;
     try {
-      const response = await fetch(request._url, {
+      const response = await fetchFromSite(request._url, {
         method: request._method,
         body: request._body,
         headers,
@@ -72,44 +118,47 @@ async function send(tool, request, call, signal, hop) {
         cache: "no-store",
         redirect: "manual",
       });
-      const flags = response.headers.get("WebMCP-Answer") ?? "";
-      lost = await (flags ? response.json() : foreignResult(tool, response, age));
-      const ended = response.headers.get("WebMCP-Ended");
-      if (ended && !hop) call._ended = sent - +ended;
-      // A gateway's error is worth asking again. Any other foreign answer may be the endpoint's own, reached
-      // without the ledger because a proxy dropped the headers: asking again would run it again.
-      const isOpen = flags ? flags.includes("unsure") : response.status > 500;
-      if (!isOpen) {
-        call._flags += flags;
-        return [lost, flags];
+      /** @param {string} name */
+      const header = (name) => response.headers.get("WebMCP-" + name) ?? "";
+      const flags = header("Answer");
+      // Otherwise a cache has given another call's answer.
+      if (call._id.startsWith(header("For"))) {
+        result = await (flags ? response.json() : foreignResult(call, request, response, !age && hop == 0));
+        if (hop == 0) call._ended = header("Ended") ? sent - +header("Ended") : undefined;
+        isStray = /elsewhere/.test(flags);
+        // A gateway's error is worth asking again. Any other foreign answer may be the endpoint's own, reached
+        // without the ledger because a proxy dropped the headers: asking again would run it again.
+        const mayChange = isStray
+          ? ++strays <= MAX_STRAYS
+          : flags
+            ? /unsure/.test(flags)
+            : response.status > 500;
+        if (!mayChange) {
+          call._flags += flags + " ";
+          if (flags && !isQuestion && !/open|mismatch|unsure/.test(flags)) call._isRecorded = true;
+          return [result, flags];
+        }
       }
     } catch {}
     signal.throwIfAborted();
-    if (retry >= (tool.annotations.readOnlyHint ? 1 : WRITE_RETRIES)) throw lost;
-    await untilAborted(sleep(100 * 2 ** retry), signal);
+    if (!isStray && ++retries > (tool.annotations.readOnlyHint ? 1 : WRITE_RETRIES)) throw result;
+    await untilAborted(sleep(isStray ? 20 : 50 * 2 ** retries), signal);
   }
 }
 
-/** @type {Record<number, string>} Status 0 is a redirect, which a gateway sends to have the visitor sign in. */
-const FOREIGN_CODES = {
-  0: "unauthenticated",
-  401: "unauthenticated",
-  403: "forbidden",
-  404: "not_found",
-  429: "rate_limited",
-};
-
 /**
  * The answer came from a proxy, a cache or another server, and not through the SDK.
- * @param {Tool} tool
+ * @param {Call} call
+ * @param {Outgoing} request
  * @param {Response} response
- * @param {number} age above 0 if an earlier request may have arrived
+ * @param {boolean} isFirst the script has sent no other request for this call
  */
-async function foreignResult(tool, response, age) {
+async function foreignResult(call, request, response, isFirst) {
   const { ok, status, headers } = response;
+  const tool = call._tool;
   const type = headers.get("Content-Type");
   // A cache may hold the JSON of a read. Anything else may be a maintenance page, or a connection cut short.
-  if (ok && tool.annotations.readOnlyHint && type?.includes("json")) {
+  if (ok && tool.annotations.readOnlyHint && !tool.shaped && type?.includes("json")) {
     const text = await response.text();
     /** @type {(key: string, value: any, context?: {source: string}) => unknown} */
     const exactly = (_, value, context) =>
@@ -117,8 +166,11 @@ async function foreignResult(tool, response, age) {
     const value = JSON.parse(text, exactly);
     if (text.length <= catalog.maxResultChars) return isObject(value) ? value : { result: value };
   }
-  const code = FOREIGN_CODES[status] ?? (ok || status > 499 ? "unavailable" : "rejected");
+  const code = STATUS_CODES[status] ?? (ok || status > 499 ? "unavailable" : "rejected");
   const reason = `A proxy or a cache answered with status ${status || 302}.`;
-  const wasRefused = !ok && status < 500 && !age && (type || !status);
-  return wasRefused ? failure(code, reason, "failed") : broken(tool, code, reason);
+  const wasRefused = isFirst && !ok && status < 500 && (type || !status);
+  // What was refused may be Chromium's own copy of a request that ran.
+  return wasRefused && (!call._ledger || (await isEntered(call, request)) === false)
+    ? failure(code, reason, "failed")
+    : broken(call, code, reason);
 }

@@ -8,15 +8,29 @@
 export const failure = (code, error, outcome = "not_dispatched") => ({ isError: true, error, code, outcome });
 
 /**
- * A call that started and gave no proper answer.
- * @param {Tool} tool
+ * A call that got no proper answer.
+ * @param {Call} call
  * @param {string} code
  * @param {string} reason
  */
-export const broken = (tool, code, reason) =>
-  tool.annotations.readOnlyHint
-    ? failure(code, reason, "failed")
-    : failure(code, reason + " It may have taken effect: check before repeating it.", "unknown");
+export const broken = (call, code, reason) =>
+  !call._dispatched
+    ? failure(code, reason)
+    : call._tool.annotations.readOnlyHint
+      ? failure(code, reason, "failed")
+      : failure(code, reason + " It may have taken effect: check before repeating it.", "unknown");
+
+/** @param {Result} result */
+export const isUnknown = (result) => result.isError && result.outcome == "unknown";
+
+/** @type {Record<number, string>} Status 0 is a redirect, which a gateway sends to have the visitor sign in. */
+export const STATUS_CODES = {
+  0: "unauthenticated",
+  401: "unauthenticated",
+  403: "forbidden",
+  404: "not_found",
+  429: "rate_limited",
+};
 
 /** @param {string} error */
 export const invalid = (error) => failure("invalid_arguments", error);

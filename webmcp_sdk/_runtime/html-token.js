@@ -1,13 +1,15 @@
 // A CSRF token that comes with a page. When this page's copy is missing or stale, a fresh page is fetched.
 
 import { token } from "./csrf.js";
+import { loadPage } from "./load-page.js";
 import { base } from "./site.js";
 
 /**
  * @param {NonNullable<Catalog["csrf"]>} csrf
  * @param {boolean} needed
+ * @param {Document} [fetched]
  */
-export async function tokenFromHtml(csrf, needed) {
+export async function tokenFromHtml(csrf, needed, fetched) {
   /** @param {Document} page */
   const holders = (page) =>
     /** @type {any[]} */ ([...page.getElementsByName(csrf.meta ?? csrf.hidden ?? "")]);
@@ -15,10 +17,11 @@ export async function tokenFromHtml(csrf, needed) {
   /** @type {(page: Document) => string | undefined} */
   const tokenOf = (page) => holders(page)[0]?.[property];
 
+  if (HAS.formPage && fetched && tokenOf(fetched)) return tokenOf(fetched);
   const current = tokenOf(document);
   if (current ? !token._mayBeStale : !needed) return current;
   for (const page of csrf.pages) {
-    const fresh = tokenOf((await load(page ? base + page : location.href)) ?? new Document());
+    const fresh = tokenOf((await loadPage(page ? base + page : location.href)).response ?? new Document());
     if (fresh) {
       // The person's own forms get it too.
       for (const holder of holders(document)) holder[property] = fresh;
@@ -28,19 +31,3 @@ export async function tokenFromHtml(csrf, needed) {
   }
   return current;
 }
-
-/**
- * XMLHttpRequest, because Trusted Types forbid DOMParser.
- * @param {string} url
- * @returns {Promise<Document | null>}
- */
-const load = (url) =>
-  new Promise((resolve) => {
-    const request = new XMLHttpRequest();
-    request.open("GET", url);
-    request.setRequestHeader("Accept", "text/html");
-    request.setRequestHeader("Cache-Control", "no-cache");
-    request.responseType = "document";
-    request.onloadend = () => resolve(request.response);
-    request.send();
-  });

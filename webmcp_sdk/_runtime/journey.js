@@ -1,11 +1,8 @@
-// The tab's journey, and its writes whose result the agent never saw. Both survive a reload.
+// The tab's journey, which survives a reload, and the reports of its calls.
 
-import { base, ignore, isObject } from "./site.js";
+import { base, fetchFromSite, ignore } from "./site.js";
 
 const STORAGE_KEY = "webmcp";
-/** The ledger keeps a call for an hour. */
-const PENDING_MILLISECONDS = 50 * 60_000;
-const MAX_PENDING = 100;
 
 export const randomId = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => (byte + 256).toString(16).slice(1)).join(
@@ -35,84 +32,39 @@ export function withState(change) {
   return value;
 }
 
-/** @returns {Call} */
-export const beginCall = () =>
-  withState((state) => ({
-    _id: randomId(),
-    _journey: state.journey,
-    _index: ++state.calls,
-    _page: location.pathname.slice(0, 256),
-    _started: Date.now(),
-    _flags: "",
-    _invalid: [],
-    _unknown: [],
-  }));
-
-/** Ids in use on this page. Two equal calls at once are two wishes, so they do not share one. */
-const active = new Set();
-
 /**
- * Gives the call the id of an equal one that is still pending, or makes it pending itself.
- * @param {Tool} tool
- * @param {Values} values
- * @param {Call} call
- * @returns whether the call is a repeat
+ * @param {Pick<Tool, "name">} tool
+ * @param {number} steps 0 for what is no step of the agent's
  */
-export function holdPending(tool, values, call) {
-  const key = digest(tool, values);
-  return withState((state) => {
-    state.pending = state.pending.filter(([, , sent]) => Date.now() - sent < PENDING_MILLISECONDS);
-    const earlier = state.pending.find(([other, id]) => other == key && !active.has(id));
-    if (earlier) [, call._id, call._firstSent] = earlier;
-    else state.pending = [...state.pending.slice(-MAX_PENDING), [key, call._id, Date.now()]];
-    active.add(call._id);
-    return !!earlier;
-  });
-}
-
-/**
- * @param {Call} call
- * @param {boolean} settled the agent now knows what became of the write
- */
-export function releasePending(call, settled) {
-  if (active.delete(call._id) && settled) {
-    withState((state) => (state.pending = state.pending.filter(([, id]) => id != call._id)));
-  }
-}
-
-/**
- * Short, and blind to secrets, so that storage gives nothing away. The server tells apart calls that collide.
- * @param {Tool} tool
- * @param {Values} values
- */
-function digest(tool, values) {
-  const text = JSON.stringify([base, tool.name, values], (key, value) =>
-    tool.sensitive?.includes(key)
-      ? 0
-      : isObject(value) && !value.rawJSON
-        ? Object.fromEntries(
-            Object.keys(value)
-              .sort()
-              .map((name) => [name, value[name]]),
-          )
-        : value,
+export const beginCall = (tool, steps = 1) =>
+  withState(
+    (state) =>
+      /** @type {Call} */ (
+        /** @type {object} */ ({
+          _tool: tool,
+          _values: {},
+          _id: randomId(),
+          _journey: state.journey,
+          _index: (state.calls += steps),
+          _page: location.pathname.slice(0, 256),
+          _started: Date.now(),
+          _flags: "",
+          _invalid: [],
+          _unknown: [],
+        })
+      ),
   );
-  let hash = 0;
-  for (const character of text) hash = Math.imul(hash ^ character.charCodeAt(0), 16777619);
-  return hash;
-}
 
 /**
  * Tells the server of a call that it has not recorded itself. Names only: never a value.
- * @param {string} tool
  * @param {Call} call
  * @param {object} facts
  */
-export function report(tool, call, facts) {
+export function report(call, facts) {
   /** @param {string[]} names */
   const bounded = (names) => names.slice(0, 8).map((name) => name.slice(0, 64));
   const body = JSON.stringify({
-    tool,
+    tool: call._tool.name,
     call: call._id,
     journey: call._journey,
     index: call._index,
@@ -122,5 +74,5 @@ export function report(tool, call, facts) {
     unknown: bounded(call._unknown),
     ...facts,
   });
-  fetch(base + "/_webmcp/report", { method: "POST", body, keepalive: true }).catch(ignore);
+  fetchFromSite(base + "/_webmcp/report", { method: "POST", body, keepalive: true }).catch(ignore);
 }

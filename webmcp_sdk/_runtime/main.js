@@ -1,42 +1,35 @@
-// The registration script's entry. Where the browser has no WebMCP, it does nothing.
+// The registration script's entry. Where the browser has no WebMCP, it only waits for a polyfill.
 
 import { beginCall, report } from "./journey.js";
-import { joinOtherTabs, leaveOtherTabs, reconsider, refreshTools, syncTools } from "./registry.js";
-import { base, modelContext, traffic } from "./site.js";
+import { refreshTools, syncTools } from "./registry.js";
+import { base, catalog, modelContext, traffic } from "./site.js";
+import { followVisitor, reconsider } from "./visitor.js";
 
 const LOADED = Symbol.for("webmcp" + base);
 
-if (modelContext?.registerTool && !(LOADED in document)) {
-  Object.assign(document, { [LOADED]: true });
+function start() {
+  // Nothing announces a polyfill. The older the page, the more rarely this looks.
+  if (!modelContext()?.registerTool) return setTimeout(start, 50 + performance.now() / 8);
   syncTools();
-  joinOtherTabs();
-  followVisitor();
+  addEventListener("webmcp:refresh", refreshTools, true);
+  // A result that is returned while the page is leaving may never reach the agent.
+  addEventListener("beforeunload", () => traffic._departures++);
   watchDeclarativeForms();
+  if (HAS.when) {
+    followVisitor();
+    followHistory();
+    if (catalog.partial) refreshTools();
+  }
 }
 
-function followVisitor() {
+function followHistory() {
   let path = location.pathname;
   window.navigation?.addEventListener("currententrychange", () => {
     if (path == (path = location.pathname)) return;
     syncTools();
     reconsider();
   });
-  // A result that is returned while the page is leaving may never reach the agent.
-  addEventListener("beforeunload", () => traffic._departures++);
-
-  addEventListener("pagehide", leaveOtherTabs);
-  addEventListener("pageshow", (event) => {
-    if (!event.persisted) return;
-    traffic._navigating = false;
-    joinOtherTabs();
-    reconsider();
-  });
-  // Going back may take this script from the HTTP cache without asking the server.
-  const [visit] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-  if (visit?.type == "back_forward") reconsider();
-
-  document.addEventListener("visibilitychange", () => document.hidden || reconsider());
-  addEventListener("webmcp:refresh", refreshTools, true);
+  addEventListener("pageshow", (event) => event.persisted && (traffic._navigating = false));
 }
 
 /** The server cannot tell an agent's submission of a `<form toolname>` from a person's. */
@@ -45,8 +38,13 @@ function watchDeclarativeForms() {
     "submit",
     (event) => {
       const name = event.agentInvoked && /** @type {Element} */ (event.target).getAttribute("toolname");
-      if (name) report(name, beginCall(), { form: true, outcome: "ok" });
+      if (name) report(beginCall({ name }), { form: true, outcome: "ok" });
     },
     true,
   );
+}
+
+if (!(LOADED in document)) {
+  /** @type {any} */ (document)[LOADED] = true;
+  start();
 }

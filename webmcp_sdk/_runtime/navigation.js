@@ -1,7 +1,7 @@
 // Shows the person what the agent did, but only after the agent has its result.
 
 import { fill } from "./template.js";
-import { announce, base, sleep, traffic } from "./site.js";
+import { announce, asText, pageRoot, sleep, traffic } from "./site.js";
 
 /** Chromium loses a result whose page navigates any sooner. */
 const DELIVERY_MILLISECONDS = 100;
@@ -17,13 +17,19 @@ let destination;
  * @param {Values[]} sources
  */
 export async function navigateAfterResult(tool, template, sources) {
-  let complete = true;
-  const path = fill(template, sources, (text) => {
-    complete &&= text != null;
-    return encodeURIComponent((text + "").toWellFormed());
+  let missing;
+  const path = fill(template, sources, (value, name) => {
+    if (value == null) missing = name;
+    return encodeURIComponent(asText(value).toWellFormed());
   });
-  if (!complete || !announce("navigate", { tool: tool.name, url: base + path })) return;
-  destination = base + path;
+  if (missing) {
+    return console.warn(
+      `WebMCP: ${tool.name} did not navigate: no result field or argument fills {${missing}}.`,
+    );
+  }
+  const url = location.origin + pageRoot + path;
+  if (!announce("navigate", { tool: tool.name, url })) return;
+  destination = url;
   if (traffic._navigating) return;
   traffic._navigating = true;
   while (traffic._callsInFlight) await sleep(1);

@@ -1,6 +1,6 @@
 // Page patterns.
 
-import { decoded, root } from "./site.js";
+import { decoded, pageRoot } from "./site.js";
 
 /**
  * @param {Tool} tool
@@ -9,7 +9,7 @@ import { decoded, root } from "./site.js";
  */
 export function matchPage(tool, patterns) {
   // An encoded slash stays encoded, and so inside its segment, until a value has been cut out.
-  const path = decoded(location.pathname.replace(root, "").replace(/%2F/gi, "\0")) || "/";
+  const path = decoded(location.pathname.replace(pageRoot, "").replace(/%2F/gi, "\0")) || "/";
   for (const pattern of patterns) {
     /** @type {string[]} */
     const names = [];

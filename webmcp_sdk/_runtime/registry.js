@@ -1,64 +1,134 @@
 // Keeps the registered tools equal to what this visitor is offered on this page.
 
 import { execute } from "./call.js";
-import { distrustToken } from "./csrf.js";
+import { beginCall, report } from "./journey.js";
 import { matchPage } from "./pages.js";
-import { base, catalog, ignore, modelContext, pageHeaders, untilAborted } from "./site.js";
+import { base, briefly, catalog, fetchFromSite, modelContext, pageHeaders } from "./site.js";
 
-export const REFRESH_MILLISECONDS = 3000;
+/** A page that may have no tools refuses them all, and a few reports say as much. */
+let reportsLeft = 8;
 
 /** @type {Map<string, {_version: string, _controller: AbortController}>} */
 const registered = new Map();
 
 /** @param {Tool} tool */
-export const pageValues = (tool) => (tool.pages ? matchPage(tool, tool.pages) : {});
+export const pageValues = (tool) => (HAS.pages && tool.pages ? matchPage(tool, tool.pages) : {});
 
 /** Synchronous, and it adds before it removes: no agent sees an empty or a partial list. */
 export function syncTools() {
-  const offered = new Set();
+  const gone = new Map(registered);
   for (const tool of catalog.tools) {
     const filled = pageValues(tool);
-    if (!filled) continue;
-    offered.add(tool.name);
-    const version = tool.revision + Object.keys(filled);
+    if (HAS.pages && !filled) continue;
+    gone.delete(tool.name);
+    const names = HAS.pages ? Object.keys(filled ?? {}) : [];
+    // Not the revision: at one revision, a form's choices may differ between visitors.
+    const version = JSON.stringify(HAS.pages ? [tool, names] : tool);
     const current = registered.get(tool.name);
     if (current?._version != version) {
       current?._controller.abort();
-      register(tool, filled, version);
+      register(tool, HAS.pages ? without(tool.inputSchema, names) : tool.inputSchema, version);
     }
   }
-  for (const [name, { _controller }] of registered) {
-    if (!offered.has(name) && registered.delete(name)) _controller.abort();
+  for (const [name, { _controller }] of gone) {
+    registered.delete(name);
+    _controller.abort();
   }
 }
 
 /**
+ * @param {Schema} schema
+ * @param {string[]} names
+ */
+function without(schema, names) {
+  const rest = structuredClone(schema);
+  for (const name of names) delete rest.properties[name];
+  rest.required &&= rest.required.filter((/** @type {string} */ name) => !names.includes(name));
+  return rest;
+}
+
+/**
+ * Nothing waits for this function: some hosts never settle a registration.
  * @param {Tool} tool
- * @param {Values} filled
+ * @param {Schema} inputSchema
  * @param {string} version
  */
-async function register(tool, filled, version) {
-  const { name, title, description, annotations } = tool;
+async function register(tool, inputSchema, version) {
+  const { name, title, description, annotations, outputSchema } = tool;
   const controller = new AbortController();
-  const inputSchema = structuredClone(tool.inputSchema);
-  for (const argument in filled) delete inputSchema.properties[argument];
-  inputSchema.required &&= inputSchema.required.filter(
-    (/** @type {string} */ key) => !Object.hasOwn(filled, key),
-  );
+  const { signal } = controller;
   /** @type {(input: unknown, options?: {signal?: AbortSignal}) => Promise<Result>} */
-  const run = (input, options) => execute(tool, input, options?.signal);
+  const run = (input, options) => execute(tool, input, options?.signal).then(forHost);
+  /** @type {(inputSchema: Schema, outputSchema?: Schema) => Promise<any>} */
+  const offer = async (inputSchema, outputSchema) =>
+    signal.aborted ||
+    modelContext()?.registerTool(
+      {
+        name,
+        title,
+        description,
+        annotations,
+        outputSchema,
+        inputSchema: structuredClone(inputSchema),
+        execute: run,
+      },
+      { signal },
+    );
   registered.set(name, { _version: version, _controller: controller });
   try {
-    // Nothing waits for this function: some hosts never settle a registration.
-    return await modelContext?.registerTool(
-      { name, title, description, inputSchema, annotations, execute: run },
-      { signal: controller.signal },
-    );
-  } catch {
-    // The name is taken, or the page may not have tools. The next sync tries again.
-    if (!controller.signal.aborted) registered.delete(name);
+    await offer(inputSchema, outputSchema).catch((error) => {
+      if (error.name != "TypeError") throw error;
+      return offer(withBasicKeywords(inputSchema));
+    });
+  } catch (/** @type {any} */ error) {
+    if (signal.aborted) return;
+    registered.delete(name); // the next sync tries again
+    console.warn(`WebMCP: the browser refused the tool ${name}: ${error}`);
+    if (reportsLeft-- > 0) {
+      report(beginCall(tool, 0), { outcome: "not_dispatched", code: "unavailable", refused: error.name });
+    }
   }
 }
+
+/**
+ * For a browser that takes only these keywords. Calls are still checked against the whole schema.
+ * @param {Schema} schema
+ * @returns {Schema}
+ */
+const withBasicKeywords = (schema) =>
+  Object.fromEntries(
+    Object.entries({ ...(schema.anyOf?.[1]?.type == "null" && schema.anyOf[0]), ...schema }).flatMap(
+      ([key, /** @type {any} */ value]) =>
+        key == "properties"
+          ? [
+              [
+                key,
+                Object.fromEntries(Object.keys(value).map((name) => [name, withBasicKeywords(value[name])])),
+              ],
+            ]
+          : key == "items"
+            ? [[key, withBasicKeywords(value)]]
+            : key == "prefixItems"
+              ? [[key, value.map(withBasicKeywords)]]
+              : /^(type|required|enum|pattern|default|description)$|imum|Length/.test(key)
+                ? [[key, value]]
+                : [],
+    ),
+  );
+
+/**
+ * The polyfill `@mcp-b/global` takes a result with a `content` list for an MCP envelope, and any other for a
+ * success. So a failure gets such a list, and a site's own list moves out of the way.
+ * @param {Result} result
+ */
+const forHost = (result) =>
+  !modelContext()?.__isBrowserMcpServer
+    ? result
+    : result.isError
+      ? { ...result, content: [{ type: "text", text: JSON.stringify(result) }] }
+      : Array.isArray(result.content)
+        ? { result }
+        : result;
 
 let asked = 0;
 let applied = 0;
@@ -66,11 +136,10 @@ let applied = 0;
 /** Asks the server for the catalog anew. If that fails, the tools stay as they are. */
 export function refreshTools() {
   const turn = ++asked;
-  const signal = AbortSignal.timeout(REFRESH_MILLISECONDS);
   const refresh = async () => {
     const headers = await pageHeaders(null);
     const fresh = await (
-      await fetch(base + "/_webmcp/tools.json", { headers, signal, cache: "no-cache" })
+      await fetchFromSite(base + "/_webmcp/tools.json", { headers, cache: "no-cache" })
     ).json();
     if (turn < applied) return;
     applied = turn;
@@ -78,33 +147,12 @@ export function refreshTools() {
     catalog.tools = fresh.tools.filter(
       (/** @type {Tool} */ tool) => !catalog.lacks.some((key) => key in tool),
     );
-    catalog.perVisitor = fresh.perVisitor;
+    if (HAS.when) catalog.perVisitor = fresh.perVisitor;
     syncTools();
   };
-  return untilAborted(refresh(), signal).catch(ignore);
-}
-
-/** The visitor's state may have changed somewhere else. */
-export function reconsider() {
-  distrustToken();
-  if (catalog.perVisitor) refreshTools();
-}
-
-/** @type {BroadcastChannel | undefined} */
-let channel;
-
-const toolNames = () => catalog.tools.map((tool) => tool.name).join();
-
-export const tellOtherTabs = () => channel?.postMessage(toolNames());
-
-export function joinOtherTabs() {
-  channel = new BroadcastChannel("webmcp" + base);
-  channel.onmessage = ({ data }) => (data == toolNames() ? distrustToken() : reconsider());
-  tellOtherTabs();
-}
-
-/** A message would evict the page from the back/forward cache. */
-export function leaveOtherTabs() {
-  channel?.close();
-  channel = undefined;
+  const refreshed = briefly(refresh());
+  try {
+    modelContext()?.waitForToolsUntil?.(refreshed);
+  } catch {} // it throws where the page may have no tools
+  return refreshed;
 }

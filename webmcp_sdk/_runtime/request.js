@@ -2,24 +2,23 @@
 
 import { csrfToken } from "./csrf.js";
 import { invalid } from "./failure.js";
-import { PLACEHOLDER, base, catalog, pageHeaders } from "./site.js";
+import { fillForm, formAddress } from "./form-page.js";
+import { canonicalJson } from "./once.js";
+import { PLACEHOLDER, asText, base, catalog, pageHeaders } from "./site.js";
 
 /** What proxies commonly accept. */
 const MAX_URL_CHARS = 8000;
 
-/** @param {any} value */
-export const asText = (value) => (typeof value == "object" ? JSON.stringify(value) : value + "");
-
 /**
- * Refuses what no request can carry, before the person is asked to confirm anything.
- * @param {Tool} tool
- * @param {Values} values
  * @param {Call} call
- * @returns {() => Promise<Outgoing>} adds the token and the page's headers, at the last moment
+ * @param {string} template
+ * @param {Values} values
  */
-export function prepareRequest(tool, values, call) {
-  const path = /** @type {string} */ (tool.path).replace(PLACEHOLDER, (_, name, takesSlashes) => {
-    const segments = asText(values[name]).toWellFormed().split("/");
+export const fillPath = (call, template, values) =>
+  template.replace(PLACEHOLDER, (_, name, takesSlashes) => {
+    const segments = asText(values[name] ?? "")
+      .toWellFormed()
+      .split("/");
     // The browser would resolve a dot segment, and so reach another route.
     if (
       segments.some((segment) => /^\.\.?$/.test(segment)) ||
@@ -32,34 +31,92 @@ export function prepareRequest(tool, values, call) {
     return segments.map(encodeURIComponent).join("/");
   });
 
-  const query = new URLSearchParams();
-  /** @type {URLSearchParams | undefined} */
-  let form = Object.values(tool.places ?? {}).includes("form") ? new URLSearchParams() : undefined;
-  /** @type {any} */
-  let json = tool.needsJson ? {} : undefined;
-  /** @type {(place: Place | undefined, name: string, value: unknown) => void} */
-  const put = (place, name, value) => {
-    if (place == "body") json = value;
-    if (place == "json") json = { ...json, [name]: value };
-    if (place == "query" || place == "form") {
-      const pairs = place == "query" ? query : (form ??= new URLSearchParams());
-      for (const item of [value].flat()) if (item !== null) pairs.append(name, asText(item));
-    }
+/**
+ * @param {Field[]} fields
+ * @param {Place} wanted
+ * @returns {any[][]}
+ */
+export const pairsAt = (fields, wanted) =>
+  fields.flatMap(([place, name, value]) =>
+    [value]
+      .flat()
+      .filter((item) => place == wanted && item !== null)
+      .map((item) => [name, HAS.formPage && item instanceof File ? item : asText(item)]),
+  );
+
+/**
+ * Refuses what no request can carry, before the person is asked anything.
+ * @param {Call} call
+ * @returns {(skipsForm?: boolean) => Promise<Outgoing>} adds what must be fresh: token, headers, form
+ */
+export function prepareRequest(call) {
+  const { _tool: tool, _values: values } = call;
+  const places = tool.places ?? {};
+  const route = base + fillPath(call, /** @type {string} */ (tool.path), values);
+  const formUrl = HAS.formPage && tool.formPage && formAddress(call, tool.formPage);
+  /** @type {Record<string, string | null>} An argument may be named `constructor`. */
+  const wireNames = { __proto__: null, ...tool.renamed };
+  /** @type {Field[]} In the schema's order, so that a repeat has the same bytes. */
+  const given = Object.keys(tool.inputSchema.properties)
+    .filter((name) => Object.hasOwn(values, name))
+    .map((name) => [places[name], wireNames[name] ?? name, values[name]]);
+  if (HAS.fixed) given.push(...(tool.fixed ?? []));
+  /** @param {Field[]} fields */
+  const urlWith = (fields) => {
+    const query = new URLSearchParams(pairsAt(fields, "query")) + "";
+    return route + (query && "?" + query);
   };
-  for (const [name, value] of Object.entries(values))
-    put(tool.places?.[name], tool.renamed?.[name] ?? name, value);
-  const url = () => base + path + (query.size ? "?" + query : "");
-  if (url().length > MAX_URL_CHARS)
+  if (urlWith(given).length > MAX_URL_CHARS)
     throw invalid(`The arguments exceed ${MAX_URL_CHARS} characters in a URL.`);
 
-  return async () => {
-    const { header, field } = catalog.csrf ?? {};
-    const token = await csrfToken(tool.method != "GET");
+  return async (skipsForm) => {
+    const form =
+      HAS.formPage && formUrl && !skipsForm ? await fillForm(tool, formUrl, route, given) : undefined;
+    const fields = HAS.formPage && form ? form._fields : [...given];
+    const token = HAS.csrf && (await csrfToken(tool.method != "GET", form?._page));
     const headers = await pageHeaders(tool.name);
-    if (token && header) headers.set(header, token);
-    if (token && field) put(tool.csrfPlace, field, token);
-    const body = form ?? JSON.stringify(json);
-    if (body && !form) headers.set("Content-Type", "application/json");
-    return { _url: url(), _method: /** @type {string} */ (tool.method), _headers: headers, _body: body };
+    if (HAS.csrf && token) {
+      const { header, field } = catalog.csrf ?? {};
+      if (header) headers.set(header, token);
+      if (field && !fields.some(([, name]) => name == field)) fields.push([tool.csrfPlace, field, token]);
+    }
+
+    /** @type {Outgoing["_body"]} */
+    let body;
+    if (HAS.multipart && (form ? form._isMultipart : tool.multipart)) {
+      body = new FormData();
+      for (const [name, value] of [...pairsAt(fields, "form"), ...(call._files ?? [])])
+        body.append(name, value);
+    } else if ([...Object.values(places), ...fields.map(([place]) => place)].includes("form")) {
+      body = new URLSearchParams(pairsAt(fields, "form"));
+    } else {
+      /** @type {any} */
+      let json = tool.needsJson ? {} : undefined;
+      for (const [place, name, value] of fields) {
+        if (place == "body") json = value;
+        if (place == "json") json = { ...json, [name]: value };
+      }
+      const type = (HAS.mediaType && tool.mediaType) || "application/json";
+      const isText = HAS.mediaType && typeof json == "string" && !/[/+]json\b/i.test(type);
+      body = isText ? json : JSON.stringify(json);
+      if (body != null) headers.set("Content-Type", type);
+    }
+    // Such a body differs from one copy to the next, so the ledger compares the arguments.
+    if (HAS.formPage && (tool.formPage || tool.multipart)) headers.set("WebMCP-Digest", await digest(call));
+    return {
+      _url: urlWith(fields),
+      _method: /** @type {string} */ (tool.method),
+      _headers: headers,
+      _body: body,
+    };
   };
+}
+
+/** @param {Call} call */
+async function digest(call) {
+  const hash = await crypto.subtle.digest(
+    "SHA-256",
+    new TextEncoder().encode(call._id + canonicalJson(call._values)),
+  );
+  return Array.from(new Uint8Array(hash), (byte) => (byte + 256).toString(16).slice(1)).join("");
 }

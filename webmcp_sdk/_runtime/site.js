@@ -2,16 +2,31 @@
 
 export const catalog = INITIAL_CATALOG;
 
-export const modelContext = document.modelContext ?? navigator.modelContext;
+/** Looked up each time, since a polyfill may come late. */
+export const modelContext = () => document.modelContext ?? navigator.modelContext;
 
-/** The app's root path. The script's own address tells it, behind any proxy or mount. */
-export const root = new URL(
+const source = new URL(
   /** @type {HTMLScriptElement | null} */ (document.currentScript)?.src || "/_webmcp/",
   location.href,
-).pathname.split("/_webmcp/")[0];
+);
+
+/** The app's root path. The script's own address tells it, behind any proxy or mount. */
+const root = source.pathname.split("/_webmcp/")[0];
+
+export const isCrossOrigin = HAS.crossOrigin && !!catalog.crossOrigin && source.origin != location.origin;
+
+export const site = isCrossOrigin ? source : location;
 
 /** With the origin, so that neither `<base>` nor a path that starts with `//` can send a request elsewhere. */
-export const base = location.origin + root;
+export const base = site.origin + root;
+
+/** What `pages` and `navigate` are relative to. */
+export const pageRoot = isCrossOrigin ? "" : root;
+
+/** @type {(url: string, options?: RequestInit) => Promise<Response>} */
+export const fetchFromSite = isCrossOrigin
+  ? (url, options) => fetch(url, { ...options, credentials: "include" })
+  : (url, options) => fetch(url, options);
 
 /**
  * Tells the page. Returns false if a listener called `preventDefault()`.
@@ -48,6 +63,14 @@ export const untilAborted = (work, signal) =>
     Promise.resolve(work).then(resolve, reject);
   });
 
+const PATIENCE_MILLISECONDS = 3000;
+
+/**
+ * Waits for work that a call can do without, but not for long. It never rejects.
+ * @param {unknown} work
+ */
+export const briefly = (work) => untilAborted(work, AbortSignal.timeout(PATIENCE_MILLISECONDS)).catch(ignore);
+
 /** @param {number} milliseconds */
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
@@ -74,5 +97,8 @@ export const ignore = () => {};
  * @returns {value is Values}
  */
 export const isObject = (value) => !!value && typeof value == "object" && !Array.isArray(value);
+
+/** @type {(value: any) => string} */
+export const asText = (value) => (typeof value == "object" ? JSON.stringify(value) : value + "");
 
 export const PLACEHOLDER = /\{([\w.]+)(:path)?\}/g;

@@ -1,18 +1,24 @@
 // The templates of `navigate` and `confirm`.
 
-import { asText } from "./request.js";
 import { PLACEHOLDER } from "./site.js";
+
+/**
+ * In a list, a name picks that field of each item.
+ * @type {(value: any, key: string) => any}
+ */
+const pick = (value, key) =>
+  Array.isArray(value) && !/^(\d+|length)$/.test(key) ? value.map((item) => item?.[key]) : value?.[key];
 
 /**
  * Each placeholder takes the first value that a source has for it.
  * @param {string} template
  * @param {Values[]} sources
- * @param {(text: string | undefined) => string} render
+ * @param {(value: any, name: string) => string} render
  */
 export const fill = (template, sources, render) =>
-  template.replace(PLACEHOLDER, (_, /** @type {string} */ name) => {
-    const value = sources
-      .map((source) => name.split(".").reduce((value, key) => value?.[key], source))
-      .find((value) => value != null);
-    return render(value == null ? value : asText(value));
-  });
+  template.replace(PLACEHOLDER, (_, /** @type {string} */ name) =>
+    render(
+      sources.map((source) => name.split(".").reduce(pick, source)).find((value) => value != null),
+      name,
+    ),
+  );

@@ -1,10 +1,31 @@
 /** The catalog, which the server wraps around the built script. */
 declare const INITIAL_CATALOG: Catalog;
 
+/** What this bundle can do. The build makes each a constant, and drops the code of those that are false. */
+declare const HAS: Record<
+  | "csrf"
+  | "when"
+  | "aliases"
+  | "confirm"
+  | "mediaType"
+  | "navigate"
+  | "pages"
+  | "client"
+  | "crossOrigin"
+  | "fixed"
+  | "formPage"
+  | "multipart"
+  | "preview"
+  | "uploads",
+  boolean
+>;
+
 type Values = Record<string, any>;
 type Schema = Record<string, any>;
 type Result = Record<string, any>;
-type Place = "path" | "query" | "json" | "form" | "body";
+type Place = "path" | "query" | "json" | "form" | "body" | "page";
+type Field = [place: Place | undefined, wireName: string, value: any];
+type Pair = [name: string, value: string | File];
 
 interface Catalog {
   tools: Tool[];
@@ -22,6 +43,11 @@ interface Catalog {
   perVisitor: boolean;
   /** The fields of a tool whose code was left out of this script. */
   lacks: string[];
+  loginPaths?: string[];
+  /** This copy leaves out the per-visitor tools. */
+  partial?: boolean;
+  /** Pages on other origins may load the script. */
+  crossOrigin?: boolean;
 }
 
 interface Tool {
@@ -29,12 +55,16 @@ interface Tool {
   title?: string;
   description: string;
   inputSchema: Schema;
+  outputSchema?: Schema;
   annotations: { readOnlyHint: boolean };
   revision: string;
   timeout: number;
   pages?: string[];
   navigate?: string;
   confirm?: string;
+  preview?: string;
+  /** Older names of arguments. */
+  aliases?: Record<string, string>;
   /** The call goes through the server's ledger. */
   once?: boolean;
   sensitive?: string[];
@@ -46,25 +76,46 @@ interface Tool {
   renamed?: Record<string, string>;
   needsJson?: boolean;
   csrfPlace?: Place;
+  mediaType?: string;
+  fixed?: Field[];
+  multipart?: boolean;
+  send?: "query" | "form" | "multipart" | "json";
+  formPage?: string;
+  formSelector?: string;
+  errors?: string;
+  uploads?: { name: string; label: string; multiple?: boolean; accept?: string }[];
+  /** The server reshapes the endpoint's answer, so a cache's copy of that answer is no result. */
+  shaped?: boolean;
 }
 
 /** One call by the agent. Fields that start with `_` are shortened in the build. */
 interface Call {
+  _tool: Tool;
+  _values: Values;
+  /** Aborts when the agent cancels or the time is up. */
+  _signal: AbortSignal;
   _id: string;
   _journey: string;
   _index: number;
   _page: string;
   _started: number;
+  /** The ledger that this write is bound to. */
+  _ledger?: string;
   /** When a request with this id first left the browser. */
   _firstSent?: number;
-  /** This call has sent a request or run a handler. */
+  /** A request with this id has left, or a handler has run. */
   _dispatched?: boolean;
-  /** The server's flags, once it has answered and so recorded the call. */
+  /** The flags of the server's answers. */
   _flags: string;
+  /** The server has recorded the call, so it needs no report. */
+  _isRecorded?: boolean;
   /** When the first run of this id stopped, if the server knows. */
   _ended?: number;
-  /** The result is a page's text, which may be a form's error page. */
+  /** The result is a whole page's text, which may be a form's error page. */
   _isBarePage?: boolean;
+  /** The endpoint's own JSON, which is for the page alone. */
+  _response?: unknown;
+  _files?: Pair[];
   _invalid: string[];
   _unknown: string[];
 }
@@ -73,7 +124,14 @@ interface Outgoing {
   _url: string;
   _method: string;
   _headers: Headers;
-  _body?: string | URLSearchParams;
+  _body?: string | URLSearchParams | FormData;
+}
+
+/** A fetched form, with the call's values laid over its own. */
+interface FilledForm {
+  _page: Document;
+  _fields: Field[];
+  _isMultipart: boolean;
 }
 
 interface Problem {
@@ -88,12 +146,15 @@ interface TabState {
   calls: number;
   /** When the latest successful read started. */
   read: number;
-  /** Writes whose result the agent has not seen: [digest of the call, id, time first sent]. */
-  pending: [number, string, number][];
+  /** Writes whose result the agent has not seen: [digest of the call, id, time first sent, ledger]. */
+  pending: [number, string, number, string?][];
 }
 
 interface ModelContext {
   registerTool(tool: object, options: { signal: AbortSignal }): Promise<void> | void;
+  getTools?(): Promise<unknown>;
+  waitForToolsUntil?(work: Promise<unknown>): void;
+  __isBrowserMcpServer?: boolean;
 }
 interface Document {
   modelContext?: ModelContext;

@@ -1,33 +1,27 @@
-"""Assembles the script's code from the built modules, leaving out those that a site has no use for."""
+"""Picks the smallest build of the script that serves a site."""
 
+import json
 from functools import cache
 from importlib.resources import files
 
 from webmcp_sdk._core.declare.csrf import Csrf
 from webmcp_sdk._core.declare.tool import Tool
 
-# For a field of a tool's definition, the modules that run only for tools that have it.
-_MODULES_FOR = {
-    "client": {"client-tools.js", "constraints.js"},
-    "confirm": {"confirm.js", "template.js"},
-    "navigate": {"navigation.js", "template.js"},
-    "pages": {"pages.js"},
-}
-_HTML_TOKEN = "html-token.js"
 
-
-def runtime_for(tools: list[Tool], csrf: Csrf | None) -> tuple[str, list[str]]:
-    """The code, and the fields that it cannot handle."""
-    lacks = [field for field in _MODULES_FOR if not any(field in tool.definition for tool in tools)]
-    needed = {module for field, modules in _MODULES_FOR.items() if field not in lacks for module in modules}
-    if csrf and not csrf.cookie:
-        needed.add(_HTML_TOKEN)
-    unused = {_HTML_TOKEN}.union(*_MODULES_FOR.values()) - needed
-    return "".join(code for module, code in _built_modules() if module not in unused), lacks
+def runtime_for(tools: list[Tool], csrf: Csrf | None, *, cross_origin: bool = False) -> tuple[str, list[str]]:
+    """The code, and the fields of a tool that it cannot handle."""
+    of_site = {"csrf": csrf, "when": any(tool.when for tool in tools), "crossOrigin": cross_origin}
+    used = {field for tool in tools for field in tool.definition} | {key for key in of_site if of_site[key]}
+    # From the smallest up, each with the features that it adds to the one before.
+    bundles: dict[str, list[str]] = json.loads(_read("bundles.json"))
+    name, lacks = "", list[str]()
+    for name in reversed(bundles):
+        if used.intersection(bundles[name]):
+            break
+        lacks += [feature for feature in bundles[name] if feature not in of_site]
+    return _read(f"built/{name}.min.js"), lacks
 
 
 @cache
-def _built_modules() -> list[tuple[str, str]]:
-    """The built file has two lines for each module: a comment with its name, and its code."""
-    lines = (files("webmcp_sdk") / "_runtime" / "built.min.js").read_text("ascii").splitlines()
-    return [(name.removeprefix("// "), code) for name, code in zip(lines[::2], lines[1::2], strict=True)]
+def _read(name: str) -> str:
+    return (files("webmcp_sdk") / "_runtime" / name).read_text("ascii")

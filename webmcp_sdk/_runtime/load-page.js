@@ -1,0 +1,22 @@
+// Fetches one of the site's pages as an inert document.
+
+import { isCrossOrigin } from "./site.js";
+
+/**
+ * XMLHttpRequest, because Trusted Types forbid DOMParser. It never rejects: a failure has status 0.
+ * @param {string} url
+ * @param {Headers} [headers]
+ * @returns {Promise<XMLHttpRequest>}
+ */
+export const loadPage = (url, headers) =>
+  new Promise((resolve) => {
+    const request = new XMLHttpRequest();
+    request.open("GET", url);
+    request.setRequestHeader("Accept", "text/html");
+    request.setRequestHeader("Cache-Control", "no-cache");
+    if (HAS.formPage) headers?.forEach((value, name) => request.setRequestHeader(name, value));
+    if (isCrossOrigin) request.withCredentials = true;
+    request.responseType = "document";
+    request.onloadend = () => resolve(request);
+    request.send();
+  });
