@@ -17,9 +17,16 @@ class CallRecord:
     index: int
     page: str
     started_ns: int
+    method: str | None = None  # None for a client tool or a form
+    route: str | None = None
+    goal: bool = False  # a success completes the visitor's job
     duration_ns: int = 0
     outcome: str = "ok"  # or not_dispatched, failed, unknown
     code: str | None = None
+    status: int | None = None  # of a failure: the endpoint's HTTP status, or else the SDK's
+    refused_by: str | None = None
+    message: str | None = None  # the failure's sentence, without the visitor's values
+    exception: str | None = None  # the class of what the app raised
     source: str = "server"  # or browser, for calls that only the script saw; or form, for declarative forms
     replay: bool = False  # answered from the ledger: not a second write
     result_chars: int | None = None
@@ -28,5 +35,5 @@ class CallRecord:
     unknown_arguments: tuple[str, ...] = ()  # names that the agent invented
     missing_capability: str | None = None  # what the agent told report_missing_capability
     arguments: str | None = None  # redacted JSON, with content capture on
-    result: str | None = None  # the same
+    result: str | None = None  # the same, of a success
     attributes: dict[str, AttributeValue] = field(default_factory=dict)  # attached by the handler

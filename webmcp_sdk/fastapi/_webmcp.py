@@ -16,7 +16,6 @@ from webmcp_sdk._core.declare.csrf import Csrf
 from webmcp_sdk._core.declare.options import ClientToolOptions, ToolOptions, check_option_names
 from webmcp_sdk._core.declare.tool import compile_path
 from webmcp_sdk._core.observe.missing import missing_capability_tool
-from webmcp_sdk._core.observe.observer import Observer
 from webmcp_sdk._core.publish.catalog import Catalog
 from webmcp_sdk._core.publish.script import script_tag
 from webmcp_sdk._core.settings import Policy, Settings, Visitor
@@ -25,6 +24,7 @@ from webmcp_sdk._drivers.state import sqlite_path, state_directory
 from webmcp_sdk._drivers.store import backend_for
 from webmcp_sdk._drivers.store.store import Store
 from webmcp_sdk._drivers.telemetry.providers import Providers
+from webmcp_sdk._drivers.telemetry.telemetry import Telemetry
 from webmcp_sdk.fastapi._discovery import Declarations, Discovery
 from webmcp_sdk.fastapi._gate import Surveyor
 from webmcp_sdk.fastapi._routes import OWN_WEBMCP
@@ -108,7 +108,7 @@ class WebMCP:
             meter_provider or hosts.get("meter_provider"),
             logger_provider or hosts.get("logger_provider"),
         )
-        self._observer = Observer(providers, service_name, self._usage)
+        self._observer = Telemetry(providers, service_name, self._usage)
         self._site: Site | None = None
         if templates is not None:
             self._add_template_function(getattr(templates, "env", templates))

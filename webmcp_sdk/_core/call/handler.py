@@ -209,9 +209,8 @@ class _Call:
         if self._claim.hop or (observer.has_seen(self._claim.attempt) and not runs_write):
             return None
         observation = observer.begin(observer.record(tool, self._claim, self._arrived), self._claim.attempt)
-        if observer.captures_content:
-            with suppress(RecursionError):
-                observation.capture(arguments_of(tool, self._scope, self._body), tool.sensitive)
+        scope, body = dict(self._scope), self._body
+        observation.note_arguments(lambda: arguments_of(tool, scope, body), tool.sensitive)
         return observation
 
     async def _reply(self, answer: Answer, observation: Observation | None = None) -> None:

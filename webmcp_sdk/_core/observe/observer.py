@@ -1,12 +1,12 @@
 """Sees to it that each call is recorded once, and that recording never harms a request."""
 
-import atexit
-import os
+import json
 import threading
 import time
+from collections import OrderedDict
 from collections.abc import Callable
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any, Protocol
 
 from opentelemetry import context, trace
 from opentelemetry.trace import Span
@@ -14,79 +14,68 @@ from opentelemetry.trace import Span
 from webmcp_sdk._core.call.answer import Answer
 from webmcp_sdk._core.call.headers import Claim
 from webmcp_sdk._core.declare.tool import Tool
-from webmcp_sdk._core.faults import log_fault
+from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk._core.observe.redaction import Redactor
+from webmcp_sdk._core.observe.sentence import sentence_of
 from webmcp_sdk._core.observe.signals import Signals
+from webmcp_sdk._core.observe.tokens import path_without_tokens
 from webmcp_sdk._core.record import CallRecord
-from webmcp_sdk._drivers.telemetry.providers import Providers, resolve
 
-if TYPE_CHECKING:
-    from webmcp_sdk._drivers.usage.recorder import UsageRecorder
+_REMEMBERED_CALLS = 10_000
+# The reason is a client's claim, and must not make endless series or log lines.
+_REFUSALS = (
+    "TypeError",
+    "InvalidStateError",
+    "NotAllowedError",
+    "SecurityError",
+    "NotSupportedError",
+    "DataError",
+)
+PROVIDER_FAULT = "An OpenTelemetry provider failed. The call itself was not affected."
 
-_EXIT_SECONDS = 1.5
-_REMEMBERED_CALLS = 5_000  # to twice as many
-_CAPTURE_VARIABLE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
-_CAPTURE_VALUES = ("true", "span_only", "event_only", "span_and_event")
-_FAULT = "WebMCP telemetry failed. The call itself was not affected."
+
+class Usage(Protocol):
+    def record(self, call: CallRecord) -> None: ...
+    def flush(self, seconds: float) -> None: ...
 
 
 class Observer:
-    def __init__(self, given: Providers, service_name: str | None, usage: "UsageRecorder | None") -> None:
-        self._given, self._service_name, self._usage = given, service_name, usage
-        self._signals: list[Signals] | None = None
-        self._closers: list[Callable[[], object]] = []
+    """Records calls. The drivers' subclass starts the providers, and flushes them in `close`."""
+
+    def __init__(self, usage: Usage | None = None) -> None:
+        self._usage = usage
         self._open: dict[str, Observation] = {}
-        # Two generations of hashes bound the memory, and keep no call id.
-        self._seen: set[int] = set()
-        self._seen_before: set[int] = set()
+        self._seen: OrderedDict[int, None] = OrderedDict()  # hashes, so as to keep no call id
+        self._store_was_up: bool | None = None
+        self._store_lock = threading.Lock()
         self.captures_content = False
         self.listeners: list[Signals] = []  # webmcp_sdk.testing reads spans here
 
     def start(self, *, has_lifespan: bool) -> list[Signals]:
-        if self._signals is None:
-            self._signals = []
-            self.captures_content = os.environ.get(_CAPTURE_VARIABLE, "").strip().lower() in _CAPTURE_VALUES
-            try:
-                providers = resolve(self._given, self._service_name, has_lifespan=has_lifespan)
-                self._closers = providers.closers
-                self._signals.append(Signals(providers))
-            except Exception:
-                log_fault(_FAULT)
-            if self._closers:
-                atexit.register(self.close)
-        return self._signals
+        return []
 
     def close(self) -> None:
-        """Flushes everything at once, and gives up at the deadline: OpenTelemetry ignores its own."""
-        atexit.unregister(self.close)
-        closers, self._closers, self._signals = self._closers, [], None
-        deadline = time.monotonic() + _EXIT_SECONDS
-        threads = [threading.Thread(target=_guarded, args=(closer,), daemon=True) for closer in closers]
-        with suppress(RuntimeError):  # Python 3.12.0 to 3.12.2 start no thread during exit
-            for thread in threads:
-                thread.start()
-        if self._usage:
-            self._usage.flush(_EXIT_SECONDS)
-        for thread in threads:
-            if thread.is_alive():
-                thread.join(max(deadline - time.monotonic(), 0))
+        pass
 
     @staticmethod
     def record(tool: Tool, claim: Claim, started_ns: int) -> CallRecord:
-        return CallRecord(
+        record = CallRecord(
             tool.name, tool.revision, tool.read_only, claim.journey, claim.index, claim.page, started_ns
         )
+        record.goal = tool.goal
+        if tool.endpoint:
+            record.method, record.route = tool.endpoint.method, tool.endpoint.path
+        return record
 
-    def begin(self, record: CallRecord, attempt: str) -> "Observation":
-        if len(self._seen) >= _REMEMBERED_CALLS:
-            self._seen, self._seen_before = set(), self._seen
-        self._seen.add(hash(attempt))
-        spans = []
-        try:
-            for signals in self.start(has_lifespan=False) + self.listeners:
-                spans.append((signals, signals.start(record)))
-        except Exception:
-            log_fault(_FAULT)
+    def begin(self, record: CallRecord, attempt: str, traceparent: bytes = b"") -> "Observation":
+        self._seen[hash(attempt)] = None
+        if len(self._seen) > _REMEMBERED_CALLS:
+            self._seen.popitem(last=False)
+        spans = [
+            (signals, span)
+            for signals in self._all_signals()
+            if (span := guarded(signals.start, record, traceparent)) is not None
+        ]
         observation = self._open[attempt] = Observation(self, attempt, record, spans)
         return observation
 
@@ -94,31 +83,48 @@ class Observer:
         return self._open.get(attempt)
 
     def has_seen(self, attempt: str) -> bool:
-        return hash(attempt) in self._seen or hash(attempt) in self._seen_before
+        return hash(attempt) in self._seen
+
+    def note_refused_registration(self, tool_name: str, reason: str, page: str) -> None:
+        reason = reason if reason in _REFUSALS else "Error"
+        message = "A browser refused to register the tool %s (%s). Its console, or `webmcp check`, says why."
+        log_fault(message, tool_name, reason, traceback=False)
+        for signals in self._all_signals():
+            guarded(signals.refused_registration, tool_name, reason, path_without_tokens(page))
+
+    def note_store(self, up: bool) -> None:
+        if up == self._store_was_up:
+            return
+        with self._store_lock:
+            change, self._store_was_up = (not up) - (self._store_was_up is False), up
+        for signals in self._all_signals():
+            guarded(signals.stores_down.add, change)
+
+    def _all_signals(self) -> list[Signals]:
+        return self.start(has_lifespan=False) + self.listeners
 
     def _end(self, attempt: str, record: CallRecord, spans: list[tuple[Signals, Span]]) -> None:
         self._open.pop(attempt, None)
         if self._usage:
             self._usage.record(record)
         for signals, span in spans:
-            _guarded(signals.end, span, record)
+            guarded(signals.end, span, record)
 
 
 class Observation:
     """One call's record and span, from its start to whichever end comes first."""
 
-    __slots__ = ("_attempt", "_ended", "_observer", "_redactor", "_spans", "record")
-
     def __init__(
         self, observer: Observer, attempt: str, record: CallRecord, spans: list[tuple[Signals, Span]]
     ) -> None:
         self._observer, self._attempt, self.record, self._spans = observer, attempt, record, spans
-        self._redactor: Redactor | None = None
-        self._ended = False
+        self._read_arguments: Callable[[], dict[str, Any]] = dict
+        self._sensitive: frozenset[str] | None = None
+        self._ended = threading.Lock()  # taken by the first end, and never released
 
-    def capture(self, arguments: dict[str, Any], sensitive: frozenset[str]) -> None:
-        self._redactor = Redactor(arguments, sensitive)
-        self.record.arguments = self._redactor.arguments()
+    def note_arguments(self, read: Callable[[], dict[str, Any]], sensitive: frozenset[str]) -> None:
+        """They are read only if the call fails, has secrets, or content is captured."""
+        self._read_arguments, self._sensitive = read, sensitive
 
     def enter(self) -> Any:
         """Makes the span current, so that the endpoint's own spans nest under it."""
@@ -128,42 +134,66 @@ class Observation:
         if entered is not None:
             context.detach(entered)
         # Only a server that is shutting down leaves a call without an answer.
-        if not self._ended:
-            self.abandon("cancelled")
+        self.abandon("cancelled")
 
     def finish(self, answer: Answer) -> None:
-        if self._ended:
-            return
-        record = self.record
-        record.replay = "replay" in answer.flags
-        record.empty = answer.empty and record.read_only
-        record.invalid_arguments = answer.invalid_arguments
-        # After a redirect, the result is the landing page's, which a later request fetches.
-        if "redirect" not in answer.flags:
-            record.result_chars = len(answer.text)
-            if self._redactor:
-                record.result = _guarded(self._redactor.result, answer.text)
-        self.end(answer.outcome, answer.code)
-
-    def end(self, outcome: str, code: str | None) -> bool:
-        """Returns whether this was the call's first end, the one that counts."""
-        if self._ended:
-            return False
-        self._ended = True
-        record = self.record
-        record.outcome, record.code = outcome, code
-        record.duration_ns = record.duration_ns or max(time.time_ns() - record.started_ns, 0)
-        self._observer._end(self._attempt, record, self._spans)
-        return True
+        self.end(answer.outcome, answer.code, answer)
 
     def abandon(self, code: str) -> bool:
         """The agent stopped waiting while the endpoint ran."""
         return self.end("failed" if self.record.read_only else "unknown", code)
 
+    def end(self, outcome: str, code: str | None, answer: Answer | None = None) -> bool:
+        """Returns whether this was the call's first end, the one that counts."""
+        if not self._ended.acquire(blocking=False):
+            return False
+        record = self.record
+        record.outcome, record.code = outcome, code
+        record.duration_ns = record.duration_ns or max(time.time_ns() - record.started_ns, 0)
+        if answer:
+            _note_answer(record, answer)
+        page = path_without_tokens(record.page)
+        try:
+            if self._sensitive is not None and (code or self._sensitive or self._observer.captures_content):
+                page = self._note_content(answer, self._sensitive).text(page)
+        except RecursionError:
+            pass  # too deep to search for secrets, so it is not kept
+        except Exception:
+            log_own_fault("WebMCP could not redact a call of %s, and left its content out.", record.tool)
+        # The handler may still read the true page from its record.
+        self._observer._end(
+            self._attempt, record if page == record.page else replace(record, page=page), self._spans
+        )
+        return True
 
-def _guarded(operation: Callable[..., Any], *arguments: Any) -> Any:
+    def _note_content(self, answer: Answer | None, sensitive: frozenset[str]) -> Redactor:
+        record, arguments = self.record, self._read_arguments()
+        redactor = Redactor(arguments, sensitive)
+        if answer and answer.code:
+            record.message = sentence_of(str(json.loads(answer.text).get("error", "")), arguments, redactor)
+        if self._observer.captures_content:
+            record.arguments = redactor.arguments()
+            if answer and not answer.code and record.result_chars is not None:
+                record.result = redactor.result(answer.text)
+        return redactor
+
+
+def _note_answer(record: CallRecord, answer: Answer) -> None:
+    record.replay = "replay" in answer.flags
+    record.empty = answer.empty and record.read_only
+    record.invalid_arguments = answer.invalid_arguments
+    record.exception = answer.exception
+    # After a redirect, the result is the landing page's, which a later request fetches.
+    if "redirect" not in answer.flags:
+        record.result_chars = len(answer.text)
+    if answer.code:
+        record.status, record.refused_by = answer.endpoint_status or answer.status, answer.refused_by
+
+
+def guarded(operation: Callable[..., Any], *arguments: Any) -> Any:
+    """Providers and their processors may be the host's own code."""
     try:
         return operation(*arguments)
     except Exception:
-        log_fault(_FAULT)
+        log_fault(PROVIDER_FAULT)
         return None

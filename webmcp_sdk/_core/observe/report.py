@@ -37,6 +37,7 @@ class Report(BaseModel):
     form: bool = False
     invalid: _Names = ()
     unknown: _Names = ()
+    refused: str | None = Field(None, max_length=64)  # no call: the browser would not register the tool
 
 
 class ReportReader:
@@ -53,6 +54,8 @@ class ReportReader:
             return CallRecord(name, "", False, claim.journey, claim.index, claim.page, started, source="form")
         record = Observer.record(tool, claim, started)
         record.source, record.duration_ns, record.result_chars = "browser", duration, report.chars
+        if report.outcome == "not_dispatched" and not report.sent:
+            record.refused_by = "script"
         record.invalid_arguments = tuple(
             name for name in dict.fromkeys(report.invalid) if name in tool.arguments
         )
@@ -68,6 +71,8 @@ def is_possible(report: Report, tool: Tool | None) -> bool:
     succeeded = report.outcome == "ok"
     if succeeded == (report.code is not None):
         return False
+    if report.refused is not None:
+        return tool is not None and report.outcome == "not_dispatched"
     if tool is None or report.form:
         return tool is None and report.form
     # Only the server may say that a write succeeded. A read may have been answered by a cache.

@@ -1,13 +1,15 @@
 """A call as OpenTelemetry's three signals. `gen_ai.*` names are literals: their constants are deprecated."""
 
+import time
+from dataclasses import dataclass
 from typing import Any
 
-from opentelemetry import trace
-from opentelemetry.logs import SeverityNumber
-from opentelemetry.trace import Span, StatusCode, Tracer
+from opentelemetry import metrics, trace
+from opentelemetry.trace import Link, Span, StatusCode, Tracer
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
+from webmcp_sdk._core.observe.events import Events, logs
 from webmcp_sdk._core.record import SAMPLE_JOURNEY_PREFIX, CallRecord
-from webmcp_sdk._drivers.telemetry.providers import Providers
 
 SCOPE_NAME = "webmcp_sdk"
 # Form names come from the browser, so they may name a span but never a metric's series.
@@ -16,47 +18,77 @@ FORM_LABEL = "declarative_form"
 _DURATION_BUCKETS = [0.01 * 2**step for step in range(14)]
 
 
+@dataclass(slots=True)
+class Providers:
+    tracer: Any = None
+    meter: Any = None
+    logger: Any = None
+
+
 class Signals:
     def __init__(self, providers: Providers) -> None:
         self._tracer: Tracer = providers.tracer.get_tracer(SCOPE_NAME)
-        self._logger = providers.logger.get_logger(SCOPE_NAME)
-        self._duration = providers.meter.get_meter(SCOPE_NAME).create_histogram(
+        self._events = Events((providers.logger or logs.NoOpLoggerProvider()).get_logger(SCOPE_NAME))
+        meter = (providers.meter or metrics.NoOpMeterProvider()).get_meter(SCOPE_NAME)
+        self._duration = meter.create_histogram(
             "gen_ai.execute_tool.duration",
             unit="s",
             description="How long a tool call took.",
             explicit_bucket_boundaries_advisory=_DURATION_BUCKETS,
         )
+        self.stores_down = meter.create_up_down_counter(
+            "webmcp.store.down", unit="{store}", description="1 while the ledger's store does not answer."
+        )
+        self._refusals = meter.create_counter(
+            "webmcp.registrations.refused", unit="{refusal}", description="Tools that a browser refused."
+        )
 
-    def start(self, call: CallRecord) -> Span:
-        return self._tracer.start_span(f"execute_tool {call.tool}", start_time=call.started_ns)
+    def start(self, call: CallRecord, traceparent: bytes = b"") -> Span:
+        parent, links = None, []
+        if traceparent and not trace.get_current_span().get_span_context().is_valid:
+            parent = TraceContextTextMapPropagator().extract({"traceparent": traceparent.decode("latin-1")})
+            remote = trace.get_current_span(parent).get_span_context()
+            if not remote.trace_flags.sampled:  # a client must not be able to hide its calls
+                parent, links = None, [Link(remote)] if remote.is_valid else []
+        name = f"execute_tool {call.tool}"
+        return self._tracer.start_span(
+            name, parent, attributes=_identity(call.tool), links=links, start_time=call.started_ns
+        )
 
     def end(self, span: Span, call: CallRecord) -> None:
-        labels = _labels(call)
-        attributes = {**call.attributes, **labels, **_details(call)}
         ended = call.started_ns + call.duration_ns
+        outcome = _outcome(call)
+        identity = _identity(call.tool)
+        attributes = {**outcome, **_details(call)}
+        if call.attributes:
+            theirs = {key: value for key, value in call.attributes.items() if key not in identity}
+            attributes = theirs | attributes
         span.set_attributes(_story(call) | attributes)
         if call.code:
-            span.set_status(StatusCode.ERROR)
+            span.set_status(StatusCode.ERROR, call.message)
         span.end(ended)
         context = trace.set_span_in_context(span)
+        labels = (_identity(FORM_LABEL) if call.source == "form" else identity) | outcome
         self._duration.record(call.duration_ns / 1e9, labels, context)
-        self._logger.emit(
-            event_name="webmcp.tool.call",
-            timestamp=ended,
-            context=context,
-            severity_number=SeverityNumber.WARN if call.code else SeverityNumber.INFO,
-            body=f"{call.tool}: {call.code or call.outcome}",
-            attributes=attributes,
+        body = f"{call.tool}: {call.code or call.outcome}"
+        self._events.emit("webmcp.tool.call", body, identity | attributes, ended, context, bool(call.code))
+
+    def refused_registration(self, tool: str, reason: str, page: str) -> None:
+        labels = {"gen_ai.tool.name": tool, "error.type": reason}
+        self._refusals.add(1, labels)
+        body = f"{tool}: the browser refused to register it"
+        self._events.emit(
+            "webmcp.tool.refused", body, labels | {"webmcp.page": page}, time.time_ns(), None, True
         )
 
 
-def _labels(call: CallRecord) -> dict[str, Any]:
-    labels: dict[str, Any] = {
-        "gen_ai.operation.name": "execute_tool",
-        "gen_ai.tool.name": FORM_LABEL if call.source == "form" else call.tool,
-        "gen_ai.tool.type": "function",
-        "webmcp.outcome": call.outcome,
-    }
+def _identity(tool: str) -> dict[str, Any]:
+    """What a sampler sees."""
+    return {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tool, "gen_ai.tool.type": "function"}
+
+
+def _outcome(call: CallRecord) -> dict[str, Any]:
+    labels: dict[str, Any] = {"webmcp.outcome": call.outcome}
     if call.code:
         labels["error.type"] = call.code
     if call.replay:
@@ -87,7 +119,6 @@ def _story(call: CallRecord) -> dict[str, str]:
 
 def _details(call: CallRecord) -> dict[str, Any]:
     details: dict[str, Any] = {
-        "gen_ai.tool.name": call.tool,
         "session.id": call.journey,
         "webmcp.call.index": call.index,
         "webmcp.page": call.page,
@@ -102,6 +133,13 @@ def _details(call: CallRecord) -> dict[str, Any]:
         ("webmcp.arguments.invalid", call.invalid_arguments),
         ("webmcp.arguments.unknown", call.unknown_arguments),
         ("webmcp.missing_capability", call.missing_capability),
+        ("webmcp.goal", call.goal),
+        ("webmcp.refused_by", call.refused_by),
+        ("webmcp.error.message", call.message),
+        ("exception.type", call.exception),
+        ("http.request.method", call.code and call.method),
+        ("http.route", call.code and call.route),
+        ("http.response.status_code", call.status),
         ("gen_ai.tool.call.arguments", call.arguments),
         ("gen_ai.tool.call.result", call.result),
     ):

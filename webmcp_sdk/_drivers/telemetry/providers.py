@@ -4,51 +4,39 @@ No global provider is ever set, since that would switch on the framework's own t
 """
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
-from opentelemetry import logs, metrics, trace
+from opentelemetry import metrics, trace
 
 from webmcp_sdk._core.faults import log_fault
+from webmcp_sdk._core.observe.events import logs
+from webmcp_sdk._core.observe.signals import Providers as Providers
 
 
-@dataclass(slots=True)
-class Providers:
-    tracer: Any = None
-    meter: Any = None
-    logger: Any = None
-    # What must run before the process ends. Each may block, so the caller keeps the deadline.
-    closers: list[Callable[[], object]] = field(default_factory=list)
-
-
-def resolve(given: Providers, service_name: str | None, *, has_lifespan: bool) -> Providers:
-    chosen = Providers()
+def resolve(given: Providers, service_name: str | None, *, has_lifespan: bool) -> tuple[Providers, list[Any]]:
+    """The providers to use, and those of them that are private, which the caller must shut down."""
+    chosen, private = Providers(), []
     for attribute, signal, current in (
         ("meter", "METRICS", metrics.get_meter_provider),
         ("tracer", "TRACES", trace.get_tracer_provider),
         ("logger", "LOGS", logs.get_logger_provider),
     ):
         provider = getattr(given, attribute) or current()
-        if hasattr(provider, "force_flush"):
-            # SIGTERM under uvicorn skips the atexit hook on which the host's provider relies.
-            chosen.closers.append(provider.force_flush)
-        elif _is_placeholder(provider) and _is_requested(signal):
+        if _is_placeholder(provider) and _is_requested(signal):
             try:
                 from webmcp_sdk._drivers.telemetry import export  # loads the SDK and an exporter
 
-                provider = export.private_provider(
-                    signal, service_name, chosen.meter, has_lifespan=has_lifespan
-                )
-                chosen.closers.append(provider.shutdown)
-            except Exception:
-                log_fault(f"WebMCP cannot export {signal.lower()}. Check the OTEL_* variables.")
+                names = _exporter_names(signal) or ["otlp"]
+                provider = export.private_provider(signal, names, service_name, chosen.meter, has_lifespan)
+                private.append(provider)
+            except Exception as error:
+                log_fault("WebMCP cannot export %s. %s", signal.lower(), error, traceback=False)
         # A placeholder starts to work if the host sets a global provider later.
         setattr(chosen, attribute, provider)
-    return chosen
+    return chosen, private
 
 
-def exporter_names(signal: str) -> list[str]:
+def _exporter_names(signal: str) -> list[str]:
     return [
         name
         for name in os.environ.get(f"OTEL_{signal}_EXPORTER", "").lower().replace(" ", "").split(",")
@@ -62,7 +50,7 @@ def _is_placeholder(provider: object) -> bool:
 
 
 def _is_requested(signal: str) -> bool:
-    names = exporter_names(signal)
+    names = _exporter_names(signal)
     if os.environ.get("OTEL_SDK_DISABLED", "").strip().lower() == "true" or "none" in names:
         return False
     endpoints = ("OTEL_EXPORTER_OTLP_ENDPOINT", f"OTEL_EXPORTER_OTLP_{signal}_ENDPOINT")

@@ -8,8 +8,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped,unused-ignore]
-from opentelemetry.logs import NoOpLoggerProvider
-from opentelemetry.metrics import NoOpMeterProvider
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor, TracerProvider
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
@@ -38,9 +36,7 @@ class SpanLog(SpanProcessor):
         """Beside the site's own providers, so that the `OTEL_*` variables still export the run."""
         provider = TracerProvider(sampler=ALWAYS_ON, shutdown_on_exit=False)
         provider.add_span_processor(self)
-        webmcp._observer.listeners.append(
-            Signals(Providers(provider, NoOpMeterProvider(), NoOpLoggerProvider()))
-        )
+        webmcp._observer.listeners.append(Signals(Providers(provider)))
 
     def on_end(self, span: ReadableSpan) -> None:
         self._spans.append((span.end_time or 0, span.name))

@@ -8,8 +8,6 @@ from ipaddress import IPv4Address
 from typing import Any, Self
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
-from opentelemetry.logs import NoOpLoggerProvider
-from opentelemetry.metrics import NoOpMeterProvider
 from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
@@ -186,7 +184,7 @@ class ToolClient:
             raise ValueError("This app has no tools. Add WebMCP(app), or pass the app that has it.")
         tracers = TracerProvider(shutdown_on_exit=False)
         tracers.add_span_processor(SimpleSpanProcessor(self._exporter))
-        listener = Signals(Providers(tracers, NoOpMeterProvider(), NoOpLoggerProvider()))
+        listener = Signals(Providers(tracers))
         webmcp._observer.listeners.append(listener)
         self._exit.callback(webmcp._observer.listeners.remove, listener)
 

@@ -1,0 +1,101 @@
+"""An observer with providers: starts them once in each process, and flushes them before it ends."""
+
+import asyncio
+import atexit
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from types import FrameType
+from typing import Any
+
+from opentelemetry.trace import Span
+
+from webmcp_sdk._core.observe.observer import Observer, Usage, guarded
+from webmcp_sdk._core.observe.signals import Providers, Signals
+from webmcp_sdk._core.record import CallRecord
+from webmcp_sdk._drivers.telemetry.providers import resolve
+
+_EXIT_SECONDS = 1.5
+_CAPTURE_VARIABLE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+_CAPTURE_VALUES = ("true", "span_only", "event_only", "span_and_event")
+
+
+class Telemetry(Observer):
+    def __init__(self, given: Providers, service_name: str | None, usage: Usage | None) -> None:
+        super().__init__(usage)
+        self._given, self._service_name = given, service_name
+        self._process: int | None = None  # the one that started the providers
+        self._starting: dict[int, Any] = {}
+        self._signals: list[Signals] = []
+        self._flushable: list[Any] = []
+        self._private: list[Any] = []
+        self._draining = False
+
+    def start(self, *, has_lifespan: bool) -> list[Signals]:
+        process = os.getpid()
+        if self._process != process:
+            # The lock is made this late so that it is neither a parent's, nor older than gevent's patches.
+            with self._starting.setdefault(process, threading.Lock()):
+                if self._process != process:
+                    self._signals, self._flushable, self._private, self._store_was_up = [], [], [], None
+                    guarded(self._start, has_lifespan)
+                    self._process = process
+        return self._signals
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        started_here, self._process = self._process == os.getpid(), None
+        # SIGTERM under uvicorn skips the atexit hook on which the host's provider relies.
+        jobs = [each.shutdown if each in self._private else each.force_flush for each in self._flushable]
+        self._run_until_deadline(jobs if started_here else [])
+
+    def _start(self, has_lifespan: bool) -> None:
+        self.captures_content = os.environ.get(_CAPTURE_VARIABLE, "").strip().lower() in _CAPTURE_VALUES
+        chosen, self._private = resolve(self._given, self._service_name, has_lifespan=has_lifespan)
+        providers = (chosen.tracer, chosen.meter, chosen.logger)
+        self._flushable = [provider for provider in providers if hasattr(provider, "force_flush")]
+        self._signals = [Signals(chosen)]
+        if self._flushable:
+            atexit.register(self.close)
+        if not has_lifespan and (self._flushable or self._usage):
+            with suppress(RuntimeError, ValueError):  # no event loop, or not the main thread
+                self._drain_at_sigterm(asyncio.get_running_loop())
+
+    def _drain_at_sigterm(self, loop: asyncio.AbstractEventLoop) -> None:
+        """A mounted app has no lifespan, and uvicorn ends without atexit: only the signal gives warning."""
+        servers_handler = signal.getsignal(signal.SIGTERM)
+        if not callable(servers_handler):
+            return
+
+        def handler(number: int, frame: FrameType | None) -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(self._drain)
+            servers_handler(number, frame)
+
+        signal.signal(signal.SIGTERM, handler)
+
+    def _drain(self) -> None:
+        # Calls that are still running flush as they end, unless the collector has proved too slow.
+        self._draining = self._run_until_deadline([provider.force_flush for provider in self._flushable])
+
+    def _end(self, attempt: str, record: CallRecord, spans: list[tuple[Signals, Span]]) -> None:
+        super()._end(attempt, record, spans)
+        if self._draining:
+            self._drain()
+
+    def _run_until_deadline(self, jobs: list[Callable[[], object]]) -> bool:
+        """Runs them all at once, and says whether they finished. OpenTelemetry ignores its own deadlines."""
+        deadline = time.monotonic() + _EXIT_SECONDS
+        threads = [threading.Thread(target=guarded, args=(job,), daemon=True) for job in jobs]
+        with suppress(RuntimeError):  # Python 3.12.0 to 3.12.2 start no thread during exit
+            for thread in threads:
+                thread.start()
+        if self._usage:
+            self._usage.flush(_EXIT_SECONDS)
+        for thread in threads:
+            if thread.is_alive():
+                thread.join(max(deadline - time.monotonic(), 0))
+        return time.monotonic() < deadline
