@@ -15,7 +15,7 @@ from webmcp_sdk.seeds import Topic
 Json = dict[str, Any]
 Page = Annotated[int, Query(ge=1)]
 
-MAX_CHARS = 1450  # leaves room for next_page
+MAX_CHARS = 1450  # leaves room for next_page or more
 PAGE_SIZE = 8  # the most rows in a page of a listing
 TEXT_PER_PAGE = 1000
 
@@ -48,6 +48,13 @@ def record(what: str, details: Json, page: int, **lists: Sequence[Any]) -> Json:
             else:
                 pages.append({name: [row]})
     return _turn_to(page, pages, what)
+
+
+def stored(first_page: Json, reader: str) -> Json:
+    """A record as a write's answer. It names the tool that reads on, so that no agent repeats the write."""
+    if first_page.pop("next_page", None):
+        first_page["more"] = f"{reader} has the rest."
+    return first_page
 
 
 def reading(what: str, details: Json, page: int, text: str) -> Json:

@@ -53,7 +53,7 @@ help:
   - title: The summary
     text: >-
       The dashboard adds up the invoices issued and the payments received in this calendar week, month or year.
-      Drafts count; cancelled and refunded invoices do not.
+      Drafts count; cancelled and refunded invoices do not, and nor does money that was refunded.
     keywords: report total revenue financial
 
 # For other seeds.

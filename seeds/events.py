@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from random import Random
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from webmcp_sdk.seeds import Record, Topic, dice, read
 
@@ -37,7 +37,7 @@ class Event(Record):
     status: Status = "DRAFT"
     day: date
     starts: Time = Field(description="HH:MM, UTC")
-    ends: Time
+    ends: Annotated[Time, BeforeValidator(lambda time: "00:00" if time == "24:00" else time)]
     venue: str = Field(default="", max_length=120, description="The address, if it has one")
     description: str = Field(default="", max_length=300)
     schedule: Annotated[str, AfterValidator(_schedule)] = Field(
@@ -49,8 +49,8 @@ class Event(Record):
 
     @model_validator(mode="after")
     def _ends_after_it_starts(self) -> Self:
-        if self.ends <= self.starts:
-            raise ValueError("the event must end after it starts")
+        if "00:00" < self.ends <= self.starts:
+            raise ValueError("the event must end after it starts, at midnight (00:00) at the latest")
         return self
 
     @property

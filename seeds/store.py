@@ -8,12 +8,13 @@ from pydantic import Field, model_validator
 from webmcp_sdk.seeds import Record, Topic, dice, read
 
 Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Category = Literal["Shirts", "Sweatshirts", "Pants", "Merch", "Outerwear", "Archive"]
 Words = Annotated[list[str], Field(min_length=1)]
 
 
 class Product(Record):
     kind: str
-    category: str
+    category: Category
     art: Literal["tee", "sweater", "pants", "shorts", "jacket", "print"]
     price: Price
     sizes: Words

@@ -25,7 +25,7 @@ def _phone(value: str) -> str:
 class Slot(BaseModel):
     date: dt.date
     time: str = Field(description="HH:MM, a free start time")
-    provider: str = Field("", description="A name, if the customer wants someone in particular")
+    provider: str = Field("", description="A name, if the customer has a preference")
 
 
 class Booking(Slot):

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from webmcp_sdk.demo_sites.blog import pages
-from webmcp_sdk.demo_sites.kit import Database, DemoSite, slug
+from webmcp_sdk.demo_sites.kit import Database, DemoSite, searchable, slug
 from webmcp_sdk.seeds import blog as seeds
 
 
@@ -37,4 +37,4 @@ def _populate(db: Database, data: seeds.Data) -> None:
         for tag in dict.fromkeys(post.tags):
             db.insert("tags", post_id=post_id, tag=tag)
         rest = " ".join([author, str(post.day.year), *post.tags, post.summary, *post.body])
-        db.insert("post_words", rowid=post_id, title=post.title, rest=rest)
+        db.insert("post_words", rowid=post_id, title=searchable(post.title), rest=searchable(rest))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import Depends
 
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Database, Refused, Row, pick, words
+from webmcp_sdk.demo_sites.kit import CurrentVisit, Database, Refused, Row, fragments, pick
 from webmcp_sdk.seeds.blog import Data
 
 MAX_WORDS = 20
@@ -28,11 +28,11 @@ class Archive:
 
     def find(self, query: str = "", tag: str = "", *, page: int = 1, size: int) -> tuple[int, list[Row]]:
         """How many posts have every word, and one page of them: matches in a title first, then the newest."""
-        stems = words(query)
-        if len(stems) > MAX_WORDS:
+        parts = fragments(query)
+        if len(parts) > MAX_WORDS:
             raise Refused(f"Search for {MAX_WORDS} words at most.")
-        # Stems are letters and digits alone, so nothing in a query is read as search syntax.
-        terms = " ".join(f'"{stem}"{"*" * (len(stem) > 2)}' for stem in stems)
+        # Fragments hold no quotes, so nothing in a query is read as search syntax.
+        terms = " ".join(f'"{part}"' for part in parts)
         matching = "id IN (SELECT rowid FROM post_words(?))" if terms else "? IS NOT NULL"
         hits = self.db.all(
             f"SELECT id FROM published WHERE {matching}"

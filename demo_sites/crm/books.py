@@ -137,7 +137,7 @@ class Books:
             return invoice
 
     def payments(self, *, page: int = 1, size: int) -> Page:
-        rows = "payments.*, label, client FROM payments JOIN ledger ON number = invoice"
+        rows = "payments.*, label, client, status FROM payments JOIN ledger ON number = invoice"
         return self._page(f"SELECT {rows} ORDER BY date DESC, id DESC", page, size)
 
     def add_payment(self, number: int, payment: Payment) -> Row:
@@ -178,8 +178,12 @@ class Books:
         }[period]
         sums = self.db.all(
             "SELECT total(cents) FILTER (WHERE issued BETWEEN ?1 AND ?2) AS invoiced,"
-            " (SELECT total(cents) FROM payments WHERE date BETWEEN ?1 AND ?2) AS received,"
-            " total(balance) AS outstanding, total(balance) FILTER (WHERE due < ?3) AS overdue"
+            " total(cents) FILTER (WHERE issued BETWEEN ?1 AND ?2 AND status = 'draft')"
+            " AS drafts_in_invoiced,"
+            " (SELECT total(payments.cents) FROM payments JOIN invoices ON number = invoice"
+            "  WHERE date BETWEEN ?1 AND ?2 AND status != 'refunded') AS received,"
+            " total(balance) AS outstanding, total(balance) FILTER (WHERE due < ?3) AS overdue,"
+            " total(balance) FILTER (WHERE status = 'draft') AS drafts_in_outstanding"
             " FROM ledger WHERE NOT void",
             *map(str, (first, last, today)),
         )[0]

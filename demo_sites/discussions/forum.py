@@ -101,10 +101,11 @@ class Forum:
     def comments(self, discussion_id: int) -> list[Row]:
         return self.db.all("SELECT * FROM replies WHERE discussion_id = ? ORDER BY id", discussion_id)
 
-    def comment(self, discussion_id: int, text: str) -> int:
+    def comment(self, discussion_id: int, text: str) -> Row:
         with self.db.transaction():
             self.discussion(discussion_id)
-            return self._post("comments", discussion_id=discussion_id, body=_checked("comment", text))
+            key = self._post("comments", discussion_id=discussion_id, body=_checked("comment", text))
+            return self.db.all("SELECT * FROM replies WHERE id = ?", key)[0]
 
     def may_delete(self, comment: Row) -> bool:
         return self.user.role == "ADMIN" or comment["author_id"] == self.user.id

@@ -49,7 +49,7 @@ class BoxOffice:
         """How many published events match, and one page of them, the nearest in time first."""
         candidates = self.db.all(
             "SELECT id, title || ' ' || venue || ' ' || description || ' ' || schedule AS text FROM events"
-            " WHERE status = 'LIVE' AND (day || ' ' || ends <= ?) = ?"
+            " JOIN endings USING (id) WHERE status = 'LIVE' AND (over_at <= ?) = ?"
             f" ORDER BY day {'DESC' if past else 'ASC'}, starts, id",
             self._now,
             past,
@@ -123,21 +123,21 @@ class BoxOffice:
         if not self.db.one("SELECT code FROM orders WHERE code = ? AND email = ?", code, email.strip()):
             raise Refused("No order has that code and email. Check both: a code begins with o_.", 404)
         self.db.run("INSERT OR IGNORE INTO order_access VALUES (?, ?)", self.visit.key, code)
-        return read_order(self.db, code)
+        return self._with_notice(code)
 
     def orders(self) -> list[Row]:
         """The orders that are open to this browser, newest first."""
         rows = self.db.all(
             "SELECT code FROM order_access WHERE visitor = ? ORDER BY rowid DESC", self.visit.key
         )
-        return [read_order(self.db, row["code"]) for row in rows]
+        return [self._with_notice(row["code"]) for row in rows]
 
     def order(self, code: str) -> Row:
         if not self.db.one(
             "SELECT code FROM order_access WHERE visitor = ? AND code = ?", self.visit.key, code
         ):
             raise Refused("Look that order up first, with its code and email.", 404)
-        return read_order(self.db, code)
+        return self._with_notice(code)
 
     def release(self, code: str, attendees: list[str]) -> Row:
         with self.db.transaction():
@@ -150,6 +150,15 @@ class BoxOffice:
             self.db.run("UPDATE tickets SET attendee = ? WHERE id = ?", to, self._ticket(code, attendee))
             return self.order(code)
 
+    def _with_notice(self, code: str) -> Row:
+        """The order, and what its holders must know about their event."""
+        order = read_order(self.db, code)
+        event = self.read_event(order["event_id"])
+        if event["status"] != "ARCHIVED" or not order["attendees"]:
+            return order
+        fate = "It is over." if self._is_over(event) else "It is no longer due to take place."
+        return order | {"notice": f"The organizer has archived this event. {fate}"}
+
     def _ticket(self, code: str, attendee: str) -> int:
         order = self.order(code)
         if self._is_over(self.read_event(order["event_id"])):
@@ -158,7 +167,7 @@ class BoxOffice:
         return int(self.db.value("SELECT max(id) FROM tickets WHERE code = ? AND attendee = ?", code, name))
 
     def _is_over(self, event: Row) -> bool:
-        return f"{event['day']} {event['ends']}" <= self._now
+        return bool(self.db.value("SELECT over_at <= ? FROM endings WHERE id = ?", self._now, event["id"]))
 
     def _why_closed(self, event: Row) -> str | None:
         if event["status"] != "LIVE":

@@ -16,6 +16,8 @@ CREATE INDEX tickets_by_order ON tickets (code);
 CREATE TABLE order_access (
     visitor TEXT NOT NULL, code TEXT NOT NULL REFERENCES orders, PRIMARY KEY (visitor, code)
 );
+-- An event that ends at 00:00 lasts to the end of its day.
+CREATE VIEW endings AS SELECT id, day || ' ' || replace(ends, '00:00', '24:00') AS over_at FROM events;
 CREATE VIEW events_with_sales AS
     SELECT *, seats - sold AS seats_left FROM (
         SELECT *, (SELECT count(*) FROM orders JOIN tickets USING (code) WHERE event_id = events.id) AS sold

@@ -9,7 +9,7 @@ from webmcp_sdk.demo_sites.kit.login import login_pages, signed_in, signed_out
 from webmcp_sdk.demo_sites.kit.refusal import Refused
 from webmcp_sdk.demo_sites.kit.sessions import CSRF_HEADER
 from webmcp_sdk.demo_sites.kit.site import DemoSite, State
-from webmcp_sdk.demo_sites.kit.text import answers, pick, search, slug, words
+from webmcp_sdk.demo_sites.kit.text import answers, fragments, pick, search, searchable, slug, words
 from webmcp_sdk.demo_sites.kit.visit import CurrentVisit, Visit
 
 __all__ = [
@@ -29,11 +29,13 @@ __all__ = [
     "add_user",
     "answers",
     "edited",
+    "fragments",
     "hash_password",
     "limited",
     "login_pages",
     "pick",
     "search",
+    "searchable",
     "signed_in",
     "signed_out",
     "slug",

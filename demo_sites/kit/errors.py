@@ -17,7 +17,7 @@ from webmcp_sdk.demo_sites.kit.visit import Visit
 async def show_refusal(request: Request, error: HTTPException) -> Response:
     if _is_api(request):
         return await http_exception_handler(request, error)
-    typed = {}
+    typed = dict(request.query_params)
     # Only a rule's refusal is sure to follow a form that could be parsed.
     if request.method == "POST" and isinstance(error, Refused):
         typed = {
@@ -48,17 +48,26 @@ def _is_api(request: Request) -> bool:
     return request.url.path.startswith("/api/")
 
 
+def _form_page(request: Request) -> str | None:
+    """The page of this site whose form made the request. A form that only looks things up sends a query."""
+    referer = request.headers.get("referer", "")
+    if not referer.startswith(f"{request.url.scheme}://{request.url.netloc}/"):
+        return None
+    form = urlsplit(referer)
+    # A browser keeps its Referer through a redirect, so a page that fails itself would lead to itself.
+    is_lookup = request.url.query and (form.path, form.query) != (request.url.path, request.url.query)
+    return f"{form.path}?{form.query}".removesuffix("?") if request.method == "POST" or is_lookup else None
+
+
 def _page(visit: Visit, error: HTTPException, typed: dict[str, str]) -> Response:
     request, status = visit.request, error.status_code
     if status == 401 and visit.site.login_path:
         wanted = f"{request.url.path}?{request.url.query}".removesuffix("?")
         query = f"?{urlencode({'next': wanted})}" if request.method == "GET" else ""
         return visit.redirect(visit.site.login_path + query)
-    origin = f"{request.url.scheme}://{request.url.netloc}/"
-    if request.method == "POST" and (referer := request.headers.get("referer", "")).startswith(origin):
-        form = urlsplit(referer)
+    if form_page := _form_page(request):
         visit.flash(error.detail, "error", typed)
-        return visit.redirect(f"{form.path}?{form.query}".removesuffix("?"))
+        return visit.redirect(form_page)
     heading = HTTPStatus(status).phrase
     message = "There is nothing here for that request." if error.detail == heading else error.detail
     response = visit.render("error.html", status, heading=heading, message=message)

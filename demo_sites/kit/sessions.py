@@ -77,7 +77,7 @@ class SessionMiddleware:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.setdefault("Content-Security-Policy", CONTENT_POLICY)
-                headers.setdefault("Cache-Control", "private, no-cache")
+                headers.setdefault("Cache-Control", "no-store")
                 for cookie in session.new_cookies(secure=scope["scheme"] == "https"):
                     headers.append("Set-Cookie", cookie)
             await send(message)

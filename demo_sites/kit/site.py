@@ -1,6 +1,7 @@
 """A demo site: its app, its database, and the handles that tests hold."""
 
 import hashlib
+import secrets
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +14,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from webmcp_sdk.demo_sites.kit import accounts, errors, sessions
+from webmcp_sdk.demo_sites.kit import accounts, errors, sessions, submissions
 from webmcp_sdk.demo_sites.kit.clock import Clock
 from webmcp_sdk.demo_sites.kit.database import Database, Row
 from webmcp_sdk.demo_sites.kit.text import slug
@@ -60,7 +61,8 @@ class DemoSite:
         self.csrf_cookie = f"{self.name}_csrf"
         self._state = state
 
-        schema = accounts.SCHEMA + sessions.SCHEMA + (folder / "schema.sql").read_text(encoding="utf-8")
+        schema = accounts.SCHEMA + sessions.SCHEMA + submissions.SCHEMA
+        schema += (folder / "schema.sql").read_text(encoding="utf-8")
         self._pristine = Database()
         self._pristine.script(schema)
         with self._pristine.transaction():
@@ -77,6 +79,7 @@ class DemoSite:
             lstrip_blocks=True,
         )
         self.templates.filters.update(slug=slug, money=lambda cents: f"{cents / 100:,.2f}")
+        self.templates.globals.update(new_form_id=lambda: secrets.token_hex(16))
         self.app = self._make_app(folder, routers)
 
     def reset(self) -> None:
@@ -95,8 +98,10 @@ class DemoSite:
         app = FastAPI(
             title=self.title,
             openapi_url=None,
-            dependencies=[Depends(sessions.check_csrf)],
+            # In this order: a repeated sign-in carries the token that the first one replaced.
+            dependencies=[Depends(submissions.submit_once, scope="function"), Depends(sessions.check_csrf)],
             exception_handlers={
+                submissions.Repeated: submissions.show_first_result,
                 HTTPException: errors.show_refusal,
                 RequestValidationError: errors.show_invalid_input,
                 OverflowError: errors.show_overflow,

@@ -22,6 +22,9 @@ _FILLER = re.compile(
     "a|about|an|and|any|are|at|be|by|can|do|does|for|from|have|how|i|if|in|is|it|me|my|of|on|or|our|"
     "policy|that|the|there|this|to|we|what|when|which|will|with|you|your"
 )
+# Signs that are part of a name, as in C++, C# and A+. The one in ada+news@example.test is not.
+_SIGNS = re.compile(r"(?<=[^\W_])(\+\++|[+#](?![^\W_]))")
+_SIGN_NAMES = str.maketrans({"+": " plus ", "#": " sharp "})
 _ENDING = re.compile(r"(?<=\w{3})(ies|ing|ed|es|(?<!s)s|e|y)$")
 
 
@@ -29,6 +32,7 @@ _ENDING = re.compile(r"(?<=\w{3})(ies|ing|ed|es|(?<!s)s|e|y)$")
 def slug(text: str) -> str:
     """Lower case, with no accents, and hyphens between words."""
     plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+    plain = _SIGNS.sub(lambda signs: signs[0].translate(_SIGN_NAMES), plain)
     return "-".join(re.findall(r"[^\W_]+", plain))
 
 
@@ -39,10 +43,24 @@ def words(text: str) -> frozenset[str]:
     return frozenset(_ENDING.sub("", word) for word in parts if word and not _FILLER.fullmatch(word))
 
 
+def searchable(text: str) -> str:
+    """A text in the form that `fragments` are looked for in."""
+    return f"-{slug(text)}-"
+
+
+def fragments(query: str) -> set[str]:
+    """What a match must hold: one letter as a word, two at the start of one, and more anywhere."""
+    parts = words(query) or filter(None, slug(query).split("-"))
+    return {{1: f"-{part}-", 2: f"-{part}"}.get(len(part), part) for part in parts}
+
+
 def search(query: str, items: Iterable[T], text: Callable[[T], str]) -> list[T]:
-    """The items that have every word of the query, in their order. An empty query keeps all."""
-    wanted = words(query)
-    return [item for item in items if wanted <= words(text(item))]
+    """The items that have every word of the query: first as whole words, then as parts of words."""
+    wanted, whole = fragments(query), words(query)
+    if not wanted:
+        return list(items)
+    found = [item for item in items if all(part in searchable(text(item)) for part in wanted)]
+    return sorted(found, key=lambda item: not whole <= words(text(item)))
 
 
 def answers(question: str, topics: Iterable[Topic], limit: int = 3) -> list[Topic]:
@@ -54,7 +72,11 @@ def answers(question: str, topics: Iterable[Topic], limit: int = 3) -> list[Topi
     def score(topic: Topic, shared: frozenset[str]) -> float:
         return math.fsum((2 if word in words(topic.title) else 1) / spread[word] for word in shared)
 
-    ranked = sorted((hit for hit in hits if hit[1]), key=lambda hit: -score(*hit))
+    def is_about_it(topic: Topic, shared: frozenset[str]) -> bool:
+        """One word in passing, such as the "live" of "live captions", does not make an answer."""
+        return bool(shared & words(f"{topic.title} {topic.keywords}")) or 2 * len(shared) > len(asked)
+
+    ranked = sorted((hit for hit in hits if is_about_it(*hit)), key=lambda hit: -score(*hit))
     return [topic for topic, _ in ranked[:limit]]
 
 

@@ -60,11 +60,14 @@ class Visit:
 
     def flash(self, message: str, kind: str = "success", typed: dict[str, str] | None = None) -> None:
         """Show a message on the next page, and put back what was typed into its form."""
+        self.keep_flash(json.dumps({"message": message, "kind": kind, "typed": typed or {}}))
+
+    def keep_flash(self, flash: str | None) -> None:
         self.db.run(
             "INSERT INTO sessions (key, flash) VALUES (?, ?)"
             " ON CONFLICT (key) DO UPDATE SET flash = excluded.flash",
             self.key,
-            json.dumps({"message": message, "kind": kind, "typed": typed or {}}),
+            flash,
         )
 
     def render(self, template: str, /, status_code: int = 200, **context: Any) -> HTMLResponse:
@@ -86,7 +89,8 @@ class Visit:
         """Go to a page of this site. Any other address leads home, so the path may come from input."""
         if message:
             self.flash(message)
-        return RedirectResponse(path if re.match(r"/(?![/\\])", path) else "/", 303)
+        self.request.state.landing = path if re.match(r"/(?![/\\])", path) else "/"
+        return RedirectResponse(self.request.state.landing, 303)
 
 
 async def _current_visit(request: Request) -> Visit:

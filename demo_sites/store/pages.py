@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Response
+from pydantic import Field
 
 from webmcp_sdk.demo_sites.kit import pick
 from webmcp_sdk.demo_sites.store.shop import Buyer, CurrentShop, Shop
@@ -11,6 +12,10 @@ PAGE_SIZE = 12
 Page = Annotated[int, Query(ge=1)]
 
 router = APIRouter()
+
+
+class CheckoutForm(Buyer):
+    shown: str = Field("", exclude=True)
 
 
 @router.get("/")
@@ -77,8 +82,8 @@ def checkout(shop: CurrentShop) -> Response:
 
 
 @router.post("/checkout")
-def place_order(shop: CurrentShop, buyer: Annotated[Buyer, Form()]) -> Response:
-    return shop.visit.redirect(f"/order/{shop.check_out(buyer)['number']}/confirmed")
+def place_order(shop: CurrentShop, form: Annotated[CheckoutForm, Form()]) -> Response:
+    return shop.visit.redirect(f"/order/{shop.check_out(form, form.shown)['number']}/confirmed")
 
 
 @router.get("/order/{number}/confirmed")

@@ -1,5 +1,6 @@
 """The store's rules, as one visitor meets them."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from operator import attrgetter, itemgetter
@@ -51,6 +52,12 @@ class Lines(list[Line]):
     def cents(self) -> int:
         return sum(line.quantity * line.cents for line in self)
 
+    @property
+    def fingerprint(self) -> str:
+        """Changes with any item, quantity or price."""
+        content = [(line.label, line.quantity, line.cents) for line in self]
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+
 
 def read_lines(db: Database, visitor: str, order: int | None = None) -> Lines:
     """The lines of one of the visitor's orders, or else of the cart."""
@@ -76,8 +83,6 @@ class Shop:
 
     def find(self, query: str = "", category: str = "", *, page: int = 1, size: int) -> tuple[int, list[Row]]:
         """How many products match, and one page of them. The archive shows only when it is asked for."""
-        if category:
-            category = pick(category, self.categories(), "category")
         candidates = self.db.all(
             "SELECT id, name || ' ' || category || ' ' || colors || ' ' || description AS text FROM products"
             " WHERE ? IN ('', category) AND (on_sale OR ?) ORDER BY id",
@@ -136,8 +141,8 @@ class Shop:
                 _check_quantity(quantity)
                 self.db.run("UPDATE lines SET quantity = ? WHERE id = ?", quantity, line_id)
 
-    def check_out(self, buyer: Buyer) -> Row:
-        """Turn the cart into an order, paid by the test provider."""
+    def check_out(self, buyer: Buyer, shown: str | None = None) -> Row:
+        """Turn the cart into an order, paid by the test provider, if it is the cart that was `shown`."""
         countries = self.data.countries
         known_as = {slug(alias): name for name, aliases in countries.items() for alias in aliases}
         country = known_as.get(slug(buyer.country)) or pick(buyer.country, countries, "delivery country")
@@ -146,6 +151,8 @@ class Shop:
         with self.db.transaction():
             if not (cart := self.cart()):
                 raise Refused("Your cart is empty. Add something before you check out.", 409)
+            if shown is not None and shown != cart.fingerprint:
+                raise Refused("Your cart has changed, and nothing was charged. Check the new total.", 409)
             number = self.db.insert(
                 "orders",
                 **buyer.model_dump() | {"country": country, "shipping": shipping.name},

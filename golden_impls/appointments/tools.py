@@ -31,7 +31,7 @@ def is_admin(visit: CurrentVisit) -> bool:
 @router.get("/services")
 @webmcp_tool
 def list_services(studio: CurrentStudio) -> Json:
-    """List every bookable service, with its price, length and providers."""
+    """List the services, with price, length and providers."""
     shown = ("name", "description", "minutes", "providers")
     return {
         "services": [only(one, *shown) | {"price": studio.price(one["cents"])} for one in studio.services()]
@@ -45,7 +45,7 @@ def find_times(studio: CurrentStudio, service: str, date: dt.date | None = None)
 
     Args:
         service: The service's name.
-        date: The day to look from. Leave it out for the earliest.
+        date: The day to look from. Default: today.
     """
     day, openings = studio.next_openings(studio.service(service), date)
     full = {"nothing_free_on": date} if date and date != day else {}
@@ -60,10 +60,11 @@ def ask_site(studio: CurrentStudio, question: str) -> Json:
 
 
 @router.post("/bookings")
-@webmcp_tool(consequential=True, rate_limit="10/minute", navigate=SHOW_BOOKING)
+@webmcp_tool(consequential=True, goal=True, rate_limit="10/minute", navigate=SHOW_BOOKING)
 def book_appointment(studio: CurrentStudio, booking: Booking) -> Json:
     """Book a service at a free time; no account needed. Tools to move or cancel it then appear."""
-    return _booking(studio, studio.book(booking))
+    booked = studio.book(booking)
+    return _booking(studio, booked) | only(booked, "email", "phone", "notes")
 
 
 @router.get("/booking")
@@ -75,7 +76,9 @@ def open_booking(studio: CurrentStudio, reference: str) -> Json:
 
 
 @router.patch("/booking")
-@webmcp_tool(pages=BOOKING_IN_VIEW, consequential=True, untrusted_content=True, navigate=SHOW_BOOKING)
+@webmcp_tool(
+    pages=BOOKING_IN_VIEW, consequential=True, goal=True, untrusted_content=True, navigate=SHOW_BOOKING
+)
 def move_booking(studio: CurrentStudio, reference: str, slot: Slot) -> Json:
     """Move a booking to another free time. It keeps its provider unless another is named."""
     return _booking(studio, studio.move(reference, slot))
@@ -85,13 +88,14 @@ def move_booking(studio: CurrentStudio, reference: str, slot: Slot) -> Json:
 @webmcp_tool(
     pages=BOOKING_IN_VIEW,
     consequential=True,
+    goal=True,
     untrusted_content=True,
     confirm="Cancel the appointment, giving the reason “{reason}”?",
     navigate="/",
 )
 def cancel_booking(studio: CurrentStudio, reference: str, reason: Annotated[Text, Body(embed=True)]) -> Json:
     """Cancel a booking and free its time. This cannot be undone."""
-    return _booking(studio, studio.cancel(reference, reason)) | {"status": "cancelled"}
+    return _booking(studio, studio.cancel(reference, reason)) | {"status": "cancelled", "reason": reason}
 
 
 @router.post("/session")

@@ -11,7 +11,7 @@ from webmcp_sdk.demo_sites.courses.authoring import (
     NewLesson,
 )
 from webmcp_sdk.demo_sites.courses.school import CurrentSchool
-from webmcp_sdk.golden_impls.courses.shapes import courses, figures, saved
+from webmcp_sdk.golden_impls.courses.shapes import courses, figures, saved, saved_course, saved_lesson
 from webmcp_sdk.golden_impls.results import Json, Page
 
 EDITOR = "/dash/courses/{id}"
@@ -36,15 +36,14 @@ def view_dashboard(author: CurrentAuthor, query: str = "", page: Page = 1) -> Js
 @webmcp_tool(when=is_admin, navigate=EDITOR)
 def create_course(author: CurrentAuthor, new: NewCourse) -> Json:
     """Create a course as a draft. To publish it, add a lesson, then set its status with update_course."""
-    return saved(author.create(new))
+    return saved_course(author.create(new))
 
 
 @router.patch("/course")
 @webmcp_tool(when=is_admin, navigate=EDITOR)
 def update_course(author: CurrentAuthor, course: str, changes: CourseChanges) -> Json:
     """Edit, rename, publish or archive the course that is named. Fields left out stay as they are."""
-    updated = author.update(course, changes)
-    return saved(updated, description=updated.description)
+    return saved_course(author.update(course, changes))
 
 
 @router.delete("/course")
@@ -63,14 +62,16 @@ def delete_course(author: CurrentAuthor, course: str) -> Json:
 @webmcp_tool(when=is_admin, navigate=EDITOR)
 def add_lesson(author: CurrentAuthor, course: str, new: NewLesson) -> Json:
     """Add a lesson at the end of a chapter of the course that is named."""
-    return saved(author.add_lesson(course, new))
+    updated = author.add_lesson(course, new)
+    return saved_lesson(updated, updated.lesson(new.title))
 
 
 @router.patch("/lesson")
 @webmcp_tool(when=is_admin, navigate=EDITOR)
 def update_lesson(author: CurrentAuthor, course: str, lesson: str, changes: LessonChanges) -> Json:
     """Edit, move or publish a lesson, by its course's name and its present title. Fields left out stay."""
-    return saved(author.update_lesson(course, lesson, changes))
+    updated = author.update_lesson(course, lesson, changes)
+    return saved_lesson(updated, updated.lesson(changes.title or lesson))
 
 
 @router.delete("/lesson")

@@ -5,7 +5,8 @@ from itertools import groupby
 from operator import itemgetter
 
 from webmcp_sdk.demo_sites.courses.school import Course, School
-from webmcp_sdk.golden_impls.results import PAGE_SIZE, Json, listing, record
+from webmcp_sdk.demo_sites.kit import Row
+from webmcp_sdk.golden_impls.results import PAGE_SIZE, Json, listing, only, record, stored
 
 
 def courses(school: School, ids: list[int], page: int, shape: Callable[[Course], Json]) -> Json:
@@ -17,7 +18,7 @@ def summary(course: Course) -> Json:
     return {"name": course.name, "tags": course.tags, "lessons": len(course.published), **closed}
 
 
-def outline(course: Course, page: int, **details: str) -> Json:
+def outline(course: Course, page: int, **details: object) -> Json:
     """Paged by lesson, since one chapter may fill several pages."""
     lessons = [
         {"chapter": one["chapter"], "lesson": one["title"] + ("" if one["published"] else " (draft)")}
@@ -32,12 +33,18 @@ def outline(course: Course, page: int, **details: str) -> Json:
     return shown
 
 
-def saved(course: Course, **details: str) -> Json:
-    """The outline after an edit. An agent must not repeat the edit to read on."""
-    shown = outline(course, 1, **details)
-    if shown.pop("next_page", None):
-        shown["more"] = "get_course has the whole outline."
-    return shown
+def saved(course: Course, **details: object) -> Json:
+    return stored(outline(course, 1, **details), "get_course")
+
+
+def saved_course(course: Course) -> Json:
+    return saved(course, description=course.description, about=course.about, tags=course.tags)
+
+
+def saved_lesson(course: Course, lesson: Row) -> Json:
+    text = {"text_begins": lesson["text"][:80], "characters": len(lesson["text"])}
+    details = only(lesson, "chapter", "title") | {"published": bool(lesson["published"])} | text
+    return saved(course, lesson=details)
 
 
 def progress(course: Course) -> Json:

@@ -81,7 +81,7 @@ def sign_out(visit: CurrentVisit) -> Json:
 
 
 @router.put("/enrolment")
-@webmcp_tool(when=signed_in, idempotent=True, navigate="/course/{id}")
+@webmcp_tool(when=signed_in, idempotent=True, goal=True, navigate="/course/{id}")
 def enroll(school: CurrentSchool, course: str) -> Json:
     """Enroll in a course, by name. Returns the lesson to start with; tools to read lessons then appear."""
     return {"enrolled": True, **progress(school.enroll(course))}
@@ -107,7 +107,9 @@ def read_lesson(school: CurrentSchool, course: str, lesson: str, page: Page = 1)
 @webmcp_tool(when=is_enrolled, idempotent=True, navigate="/course/{id}")
 def mark_lesson(school: CurrentSchool, course: str, lesson: str, complete: bool = True) -> Json:
     """Mark a lesson complete, or not, by its course's name and its title. Returns the next lesson."""
-    return progress(school.mark(course, lesson, done=complete))
+    updated = school.mark(course, lesson, done=complete)
+    marked = updated.lesson(lesson)
+    return {"lesson": marked["title"], "complete": bool(marked["done"]), **progress(updated)}
 
 
 @router.delete("/enrolment")

@@ -10,7 +10,7 @@ from webmcp_sdk.demo_sites.crm import entries
 from webmcp_sdk.demo_sites.crm.books import Books, CurrentBooks
 from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, signed_in, signed_out
 from webmcp_sdk.fastapi import WebMCP
-from webmcp_sdk.golden_impls.results import PAGE_SIZE, Json, Page, help_on, listing, only, record
+from webmcp_sdk.golden_impls.results import PAGE_SIZE, Json, Page, help_on, listing, only, record, stored
 from webmcp_sdk.seeds.crm import Status
 
 Number = Annotated[int, Path(description="7 for invoice 7/2031")]
@@ -106,26 +106,21 @@ def list_invoices(
 @webmcp_tool(when=signed_in)
 def get_invoice(books: CurrentBooks, number: Number, page: Page = 1) -> Json:
     """Read an invoice: client, statuses, dates, items, total, balance and payments."""
-    invoice = books.invoice(number)
-    details = _brief(books, invoice) | only(invoice, "issued", "tax_rate", "notes")
-    lines, payments = invoice["items"], invoice["payments"]
-    items = [only(item, "name", "quantity") | {"price": item["cents"] / 100} for item in lines]
-    paid = [only(one, "id", "date", "reference") | {"amount": one["cents"] / 100} for one in payments]
-    return record("invoice", details, page, items=items, payments=paid)
+    return _invoice(books, books.invoice(number), page)
 
 
 @router.post("/invoices")
-@webmcp_tool(when=signed_in, navigate="/invoice/read/{number}")
+@webmcp_tool(when=signed_in, goal=True, navigate="/invoice/read/{number}")
 def create_invoice(books: CurrentBooks, invoice: entries.Invoice) -> Json:
     """Create an invoice. The CRM assigns its number and works out the total."""
-    return _brief(books, books.add_invoice(invoice))
+    return stored(_invoice(books, books.add_invoice(invoice)), "get_invoice")
 
 
 @router.patch("/invoices/{number}")
 @webmcp_tool(when=signed_in, idempotent=True, navigate="/invoice/read/{number}")
 def update_invoice(books: CurrentBooks, number: Number, changes: entries.InvoiceChanges) -> Json:
     """Edit an invoice or set its status. Pass only what changes."""
-    return _brief(books, books.update_invoice(number, changes))
+    return stored(_invoice(books, books.update_invoice(number, changes)), "get_invoice")
 
 
 @router.delete("/invoices/{number}")
@@ -138,10 +133,11 @@ def delete_invoice(books: CurrentBooks, number: Number) -> Json:
 
 
 @router.post("/invoices/{number}/payments")
-@webmcp_tool(when=signed_in, consequential=True, navigate="/invoice/read/{number}")
+@webmcp_tool(when=signed_in, consequential=True, goal=True, navigate="/invoice/read/{number}")
 def record_payment(books: CurrentBooks, number: Number, payment: entries.Payment) -> Json:
-    """Record money received against an invoice. Returns the new balance."""
-    return _brief(books, books.add_payment(number, payment))
+    """Record money received against an invoice. Returns the payment and the new balance."""
+    invoice = books.add_payment(number, payment)
+    return _brief(books, invoice) | {"payment": _payment(invoice["payments"][-1])}
 
 
 @router.delete("/payments/{id}")
@@ -153,7 +149,17 @@ def record_payment(books: CurrentBooks, number: Number, payment: entries.Payment
 )
 def delete_payment(books: CurrentBooks, id: int) -> Json:
     """Delete a payment, by the id that get_invoice shows."""
-    return _brief(books, books.delete_payment(id))
+    return {"deleted_payment": id} | _brief(books, books.delete_payment(id))
+
+
+def _invoice(books: Books, invoice: Row, page: int = 1) -> Json:
+    details = _brief(books, invoice) | only(invoice, "issued", "tax_rate", "notes")
+    items = [only(item, "name", "quantity") | {"price": item["cents"] / 100} for item in invoice["items"]]
+    return record("invoice", details, page, items=items, payments=list(map(_payment, invoice["payments"])))
+
+
+def _payment(payment: Row) -> Json:
+    return only(payment, "id", "date", "reference") | {"amount": payment["cents"] / 100}
 
 
 def _brief(books: Books, invoice: Row) -> Json:

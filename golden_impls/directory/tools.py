@@ -54,7 +54,7 @@ def get_open_bookmark(shelf: CurrentShelf, slug: str) -> Json:
 
 
 @router.post("/subscribers")
-@webmcp_tool(idempotent=True, rate_limit="5/minute")
+@webmcp_tool(idempotent=True, goal=True, rate_limit="5/minute")
 def subscribe_newsletter(shelf: CurrentShelf, email: Annotated[Email, Body(embed=True)]) -> Json:
     """Subscribe the visitor's email address to the monthly newsletter. Only when they ask for it."""
     shelf.subscribe(email)
@@ -79,7 +79,7 @@ def sign_out(visit: CurrentVisit) -> Json:
 
 
 @router.post("/bookmarks")
-@webmcp_tool(when=signed_in, navigate="/{slug}")
+@webmcp_tool(when=signed_in, goal=True, navigate="/{slug}")
 def add_bookmark(shelf: CurrentShelf, bookmark: BookmarkForm) -> Json:
     """Add an entry to the directory. A category that does not exist yet is created."""
     return _entry(shelf.save(bookmark))

@@ -62,7 +62,7 @@ def sign_out(visit: CurrentVisit) -> Json:
 @router.get("/discussions")
 @webmcp_tool(untrusted_content=True)
 def search_discussions(forum: CurrentForum, query: str = "", page: Page = 1) -> Json:
-    """Find the team's discussions by words in a title, text or comment. With no query, lists the latest."""
+    """Find discussions by words in a title, text or comment, or list the latest. Needs a sign-in."""
     threads = [only(one, "title", "author", "posted", "comment_count") for one in forum.discussions(query)]
     found = listing("discussions", threads, page)
     return found if threads else found | {"latest_titles": [one["title"] for one in forum.discussions()[:5]]}
@@ -79,11 +79,13 @@ def read_discussion(forum: CurrentForum, title: str, page: Page = 1) -> Json:
 
 
 @router.post("/comments")
-@webmcp_tool(when=signed_in, rate_limit="20/minute", navigate="/app/discussions/{discussion_id}")
+@webmcp_tool(when=signed_in, goal=True, rate_limit="20/minute", navigate="/app/discussions/{discussion_id}")
 def add_comment(forum: CurrentForum, title: Given, comment: Given) -> Json:
     """Post a comment, as the signed-in member, in the discussion with this title."""
-    discussion_id = forum.discussion_id(title)
-    return {"comment_id": forum.comment(discussion_id, comment), "discussion_id": discussion_id}
+    found = forum.discussion(forum.discussion_id(title))
+    posted = forum.comment(found["id"], comment)
+    stored = {"comment_id": posted["id"]} | only(posted, "author", "posted", "body")
+    return {"discussion_id": found["id"], "title": found["title"], **stored}
 
 
 @router.delete("/comments/{id}")
@@ -106,10 +108,10 @@ def update_profile(forum: CurrentForum, name: Changed = None, bio: Changed = Non
 
 
 @router.post("/discussions")
-@webmcp_tool(when=is_admin, navigate="/app/discussions/{id}")
+@webmcp_tool(when=is_admin, goal=True, navigate="/app/discussions/{id}")
 def create_discussion(forum: CurrentForum, title: Given, body: Given) -> Json:
     """Start a discussion that the whole team can read."""
-    return only(forum.start(title, body), "id", "title")
+    return only(forum.start(title, body), "id", "title", "body")
 
 
 @router.patch("/discussion")

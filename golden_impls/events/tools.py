@@ -42,7 +42,7 @@ def search_events(
 @router.get("/event")
 @webmcp_tool(pages=[*PUBLIC_PAGES, "/manage/*"])
 def get_event(office: CurrentBoxOffice, event: str) -> Json:
-    """Get the date, place, schedule, ticket limit and seats left of the event on screen, or by title."""
+    """Get an event's date, place, schedule, ticket limit and seats left."""
     found = office.event(event)
     about = only(found, "title", "description", "when", "where", "arrival", "sessions")
     return about | {"price": "free"} | only(found, "ticket", "max_per_order", "seats_left", "closed")
@@ -56,9 +56,9 @@ def ask_site(office: CurrentBoxOffice, question: str, event: str = "") -> Json:
 
 
 @router.post("/orders")
-@webmcp_tool(pages=PUBLIC_PAGES, consequential=True, rate_limit="10/minute", navigate=SHOW_ORDER)
+@webmcp_tool(pages=PUBLIC_PAGES, consequential=True, goal=True, rate_limit="10/minute", navigate=SHOW_ORDER)
 def register_for_event(office: CurrentBoxOffice, event: str, buyer: Registration) -> Json:
-    """Order tickets in the buyer's name, for the event on screen or by title. Returns the order's code."""
+    """Order an event's tickets in the buyer's name. Returns the order's code."""
     return office.register(event, buyer)
 
 
@@ -122,18 +122,22 @@ def list_attendees(office: CurrentBackOffice, event: str, page: Page = 1) -> Jso
 
 
 @router.post("/manage/events")
-@webmcp_tool(when=signed_in, navigate="/manage/event/{id}")
+@webmcp_tool(when=signed_in, goal=True, navigate="/manage/event/{id}")
 def create_event(office: CurrentBackOffice, event: EventForm) -> Json:
     """Create an event with free tickets. The public sees it once it is published."""
-    return _sales(office.create(event))
+    return _saved(office.create(event))
 
 
 @router.patch("/manage/events")
 @webmcp_tool(when=signed_in, idempotent=True, navigate="/manage/event/{id}")
 def update_event(office: CurrentBackOffice, event: str, changes: EventChanges) -> Json:
     """Change an event, given its present title. Fields that are left out stay as they are."""
-    return _sales(office.update(event, changes))
+    return _saved(office.update(event, changes))
 
 
 def _sales(event: Row) -> Json:
     return only(event, "id", "title", "day", "status", "seats", "sold", "max_per_order")
+
+
+def _saved(event: Row) -> Json:
+    return _sales(event) | only(event, "starts", "ends", "venue", "ticket", "description", "sessions")

@@ -9,6 +9,7 @@ from webmcp_sdk.demo_sites.kit import Row
 from webmcp_sdk.demo_sites.store.shop import Buyer, CurrentShop, Lines, Shop
 from webmcp_sdk.fastapi import WebMCP
 from webmcp_sdk.golden_impls.results import PAGE_SIZE, Json, Page, help_on, listing, only, record
+from webmcp_sdk.seeds.store import Category
 
 router = APIRouter(prefix="/api")
 
@@ -28,9 +29,11 @@ def has_ordered(shop: CurrentShop) -> bool:
 
 @router.get("/products")
 @webmcp_tool
-def search_products(shop: CurrentShop, query: str = "", category: str = "", page: Page = 1) -> Json:
-    """Find products, with their prices, sizes and colors. With no arguments, lists all the store sells."""
-    total, products = shop.find(query, category, size=page * PAGE_SIZE)
+def search_products(
+    shop: CurrentShop, query: str = "", category: Category | None = None, page: Page = 1
+) -> Json:
+    """Find products, or list all on sale, with prices, sizes and colors."""
+    total, products = shop.find(query, category or "", size=page * PAGE_SIZE)
     found = listing("products", [_product(shop, product) for product in products], page, total)
     return found if total else found | {"categories": shop.categories()}
 
@@ -38,7 +41,7 @@ def search_products(shop: CurrentShop, query: str = "", category: str = "", page
 @router.get("/product")
 @webmcp_tool(pages=["/products/{product}", "*"])
 def get_product(shop: CurrentShop, product: str) -> Json:
-    """Read the full description of a product by name or, on a product's page, of that product."""
+    """Read a product's full description."""
     found = shop.product(product)
     return _product(shop, found) | {"description": found["description"]}
 
@@ -53,7 +56,7 @@ def ask_site(shop: CurrentShop, question: str) -> Json:
 @router.get("/cart")
 @webmcp_tool
 def view_cart(shop: CurrentShop, page: Page = 1) -> Json:
-    """List what is in the visitor's cart, with the item count and subtotal."""
+    """List the cart's items, with their count and subtotal."""
     cart = shop.cart()
     sums = {"item_count": cart.item_count, "subtotal": _money(shop, cart.cents)}
     return record("cart", sums, page, items=_items(cart))
@@ -68,11 +71,11 @@ def add_to_cart(
     color: Annotated[str, Body()] = "",
     quantity: Annotated[int, Body(ge=1)] = 1,
 ) -> Json:
-    """Add a product to the cart and return the cart. Tools to edit it and to check out then appear.
+    """Add a product to the cart. Tools to edit the cart and check out then appear.
 
     Args:
         product: The product's name.
-        color: Only for products that come in several colors.
+        color: Only if it comes in several.
     """
     shop.add(product, size, color, quantity)
     return view_cart(shop)
@@ -96,6 +99,7 @@ def update_cart(
 @webmcp_tool(
     when=cart_has_items,
     consequential=True,
+    goal=True,
     confirm="Buy everything in your cart and send it to {first_name} {last_name}, {address}, {city}?",
     rate_limit="10/minute",
     navigate="/order/{number}/confirmed",

@@ -95,6 +95,8 @@ def test_workers_share_a_directory_and_one_cart_makes_one_order(tmp_path, store,
     second = Visitor(build("store", tmp_path, tools=False))
     second.cookies = first.cookies
     assert len(second.site.state()["carts"]) == 1
+    first.open("/checkout")
+    second.open("/checkout")
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda tab: tab.submit("/checkout", **store.facts["buyer"]), [first, second] * 3))
     assert len(first.site.state()["orders"]) == 1

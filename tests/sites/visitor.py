@@ -21,6 +21,8 @@ class Visitor(TestClient):
     def submit(self, path, /, **fields):
         """Post a form from the current page, and go where it leads."""
         headers = {"Referer": str(self.page.url)}
+        if shown := LexborHTMLParser(self.page.text).css_first(f"form[action='{path}'] [name=shown]"):
+            fields = {"shown": shown.attributes["value"], **fields}
         self.page = self.post(path, data={"csrf_token": self.token, **fields}, headers=headers)
         return self.page
 

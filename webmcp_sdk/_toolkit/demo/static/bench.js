@@ -20,6 +20,12 @@ let tools = new Map();
 /** Forms by definition, so that what was typed outlives a page. @type {Map<string, HTMLElement>} */
 const forms = new Map();
 
+const LOST = {
+  isError: true,
+  code: "no answer",
+  error: "The page was left before the tool answered. If it writes, check whether it took effect.",
+};
+
 frame.addEventListener("bench:page", (event) => {
   /** @type {Document} */
   const page = /** @type {CustomEvent} */ (event).detail;
@@ -74,10 +80,19 @@ function makeForm({ name, description, inputSchema = {}, annotations = {} }) {
     ...fields.map(({ label }) => label),
     button,
   );
+  // A quick tool has answered before the second click of a double click.
+  button.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
+    if (button.ariaDisabled) return;
     const given = fields.map(({ argument, read }) => [argument, read()]);
+    for (const input of form.querySelectorAll("input")) {
+      if (input.type === "password") input.value = "";
+    }
+    // Not `disabled`, which would drop the keyboard's focus.
+    button.ariaDisabled = "true";
     await call(name, Object.fromEntries(given.filter(([, value]) => value !== undefined)));
+    button.ariaDisabled = null;
   });
   const [effect, tone] = annotations.readOnlyHint
     ? ["reads", ""]
@@ -99,7 +114,12 @@ async function call(name, input) {
   if (!tool)
     return show(name, "not offered", "failed", "The page has moved on, and no longer offers this tool.");
   show(name, "waiting", "", "If the page asks you to confirm, answer it there.");
-  const result = await tool.execute(input, { signal: new AbortController().signal });
+  // A page that is left takes its calls with it, and their promises never settle.
+  const left = new Promise((resolve) => frame.addEventListener("bench:page", resolve, { once: true }));
+  const result = await Promise.race([
+    tool.execute(input, { signal: new AbortController().signal }),
+    left.then(() => LOST),
+  ]).catch((error) => ({ isError: true, code: "threw", error: String(error) }));
   const text = JSON.stringify(result, null, 2);
   return result?.isError ? show(name, result.code, "failed", text) : show(name, "ok", "good", text);
 }
