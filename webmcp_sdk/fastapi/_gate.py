@@ -16,7 +16,8 @@ from webmcp_sdk._core.call.answer import Answer
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.publish.catalog import CATALOG_PATH
 from webmcp_sdk.fastapi._conditions import Condition, empty_request
-from webmcp_sdk.fastapi._routes import Route, Table
+from webmcp_sdk.starlette._paths import plain_path
+from webmcp_sdk.starlette._routes import Route, Table
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +105,7 @@ class Surveyor:
 
         for table, tools in self._tools.items():
             survey = _Survey(table.router, set(tools.values()))
-            path = root_path(scope) + table.prefix + CATALOG_PATH
+            path = root_path(scope) + plain_path(table.prefix) + CATALOG_PATH
             asked = {**scope, "path": path, "raw_path": path.encode(), "query_string": b"", SCOPE_KEY: survey}
             try:
                 # Middleware that answers by itself, say with a sign-in redirect, leaves conditions unmet.

@@ -1,61 +1,84 @@
 """Describes a FastAPI route to the core: which values it takes, where, and of what types."""
 
 import inspect
+import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Annotated, Any, get_args
 
 from fastapi import params
 from fastapi.dependencies.models import Dependant
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import BaseModel, Field, PydanticUserError, TypeAdapter
 from pydantic.fields import FieldInfo
 from starlette.datastructures import UploadFile
+from starlette.responses import JSONResponse
 
-from webmcp_sdk._core.declare.csrf import Csrf
-from webmcp_sdk._core.declare.definition import schema_of
+from webmcp_sdk._core.declare.described import fields_of, read_input, schema_of, upload_of, wire_name_of
 from webmcp_sdk._core.declare.mistakes import Unworkable
 from webmcp_sdk._core.declare.options import innermost
 from webmcp_sdk._core.declare.schema import Schema, lean, without_null
-from webmcp_sdk._core.declare.tool import PLACEHOLDER, Endpoint, Input, Place
-from webmcp_sdk.fastapi._routes import Route
+from webmcp_sdk._core.declare.tool import Described, Endpoint, Input, Place
+from webmcp_sdk.starlette._discovery import Declarations
+from webmcp_sdk.starlette._paths import path_schemas
+from webmcp_sdk.starlette._routes import Route
 
 _SENT_BY_THE_BROWSER = frozenset(
     {"accept", "accept-encoding", "accept-language", "content-length", "content-type", "cookie", "host"}
     | {"origin", "referer", "user-agent", "sec-fetch-dest", "sec-fetch-mode", "sec-fetch-site"}
 )
-_CSRF_WORDS = ("csrf", "xsrf", "authenticity_token")
+_JSON = re.compile(r"application/([^;]+\+)?json\s*(;|$)")
+_FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 
 
-def describe_route(
-    route: Route, method: str, csrf: Csrf | None, supplied_headers: frozenset[str]
-) -> Endpoint:
+def describe_route(route: Route, method: str, declarations: Declarations, has_input: bool) -> Endpoint:
     dependants = list(flattened(route.context.dependant))
-    supplied = (
-        _SENT_BY_THE_BROWSER | supplied_headers | ({csrf.header.lower()} if csrf and csrf.header else set())
-    )
+    csrf_header = declarations.csrf and declarations.csrf.header
+    supplied = _SENT_BY_THE_BROWSER | declarations.supplied_headers | {(csrf_header or "").lower()}
     for field in _fields(dependants, "header_params"):
         _check_header(field, supplied)
 
-    inputs = _path_inputs(route.path, _fields(dependants, "path_params"))
-    for field in _fields(dependants, "query_params"):
-        inputs += _text_inputs("query", field)
+    parts = [_text_inputs("query", field) for field in _fields(dependants, "query_params")]
+    extra = {} if has_input else route.context.openapi_extra or {}
+    parts.append(_documented_query(extra))
     body_fields = _fields(dependants, "body_params")
-    is_form = any(isinstance(field.field_info, params.Form) for field in body_fields)
-    needs_json_body = False
-    if is_form:
-        for field in body_fields:
-            inputs += _text_inputs("form", field)
+    media_type, needs_body = None, False
+    if any(isinstance(field.field_info, params.Form) for field in body_fields):
+        parts += [_text_inputs("form", field) for field in body_fields]
     elif body_fields:
         body = route.context.body_field
-        inputs += _json_inputs(body)
-        needs_json_body = body.field_info.is_required() and not any(item.place == "body" for item in inputs)
-    if body_fields and method in ("GET", "HEAD"):
+        parts.append(_json_inputs(body))
+        media_type, needs_body = body.field_info.media_type, body.field_info.is_required()
+    elif "requestBody" in extra:
+        media_type, described = _documented_body(extra["requestBody"])
+        parts.append(described)
+        needs_body = bool(_JSON.match(media_type))
+    inputs = _path_inputs(route, _fields(dependants, "path_params"))
+    inputs = _merged(inputs + [item for part in parts for item in part.inputs])
+    uploads = list({file.wire_name: file for part in parts for file in part.uploads}.values())
+    in_body = [item for item in inputs if item.place not in ("path", "query")]
+    if (body_fields or in_body) and method in ("GET", "HEAD"):
         raise Unworkable(
-            f"a browser cannot send the body ({body_fields[0].name}) with {method}. "
-            "Declare it with Query(), or use POST."
+            f"a browser cannot send the body ({body_fields[0].name if body_fields else 'requestBody'}) "
+            f"with {method}. Declare it with Query(), or use POST."
         )
 
-    inputs, csrf_place = _without_csrf(_merged(inputs), csrf, method, is_form or not body_fields)
-    return Endpoint(method, route.path, inputs, needs_json_body, csrf_place, _commits_late(dependants))
+    whole = next((item for item in in_body if item.place == "body"), None)
+    is_text = whole is not None and without_null(whole.schema).get("type") == "string"
+    if media_type == "application/json" or not (is_text or _JSON.match(media_type or "")):
+        media_type = None
+    sees_request = any(one.request_param_name or one.http_connection_param_name for one in dependants)
+    return Endpoint(
+        method,
+        route.path,
+        inputs,
+        needs_json_body=needs_body and whole is None,
+        commits_late=any(map(_runs_after_the_response, dependants[1:])),
+        uploads=uploads,
+        media_type=media_type,
+        closed=any(part.closed for part in parts),
+        reads_only_inputs=not (sees_request or any(map(_takes_other_fields, body_fields))),
+        returns=_returns(route.context),
+    )
 
 
 def flattened(dependant: Dependant) -> Iterator[Dependant]:
@@ -68,10 +91,11 @@ def _fields(dependants: list[Dependant], kind: str) -> list[Any]:
     return [field for dependant in dependants for field in getattr(dependant, kind)]
 
 
-def _wire_name(name: str, info: FieldInfo) -> str:
-    alias = info.validation_alias
-    first = alias.choices[0] if isinstance(alias, AliasChoices) else alias
-    return first if isinstance(first, str) else info.alias or name
+def _wire_name(field: Any) -> str:
+    """Older FastAPI reads a parameter by its `alias` alone, and its fields have no `validation_alias`."""
+    return (
+        wire_name_of(field.name, field.field_info) if hasattr(field, "validation_alias") else str(field.alias)
+    )
 
 
 def _schema(field: Any) -> Schema:
@@ -89,58 +113,59 @@ def _schema(field: Any) -> Schema:
     return schema
 
 
-def _path_inputs(path: str, fields: list[Any]) -> list[Input]:
-    declared = {_wire_name(field.name, field.field_info): field for field in reversed(fields)}
+def _path_inputs(route: Route, fields: list[Any]) -> list[Input]:
+    declared = {_wire_name(field): field for field in reversed(fields)}
     inputs = []
-    for placeholder in PLACEHOLDER.finditer(path):
-        field = declared.get(placeholder[1])
-        schema = without_null(_schema(field)) if field else {"type": "string"}
-        inputs.append(Input("path", placeholder[1], schema, True, field and field.name))
+    for name, converted in path_schemas(route.template).items():
+        field = declared.get(name)
+        schema = without_null(_schema(field)) if field else {}
+        inputs.append(Input("path", name, schema or converted, True, field and field.name))
     return inputs
 
 
-def _text_inputs(place: Place, field: Any) -> list[Input]:
+def _text_inputs(place: Place, field: Any) -> Described:
     """A query or form parameter. A model stands for its fields."""
     info: FieldInfo = field.field_info
-    if isinstance(info, params.File) or _mentions(info.annotation, UploadFile):
-        return _refuse_upload(field.name, info.is_required())
     schema = without_null(_schema(field))
-    models = schema.get("anyOf", [schema])
-    if not all("properties" in model for model in models):
-        return [Input(place, _wire_name(field.name, info), schema, info.is_required(), field.name)]
-    inputs = []
-    for model in models:
-        for name, child in model["properties"].items():
-            required = info.is_required() and all(name in other.get("required", ()) for other in models)
-            child = without_null(child)
-            if _is_binary(child):
-                _refuse_upload(name, required)
-            else:
-                inputs.append(Input(place, name, child, required, _python_name(info.annotation, name)))
-    return _united(inputs) if len(models) > 1 else inputs
+    if described := fields_of(schema, place, info.annotation, info.is_required()):
+        return described
+    if isinstance(info, params.File) or _mentions(info.annotation, UploadFile):
+        return Described([], [upload_of(_wire_name(field), schema, info.is_required())])
+    return Described([Input(place, _wire_name(field), schema, info.is_required(), field.name)])
 
 
-def _json_inputs(body: Any) -> list[Input]:
+def _json_inputs(body: Any) -> Described:
     """With several body parameters, FastAPI's `body` field is a model that has one field for each."""
     info: FieldInfo = body.field_info
     schema = _schema(body)
-    model = without_null(schema)
-    if "properties" not in model:
-        return [Input("body", body.name, schema, info.is_required())]
-    required = model.get("required", ()) if info.is_required() else ()
-    return [
-        Input("json", name, child, name in required, _python_name(info.annotation, name))
-        for name, child in model["properties"].items()
-    ]
+    described = fields_of(schema, "json", info.annotation, info.is_required())
+    return described or Described([Input("body", body.name, schema, info.is_required())])
 
 
-def _python_name(annotation: Any, wire_name: str) -> str | None:
-    for model in (annotation, *get_args(annotation)):
-        if inspect.isclass(model) and issubclass(model, BaseModel):
-            for name, info in model.model_fields.items():
-                if _wire_name(name, info) == wire_name:
-                    return name
-    return None
+def _documented_query(extra: dict[str, Any]) -> Described:
+    """What a handler reads from the `Request` by itself, and declares only in `openapi_extra`."""
+    inputs = []
+    for parameter in extra.get("parameters", ()):
+        if parameter.get("in") == "query":
+            schema = without_null(schema_of(parameter.get("schema", {"type": "string"}), parameter["name"]))
+            notes = {"description": parameter["description"]} if "description" in parameter else {}
+            inputs.append(Input("query", parameter["name"], schema | notes, bool(parameter.get("required"))))
+    return Described(inputs)
+
+
+def _documented_body(body: dict[str, Any]) -> tuple[str, Described]:
+    content = body.get("content", {})
+    for media_type in sorted(content, key=lambda media_type: not _JSON.match(media_type)):
+        schema = content[media_type].get("schema", {})
+        is_text = schema.get("type") == "string" and schema.get("format") != "binary"
+        if schema and (_JSON.match(media_type) or media_type in _FORMS or is_text):
+            place: Place = "form" if media_type in _FORMS else "json"
+            if schema.get("type") == "object" and "properties" not in schema:
+                schema = {"additionalProperties": True, **schema}
+            return media_type, read_input(schema, place, "the requestBody in openapi_extra")
+    raise Unworkable(
+        "its openapi_extra has no schema for JSON, a form or text. Describe the body with input=."
+    )
 
 
 def _mentions(annotation: Any, kind: type) -> bool:
@@ -148,24 +173,19 @@ def _mentions(annotation: Any, kind: type) -> bool:
     return is_kind or any(_mentions(inner, kind) for inner in get_args(annotation))
 
 
-def _is_binary(schema: Schema) -> bool:
-    item: Schema = schema.get("items", schema)
-    return item.get("format") == "binary" or item.get("contentMediaType") == "application/octet-stream"
-
-
-def _refuse_upload(name: str, required: bool) -> list[Input]:
-    if required:
-        raise Unworkable(
-            f"an agent cannot supply the upload {name!r}. Make it optional, or take text instead."
-        )
-    return []
+def _takes_other_fields(field: Any) -> bool:
+    annotation = field.field_info.annotation
+    return any(
+        getattr(one, "model_config", {}).get("extra") == "allow"
+        for one in (annotation, *get_args(annotation))
+    )
 
 
 def _check_header(field: Any, supplied: frozenset[str]) -> None:
     info = field.field_info
     is_model = inspect.isclass(info.annotation) and issubclass(info.annotation, BaseModel)
     for name, inner in info.annotation.model_fields.items() if is_model else [(field.name, info)]:
-        wire_name = _wire_name(name, inner).lower()
+        wire_name = wire_name_of(name, inner).lower()
         if inner.is_required() and not {wire_name, wire_name.replace("_", "-")} & supplied:
             raise Unworkable(
                 f"nothing supplies its required header {wire_name!r}. Give it a default, name it in "
@@ -184,48 +204,26 @@ def _merged(inputs: list[Input]) -> list[Input]:
     return list(merged.values())
 
 
-def _united(inputs: list[Input]) -> list[Input]:
-    """The fields of a union of models. A field that several have accepts what any of them does."""
-    united = []
-    for first in _merged(inputs):
-        arms: list[Schema] = []
-        for item in inputs:
-            if item.wire_name == first.wire_name and item.schema not in arms:
-                arms.append(item.schema)
-        schema = arms[0] if len(arms) == 1 else {"anyOf": arms}
-        united.append(Input(first.place, first.wire_name, schema, first.required, first.python_name))
-    return united
+def _returns(route: Any) -> Schema | None:
+    response_class = getattr(route.response_class, "value", route.response_class)
+    filtered = route.response_model_include or route.response_model_exclude
+    if route.response_model is None or filtered or not issubclass(response_class, JSONResponse):
+        return None
+    try:
+        return _serialized(route.response_model, route.response_model_by_alias)
+    except (PydanticUserError, ValueError, TypeError):
+        return None  # the tool works without it
 
 
-def _without_csrf(
-    inputs: list[Input], csrf: Csrf | None, method: str, takes_form: bool
-) -> tuple[list[Input], Place | None]:
-    field = csrf and csrf.field
-    # Middleware may read the token from a form that the endpoint does not declare.
-    place: Place | None = "form" if field and takes_form and method not in ("GET", "HEAD") else None
-    arguments = []
-    for item in inputs:
-        if item.wire_name == field and item.place != "path":
-            place = item.place
-        elif not any(word in item.wire_name.lower() for word in _CSRF_WORDS) or item.place == "path":
-            arguments.append(item)
-        elif item.required:
-            raise Unworkable(
-                f"nothing supplies its CSRF token. Pass WebMCP(csrf=Csrf(field={item.wire_name!r}, ...))."
-            )
-    return arguments, place
+@lru_cache(maxsize=256)
+def _serialized(model: Any, by_alias: bool) -> Schema:
+    return lean(TypeAdapter(model).json_schema(mode="serialization", by_alias=by_alias))
 
 
-def _commits_late(dependants: list[Dependant]) -> bool:
+def _runs_after_the_response(dependant: Dependant) -> bool:
     """A yielding dependency runs its last part, often a commit, after the response and background tasks."""
-    if any(dependant.background_tasks_param_name for dependant in dependants):
-        return False
-    return any(
-        _yields(dependant.call) and dependant.scope in (None, "request") for dependant in dependants[1:]
+    function = innermost(dependant.call)
+    return getattr(dependant, "scope", None) in (None, "request") and any(
+        inspect.isgeneratorfunction(item) or inspect.isasyncgenfunction(item)
+        for item in (function, type(function).__call__)
     )
-
-
-def _yields(call: Any) -> bool:
-    function = innermost(call)
-    candidates = (function, type(function).__call__)
-    return any(inspect.isgeneratorfunction(item) or inspect.isasyncgenfunction(item) for item in candidates)

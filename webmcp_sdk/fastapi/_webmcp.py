@@ -25,10 +25,11 @@ from webmcp_sdk._drivers.store import backend_for
 from webmcp_sdk._drivers.store.store import Store
 from webmcp_sdk._drivers.telemetry.providers import Providers
 from webmcp_sdk._drivers.telemetry.telemetry import Telemetry
-from webmcp_sdk.fastapi._discovery import Declarations, Discovery
+from webmcp_sdk.fastapi._discovery import Discovery
 from webmcp_sdk.fastapi._gate import Surveyor
-from webmcp_sdk.fastapi._routes import OWN_WEBMCP
 from webmcp_sdk.fastapi._usage import mount_usage_page
+from webmcp_sdk.starlette._discovery import Declarations
+from webmcp_sdk.starlette._routes import OWN_WEBMCP
 
 if TYPE_CHECKING:
     from jinja2 import Environment

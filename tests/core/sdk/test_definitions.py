@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Annotated
 
 import pytest
-from fastapi import APIRouter, Body, Depends, FastAPI, Form, Header, Query, UploadFile, WebSocket
+from fastapi import APIRouter, Body, Depends, FastAPI, Form, Header, Query, WebSocket
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from fastapi.testclient import TestClient
@@ -162,7 +162,6 @@ class SignIn(BaseModel):
     key: SecretStr
 
 
-def upload(photo: UploadFile): ...
 def header(x_tenant: Annotated[str, Header()]): ...
 def token(csrf_token: Annotated[str, Form()]): ...
 def opaque(body: HoldsOpaque): ...
@@ -174,7 +173,6 @@ def plain(id: int): ...
 @pytest.mark.parametrize(
     ("method", "endpoint", "options", "reason"),
     [
-        ("POST", upload, {}, "upload 'photo'. Make it optional"),
         ("POST", header, {}, "required header 'x-tenant'"),
         ("POST", token, {}, "Csrf(field='csrf_token'"),
         ("POST", opaque, {}, "no usable JSON Schema"),
@@ -209,10 +207,6 @@ def a_websocket(app):
     async def live(socket: WebSocket): ...
 
 
-def a_starlette_route(app):
-    app.router.add_route("/raw", webmcp_tool(name="raw")(lambda request: None))
-
-
 def a_shadowed_route(app):
     app.get("/items/{id}")(lambda id: id)
     app.get("/items/new")(webmcp_tool(name="new")(lambda: 1))
@@ -241,7 +235,6 @@ def a_dangling_reference(app):
     ("declare", "reason"),
     [
         (a_websocket, "/live.*WebSocket"),
-        (a_starlette_route, "/raw.*no types"),
         (a_shadowed_route, "earlier route /items/{id}"),
         (a_route_after_a_catch_all_mount, "earlier route /"),
         (one_name_twice, "GET /a and GET /b"),

@@ -2,32 +2,24 @@
 
 import math
 import re
-from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any
 
-from pydantic import PydanticUserError, TypeAdapter
-
+from webmcp_sdk._core.declare.described import fields_of, is_form_function, schema_of
 from webmcp_sdk._core.declare.docstrings import describe
-from webmcp_sdk._core.declare.mistakes import Unworkable
-from webmcp_sdk._core.declare.options import ToolOptions
-from webmcp_sdk._core.declare.schema import Schema, lean, walk
-from webmcp_sdk._core.declare.secrets import secret_names
+from webmcp_sdk._core.declare.mistakes import Unworkable, choices
+from webmcp_sdk._core.declare.names import Arguments
+from webmcp_sdk._core.declare.options import ToolOptions, listed, mapped
+from webmcp_sdk._core.declare.output import output_schema, result_schema
+from webmcp_sdk._core.declare.request import Request
+from webmcp_sdk._core.declare.schema import Schema, walk
+from webmcp_sdk._core.declare.secrets import SECRET, is_secret, looks_secret, secret_names
 from webmcp_sdk._core.declare.shaping import shaping_of
-from webmcp_sdk._core.declare.tool import PLACEHOLDER, TOOL_NAME, Endpoint, Input, RateLimit, Tool
+from webmcp_sdk._core.declare.templates import Templates
+from webmcp_sdk._core.declare.tool import TOOL_NAME, Described, Endpoint, RateLimit, Tool
 
 DEFAULT_TIMEOUT = 30
 MAX_TIMEOUT = 600
-_MAX_PAGE_WILDCARDS = 2  # more would let a long URL stall the page in the pattern's backtracking
-
-
-def schema_of(annotation: Any, name: str) -> Schema:
-    try:
-        return lean(annotation if isinstance(annotation, dict) else TypeAdapter(annotation).json_schema())
-    except (PydanticUserError, ValueError) as error:
-        reason = str(error).splitlines()[0]
-        raise Unworkable(
-            f"{name} has no usable JSON Schema ({reason}). Give it a type that JSON can carry."
-        ) from error
 
 
 def define_client_tool(input_type: Any, options: ToolOptions) -> Tool:
@@ -36,38 +28,54 @@ def define_client_tool(input_type: Any, options: ToolOptions) -> Tool:
         raise Unworkable(
             'its input is not an object. Pass a pydantic model, or a schema of "type": "object".'
         )
-    properties, required = schema.get("properties", {}), schema.get("required", ())
-    if undefined := [name for name in required if name not in properties]:
-        raise Unworkable(f"its input requires {undefined[0]!r} but does not define it. Add it to properties.")
-    inputs = [Input("json", name, child, name in required) for name, child in properties.items()]
-    return _define(None, inputs, None, options)
+    described = fields_of({"properties": {}, **schema}, "json", None)
+    assert described is not None
+    # The page's handler reads the arguments by the names that the owner gave them.
+    arguments = Arguments(())
+    arguments.by_name = {source.wire_name: source for source in described.inputs}
+    return _define(None, arguments, described.closed, None, options)
 
 
 def define_tool(endpoint: Endpoint, docstring: str | None, options: ToolOptions) -> Tool:
-    return _define(endpoint, endpoint.inputs, docstring, options)
+    def define(options: ToolOptions, complete: bool) -> Tool:
+        request = Request(endpoint, options, complete)
+        return _define(request, request.arguments, request.endpoint.closed, docstring, options)
+
+    def with_form(form: Described) -> Tool:
+        return define({**options, "input": form}, complete=False)
+
+    if not is_form_function(options.get("input")):
+        return define(options, complete=True)
+    if not endpoint.takes_form_function:
+        raise Unworkable(
+            "input= is a function, and this framework has no forms. Pass a model or a JSON Schema."
+        )
+    tool = with_form(Described((), is_form=True))
+    tool.form_for, tool.redefine = options["input"], with_form
+    return tool
 
 
 def _define(
-    endpoint: Endpoint | None, inputs: list[Input], docstring: str | None, options: ToolOptions
+    request: Request | None, arguments: Arguments, closed: bool, docstring: str | None, options: ToolOptions
 ) -> Tool:
-    name = options["name"]
+    name, endpoint = options["name"], request.endpoint if request else None
     if not (isinstance(name, str) and re.fullmatch(TOOL_NAME, name)):
         raise Unworkable(f"the name {name!r} does not match {TOOL_NAME}. Pass another as name=.")
     description, notes = describe(docstring)
-    arguments = _flatten(inputs)
-    schema = _input_schema(arguments, notes)
+    schema = _input_schema(arguments, notes, closed)
+    sensitive = _sensitive(schema, arguments, options)
+    _make_public(schema, sensitive)
     read_only = options.get("read_only", endpoint is not None and endpoint.method == "GET")
     once = endpoint is not None and not read_only and not options.get("idempotent")
-    sensitive = _sensitive(schema, arguments, _listed(options.get("sensitive")))
-    for node in walk(schema):
-        for secret in sensitive.intersection(node.get("properties", ())):
-            node["properties"][secret].pop("default", None)  # the catalog is public
     timeout = _timeout(options.get("timeout", DEFAULT_TIMEOUT))
     when = options.get("when")
     if when is not None and not callable(when):
         raise Unworkable("when= is not callable. Pass the function itself, without Depends() or a call.")
 
     shaping = shaping_of(options)
+    reshaped = options.get("result") or options.get("extract")
+    declared = None if reshaped or endpoint is None else result_schema(endpoint.returns)
+    templates = Templates(arguments, schema, sensitive)
     annotations = {"readOnlyHint": bool(read_only)}
     if options.get("consequential"):
         annotations["consequentialHint"] = True
@@ -79,15 +87,20 @@ def _define(
         # The browser refuses a tool without a description.
         "description": options.get("description") or description or name.replace("_", " ").capitalize(),
         "inputSchema": schema,
+        "outputSchema": output_schema(declared),
         "annotations": annotations,
-        "pages": [_page_pattern(pattern) for pattern in _listed(options.get("pages"))],
-        "navigate": _navigate(options.get("navigate"), sensitive),
-        "confirm": _confirm(options.get("confirm"), arguments, sensitive),
+        "aliases": arguments.aliases,
+        "pages": [templates.page_pattern(pattern) for pattern in listed("pages", options.get("pages"))],
+        "navigate": templates.navigate(options.get("navigate"), declared),
+        "preview": _preview(options),
+        "confirm": templates.confirm(options.get("confirm"), "preview" in options),
+        "formPage": templates.form_page(options.get("form_page")),
+        "formSelector": _form_selector(options),
         "timeout": timeout,
         "once": once,
         **shaping.published(),
         "sensitive": sorted(sensitive),
-        **(_request(endpoint, arguments) if endpoint else {"client": True}),
+        **(request.published() if request else {"client": True}),
     }
     definition = {key: value for key, value in definition.items() if value}
     rate_limit = _rate_limit(options.get("rate_limit"))
@@ -95,7 +108,7 @@ def _define(
         return Tool(
             name,
             endpoint,
-            arguments,
+            arguments.by_name,
             read_only,
             once,
             timeout,
@@ -105,54 +118,85 @@ def _define(
             definition,
             shaping,
             bool(options.get("goal")),
+            declared or _extracted(options),
         )
     except (TypeError, ValueError) as error:
         raise Unworkable(f"its definition is not JSON ({error}). Use text and finite numbers.") from error
 
 
-def _request(endpoint: Endpoint, arguments: dict[str, Input]) -> dict[str, Any]:
-    return {
-        "method": endpoint.method,
-        "path": endpoint.path,
-        "places": {name: source.place for name, source in arguments.items()},
-        "renamed": {name: source.wire_name for name, source in arguments.items() if name != source.wire_name},
-        "needsJson": endpoint.needs_json_body,
-        "csrfPlace": endpoint.csrf_place,
-    }
-
-
-def _flatten(inputs: list[Input]) -> dict[str, Input]:
-    """One flat set of names. Path and query values come first, so they keep theirs in a clash."""
-    arguments: dict[str, Input] = {}
-    taken = {source.wire_name for source in inputs}
-    for source in sorted(inputs, key=lambda source: (source.place != "path", source.place != "query")):
-        name = source.wire_name
-        while name in arguments or (name != source.wire_name and name in taken):
-            name = f"{'query' if source.place == 'query' else 'body'}_{name}"
-        arguments[name] = source
-    return arguments
-
-
-def _input_schema(arguments: dict[str, Input], notes: dict[str, str]) -> Schema:
+def _input_schema(arguments: Arguments, notes: dict[str, str], closed: bool) -> Schema:
     properties = {}
-    for name, source in arguments.items():
-        note = notes.get(name) or notes.get(source.python_name or "")
-        described = note and "description" not in source.schema
-        properties[name] = {**source.schema, "description": note} if described else source.schema
-    required = [name for name, source in arguments.items() if source.required]
-    return {"type": "object", "properties": properties, **({"required": required} if required else {})}
+    for name, source in arguments.by_name.items():
+        note = notes.get(name) or notes.get(source.python_name or "") or notes.get(source.wire_name)
+        properties[name] = deepcopy(source.schema)
+        if note:
+            properties[name].setdefault("description", note)
+    schema: Schema = {"type": "object", "properties": properties}
+    if required := [name for name, source in arguments.by_name.items() if source.required]:
+        schema["required"] = required
+    for node in walk(schema):
+        for name, child in list(node.get("properties", {}).items()):
+            if child.get("readOnly") and name not in node.get("required", ()):
+                del node["properties"][name]
+    arguments.by_name = {name: arguments.by_name[name] for name in properties}
+    return {**schema, "additionalProperties": False} if closed else schema
 
 
-def _sensitive(schema: Schema, arguments: dict[str, Input], declared: list[str]) -> frozenset[str]:
+def _sensitive(schema: Schema, arguments: Arguments, options: ToolOptions) -> frozenset[str]:
+    """A secret is known by its argument's name and by its field's."""
+    declared = listed("sensitive", options.get("sensitive"))
     known = {name for node in walk(schema) for name in node.get("properties", ())}
-    aliases = {source.python_name: name for name, source in arguments.items()}
     for name in declared:
-        if name not in known and name not in aliases:
-            raise Unworkable(f"sensitive= names {name!r}, which is no argument. Use one of {sorted(known)}.")
-    renamed = [
-        name for name, source in arguments.items() if {source.wire_name, source.python_name} & {*declared}
-    ]
-    return secret_names(schema, [*declared, *renamed])
+        if name not in known and not arguments.find(name) and arguments.complete:
+            raise Unworkable(f"sensitive= names {name!r}, which is no argument. {choices(name, known)}")
+    found = set(secret_names(schema, declared))
+    for name, source in arguments.by_name.items():
+        names = {name, source.wire_name, source.python_name}
+        if name in found or is_secret(source.wire_name, source.schema) or not names.isdisjoint(declared):
+            found |= {name} if source.wire_name in arguments.by_name else {name, source.wire_name}
+    found |= {arguments.aliases[name] for name in declared if name in arguments.aliases}
+    if not arguments.complete:
+        for pair in mapped("rename", options.get("rename"), "").items():
+            found |= set(pair) if any(looks_secret(name) or name in declared for name in pair) else set()
+    return frozenset(found)
+
+
+def _make_public(schema: Schema, sensitive: frozenset[str]) -> None:
+    for node in walk(schema):
+        node.pop(SECRET, None)
+        for secret in sensitive.intersection(node.get("properties", ())):
+            node["properties"][secret].pop("default", None)
+
+
+def _extracted(options: ToolOptions) -> Schema | None:
+    extract = None if options.get("result") else options.get("extract")
+    return {"properties": {name: {} for name in (*extract, "page")}} if extract else None
+
+
+def _preview(options: ToolOptions) -> str | None:
+    preview = options.get("preview")
+    if preview is not None and not isinstance(preview, str):
+        raise Unworkable('preview= is the name of a read tool. Write it like "view_cart".')
+    if preview is not None and not options.get("confirm"):
+        raise Unworkable('preview= only fills the sentence of confirm=. Add one, such as "Pay {total}?".')
+    return preview
+
+
+def _form_selector(options: ToolOptions) -> str | None:
+    selector = options.get("form_selector")
+    if selector is None:
+        return None
+    if not options.get("form_page"):
+        raise Unworkable("form_selector= chooses a form on form_page=. Add that page's path.")
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+    try:
+        LexborHTMLParser("").css(selector)
+    except (SelectolaxError, TypeError):
+        raise Unworkable(
+            f'form_selector={selector!r} is no CSS selector. Write it like "form#edit".'
+        ) from None
+    return selector
 
 
 def _timeout(seconds: object) -> float:
@@ -171,51 +215,3 @@ def _rate_limit(text: str | None) -> RateLimit | None:
     except ValueError:
         raise Unworkable(f'rate_limit={text!r} is not one limit. Write it like "10/minute".') from None
     return RateLimit(limit.amount, limit.get_expiry())
-
-
-def _page_pattern(pattern: str) -> str:
-    literal = PLACEHOLDER.sub("\0", pattern)
-    wildcards = pattern.count("*") + pattern.count(":path}")
-    crowded = any(segment.count("\0") > 1 for segment in literal.split("/"))
-    # Express's /:id and Flask's /<id> would match no page, and so hide the tool without a word.
-    if not pattern.startswith(("/", "*")) or re.search(r"[{}?#<>]|/:\w+(/|$)", literal):
-        raise Unworkable(f'the page pattern {pattern!r} is no path. Write it like "/products/{{handle}}".')
-    if crowded or wildcards > _MAX_PAGE_WILDCARDS:
-        raise Unworkable(
-            f"the page pattern {pattern!r} is ambiguous. "
-            f"Use one placeholder to a segment, and at most {_MAX_PAGE_WILDCARDS} wildcards."
-        )
-    return pattern
-
-
-def _navigate(template: str | None, sensitive: frozenset[str]) -> str | None:
-    if template is not None:
-        if not (isinstance(template, str) and re.match(r"/(?![/\\])", template)):
-            raise Unworkable(
-                f'navigate={template!r} is no path of this site. Write it like "/orders/{{id}}".'
-            )
-        _placeholders("navigate", template, sensitive)
-    return template
-
-
-def _confirm(template: str | None, arguments: dict[str, Input], sensitive: frozenset[str]) -> str | None:
-    if template is not None:
-        if not isinstance(template, str) or not template.strip():
-            raise Unworkable('confirm= is the sentence to show. Write it like "Cancel order {id}?".')
-        for name in _placeholders("confirm", template, sensitive):
-            if name not in arguments:
-                raise Unworkable(f"confirm= uses {name!r}, which is no argument. Use one of {[*arguments]}.")
-    return template
-
-
-def _placeholders(option: str, template: str, sensitive: frozenset[str]) -> list[str]:
-    if re.search("[{}]", PLACEHOLDER.sub("", template)):
-        raise Unworkable(f"{option}={template!r} has a broken placeholder. Write {{name}} or {{name.field}}.")
-    paths = [match[1].split(".") for match in PLACEHOLDER.finditer(template)]
-    if shown := sensitive.intersection(part for path in paths for part in path):
-        raise Unworkable(f"{option}= would show the sensitive value {min(shown)!r}. Leave it out.")
-    return [path[0] for path in paths]
-
-
-def _listed(value: str | Sequence[str] | None) -> list[str]:
-    return [value] if isinstance(value, str) else list(value or ())

@@ -3,9 +3,10 @@
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
-from typing import Any, TypedDict, TypeVar, Unpack, overload
+from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
 from weakref import WeakSet
 
+from webmcp_sdk._core.declare.mistakes import Unworkable
 from webmcp_sdk._core.errors import ToolDefinitionError
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -35,6 +36,14 @@ class ToolOptions(ClientToolOptions, total=False):
     rate_limit: str
     idempotent: bool
     sensitive: str | Sequence[str]
+    input: Any
+    send: Literal["query", "form", "multipart", "json"]
+    fixed: Mapping[str, Any]
+    hide: str | Sequence[str]
+    rename: Mapping[str, str]
+    form_page: str
+    form_selector: str
+    preview: str
     success: str
     errors: str | Mapping[str, str]
     result: str | Callable[[Any], Any]
@@ -65,6 +74,19 @@ def webmcp_tool(
         rate_limit: Such as "10/minute", for each visitor.
         idempotent: The write is safe to repeat, so it skips the call ledger.
         sensitive: Arguments to keep out of telemetry and storage, besides secrets and password-like names.
+        input: The arguments, where no signature gives them: a pydantic model, a JSON Schema or a form class.
+        send: How they travel. Default: a query for GET, a form's own encoding, else JSON.
+        fixed: Values that are always sent, and are no arguments. They are public.
+        hide: Optional arguments to leave out.
+        rename: The agent's name for a field, as in {"password": "p"}.
+        form_page: The page that holds the form. The call starts from that form's present values.
+        form_selector: A CSS selector for the form, if the page has several like it.
+        preview: A read tool whose result also fills `confirm`.
+        success: "redirect", a landing path or a CSS selector that shows a success.
+        errors: A CSS selector, or {"json": JMESPath}, whose text is the error.
+        result: A JMESPath expression or a function, for what the agent gets of a success.
+        extract: CSS selectors that turn an HTML answer into JSON.
+        goal: A success completes the visitor's job.
     """
     check_option_names(options, ToolOptions)
 
@@ -99,6 +121,20 @@ def check_option_names(options: Mapping[str, object], kind: type) -> None:
         if name not in known:
             choices = get_close_matches(name, known, n=1) or known
             raise ToolDefinitionError(f"{name!r} is not an option of this tool. Use {', '.join(choices)}.")
+
+
+def listed(option: str, value: object) -> list[str]:
+    """An option that takes one text or several."""
+    items = list(value) if isinstance(value, list | tuple | set | frozenset) else [value] if value else []
+    if not all(isinstance(item, str) for item in items):
+        raise Unworkable(f"{option}={value!r} is not text. Give a string, or a list of strings.")
+    return items
+
+
+def mapped(option: str, value: object, example: str) -> Mapping[str, Any]:
+    if value is not None and not (isinstance(value, Mapping) and all(isinstance(key, str) for key in value)):
+        raise Unworkable(f"{option}= is not a dict of names. Write it like {example}.")
+    return value or {}
 
 
 def _layers(function: object) -> Iterator[Any]:

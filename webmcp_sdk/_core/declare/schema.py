@@ -10,6 +10,8 @@ _DROPPED = frozenset({"title", "discriminator", "$defs", "definitions", "$schema
 _HOLDS_SCHEMA = ("items", "additionalProperties", "propertyNames", "contentSchema", "not", "contains")
 _HOLDS_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")
 _HOLDS_NAMED_SCHEMAS = ("properties", "patternProperties")
+_OF_SAME_VALUE = frozenset({"anyOf", "oneOf", "allOf", "not", "if", "then", "else", "contentSchema"})
+_OF_INNER_VALUE = frozenset({"items", "prefixItems", "contains", "additionalProperties", "propertyNames"})
 _UNSTABLE_FORMATS = ("date", "date-time", "time", "uuid", "uuid4", "password")
 
 # Models that refer to each other would otherwise grow exponentially when inlined.
@@ -32,15 +34,45 @@ def without_null(schema: Schema) -> Schema:
 
 def walk(schema: Schema) -> Iterator[Schema]:
     """A schema and every schema inside it."""
-    yield schema
-    children = [schema.get(key) for key in _HOLDS_SCHEMA]
-    for key in _HOLDS_SCHEMAS:
-        children += schema.get(key, ())
-    for key in _HOLDS_NAMED_SCHEMAS:
-        children += schema.get(key, {}).values()
-    for child in children:
-        if isinstance(child, dict):
-            yield from walk(child)
+    return (node for _, node in located(schema))
+
+
+def located(schema: Any, place: str = "") -> Iterator[tuple[str, Schema]]:
+    """Every schema inside one, however malformed, with the value that it describes, as in `lines[].size`."""
+    if isinstance(schema, list):
+        for arm in schema:
+            yield from located(arm, place)
+    if not isinstance(schema, dict):
+        return
+    yield place, schema
+    for key, value in schema.items():
+        if key in _OF_SAME_VALUE:
+            yield from located(value, place)
+        elif key in _OF_INNER_VALUE:
+            yield from located(value, place + "[]")
+        elif key == "properties" and isinstance(value, dict):
+            for name, child in value.items():
+                yield from located(child, f"{place}.{name}" if place else name or '""')
+        elif key in ("$defs", "definitions", "patternProperties") and isinstance(value, dict):
+            for name, child in value.items():
+                yield from located(child, f"{place}/{key}/{name}".lstrip("/"))
+
+
+def may_hold(schema: Schema, path: list[str]) -> bool:
+    """Whether a value of a lean schema can have something at a path such as ["lines", "0", "size"]."""
+    if not path:
+        return True
+    if "anyOf" in schema:
+        return any(may_hold(arm, path) for arm in schema["anyOf"])
+    name, kind = path[0], schema.get("type")
+    if name in schema.get("properties", ()):
+        return may_hold(schema["properties"][name], path[1:])
+    if kind in ("array", "string") and path == ["length"]:
+        return True
+    if kind == "array":
+        return name.isdigit() and may_hold(schema.get("items", {}), path[1:])
+    is_open = "properties" not in schema or schema.get("additionalProperties", False) is not False
+    return kind in ("object", None) and is_open
 
 
 def _rewrite(node: Schema | bool, root: Schema, trail: tuple[str, ...]) -> Schema:

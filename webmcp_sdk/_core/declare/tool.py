@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -12,7 +12,8 @@ from webmcp_sdk._core.declare.schema import Schema
 from webmcp_sdk._core.declare.shaping import Shaping
 
 # "body" is a JSON body that is one argument; "json" is one field of a JSON object.
-Place = Literal["path", "query", "json", "form", "body"]
+# A "page" argument only fills `form_page`, and is not in the request.
+Place = Literal["path", "query", "json", "form", "body", "page"]
 
 PLACEHOLDER = re.compile(r"\{([\w.]+)(:path)?\}", re.ASCII)
 TOOL_NAME = r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$"
@@ -27,6 +28,28 @@ class Input:
     schema: Schema
     required: bool
     python_name: str | None = None  # what the docstring calls it, if that differs
+    name: str | None = None  # what the route's query calls it, as in `?id={page}`
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    """A file that an endpoint takes. The person chooses it, if it is required."""
+
+    wire_name: str
+    label: str
+    required: bool = True
+    multiple: bool = False
+    accept: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Described:
+    """An `input`, read. Adapters make one of a form class or a serializer. `send` decides the places."""
+
+    inputs: Sequence[Input]
+    uploads: Sequence[Upload] = ()
+    is_form: bool = False
+    closed: bool = False  # it refuses other fields
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +57,20 @@ class Endpoint:
     """An HTTP endpoint, as a framework's adapter describes it."""
 
     method: str
-    path: str  # with {name} and {name:path} placeholders
-    inputs: list[Input]
+    path: str  # with {name} and {name:path} placeholders; `define_tool` moves a query out of it
+    inputs: list[Input]  # with no typed signature, only the path's
     needs_json_body: bool = False  # even when no field is given
-    csrf_place: Place | None = None  # where the endpoint takes the CSRF field
+    csrf_place: Place | None = None  # where the endpoint takes the CSRF field; `define_tool` works it out
     commits_late: bool = False  # it may still fail after its response, as a yielding dependency can
     builtin: bool = False  # the SDK answers it, not the host
+    csrf_field: str | None = None
+    query: tuple[tuple[str, str], ...] = ()  # literal pairs that are part of the route's match
+    uploads: Sequence[Upload] = ()
+    media_type: str | None = None  # of the body, if not application/json
+    closed: bool = False  # it refuses other fields
+    reads_only_inputs: bool = False  # it has no way to see other fields
+    returns: Schema | None = None  # of its JSON, if it declares a type
+    takes_form_function: bool = False  # the adapter can run an `input` that is a function of the request
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,13 +93,27 @@ class Tool:
     definition: dict[str, Any]
     shaping: Shaping
     goal: bool
+    result: Schema | None = None  # of what the agent gets, where that is known
+    form_for: Callable[..., Any] | None = None  # an `input` that is a function of the request
+    redefine: "Callable[[Described], Tool] | None" = None
     revision: str = field(init=False)
     published: str = field(init=False)
     binding: Any = field(init=False, default=None)  # the adapter's note of where the tool lives
 
     def __post_init__(self) -> None:
-        self.revision = digest(script_json(self.definition))
-        self.published = script_json({**self.definition, "revision": self.revision})
+        self._publish(digest(script_json(self.definition)))
+
+    def _publish(self, revision: str) -> None:
+        self.revision = revision
+        self.published = script_json({**self.definition, "revision": revision})
+
+    def for_visitor(self, described: Described) -> "Tool":
+        """This tool with the fields of the form that `form_for` gave one visitor, at the same revision."""
+        assert self.redefine is not None
+        tool = self.redefine(described)
+        tool.form_for, tool.redefine, tool.binding = self.form_for, self.redefine, self.binding
+        tool._publish(self.revision)
+        return tool
 
     @cached_property
     def path_pattern(self) -> re.Pattern[str]:
@@ -82,8 +127,9 @@ class Tool:
 
     def argument_at(self, in_body: bool, wire_name: object) -> str | None:
         """The argument that carries a value of the request."""
+        places = ("json", "form") if in_body else ("path", "query")
         for name, source in self.arguments.items():
-            if (source.place in ("json", "form")) == in_body and source.wire_name == wire_name:
+            if source.place in places and source.wire_name == wire_name:
                 return name
         return None
 

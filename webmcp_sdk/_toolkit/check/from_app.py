@@ -17,7 +17,7 @@ from webmcp_sdk._toolkit.check.importing import import_app, summary
 from webmcp_sdk._toolkit.check.safety import planned_calls
 from webmcp_sdk._toolkit.check.visits import not_a_page, shown
 from webmcp_sdk._toolkit.testing.client import ToolClient
-from webmcp_sdk.fastapi._routes import OWN_WEBMCP, unwrapped_app, walk
+from webmcp_sdk.starlette._routes import OWN_WEBMCP, unwrapped_app, walk
 
 _MAX_REDIRECTS = 10
 _AS_A_BROWSER = {"accept": "text/html,*/*;q=0.8", "sec-fetch-dest": "document", "sec-fetch-mode": "navigate"}

@@ -177,7 +177,7 @@ class ToolClient:
         raise RuntimeError("The site redirects in a circle.")
 
     def _listen(self) -> None:
-        from webmcp_sdk.fastapi._routes import OWN_WEBMCP
+        from webmcp_sdk.starlette._routes import OWN_WEBMCP
 
         webmcp = getattr(getattr(self._target, "state", None), OWN_WEBMCP, None)
         if webmcp is None:

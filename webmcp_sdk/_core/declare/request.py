@@ -1,0 +1,269 @@
+"""Works out a tool's request: which values it has, and where each goes."""
+
+import re
+from dataclasses import replace
+from typing import Any
+from urllib.parse import parse_qsl
+
+from webmcp_sdk._core.declare.described import is_file, read_input
+from webmcp_sdk._core.declare.mistakes import Unworkable, choices
+from webmcp_sdk._core.declare.names import Arguments
+from webmcp_sdk._core.declare.options import ToolOptions, listed, mapped
+from webmcp_sdk._core.declare.schema import without_null
+from webmcp_sdk._core.declare.secrets import holds_secret, is_secret
+from webmcp_sdk._core.declare.tool import PLACEHOLDER, Described, Endpoint, Input, Place
+
+_PLACES: dict[str, Place] = {"query": "query", "form": "form", "multipart": "form", "json": "json"}
+_CSRF_WORDS = ("csrf", "xsrf", "authenticity_token")
+_BLANK_FORM = re.compile(r"[/=_-](new|create|add)(\.\w+)?/?($|[?&])")
+
+
+class Request:
+    """Applies `input`, `send`, `rename`, `fixed`, `hide` and `form_page` to an endpoint, in that order."""
+
+    def __init__(self, endpoint: Endpoint, options: ToolOptions, complete: bool) -> None:
+        self.endpoint, self._options = endpoint, options
+        self._form_page = options.get("form_page") or ""
+        self._place = self._fields_place()
+        self._fixed: list[tuple[Place, str, Any]] = []
+        self._hidden: list[str] = []
+        inputs = self._with_route_query(self._inputs())
+        self.arguments = Arguments(self._for_form_page(self._without_csrf(inputs)), complete)
+        self.arguments.rename(mapped("rename", options.get("rename"), '{"password": "p"}'))
+        for name, value in mapped("fixed", options.get("fixed"), '{"action": "save"}').items():
+            self._fix(name, value)
+        for name in listed("hide", options.get("hide")):
+            self._hide(name)
+        self._check_nothing_is_missing(endpoint)
+        self.endpoint = replace(self.endpoint, inputs=list(self.arguments.by_name.values()))
+
+    def published(self) -> dict[str, Any]:
+        endpoint, arguments = self.endpoint, self.arguments.by_name
+        in_path = {source.wire_name: name for name, source in arguments.items() if source.place == "path"}
+        uploads = [
+            {"name": file.wire_name, "label": file.label, "multiple": file.multiple, "accept": file.accept}
+            for file in endpoint.uploads
+            if file.required
+        ]
+        send = self._options.get("send")
+        return {
+            "method": endpoint.method,
+            "path": PLACEHOLDER.sub(lambda match: f"{{{in_path[match[1]]}{match[2] or ''}}}", endpoint.path),
+            "places": {name: source.place for name, source in arguments.items()},
+            "renamed": {name: item.wire_name for name, item in arguments.items() if name != item.wire_name},
+            "needsJson": endpoint.needs_json_body,
+            "csrfPlace": endpoint.csrf_place,
+            "fixed": [*(("query", *pair) for pair in endpoint.query), *self._fixed],
+            "send": send or ("json" if self._form_page and self._place == "json" else None),
+            "multipart": send == "multipart" or bool(uploads),
+            "mediaType": endpoint.media_type,
+            "hidden": self._form_page and self._hidden,
+            "uploads": [{key: value for key, value in upload.items() if value} for upload in uploads],
+        }
+
+    def _fields_place(self) -> Place:
+        endpoint, send, given = self.endpoint, self._options.get("send"), self._options.get("input")
+        declared = next((item.place for item in endpoint.inputs if item.place not in ("path", "query")), None)
+        declared = "form" if endpoint.uploads else "json" if declared == "body" else declared
+        if send is None:
+            is_form = self._form_page or (isinstance(given, Described) and given.is_form) or _has_file(given)
+            return "query" if endpoint.method == "GET" else declared or ("form" if is_form else "json")
+        if not isinstance(send, str) or send not in _PLACES:
+            raise Unworkable(f"send={send!r} is no way to send. {choices(send, _PLACES)}")
+        if endpoint.method == "GET" and send != "query":
+            raise Unworkable(f"a browser cannot send a body (send={send!r}) with GET. Leave send= out.")
+        if declared and _PLACES[send] != declared and given is None:
+            raise Unworkable(
+                f"send={send!r} does not fit its signature, which takes {declared}. Leave send= out."
+            )
+        return _PLACES[send]
+
+    def _inputs(self) -> list[Input]:
+        endpoint, given = self.endpoint, self._options.get("input")
+        if given is None:
+            return endpoint.inputs
+        described = given if isinstance(given, Described) else read_input(given, self._place)
+        path = {item.wire_name: item for item in endpoint.inputs if item.place == "path"}
+        in_query = {item.wire_name for item in endpoint.inputs if item.place == "query"}
+        fields = []
+        for item in described.inputs:
+            if item.wire_name in path and not described.is_form:
+                path[item.wire_name] = replace(_moved(item, "path"), required=True)
+            elif item.wire_name in in_query and "send" not in self._options:
+                fields.append(_moved(item, "query"))
+            else:
+                fields.append(item if item.place == "body" else _moved(item, self._place))
+        if self._place != "form" or self._options.get("send") == "form":
+            for file in described.uploads:
+                if file.required:
+                    raise Unworkable(f'the upload {file.wire_name!r} needs a POST with send="multipart".')
+        if described.uploads and self._place == "form" and not self._form_page:
+            self._options = {"send": "multipart", **self._options}
+        self.endpoint = replace(
+            endpoint,
+            uploads=described.uploads,
+            closed=described.closed,
+            needs_json_body=self._place == "json" and all(item.place != "body" for item in fields),
+            media_type=endpoint.media_type if self._place == "json" else None,
+        )
+        return [*path.values(), *fields]
+
+    def _with_route_query(self, inputs: list[Input]) -> list[Input]:
+        """In `/doku.php?do=search&q={q}`, `do` is fixed and `q` is an argument."""
+        path, _, query = self.endpoint.path.partition("?")
+        literal = list(self.endpoint.query)
+        for key, value in parse_qsl(query, keep_blank_values=True):
+            placeholder = PLACEHOLDER.fullmatch(value)
+            if re.search("[{}]", key if placeholder else key + value):
+                raise Unworkable(f"its query has {key}={value}. Make a value literal, or one whole {{name}}.")
+            name = placeholder[1] if placeholder else key
+            same = [
+                item
+                for item in inputs
+                if (item.place, item.wire_name) == ("query", key)
+                or (placeholder and item.wire_name == name and self._is_the_owners(item))
+            ]
+            inputs = [item for item in inputs if item not in same]
+            if placeholder:
+                source = same[0] if same else Input("query", key, {"type": "string"}, True)
+                inputs.append(replace(_moved(source, "query"), wire_name=key, name=name))
+            else:
+                literal.append((key, value))
+        self.endpoint = replace(self.endpoint, path=path, query=tuple(literal))
+        return inputs
+
+    def _is_the_owners(self, item: Input) -> bool:
+        """It was written for the tool, as `input`, and so need not be a field that the endpoint takes."""
+        given = self._options.get("input")
+        return (
+            given is not None and not isinstance(given, Described) and item.place != "path" and not item.name
+        )
+
+    def _without_csrf(self, inputs: list[Input]) -> list[Input]:
+        endpoint, field = self.endpoint, self.endpoint.csrf_field
+        has_json = self._place == "json" and (
+            endpoint.needs_json_body
+            or "fixed" in self._options
+            or any(item.place in ("json", "body") for item in inputs)
+        )
+        # Middleware may read the token from a form that the endpoint does not declare.
+        place = endpoint.csrf_place or (
+            "form" if field and endpoint.method != "GET" and not has_json else None
+        )
+        arguments = []
+        for item in inputs:
+            if item.wire_name == field and item.place != "path":
+                place = item.place
+            elif item.place == "path" or not any(word in item.wire_name.lower() for word in _CSRF_WORDS):
+                arguments.append(item)
+            elif item.required and not self._form_page:
+                raise Unworkable(
+                    f"nothing supplies its CSRF token. Pass WebMCP(csrf=Csrf(field={item.wire_name!r}, ...))."
+                )
+        self.endpoint = replace(endpoint, csrf_place=place)
+        return arguments
+
+    def _for_form_page(self, inputs: list[Input]) -> list[Input]:
+        """The page's values are required. What an edit leaves out keeps its value in the form."""
+        if not self._form_page:
+            return inputs
+        if any(item.place == "body" for item in inputs):
+            raise Unworkable(
+                "form_page= needs named fields, and its body has none. Describe them with input=."
+            )
+        renames = mapped("rename", self._options.get("rename"), '{"password": "p"}')
+        on_page = [str(renames.get(match[1], match[1])) for match in PLACEHOLDER.finditer(self._form_page)]
+        stays_required = isinstance(self._options.get("input"), dict) or _BLANK_FORM.search(self._form_page)
+        known = {name for item in inputs for name in (item.name, item.wire_name, item.python_name)}
+        in_route = {item.name or item.wire_name for item in inputs if item.place == "path" or item.name}
+        arguments = []
+        for item in inputs:
+            if item.place == "path":
+                pass
+            elif ({item.name or item.wire_name, item.python_name} - in_route).intersection(on_page):
+                item = replace(_moved(item, "page") if self._is_the_owners(item) else item, required=True)
+            elif item.name:
+                item = replace(item, required=item.required or item.name in on_page)
+            elif item.place == self._place:
+                required = item.required and bool(stays_required or is_secret(item.wire_name, item.schema))
+                schema = {key: value for key, value in item.schema.items() if key != "default"}
+                item = replace(item, required=required, schema=schema)
+            arguments.append(item)
+        # A name that `pages` has too is no slip of the pen.
+        patterns = " ".join(listed("pages", self._options.get("pages")))
+        confirmed = {match[1] for match in PLACEHOLDER.finditer(patterns)} - known
+        return arguments + [
+            Input("page", name, {"type": "string"}, True) for name in on_page if name in confirmed
+        ]
+
+    def _fix(self, name: str, value: Any) -> None:
+        arguments = self.arguments
+        strict = self.endpoint.reads_only_inputs and not self._form_page and "input" not in self._options
+        found = arguments.named_by("fixed", name) if strict else arguments.find(name)
+        source = arguments.by_name.pop(found) if found else Input(self._place, name, {}, False)
+        if value and (
+            holds_secret(source.schema) or name in listed("sensitive", self._options.get("sensitive"))
+        ):
+            raise Unworkable(f"fixed= would publish the secret {name!r} to every visitor. Leave it out.")
+        if source.place == "path":
+            if not re.fullmatch(r"(?!\.+$)[\w.~@+-]+", str(value)):
+                raise Unworkable(
+                    f"fixed= gives the path's {name!r} the value {value!r}. Use one plain segment."
+                )
+            filled = re.sub(rf"\{{{source.wire_name}(:path)?\}}", str(value), self.endpoint.path)
+            self.endpoint = replace(self.endpoint, path=filled)
+        elif source.place == "page":
+            raise Unworkable(f"fixed= names {name!r}, which fills form_page=. Write the value there.")
+        elif source.place == "json" and any(item.place == "body" for item in arguments.by_name.values()):
+            raise Unworkable(
+                f"fixed= cannot add {name!r} to a body with no fields. Describe them with input=."
+            )
+        else:
+            self._fixed.append((source.place, source.wire_name, value))
+
+    def _hide(self, name: str) -> None:
+        for file in self.endpoint.uploads:
+            if file.wire_name == name:
+                if file.required and not self._form_page:
+                    raise Unworkable(f"hide= names the upload {name!r}, which is required. Leave it out.")
+                others = [other for other in self.endpoint.uploads if other is not file]
+                self.endpoint = replace(self.endpoint, uploads=others)
+                return
+        if found := self.arguments.named_by("hide", name):
+            source = self.arguments.by_name.pop(found)
+            if source.required and not self._is_in_the_form(source):
+                raise Unworkable(
+                    f"hide= names {name!r}, which is required. Give it a value with fixed= instead."
+                )
+            self._hidden.append(source.wire_name)
+
+    def _is_in_the_form(self, source: Input) -> bool:
+        return bool(self._form_page) and source.place == self._place and not source.name
+
+    def _check_nothing_is_missing(self, declared: Endpoint) -> None:
+        """`input` may leave out only what the signature can do without."""
+        if "input" not in self._options or not self.arguments.complete:
+            return
+        sent = {item.wire_name for item in self.arguments.by_name.values()}
+        sent |= {declared.csrf_field or "", *dict(self.endpoint.query), *(name for _, name, _ in self._fixed)}
+        sent |= {file.wire_name for file in self.endpoint.uploads}
+        needed = [
+            item.wire_name
+            for item in declared.inputs
+            if item.required and item.place not in ("path", "body") and not self._is_in_the_form(item)
+        ]
+        for name in (*needed, *(file.wire_name for file in declared.uploads if file.required)):
+            if name not in sent:
+                raise Unworkable(
+                    f"input= lacks {name!r}, which the endpoint requires. Add it there, or to fixed=."
+                )
+
+
+def _moved(item: Input, place: Place) -> Input:
+    return replace(item, place=place, schema=item.schema if place == "json" else without_null(item.schema))
+
+
+def _has_file(given: object) -> bool:
+    if given is None or isinstance(given, Described):
+        return given is not None and any(file.required for file in given.uploads)
+    return any(item.required and is_file(item.schema) for item in read_input(given, "json").inputs)

@@ -1,0 +1,159 @@
+"""Walks an app's routes, through included routers and mounted apps, in the order in which they match."""
+
+import inspect
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.endpoints import HTTPEndpoint
+from starlette.routing import Host, Match, Mount, Router, WebSocketRoute
+from starlette.types import Scope
+
+from webmcp_sdk.starlette._paths import PathIndex, plain_path
+
+OWN_WEBMCP = "_webmcp_sdk"  # the attribute of an app's state that holds its WebMCP
+
+# Of a route's several methods, a write is the safe reading: it is never re-sent unguarded.
+METHODS = ("POST", "PUT", "PATCH", "DELETE", "GET")
+
+_MAX_WRAPPERS = 20
+
+
+@dataclass(eq=False)
+class Table:
+    """One router's routes."""
+
+    router: Router
+    app: Any  # the nearest app that can have dependency overrides, else the outermost
+    prefix: str  # with its convertors
+    mounted_by: "Route | None"
+    index: PathIndex["Route"] = field(default_factory=PathIndex)
+
+    def candidates(self, path: str) -> list["Route"]:
+        # Starlette's patterns end in `$`, which lets a last line break through.
+        found = {*self.index.candidates(path)}
+        if path.endswith("\n"):
+            found.update(self.index.candidates(path[:-1]))
+        return sorted(found, key=lambda route: route.position)
+
+
+@dataclass(eq=False)
+class Route:
+    table: Table
+    position: int
+    context: Any  # the route, or FastAPI's view of it under the routers that include it
+    inner: Table | None = None  # a mount's routes
+
+    @cached_property
+    def original(self) -> Any:
+        return getattr(self.context, "original_route", self.context)
+
+    @cached_property
+    def is_mount(self) -> bool:
+        return isinstance(self.original, Mount | Host)
+
+    @cached_property
+    def template(self) -> str:
+        return self.table.prefix + (getattr(self.context, "path", None) or "")
+
+    @cached_property
+    def path(self) -> str:
+        """The full path, with `:path` as the only convertor."""
+        return plain_path(self.template)
+
+    @cached_property
+    def endpoint(self) -> Any:
+        return unwrapped_app(self.original.app) if self.is_mount else getattr(self.context, "endpoint", None)
+
+    @cached_property
+    def handlers(self) -> dict[str, Any]:
+        """The methods of a class-based endpoint."""
+        if not (inspect.isclass(self.endpoint) and issubclass(self.endpoint, HTTPEndpoint)):
+            return {}
+        found = {method: getattr(self.endpoint, method.lower(), None) for method in METHODS}
+        return {method: handler for method, handler in found.items() if handler and self.takes(method)}
+
+    @cached_property
+    def methods(self) -> list[str]:
+        """Empty if the route does not say."""
+        return sorted(self.handlers or getattr(self.context, "methods", None) or ())
+
+    def takes(self, method: str) -> bool:
+        """Whether the router stops here for that method, once the path matches."""
+        methods = getattr(self.context, "methods", None)
+        return method in methods if methods else not isinstance(self.original, WebSocketRoute | Host)
+
+    def chain(self) -> list["Route"]:
+        """The mounts that lead here, and then this route."""
+        return [*(self.table.mounted_by.chain() if self.table.mounted_by else ()), self]
+
+    def shadow(self, method: str) -> "Route | None":
+        """An earlier route that takes all of this one's requests."""
+        sample = getattr(self.context, "path_format", None) or ""
+        for rival in self.table.candidates(sample):
+            pattern = getattr(rival.context, "path_regex", None)
+            if rival.position >= self.position or not (pattern and rival.takes(method)):
+                continue
+            if pattern.match(sample) or rival.template == self.template:
+                return rival
+        return None
+
+    def is_chosen_for(self, scope: Scope) -> bool:
+        """Whether the router will give this request to this route, and to no earlier one."""
+        path, root = scope["path"], scope.get("root_path", "")
+        for route in self.table.candidates(path[len(root) :] if f"{path}/".startswith(f"{root}/") else path):
+            if route.context.matches(scope)[0] is Match.FULL:
+                return route is self
+        return False
+
+
+def walk(app: Starlette) -> tuple[Table, list[Route], list[str]]:
+    """The app's own table, every route, and the prefixes of mounted apps that have a WebMCP of their own."""
+    root = Table(app.router, app, "", None)
+    delegated: list[str] = []
+    return root, list(_walk(root, delegated)), delegated
+
+
+def _walk(table: Table, delegated: list[str]) -> Iterator[Route]:
+    # Newer FastAPI keeps included routers as a tree. An app that has one has imported FastAPI.
+    flattened = getattr(sys.modules.get("fastapi.routing"), "iter_route_contexts", iter)
+    for position, context in enumerate(flattened(table.router.routes)):
+        route = Route(table, position, context)
+        own = getattr(context, "path", None) or ""
+        table.index.add(own + "/{path:path}" if route.is_mount else own or "{path:path}", route)
+        if not route.is_mount:
+            yield route
+            continue
+        inner = route.endpoint
+        router = inner if isinstance(inner, Router) else getattr(inner, "router", None)
+        if hasattr(getattr(inner, "state", None), OWN_WEBMCP):
+            delegated.append(route.path)
+        elif isinstance(router, Router) and all(step.table.router is not router for step in route.chain()):
+            owner = inner if hasattr(inner, "dependency_overrides") else table.app
+            route.inner = Table(router, owner, route.template, route)
+            yield from _walk(route.inner, delegated)
+
+
+def serving(table: Table, method: str, path: str) -> tuple[Route, dict[str, str]] | None:
+    """The route that a request would reach, and its path's values."""
+    for route in table.candidates(path):
+        pattern = getattr(route.context, "path_regex", None)
+        if pattern and route.takes(method) and (match := pattern.match(path)):
+            values = match.groupdict()
+            if route.inner is None:
+                return route, values
+            found = serving(route.inner, method, "/" + values.pop("path"))
+            return found and (found[0], values | found[1])
+    return None
+
+
+def unwrapped_app(app: Any) -> Any:
+    """The app inside any middleware that was wrapped around it by hand."""
+    for _ in range(_MAX_WRAPPERS):
+        if isinstance(app, Router) or hasattr(app, "router") or not hasattr(app, "app"):
+            break
+        app = app.app
+    return app
