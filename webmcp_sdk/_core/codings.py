@@ -9,12 +9,25 @@ from typing import Any
 # Recompression is on a person's request, so it favours speed.
 _ZLIB_LEVEL = 4
 _BROTLI_QUALITY = 4
+_SLICE_BYTES = 256  # unpacks to at most 8 MB of zstd, and far less of gzip
 
 
 @dataclass(frozen=True, slots=True)
 class Coding:
     decode: Callable[[bytes], bytes]
     encode: Callable[[bytes, bool], bytes]  # flushes each chunk; the flag marks the last one
+    bounded_decode: Callable[[bytes, int], bytes] | None = None
+
+    def decode_up_to(self, data: bytes, limit: int) -> bytes:
+        """Stops soon after `limit` bytes, however well `data` is packed. The stream cannot then go on."""
+        if self.bounded_decode:
+            return self.bounded_decode(data, limit)
+        plain = bytearray()
+        for start in range(0, len(data), _SLICE_BYTES):
+            plain += self.decode(data[start : start + _SLICE_BYTES])
+            if len(plain) >= limit:
+                break
+        return bytes(plain)
 
 
 def coding_for(name: bytes) -> Coding | None:
@@ -62,9 +75,12 @@ def _zlib(window: int) -> Coding:
 def _brotli() -> Coding:
     brotli = importlib.import_module("brotli")
     packer = brotli.Compressor(quality=_BROTLI_QUALITY)
+    reader = brotli.Decompressor()
+    can_stop = hasattr(reader, "can_accept_more_data")  # from Brotli 1.2
     return Coding(
-        brotli.Decompressor().process,
+        reader.process,
         lambda data, last: packer.process(data) + (packer.finish() if last else packer.flush()),
+        (lambda data, limit: reader.process(data, output_buffer_limit=limit)) if can_stop else None,
     )
 
 

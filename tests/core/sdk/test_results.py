@@ -49,7 +49,7 @@ RESPONSES = {
         lambda: HTMLResponse(
             "<style>p{}</style><h1>Hi</h1><p>a <b>b</b>\nc<p hidden><i>no</i></p><script>x</script>"
         ),
-        {"page": "/respond", "text": "Hi\na b c"},
+        {"page": "/respond", "text": "# Hi\na b c"},
     ),
     "latin": (
         lambda: Response("<p>café".encode("latin-1"), media_type="text/html; charset=iso-8859-1"),

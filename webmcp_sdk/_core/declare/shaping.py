@@ -1,30 +1,196 @@
-"""The options that tell a call's outcome and shape its result."""
+"""The options that tell a call's outcome and shape its result, checked and compiled at start-up."""
 
+import importlib
+import inspect
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
+from types import ModuleType
 from typing import Any
 
+from webmcp_sdk._core.declare.mistakes import Unworkable
 from webmcp_sdk._core.declare.options import ToolOptions
+
+_ATTRIBUTE = re.compile(r"@([\w:.-]+)\Z")
+_PLACEHOLDER = re.compile(r"\{[\w.]+(:path)?\}", re.ASCII)
+# Any word parses as a selector, so a misspelt "redirect" would wait for an element that never comes.
+_ELEMENT = re.compile(
+    "a|article|aside|b|blockquote|body|button|code|dd|details|dialog|div|dl|dt|em|fieldset|figure|footer|form"
+    "|h[1-6]|header|i|img|input|ins|label|li|main|mark|nav|ol|option|output|p|pre|section|select|small|span"
+    "|strong|table|tbody|td|textarea|th|time|tr|ul"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Pick:
+    """The text or an attribute of the first match. With no selector, of the element at hand."""
+
+    selector: str
+    attribute: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """An object, or with `each` a list that has an item for each match."""
+
+    each: str | None
+    fields: dict[str, "Pick | Group"]
 
 
 @dataclass(frozen=True, slots=True)
 class Shaping:
-    success: Any = None
-    errors: Any = None
-    result: Any = None
-    extract: Any = None
+    success_redirect: bool = False
+    success_address: str | None = None
+    success_selector: str | None = None
+    errors_selector: str | None = None
+    errors_json: Callable[[Any], Any] | None = None
+    result: Callable[[Any], Any] | None = None
+    extract: Group | None = None
+
+    @property
+    def has_success(self) -> bool:
+        return bool(self.success_redirect or self.success_address or self.success_selector)
 
     @property
     def judged_by_landing(self) -> bool:
         """Whether the page that a redirect leads to may decide the outcome."""
-        return self.success != "redirect" and bool(self.success or self.errors)
+        return not self.success_redirect and bool(
+            self.has_success or self.errors_selector or self.errors_json
+        )
 
     def published(self) -> dict[str, Any]:
         """What the script must know."""
-        shaped = any((self.success, self.errors, self.result, self.extract))
-        return {"shaped": shaped, "errors": self.errors if isinstance(self.errors, str) else None}
+        return {"shaped": self != Shaping(), "errors": self.errors_selector}
 
 
 def shaping_of(options: ToolOptions) -> Shaping:
+    result, extract = options.get("result"), options.get("extract")
     return Shaping(
-        options.get("success"), options.get("errors"), options.get("result"), options.get("extract")
+        **_success(options.get("success")),
+        **_errors(options.get("errors")),
+        result=None if result is None else _result(result),
+        extract=None if extract is None else _group(extract, "extract"),
     )
+
+
+def _success(success: object) -> dict[str, Any]:
+    if success is None:
+        return {}
+    fix = 'Use "redirect", a landing path such as "/thank-you/", or a CSS selector such as ".alert-success".'
+    if not isinstance(success, str):
+        raise Unworkable(f"success={success!r} is not text. {fix}")
+    success = success.strip()
+    if success == "redirect":
+        return {"success_redirect": True}
+    if not success.startswith("/"):
+        return {"success_selector": _marker(success, "success", fix)}
+    if success.startswith("//") or re.search("[{}#]", _PLACEHOLDER.sub("", success)):
+        raise Unworkable(f'success={success!r} is not a landing path. Write it like "/orders/{{number}}".')
+    return {"success_address": success}
+
+
+def _errors(errors: object) -> dict[str, Any]:
+    if errors is None:
+        return {}
+    fix = 'Use a CSS selector such as ".errorlist", or {"json": "errorMessage"} with a JMESPath expression.'
+    if isinstance(errors, str):
+        return {"errors_selector": _marker(errors.strip(), "errors", fix)}
+    if isinstance(errors, Mapping) and list(errors) == ["json"] and isinstance(errors["json"], str):
+        return {"errors_json": _expression(errors["json"], "errors")}
+    raise Unworkable(f"errors={errors!r} is not understood. {fix}")
+
+
+def _result(result: object) -> Callable[[Any], Any]:
+    if isinstance(result, str):
+        return _expression(result, "result")
+    fix = 'Use a JMESPath expression such as "{id: id}", or a plain function of the parsed answer.'
+    if not callable(result) or inspect.iscoroutinefunction(result):
+        raise Unworkable(f"result={result!r} cannot shape an answer. {fix}")
+    try:
+        inspect.signature(result).bind(None)
+    except TypeError:
+        raise Unworkable(f"the function in result= does not take one argument. {fix}") from None
+    except ValueError:
+        pass  # a built-in with no signature, such as dict
+    return result
+
+
+def _group(fields: object, label: str) -> Group:
+    if not (isinstance(fields, Mapping) and fields and all(isinstance(name, str) for name in fields)):
+        raise Unworkable(
+            f"{label}={fields!r} is not understood. Give names and CSS selectors, such as "
+            '{"title": "h1", "issues": {"each": ".issue", "url": "a@href"}}.'
+        )
+    each = _selector(fields["each"], f"{label}.each") if "each" in fields else None
+    return Group(
+        each,
+        {
+            name: (_pick if isinstance(field, str) else _group)(field, f"{label}.{name}")
+            for name, field in fields.items()
+            if name != "each"
+        },
+    )
+
+
+def _pick(field: Any, label: str) -> Pick:
+    field = field.strip()
+    attribute = _ATTRIBUTE.search(field)
+    selector = field[: attribute.start()].strip() if attribute else field
+    if selector == "." or (attribute and not selector):
+        selector = ""
+    else:
+        _selector(selector, label, 'Write it like "h1" or "a@href"; "." and "@href" read the item itself.')
+    return Pick(selector, attribute[1].lower() if attribute else None)
+
+
+def _marker(selector: str, option: str, fix: str) -> str:
+    if re.fullmatch(r"\w+", selector) and not _ELEMENT.fullmatch(selector):
+        raise Unworkable(f"{option}={selector!r} names no HTML element. {fix}")
+    return _selector(selector, option, fix)
+
+
+def _selector(selector: object, label: str, fix: str = 'Write it like ".issue" or "table tr".') -> str:
+    lexbor = _library("selectolax.lexbor", label)
+    if isinstance(selector, str):
+        try:
+            lexbor.LexborHTMLParser("<p>").css(selector)
+        except lexbor.SelectolaxError:
+            pass
+        else:
+            return selector
+    raise Unworkable(f"{label}={selector!r} is not a CSS selector. {fix}")
+
+
+def _expression(source: str, option: str) -> Callable[[Any], Any]:
+    jmespath = _library("jmespath", option)
+    try:
+        expression = jmespath.compile(source)
+    except jmespath.exceptions.JMESPathError as error:
+        reason = str(error).splitlines()[0].removesuffix(", for expression:").rstrip(":. ")
+        raise Unworkable(
+            f'{option}={source!r} is not JMESPath ({reason}). Write it like "items[].{{id: id, name: name}}".'
+        ) from None
+    # The library looks functions up only when an answer reaches them.
+    known, nodes = jmespath.functions.Functions.FUNCTION_TABLE, [expression.parsed]
+    for node in nodes:
+        nodes += [child for child in node["children"] if isinstance(child, dict)]
+        if node["type"] != "function_expression":
+            continue
+        name, given = node["value"], len(node["children"])
+        if name not in known:
+            choices = ", ".join(get_close_matches(name, known, n=1) or known)
+            raise Unworkable(f"{option}={source!r} calls {name}(), which JMESPath lacks. Use {choices}.")
+        takes = known[name]["signature"]
+        if given < len(takes) or (given > len(takes) and not takes[-1].get("variadic")):
+            raise Unworkable(f"{option}={source!r} gives {name}() {given} arguments. Give it {len(takes)}.")
+    search: Callable[[Any], Any] = expression.search
+    return search
+
+
+def _library(module: str, option: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        package = module.partition(".")[0]
+        raise Unworkable(f"{option}= needs {package}. Run: pip install {package}") from None

@@ -27,3 +27,8 @@ class Exchange:
     hop: int = 0  # how many redirects led to this request
     settled: bool = False  # an earlier response of this call has shown it to be a success
     evidence: Evidence = field(default_factory=Evidence)
+
+    @property
+    def page(self) -> str:
+        """Never with the query, which may hold a secret."""
+        return self.request.root + self.request.path

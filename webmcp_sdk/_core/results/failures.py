@@ -3,14 +3,14 @@
 from http.client import responses
 from typing import Any
 
-from pydantic_core import from_json
-
 from webmcp_sdk._core.call.answer import Answer, Code, broken, compact, failure, refusal
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import header
-from webmcp_sdk._core.results.response import Response
+from webmcp_sdk._core.results.content import Content
+from webmcp_sdk._core.results.exchange import Exchange
 
 _MAX_MESSAGE_CHARS = 1_000
+_WHOLE_FORM = ("", "__all__", "non_field_errors")
 _CODES: dict[int, Code] = {
     401: "unauthenticated",
     403: "forbidden",
@@ -28,38 +28,117 @@ def server_error(read_only: bool, status: int = 500) -> Answer:
     return broken(status, "server_error", "The site failed while handling the call.", read_only)
 
 
-def error_answer(response: Response, tool: Tool) -> Answer:
+def error_answer(content: Content, exchange: Exchange) -> Answer:
+    response, tool = content.response, exchange.tool
     status = response.status
     if status >= 500:
         return server_error(tool.read_only, status)
-    detail = _detail(response)
-    if status in (400, 422) and _is_validation_report(detail):
-        return _invalid_arguments(status, detail, tool)
-    message = " ".join((detail if isinstance(detail, str) else compact(detail)).split()) if detail else ""
-    message = message[:_MAX_MESSAGE_CHARS] or f"The site refused the call: {responses.get(status, status)}."
+    about_input = status in (400, 422)
+    if about_input and (reported := reported_failure(exchange)):
+        return reported
+    detail = sentence(_shown_errors(content, exchange) + ([] if exchange.hop else exchange.evidence.errors))
+    if not detail and content.is_html:
+        detail = content.error_text()
+    elif not detail:
+        body = content.json()
+        if about_input and (invalid := _invalid_input(status, body, tool)):
+            return invalid
+        detail = content.text if body is None else _detail(body)
+    message = " ".join(detail.split())[:_MAX_MESSAGE_CHARS]
+    message = message or f"The site refused the call: {responses.get(status, status)}."
     if (wait := header(response.headers, b"retry-after")).isdigit():
         message += f" Retry in {int(wait)} seconds."
     return failure(status, _CODES.get(status, "rejected"), "failed", message)
 
 
-def _detail(response: Response) -> Any:
-    text = response.text()
-    if response.media_type == "text/html":
-        from webmcp_sdk._core.results.page_text import readable_text  # JSON-only sites never load the parser
+def reported_failure(exchange: Exchange) -> Answer | None:
+    """What the framework saw in the call's own request. A landing page's may be left from an earlier one."""
+    evidence = exchange.evidence
+    if exchange.hop:
+        return None
+    if any(evidence.field_errors.values()):
+        return _invalid_fields(422, evidence.field_errors, exchange.tool, evidence.errors)
+    return failure(422, "rejected", "failed", sentence(evidence.errors)) if evidence.errors else None
 
-        return readable_text(text, message_only=True)
+
+def shown_failure(content: Content, exchange: Exchange) -> Answer | None:
+    """What the tool's `errors` finds in an answer whose status says that nothing is wrong."""
+    errors = _shown_errors(content, exchange)
+    return failure(422, "rejected", "failed", sentence(errors)) if errors else None
+
+
+def sentence(messages: list[str]) -> str:
+    *earlier, last = [" ".join(message.split()) for message in dict.fromkeys(messages)] or [""]
+    ended = [message if message.endswith((".", "!", "?", ":")) else f"{message}." for message in earlier]
+    return " ".join([*ended, last])[:_MAX_MESSAGE_CHARS]
+
+
+def _shown_errors(content: Content, exchange: Exchange) -> list[str]:
+    shaping = exchange.tool.shaping
+    if shaping.errors_selector:
+        return content.texts(shaping.errors_selector)
+    if not shaping.errors_json or (body := content.json()) is None:
+        return []
     try:
-        body = from_json(text)
-    except ValueError:
-        return text
+        found = shaping.errors_json(body)
+    except (
+        ValueError
+    ):  # a function got a type that it does not take, as join() does where there are no errors
+        return []
+    return ["The site refused the call."] if found is True else _messages(found)
+
+
+def _messages(value: Any, label: str = "") -> list[str]:
+    """The texts in a JSON value, each after the keys that lead to it."""
+    if isinstance(value, dict):
+        return [text for key, item in value.items() for text in _messages(item, f"{label}{key}: ")]
+    if isinstance(value, list):
+        return [text for item in value for text in _messages(item, label)]
+    return [f"{label}{value}"] if value and str(value).strip() else []
+
+
+def _detail(body: Any) -> str:
     if isinstance(body, dict):
         # An app's own handler may put pydantic's report under any key, beside an echo of the request.
         if report := next(filter(_is_validation_report, body.values()), None):
-            return report
-        for key in ("detail", "message", "error", "errors"):
-            if body.get(key) and not isinstance(body[key], int):
-                return body[key]
-    return body
+            return sentence([str(error["msg"]) for error in report])
+        keys = ("detail", "message", "error", "errors", "errorMessage")
+        body = next((body[key] for key in keys if body.get(key) and not isinstance(body[key], int)), body)
+    return body if isinstance(body, str) else compact(body) if body else ""
+
+
+def _invalid_input(status: int, body: Any, tool: Tool) -> Answer | None:
+    parts = [body, *body.values()] if isinstance(body, dict) else [body]
+    if report := next(filter(_is_validation_report, parts), None):
+        return _invalid_arguments(status, report, tool)
+    # {field: [messages]}, as from Django REST framework, or under "errors" as from Rails and Laravel.
+    for fields in (body.get("errors"), body) if isinstance(body, dict) else ():
+        if (
+            isinstance(fields, dict)
+            and all(isinstance(messages, list | dict) for messages in fields.values())
+            and any(name in _WHOLE_FORM or _argument(tool, name) for name in fields)
+        ):
+            return _invalid_fields(status, {name: _messages(fields[name]) for name in fields}, tool, [])
+    return None
+
+
+def _argument(tool: Tool, wire_name: str) -> str | None:
+    return tool.argument_at(True, wire_name) or tool.argument_at(False, wire_name)
+
+
+def _invalid_fields(status: int, fields: dict[str, list[str]], tool: Tool, others: list[str]) -> Answer:
+    problems, names = [], []
+    for wire_name, messages in fields.items():
+        if messages:
+            name = _argument(tool, wire_name)
+            names += [name] if name else []
+            label = "" if wire_name in _WHOLE_FORM else f"{name or wire_name}: "
+            problems.append(label + sentence(messages).rstrip("."))
+    message = sentence(["; ".join(problems) + ".", *others])
+    # The view has run, to check its form.
+    answer = failure(status, "invalid_arguments", "failed", message)
+    answer.invalid_arguments = tuple(names)
+    return answer
 
 
 def _is_validation_report(detail: Any) -> bool:
@@ -71,7 +150,7 @@ def _is_validation_report(detail: Any) -> bool:
             isinstance(error, dict)
             and "msg" in error
             and isinstance(error.get("loc"), list)
-            and error["loc"][:1] in (["path"], ["query"], ["body"], ["header"], ["cookie"])
+            and error["loc"][:1] in (["path"], ["query"], ["body"], ["form"], ["header"], ["cookie"])
             for error in detail
         )
     )
@@ -86,10 +165,13 @@ def _invalid_arguments(status: int, errors: list[dict[str, Any]], tool: Tool) ->
         if place in ("header", "cookie"):
             message = f"The site needs the {place} {'.'.join(map(str, trail))}: sign in or reload the page."
             return refusal(status, "unauthenticated", message)
+        in_body = place in ("body", "form")
+        if trail[1:] and not tool.argument_at(in_body, trail[0]) and tool.argument_at(in_body, trail[1]):
+            del trail[0]  # Django Ninja starts with the name of the view's parameter
         if place == "body" and whole_body:
             trail = [whole_body, *trail]
             names[whole_body] = None
-        elif trail and (name := tool.argument_at(place == "body", trail[0])):
+        elif trail and (name := tool.argument_at(in_body, trail[0])):
             trail[0] = name
             names[name] = None
         # Only the message: the error's "input" may be a password.

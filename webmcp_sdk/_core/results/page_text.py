@@ -1,29 +1,142 @@
-"""The text that a person would read on an HTML page."""
+"""A page's main content as compact text, much like Markdown, with what an agent needs to act on it."""
 
 import re
+from collections.abc import Callable, Container
+from functools import partial
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborNode
 
-_UNSEEN = "script, style, template, noscript, svg, iframe, textarea, dialog:not([open]), [hidden]"
-_BLOCKS = (
-    "address, article, aside, blockquote, br, dd, details, div, dt, fieldset, figure, footer, form, "
-    "h1, h2, h3, h4, h5, h6, header, hr, label, legend, li, main, nav, ol, p, pre, section, summary, "
-    "table, tr, ul"
+from webmcp_sdk._core.results.controls import field_text, handles, link_target
+from webmcp_sdk._core.results.document import (
+    BLOCKS,
+    Attributes,
+    collapsed,
+    is_hidden,
+    names,
+    text_of,
+    visible,
+    visible_texts,
 )
-_SET_APART = "td, th, option, button, nav a"
-_BREAK = "\u2029"  # marks line ends while the source's own white space is folded
+
+_MAIN = "main, [role=main]"
+_NAVIGATION = names("nav navigation navbar navbar-nav breadcrumb breadcrumbs skip-link")
+_SURROUNDINGS = names("header footer aside banner contentinfo complementary sidebar")
+_SECTIONS = names("main article section form table li dialog")
+_ALERT = re.compile(
+    r"(?:\A|\s)(?:alert|status|flash(?:es|-\w+)?|messages|messagelist|notice|notification|toast|errors?|errorlist"
+    r"|success|warning)(?:\s|\Z)"
+)
+_PREFIXES = {"li": "- "} | {f"h{level}": "#" * level + " " for level in range(1, 7)}
 
 
-def readable_text(html: str, *, message_only: bool = False) -> str:
-    """With `message_only`, just the part that explains an error, if the page marks one."""
-    page = LexborHTMLParser(html)
-    # Innermost first, so that no node is touched after its ancestor has gone.
-    for node in reversed(page.css(_UNSEEN)):
-        node.decompose(recursive=False)
-    for selector, separator in ((_BLOCKS, _BREAK), (_SET_APART, " ")):
-        for node in page.css(selector):
-            node.insert_before(separator)
-            node.insert_after(separator)
-    root = (message_only and (page.css_first("[role=alert]") or page.css_first("main"))) or page.body
-    lines = (re.sub(r"\s+", " ", line).strip() for line in (root.text() if root else "").split(_BREAK))
-    return "\n".join(line for line in lines if line)
+def readable_text(root: LexborNode, secret: Container[str], *, whole_page: bool) -> str:
+    """`secret` names the fields whose values must not show, besides those that look like secrets."""
+    if whole_page:
+        main = next(visible(root, _MAIN), None)
+        if text := _Writer(secret, lean=True, main=main).write(root):
+            return text
+    return _Writer(secret, lean=False, main=None).write(root)
+
+
+def error_text(root: LexborNode) -> str:
+    """Just the part that explains an error, if the page marks one."""
+    return " ".join(visible_texts(root, "[role=alert]") or visible_texts(root, _MAIN)) or text_of(root)
+
+
+class _Writer:
+    """One pass over the tree, without recursion: a page may be deeper than Python's stack."""
+
+    def __init__(self, secret: Container[str], *, lean: bool, main: LexborNode | None) -> None:
+        self._secret, self._lean, self._has_main = secret, lean, main is not None
+        self._needs_title = main is None or main.css_first("h1") is None
+        self._parts: list[str] = []
+        self._prefix = ""  # of the line, written only once the line has something
+        self._gap = ""  # what parts the next text from the last: nothing, a space or a line's end
+        self._pending: list[Callable[[], None]] = []
+
+    def write(self, root: LexborNode) -> str:
+        self._descend(root, not self._has_main, False, False)
+        while self._pending:
+            self._pending.pop()()
+        return "".join(self._parts)
+
+    def _descend(self, node: LexborNode, kept: bool, inline: bool, in_section: bool) -> None:
+        children = [partial(self._visit, child, kept, inline, in_section) for child in node.iter(True)]
+        self._pending += reversed(children)
+
+    def _visit(self, node: LexborNode, kept: bool, inline: bool, in_section: bool) -> None:
+        if node.is_text_node:
+            if kept:
+                self._add(collapsed(node.text_content or ""))
+            return
+        tag, attributes = node.tag or "", node.attributes if node.is_element_node else {}
+        if is_hidden(tag, attributes):
+            return
+        if self._lean:
+            kept = self._is_content(tag, attributes, kept, in_section)
+            in_section = in_section or tag in _SECTIONS or attributes.get("role") == "main"
+        if tag in BLOCKS:
+            self._part(inline)
+            self._pending.append(partial(self._part, inline))
+        if not kept or self._open(node, tag, attributes, inline):
+            one_line = kept and (tag in ("tr", "button") or (tag == "a" and bool(link_target(attributes))))
+            self._descend(node, kept, inline or one_line, in_section)
+
+    def _is_content(self, tag: str, attributes: Attributes, kept: bool, in_section: bool) -> bool:
+        role = attributes.get("role") or ""
+        marks = f"{role} {attributes.get('class') or ''} {attributes.get('id') or ''}".lower()
+        if tag in ("html", "body"):
+            return kept
+        if "main" in (tag, role) or _ALERT.search(marks) or (tag == "h1" and self._needs_title):
+            return True
+        if "pagina" in marks or "pagina" in (attributes.get("aria-label") or "").lower():
+            return True
+        words = {tag, *marks.split()}
+        return kept and words.isdisjoint(_NAVIGATION) and (in_section or words.isdisjoint(_SURROUNDINGS))
+
+    def _open(self, node: LexborNode, tag: str, attributes: Attributes, inline: bool) -> bool:
+        """Writes what stands around an element's content. Returns whether that content is still to write."""
+        marks = handles(tag, attributes, self._secret) if attributes else ""
+        if tag in _PREFIXES and not inline:
+            self._prefix = _PREFIXES[tag]
+            self._pending.append(self._drop_prefix)
+        if tag in ("input", "textarea", "select"):
+            self._add(f" {field_text(node, attributes, self._secret)}{marks} ")
+            return False
+        if tag == "pre":
+            self._add(f" {text_of(node).strip(chr(10))} ")
+            return False
+        if tag == "tr":
+            self._pending.append(partial(self._add, f" | {marks}"))
+        elif tag in ("td", "th"):
+            self._add(f" | {marks} ")
+        elif tag == "button" or (tag == "a" and (marks or link_target(attributes))):
+            target = link_target(attributes)
+            label = attributes.get("aria-label") or attributes.get("title") or ""
+            self._add(" [" if tag == "button" else "[")
+            end = "]" + (f"({target})" if target else "") + marks
+            self._pending.append(partial(self._close, len(self._parts), label, end))
+        elif tag == "img":
+            self._add(f" {collapsed(attributes.get('alt') or '')} {marks} ")
+        elif marks or tag == "label":
+            self._add(f" {marks} ")
+        return True
+
+    def _close(self, opened_at: int, label: str, end: str) -> None:
+        if len(self._parts) == opened_at:  # an icon
+            self._add(collapsed(label))
+        self._parts.append(end)
+
+    def _drop_prefix(self) -> None:
+        self._prefix = ""
+
+    def _part(self, inline: bool) -> None:
+        self._gap = (self._gap or " ") if inline else "\n"
+
+    def _add(self, text: str) -> None:
+        if text.startswith(" "):
+            self._part(inline=True)
+        if words := text.strip(" "):
+            gap = self._gap if self._parts and not self._parts[-1].endswith("[") else ""
+            self._parts.append(gap + self._prefix + words)
+            self._prefix, self._gap = "", " " if text.endswith(" ") else ""

@@ -30,24 +30,22 @@ class Response:
         self.media_type, is_text, self._charset = _read_content_type(first.get(b"content-type", b""))
         encoding = first.get(b"content-encoding", b"").replace(b"identity", b"")
         self._coding = coding_for(encoding) if encoding else None
-        self.is_file = (
-            not is_text
-            or first.get(b"content-disposition", b"").lower().startswith(b"attachment")
-            or (bool(encoding) and self._coding is None)
-        )
+        self.is_text = is_text and (not encoding or self._coding is not None)
+        attached = first.get(b"content-disposition", b"").lower().startswith(b"attachment")
+        self.is_file = attached or not self.is_text
         self.size = 0
         self.complete = False
         self._body = bytearray()
 
     def add(self, chunk: bytes, more: bool) -> bool:
         """Returns whether more of the response is wanted."""
-        if self._coding and not self.is_file:
-            chunk = self._coding.decode(chunk)
-        room = MAX_RESPONSE_BYTES - self.size
-        if not self.is_file:
+        room = max(MAX_RESPONSE_BYTES - self.size, 0)
+        if self.is_text:
+            if self._coding:
+                chunk = self._coding.decode_up_to(chunk, room + 1)
             self._body += chunk[:room]
         self.size += len(chunk)
-        self.complete = not more and (self.is_file or len(chunk) <= room)
+        self.complete = not more and (not self.is_text or len(chunk) <= room)
         return more and len(chunk) < room
 
     def text(self) -> str:

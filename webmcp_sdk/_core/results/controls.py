@@ -1,0 +1,91 @@
+"""How links, fields and the ids on elements are written in a page's text."""
+
+import json
+import re
+from collections.abc import Container
+from contextlib import suppress
+
+from selectolax.lexbor import LexborNode
+
+from webmcp_sdk._core.call.answer import compact
+from webmcp_sdk._core.results.addresses import masked, names_secret
+from webmcp_sdk._core.results.document import Attributes, text_of
+
+_MAX_OPTIONS = 30
+_MAX_HANDLE_CHARS = 300
+_REQUEST = re.compile(r"(?:data-)?hx-(?:get|post|put|patch|delete)|formaction|data-(?:url|href)")
+_IDENTIFIER = re.compile(r"(?:\A|[_\[-])(?:id|pk|uuid|sku|slug|version|rev)\]?\Z|[a-z]Id\Z")
+# Such as "todo-3", but not the "id_form-0-name" or ":r1:" that a framework makes up.
+_NUMBERED = re.compile(r"[A-Za-z_-]*[_-](?:\d+|[0-9a-f-]{32,36})|\d+")
+_SECRET_AUTOCOMPLETE = ("password", "one-time-code", "cc-number", "cc-csc")
+
+
+def link_target(attributes: Attributes) -> str:
+    href = (attributes.get("href") or "").strip()
+    return "" if href.lower().startswith(("#", "javascript:", "data:")) else masked(href).replace(" ", "%20")
+
+
+def handles(tag: str, attributes: Attributes, secret: Container[str]) -> str:
+    """What on an element says which record it is, or which request it makes."""
+    found = []
+    for name, value in attributes.items():
+        if not value or len(value) > _MAX_HANDLE_CHARS:
+            continue
+        if _REQUEST.fullmatch(name) or (name, tag) == ("action", "form"):
+            verb = (attributes.get("method") or "get").lower() if name == "action" else name
+            found.append(f"{verb}={masked(value)}")
+        elif name == "hx-vals":
+            with suppress(ValueError, AttributeError):  # it may be JavaScript
+                pairs = json.loads(value).items()
+                found += [f"{key}={item}" for key, item in pairs if _is_id(key, secret)]
+        elif (
+            _NUMBERED.fullmatch(value)
+            if name == "id"
+            else (name.startswith("data-") and _is_id(name, secret))
+            or (name == "value" and tag == "button" and not names_secret(attributes.get("name") or ""))
+        ):
+            found.append(f"{attributes.get('name') or name if name == 'value' else name}={value}")
+    return f"{{{' '.join(found)}}}" if found else ""
+
+
+def field_text(node: LexborNode, attributes: Attributes, secret: Container[str]) -> str:
+    """An <input>, <textarea> or <select>, with its present value unless that is a secret."""
+    name, kind = attributes.get("name") or "", (attributes.get("type") or "").lower()
+    value = node.text() if node.tag == "textarea" else attributes.get("value") or ""
+    if kind in ("submit", "button", "reset", "image"):
+        return f"[{value}]" if value else ""
+    if kind == "hidden":
+        # Tokens go by too many names to list, so only ids are shown.
+        return f"[{name}={compact(value)}]" if value and _is_id(name, secret) else ""
+    if kind in ("checkbox", "radio"):
+        choice = "=".join(filter(None, (name, "" if name in secret else value)))
+        return f"[{'x' if 'checked' in attributes else ' '}{' ' if choice else ''}{choice}]"
+    name = name or attributes.get("id") or ""
+    if (
+        kind == "password"
+        or name in secret
+        or names_secret(name)
+        or (attributes.get("autocomplete") or "").endswith(_SECRET_AUTOCOMPLETE)
+    ):
+        return f"[{name or kind}]"
+    if node.tag == "select":
+        return f"[{name}: {_options(node)}]"
+    return f"[{name}={compact(value)}]" if name or value else ""
+
+
+def _is_id(name: str, secret: Container[str]) -> bool:
+    return bool(_IDENTIFIER.search(name)) and name not in secret and not names_secret(name.replace("-", "_"))
+
+
+def _options(select: LexborNode) -> str:
+    options = select.css("option")
+    shown = []
+    for position, option in enumerate(options):
+        chosen = "selected" in option.attrs
+        if chosen or position < _MAX_OPTIONS:
+            label = text_of(option)
+            value = option.attributes.get("value", label) or ""
+            text = label if value == label else f"{value or compact('')}={label}"
+            shown.append(text + " (selected)" * chosen)
+    rest = len(options) - len(shown)
+    return ", ".join(shown) + (f", and {rest} more" if rest else "")
