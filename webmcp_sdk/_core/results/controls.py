@@ -16,7 +16,7 @@ _MAX_HANDLE_CHARS = 300
 _REQUEST = re.compile(r"(?:data-)?hx-(?:get|post|put|patch|delete)|formaction|data-(?:url|href)")
 _IDENTIFIER = re.compile(r"(?:\A|[_\[-])(?:id|pk|uuid|sku|slug|version|rev)\]?\Z|[a-z]Id\Z")
 # Such as "todo-3", but not the "id_form-0-name" or ":r1:" that a framework makes up.
-_NUMBERED = re.compile(r"[A-Za-z_-]*[_-](?:\d+|[0-9a-f-]{32,36})|\d+")
+_NUMBERED = re.compile(r"(?!id_)[A-Za-z_-]*[_-](?:\d+|[0-9a-f-]{32,36})|\d+")
 _SECRET_AUTOCOMPLETE = ("password", "one-time-code", "cc-number", "cc-csc")
 
 
@@ -59,7 +59,7 @@ def field_text(node: LexborNode, attributes: Attributes, secret: Container[str])
         return f"[{name}={compact(value)}]" if value and _is_id(name, secret) else ""
     if kind in ("checkbox", "radio"):
         choice = "=".join(filter(None, (name, "" if name in secret else value)))
-        return f"[{'x' if 'checked' in attributes else ' '}{' ' if choice else ''}{choice}]"
+        return f"[{'x' if 'checked' in attributes else ' '}] {choice}".rstrip()
     name = name or attributes.get("id") or ""
     if (
         kind == "password"
