@@ -48,6 +48,7 @@ class Provider:
 
     def reset(self):
         self.script, self.asked, self.reports_usage = [], [], True
+        self.cuts_off = False
 
     def _route(self, path, read, write, usage_key):
         @self.app.post(path)
@@ -60,7 +61,17 @@ class Provider:
                 return reply
             calls = [] if isinstance(reply, str) else reply
             body = write(reply, [(f"call_{asked.turn}_{n}", *made) for n, made in enumerate(calls)])
+            if self.cuts_off and not calls:
+                body = cut_off(body)
             return {key: value for key, value in body.items() if self.reports_usage or key != usage_key}
+
+
+def cut_off(body):
+    """The same reply, ended by the limit of tokens."""
+    text = json.dumps(body)
+    for whole, cut in {"stop": "length", "end_turn": "max_tokens", "STOP": "MAX_TOKENS"}.items():
+        text = text.replace(f'"{whole}"', f'"{cut}"')
+    return json.loads(text) | ({"status": "incomplete"} if "status" in body else {})
 
 
 def _blocks(content):

@@ -1,5 +1,6 @@
 """Verdicts, budgets, outages and resuming."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -70,6 +71,7 @@ def test_outages_are_kept_apart_and_made_good_on_resuming(webmcp_run, provider, 
     provider.script = [overloaded()]
     result = webmcp_run("--attempts", 5)
     assert (result.status, result.verdicts) == (2, ["infrastructure"] * 3)
+    assert len(provider.asked) == 3 * (1 + 6)
     assert "Overloaded" in result.attempts[0]["problems"][0]
 
     def break_the_reset(asked):
@@ -83,6 +85,7 @@ def test_outages_are_kept_apart_and_made_good_on_resuming(webmcp_run, provider, 
     assert "100% (21-100)" in result.printed
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_resumes_where_it_was(arguments, webmcp_run, provider, never, tmp_path):
     replies = iter([report_ticket, never])
     provider.script = [ORDER, lambda asked: next(replies)(asked)]
@@ -123,3 +126,11 @@ def test_a_mistake_in_the_options_costs_nothing(webmcp_run, provider, monkeypatc
     result = webmcp_run(*options)
     assert (result.status, result.written, provider.asked, result.printed.count("\n")) == (2, "", [], 1)
     assert words in result.printed
+
+
+def test_a_file_from_the_first_release_is_resumed(webmcp_run, provider, tmp_path):
+    provider.script = SOLUTIONS["webmcp"]
+    setup = webmcp_run().setup
+    setup["settings"]["max_retries"] = 2
+    (tmp_path / "run.jsonl").write_text(json.dumps(setup) + "\n")
+    assert webmcp_run("--resume").verdicts == ["passed"]

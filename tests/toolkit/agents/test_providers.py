@@ -7,8 +7,16 @@ from tests.toolkit.agents.conftest import KEY, MODELS, PASSWORD
 from tests.toolkit.agents.scripts import SOLUTIONS
 
 
-@pytest.mark.parametrize("interface", SOLUTIONS)
-@pytest.mark.parametrize("via", MODELS)
+def quick_or_slow(via, interface):
+    """The quick ones hold every format and every interface once at least."""
+    return pytest.param(
+        via, interface, marks=() if via == "anthropic" or interface == "webmcp" else pytest.mark.slow
+    )
+
+
+@pytest.mark.parametrize(
+    ("via", "interface"), [quick_or_slow(via, one) for via in MODELS for one in SOLUTIONS]
+)
 def test_a_task_is_solved_and_its_usage_priced(webmcp_run, provider, cafe, via, interface):
     provider.script = SOLUTIONS[interface]
     result = webmcp_run("--interface", interface, "--prices", "2,10,0.2,4", via=via)
@@ -60,3 +68,13 @@ def test_a_refused_key_ends_the_run_at_once_and_is_not_repeated(webmcp_run, prov
         if via == "openai-chat"
         else prices["cache_read"] < prices["uncached"] < prices["output"]
     )
+
+
+@pytest.mark.parametrize("via", MODELS)
+def test_a_reply_that_was_cut_off_is_judged_and_marked(webmcp_run, provider, via):
+    provider.script, provider.cuts_off = SOLUTIONS["webmcp"], True
+    result = webmcp_run(via=via)
+    [attempt] = result.attempts
+    assert (attempt["verdict"], attempt["truncated"]) == ("passed", True)
+    assert [turn["truncated"] for turn in attempt["transcript"]] == [False, True]
+    assert "had a reply cut off in 1 of 1 attempts" in result.printed

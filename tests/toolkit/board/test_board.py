@@ -38,6 +38,9 @@ def test_missing_usage_is_unknown_and_never_makes_a_run_look_cheap(tmp_path):
     assert "unknown" in board["printed"]
     assert "unknown usage in 1 of 2 attempts" in " ".join(board["warnings"])
     assert "The score leaves out cost" in board["warnings"][-1]
+    assert "which is unknown for" in board["warnings"][-1]
+    assert "weighs 75% attempt success and 25% time, in place of 60%" in board["warnings"][-1]
+    assert board["weights"] == pytest.approx({"success": 0.75, "seconds": 0.25})
 
 
 def test_on_and_off_are_paired_by_task_for_one_model(tmp_path):

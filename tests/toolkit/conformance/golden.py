@@ -17,9 +17,9 @@ from webmcp_sdk.golden_impls import SITES
 SITES_WITH_TASKS = [site for site in SITES if golden_task_path(site).exists()]
 
 
-def by_default(*chosen, among=SITES_WITH_TASKS):
-    """Sites as parameters. The others run with `-m opt_in`, which keeps the default tests short."""
-    return [site if site in chosen else pytest.param(site, marks=pytest.mark.opt_in) for site in among]
+def by_default(*chosen, among=SITES_WITH_TASKS, others=pytest.mark.slow):
+    """Sites as parameters. The others run with `-m slow`, which keeps the default tests short."""
+    return [site if site in chosen else pytest.param(site, marks=others) for site in among]
 
 
 def run_golden(site, ids=(), *, agent=None, host="native", seed=0, scale=1):

@@ -1,8 +1,11 @@
 """Checks are strict, and fair to free text. Each is written as an owner would write it."""
 
+from dataclasses import astuple
+
 import pytest
 
 from webmcp_sdk._toolkit.browser.transcript import Call, Visit
+from webmcp_sdk._toolkit.conformance.changes import check_changes, differences
 from webmcp_sdk._toolkit.conformance.checks import Evidence, judge
 from webmcp_sdk._toolkit.conformance.taskfile import load
 
@@ -140,3 +143,19 @@ def test_expressions_see_the_attempt_and_fail_rather_than_crash(failed):
     assert failed(r"assert: answer | match('\b(\d+)\s') == '12'", "a1 12 b") == []
     assert failed("assert: answer == 'b'", "a") == ["assert"]
     assert failed("assert: answer.__class__.__name__", "a") == ["assert"]
+
+
+def test_a_failed_state_check_names_just_the_fields_that_differ():
+    before = {"orders": [], "stock": [{"id": 1, "left": 9, "price": 5}]}
+    order = {"id": 7, "lines": [{"sku": "y", "n": 1}, {"sku": "x", "n": 3}]}
+    after = {"orders": [order, {"id": 8}], "stock": [{"id": 1, "left": 8, "price": 0}]}
+    expected = {
+        "orders": {"added": [{"lines": [{"sku": "x", "n": 2}, {"sku": "y"}]}]},
+        "stock": {"changed": [{"where": {"id": 1}, "to": {"left": 8}}]},
+    }
+    rows = [astuple(row) for *_, rows in check_changes(expected, differences(before, after)) for row in rows]
+    assert rows == [
+        ("added orders.lines.n", [2], [3]),
+        ("added orders", [], [{"id": 8}]),
+        ("changed stock.price", [5], [0]),
+    ]

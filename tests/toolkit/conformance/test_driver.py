@@ -1,6 +1,7 @@
 """The driver, on pages that do not use the SDK."""
 
 import asyncio
+import time
 from contextlib import asynccontextmanager
 
 import pytest
@@ -44,6 +45,25 @@ offer("ask", () => new Promise((resolve) => {
   document.body.appendChild(dialog).showModal();
 }));
 </script>"""
+OUT_OF_SIGHT = "<iframe src=/lazy loading=lazy style='position: absolute; top: 50000px'></iframe>"
+# Its reported shape: getters only, `source` for `window`, null for what is absent.
+CHROME_160 = """<script>{
+const host = document.modelContext, real = new WeakMap();
+const [getTools, executeTool] = [host.getTools.bind(host), host.executeTool.bind(host)];
+class Tool { get source() { return real.get(this).window; } }
+for (const key of ["name", "title", "description", "origin", "inputSchema", "outputSchema", "annotations"])
+  Object.defineProperty(Tool.prototype, key, {get() { return real.get(this)[key] ?? null; }});
+host.getTools = async () => (await getTools()).map((old) => {
+  const tool = new Tool();
+  real.set(tool, old);
+  return tool;
+});
+host.executeTool = async (tool, ...rest) => {
+  if (tool.name != "write") return executeTool(real.get(tool), ...rest);
+  await offer("write", write);
+  throw new DOMException("Registered anew.", "NotFoundError");
+};
+}</script>"""
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +89,15 @@ def site():
 
     @app.get("/{name:path}", response_class=HTMLResponse)
     def page(name):
-        return {"bare": "<p>No tools", "framed": PAGE + "<iframe src=/inner></iframe>"}.get(name, PAGE)
+        time.sleep(1.2 if name == "slow" else 0)
+        pages = {
+            "bare": "<p>No tools",
+            "framed": PAGE + "<iframe src=/inner></iframe>",
+            "slowly": PAGE + "<iframe src=/slow></iframe><iframe></iframe>" + OUT_OF_SIGHT,
+            "slow": "<script>for (const end = Date.now() + 1200; Date.now() < end; );</script>" + PAGE,
+            "chrome160": CHROME_160 + PAGE,
+        }
+        return pages.get(name, PAGE)
 
     with serving(app) as url:
         app.state.url = url
@@ -155,14 +183,24 @@ async def test_the_driver_plays_the_person(visit):
 
 async def test_tools_of_one_name_in_two_frames_stay_apart(visit):
     async with visit(path="/framed") as (tab, _):
-        await tab.page.wait_for_load_state()
-        twins = []
-        async with asyncio.timeout(20):  # a listing leaves out a frame that is slow to answer
-            while len(twins) < 2:
-                twins = [tool.ref for tool in await tab.tools() if tool.name == "where"]
+        twins = [tool.ref for tool in await tab.tools() if tool.name == "where"]
         assert [(await tab.call(ref, {})).result["path"] for ref in twins] == ["/framed", "/inner"]
         await tab.page.evaluate("document.querySelector('iframe').remove()")
         assert (await tab.call(twins[1], {})).outcome == "not_dispatched"
+
+
+async def test_a_slow_frame_is_waited_for_and_one_that_will_not_load_is_not(browser, site, monkeypatch):
+    monkeypatch.setattr("webmcp_sdk._toolkit.browser.driver.FRAME_SECONDS", 600)
+    async with asyncio.timeout(60), open_tab(browser, site.url + "/slowly") as tab:
+        frames = [tool.frame.url for tool in await tab.tools() if tool.name == "where"]
+    assert frames == [site.url + "/slowly", site.url + "/slow"]
+
+
+async def test_tools_in_the_shape_of_chrome_160(visit):
+    async with visit(path="/chrome160") as (tab, ref):
+        call = await tab.call(ref["where"], {"n": "x"})
+        assert (call.result["path"], len(call.schema_errors)) == ("/chrome160", 1)
+        assert (await tab.call(ref["write"], {})).result["code"] == "stale_reference"
 
 
 async def test_a_schema_that_points_elsewhere_is_reported_and_not_fetched(visit, site):

@@ -11,7 +11,7 @@ from tests.toolkit.conformance.golden import (
 )
 
 
-@pytest.mark.parametrize("site", by_default("store", "events", "courses", "directory"))
+@pytest.mark.parametrize("site", by_default("directory"))
 def test_the_benchmark_passes_under_the_injected_host_on_another_seed(site):
     assert_all_pass(run_golden(site, task_ids(site, extra=False), host="injected", seed=7))
 

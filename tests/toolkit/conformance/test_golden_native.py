@@ -47,7 +47,7 @@ def test_the_benchmark_takes_few_calls_and_half_of_windtunnels_catalog():
     assert fmean(attempt.catalog_chars for attempt in attempts) <= 1675
 
 
-@pytest.mark.parametrize("site", by_default("store", "directory"))
+@pytest.mark.parametrize("site", by_default("directory"))
 def test_the_right_answer_without_the_work_passes_no_task(site):
     answers = {attempt.task.id: attempt.answer for attempt in reference_run(site)}
     attempts = run_golden(site, agent=ClaimsSuccess(answers))
@@ -58,6 +58,7 @@ def test_the_right_answer_without_the_work_passes_no_task(site):
     ] == []
 
 
-@pytest.mark.parametrize("site", by_default("blog"))
+# The test above implies this one, so the other sites are left to `-m opt_in`.
+@pytest.mark.parametrize("site", by_default("blog", others=pytest.mark.opt_in))
 def test_the_null_agent_passes_no_task(site):
     assert {attempt.passed for attempt in run_golden(site, agent=NullAgent())} == {False}

@@ -12,7 +12,7 @@ from tests.toolkit.conformance.golden import (
 from webmcp_sdk._toolkit.conformance.walk import PageWalk
 
 
-@pytest.mark.parametrize("site", by_default("store", "appointments", "blog", "discussions"))
+@pytest.mark.parametrize("site", by_default("blog", "discussions"))
 def test_the_benchmark_passes_with_no_tools(site):
     attempts = run_golden(site, task_ids(site, extra=False), agent=PageWalk())
     assert_all_pass(attempts)

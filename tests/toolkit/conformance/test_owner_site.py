@@ -1,8 +1,10 @@
 """`webmcp conformance --url`, through the command line, on the example in docs/task-files.md."""
 
 import json
+import os
 import re
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 from subprocess import CompletedProcess
@@ -73,6 +75,12 @@ def make_shop(directory, provider=None):
         """Say who is signed in."""
         user = {"name": "Ann" if session == SESSION else "nobody", "password": "stored-password"}
         return {"user": user, "access_token": "tok/en+123", "note": f"東京 {session} ?t=tok%2Fen%2B123"}
+
+    @app.post("/api/recovery")
+    @webmcp_tool(sensitive=["pet"])
+    def recover(pet: Annotated[str, Body(embed=True)]):
+        """Answer the recovery question."""
+        return {"said": f"It is not {pet}"}
 
     app.post("/test/reset")(lambda: cart.clear())
     app.get("/test/state")(lambda: {"cart": cart})
@@ -214,3 +222,50 @@ tasks:
     assert "Warning: tasks.yaml:6: YAML takes '#9'" in done.stderr
     elsewhere = conformance("--url", shop.replace("127.0.0.1", "localhost"), *options)
     assert (elsewhere.returncode, "holds nothing for localhost" in elsewhere.stderr) == (2, True)
+
+
+def test_no_secret_is_written_and_no_terminal_is_too_narrow_in_its_encoding(shop, tmp_path):
+    cookie = {"name": "session", "value": SESSION, "domain": "127.0.0.1"}
+    (tmp_path / "state.json").write_text(json.dumps({"cookies": [cookie]}))
+    (tmp_path / "tasks.yaml").write_text(
+        """\
+version: 1
+state: {url: /test/state}
+tasks:
+  - id: leak
+    prompt: Who am I?
+    script:
+      - {call: add_to_cart, with: {product: Mug, quantity: 3}}
+      - {call: recover, with: {pet: Rexford}}
+      - call: who_am_i
+      - answer: "{{ result }}"
+    expect: {answer: {says: Osaka}, changes: {cart: {added: [{product: Mug, quantity: 2}]}}}
+"""
+    )
+    options = [
+        "--tasks",
+        "tasks.yaml",
+        "--sign-in",
+        "state.json",
+        "--json",
+        "r.json",
+        "--junit",
+        "r.xml",
+        "--html",
+        "r.html",
+    ]
+    done = subprocess.run(
+        [sys.executable, "-m", "webmcp_sdk", "conformance", "--url", f"{shop}/?token=in-url", *options],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        capture_output=True,
+        encoding="cp1252",
+    )
+    assert (done.returncode, done.stderr) == (1, "")
+    assert "\\u6771\\u4eac" in done.stdout
+    assert "differs:  added cart.quantity: expected 2, found 3" in done.stdout
+    for text in [done.stdout, *(path.read_text() for path in tmp_path.glob("r.*"))]:
+        assert "Ann" in text
+        assert re.findall(f"{SESSION}|stored-password|tok/en|tok%2F|Rexford|in-url", text) == []
+    cells = LexborHTMLParser((tmp_path / "r.html").read_text()).css(".contrast tbody :is(th, td)")
+    assert [cell.text() for cell in cells] == ["added cart.quantity", "2", "3"]

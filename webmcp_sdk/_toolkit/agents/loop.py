@@ -68,6 +68,7 @@ class ModelAgent:
     before_request: Callable[[list[Turn]], None]
     uses_tools: bool = field(init=False)
     brief: Brief | None = None
+    tab: Tab | None = None
     prompt: str = ""
     turns: list[Turn] = field(default_factory=list)
     ending: Ending = "stuck"
@@ -76,7 +77,7 @@ class ModelAgent:
         self.uses_tools = self.interface == "webmcp"
 
     async def attempt(self, brief: Brief, tab: Tab) -> str:
-        self.brief = brief
+        self.brief, self.tab = brief, tab
         try:
             async with asyncio.timeout(self.time_cap):
                 return await self._converse(brief, INTERFACES[self.interface](tab))
@@ -135,6 +136,7 @@ class ModelAgent:
             raise ProviderFailure(str(error), lasting=isinstance(error, _LASTING)) from None
         self.ending = "stuck"
         turn.text, turn.tokens = reply.text or "", tokens_of(reply.usage)
+        turn.truncated = _is_cut_off(reply)
         return reply
 
     async def _act(self, interface: Interface, calls: list[ToolCallPart]) -> list[ModelRequestPart]:
@@ -162,6 +164,12 @@ async def _call(interface: Interface, call: ToolCallPart) -> Observation:
     except (ValueError, AssertionError):
         return failure("invalid_arguments", "The arguments must be one JSON object.")
     return await interface.call(call.tool_name, arguments)
+
+
+def _is_cut_off(reply: ModelResponse) -> bool:
+    # The Responses API may give no reason for its status.
+    stated = (reply.provider_details or {}).get("finish_reason")
+    return reply.finish_reason == "length" or stated == "incomplete"
 
 
 def _picture(seen: Observation) -> list[ModelRequestPart]:

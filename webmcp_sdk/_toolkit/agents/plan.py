@@ -59,7 +59,8 @@ class Plan:
             return Run.create(self.path, setup)
         run = Run.read(self.path)
         for key in Setup.model_fields:
-            if key != "started" and (then := getattr(run.setup, key)) != (now := getattr(setup, key)):
+            part = "model_settings" if key == "settings" else key
+            if key != "started" and (then := getattr(run.setup, part)) != (now := getattr(setup, part)):
                 raise CannotRun(
                     f"{self.path} was started with another value of {key} ({_change(then, now)}): "
                     "repeat its options, or start afresh with another --out."

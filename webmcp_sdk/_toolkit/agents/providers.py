@@ -53,7 +53,7 @@ def connect(model: str, base_url: str | None) -> Model:
 
 
 def settings(model: str, max_tokens: int, temperature: float | None) -> dict[str, Any]:
-    chosen: dict[str, Any] = {"cache": True, "max_retries": 2, "max_tokens": max_tokens}
+    chosen: dict[str, Any] = {"cache": True, "max_retries": 6, "max_tokens": max_tokens}
     chosen["framing_announcement"] = "never"  # Else pydantic-ai adds to the instructions of some models only.
     if temperature is not None:
         chosen["temperature"] = temperature

@@ -82,6 +82,11 @@ class Setup(BaseModel):
     time_cap: Amount
     versions: dict[str, str] = {}
 
+    @property
+    def model_settings(self) -> dict[str, Any]:
+        """Those that bear on what the model says, as the number of retries does not."""
+        return {key: value for key, value in sorted(self.settings.items()) if key != "max_retries"}
+
 
 class Call(BaseModel):
     tool: str
@@ -98,6 +103,8 @@ class Turn(BaseModel):
     text: str = ""
     calls: list[Call] = []
     tokens: Tokens | None = None
+    truncated: bool = False
+    """The reply was cut off at the limit of tokens."""
 
 
 class Attempt(BaseModel):
@@ -113,6 +120,7 @@ class Attempt(BaseModel):
     prompt: str = ""
     answer: str = ""
     transcript: list[Turn] = []
+    truncated: bool = False
 
     @property
     def counts(self) -> bool:

@@ -10,15 +10,16 @@ from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
 from webmcp_sdk._core.errors import CannotRun
+from webmcp_sdk._toolkit import units
 from webmcp_sdk._toolkit.agents import providers
 from webmcp_sdk._toolkit.agents.loop import ModelAgent, ProviderFailure
 from webmcp_sdk._toolkit.agents.plan import Plan
 from webmcp_sdk._toolkit.agents.runfile import Attempt, Run, Tokens, Turn
-from webmcp_sdk._toolkit.board import cells
 from webmcp_sdk._toolkit.browser.launch import chromium
-from webmcp_sdk._toolkit.conformance import report, runner, suite
+from webmcp_sdk._toolkit.conformance import runner, suite
 from webmcp_sdk._toolkit.conformance.targets import Target
 from webmcp_sdk._toolkit.conformance.tasks import Task
+from webmcp_sdk._toolkit.masking import MASK, Masker
 
 OUTAGES_IN_A_ROW = 3
 
@@ -93,7 +94,7 @@ class _Session:
             attempt.answer, attempt.seconds = judged.answer, judged.seconds
         except (ProviderFailure, CannotRun) as error:
             attempt.verdict, attempt.ending = "infrastructure", "error"
-            attempt.problems = [self._without_credentials(str(error))]
+            attempt.problems = [str(error)]
             lasting = isinstance(error, ProviderFailure) and error.lasting
         except OverBudget:
             attempt.ending = "budget"
@@ -103,8 +104,11 @@ class _Session:
             attempt.prompt, attempt.transcript = agent.prompt, agent.turns
             attempt.tokens = Tokens.sum(turn.tokens for turn in agent.turns)
             attempt.cost = plan.prices.of(attempt.tokens) if plan.prices and attempt.tokens else None
-            if agent.brief:
-                _mask_passwords(attempt, judged or runner.Attempt(target.name, task, agent.brief))
+            attempt.truncated = any(turn.truncated for turn in agent.turns)
+            attempt.problems = [self._without_credentials(problem) for problem in attempt.problems]
+            _mask(
+                attempt, judged.masker if judged else runner.masker_for(target, task, agent.brief, agent.tab)
+            )
             self._run.add(attempt)
         return attempt, lasting
 
@@ -115,7 +119,7 @@ class _Session:
         self._check_usage(turns)
         spent = (self._run.spent() or 0) + sum(prices.of(turn.tokens) for turn in turns if turn.tokens)
         if spent >= budget:
-            raise OverBudget(f"The run has cost {cells.dollars(spent)} of its ${budget:g}: raise --budget")
+            raise OverBudget(f"The run has cost {units.dollars(spent)} of its ${budget:g}: raise --budget")
 
     def _check_usage(self, turns: list[Turn]) -> None:
         if self._plan.budget is not None and any(turn.tokens is None for turn in turns):
@@ -123,27 +127,30 @@ class _Session:
 
     def _without_credentials(self, text: str) -> str:
         for secret in self._credentials:
-            text = text.replace(secret, report.MASK)
+            text = text.replace(secret, MASK)
         return text
 
     def _print(self, place: str, attempt: Attempt) -> None:
         words = [place, f"{attempt.verdict:<6}", f"{attempt.task} #{attempt.number}"]
         if attempt.counts:
-            tokens = cells.count(attempt.tokens.total if attempt.tokens else None)
-            words += [f"{len(attempt.transcript)} turns", f"{tokens} tokens", cells.duration(attempt.seconds)]
+            tokens = units.count(attempt.tokens.total if attempt.tokens else None)
+            words += [f"{len(attempt.transcript)} turns", f"{tokens} tokens", units.duration(attempt.seconds)]
         if (spent := self._run.spent()) is not None:
-            words.append(f"{cells.dollars(spent)} so far")
+            words.append(f"{units.dollars(spent)} so far")
         if attempt.ending == "out_of_turns":
             words.append("out of turns")
+        if attempt.truncated:
+            words.append("reply cut off at --max-tokens")
         line = "  ".join(words + [problem[:160] for problem in attempt.problems[:1]])
         print(re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", line), flush=True)
 
 
-def _mask_passwords(attempt: Attempt, source: runner.Attempt) -> None:
-    attempt.prompt, attempt.answer, attempt.problems = report.masked(
-        [attempt.prompt, attempt.answer, attempt.problems], source
-    )
+def _mask(attempt: Attempt, masker: Masker) -> None:
+    calls = [call for turn in attempt.transcript for call in turn.calls]
+    masker.learn_given([call.arguments for call in calls])  # also of those that were never made
+    attempt.prompt, attempt.answer = masker.text(attempt.prompt), masker.text(attempt.answer)
+    attempt.problems = masker.data(attempt.problems)
     for turn in attempt.transcript:
-        turn.text = report.masked(turn.text, source)
-        for call in turn.calls:
-            call.arguments, call.result = report.masked([call.arguments, call.result], source)
+        turn.text = masker.text(turn.text)
+    for call in calls:
+        call.arguments, call.result = masker.data(call.arguments), masker.text(call.result)

@@ -15,7 +15,7 @@ CONDITIONS: dict[str, Callable[[Setup], Any]] = {
     "time caps": lambda setup: f"{setup.time_cap:g} s",
 }
 MODEL_CONDITIONS: dict[str, Callable[[Setup], Any]] = {
-    "settings": lambda setup: dict(sorted(setup.settings.items())),
+    "settings": lambda setup: setup.model_settings,
     "prices": lambda setup: setup.prices or "unknown",
 }
 
@@ -58,6 +58,8 @@ def _gaps(name: str, run: Run) -> Iterator[str]:
     if missing := len(run.remaining()):
         yield f"{name} lacks {missing} of its {planned} attempts; `webmcp run --resume` makes them."
     valid = [attempt for attempt in run.attempts if attempt.counts]
+    if truncated := sum(attempt.truncated for attempt in valid):
+        yield f"{name} had a reply cut off in {truncated} of {len(valid)} attempts; raise --max-tokens."
     if unmeasured := sum(attempt.tokens is None for attempt in valid):
         yield (
             f"{name} has unknown usage in {unmeasured} of {len(valid)} attempts; "

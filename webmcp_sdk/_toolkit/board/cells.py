@@ -2,8 +2,8 @@
 
 from webmcp_sdk._toolkit.board.pairs import MEASURES, Pair
 from webmcp_sdk._toolkit.board.standings import Row
+from webmcp_sdk._toolkit.units import count, dollars, duration, percent
 
-UNKNOWN = "unknown"
 RUN_HEADINGS = ("#", "Run", "Score", "Solved", "Success (95%)", "Cost", "Tokens", "Time", "Tool errors")
 PAIR_HEADINGS = (
     *("WebMCP on, against off", "Both", "Only on", "Only off", "Neither", "p"),
@@ -14,24 +14,6 @@ PAIR_NOTE = (
     "Tasks solved on each side, with a sign test's p. Then off divided by on, as the median over tasks: "
     "above 1, tools needed less."
 )
-
-
-def dollars(value: float | None) -> str:
-    if value is None:
-        return UNKNOWN
-    return f"${value:.5f}" if 0 < value < 0.001 else f"${value:,.3f}"
-
-
-def count(value: float | None) -> str:
-    return UNKNOWN if value is None else f"{value:,.0f}"
-
-
-def duration(value: float | None) -> str:
-    return UNKNOWN if value is None else f"{value:,.1f} s"
-
-
-def percent(value: float | None) -> str:
-    return UNKNOWN if value is None else f"{value:.0%}"
 
 
 def run_cells(row: Row) -> list[str]:

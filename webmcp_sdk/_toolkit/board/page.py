@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from webmcp_sdk._toolkit import units
 from webmcp_sdk._toolkit.board import cells
 from webmcp_sdk._toolkit.board.figures import by_task, is_solved
 from webmcp_sdk._toolkit.board.standings import Board, Row
@@ -22,7 +23,7 @@ class Bar:
 
 def render(board: Board) -> str:
     success = [
-        Bar(row, cells.percent(row.figures.success), row.figures.success, row.figures.interval)
+        Bar(row, units.percent(row.figures.success), row.figures.success, row.figures.interval)
         for row in board.rows
     ]
     template = templates_in(Path(__file__).parent).get_template("board.html")
@@ -31,9 +32,9 @@ def render(board: Board) -> str:
         cells=cells,
         charts={
             "Attempt success, with its 95% interval": success,
-            "Median cost": _bars(board.rows, "cost", cells.dollars),
-            "Median tokens": _bars(board.rows, "tokens", cells.count),
-            "Median agent time": _bars(board.rows, "seconds", cells.duration),
+            "Median cost": _bars(board.rows, "cost", units.dollars),
+            "Median tokens": _bars(board.rows, "tokens", units.count),
+            "Median agent time": _bars(board.rows, "seconds", units.duration),
         },
         tasks=list(dict.fromkeys(task for row in board.rows for task in row.run.setup.tasks)),
         attempts=[by_task(row.run.attempts) for row in board.rows],

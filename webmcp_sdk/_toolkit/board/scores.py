@@ -8,6 +8,7 @@ from webmcp_sdk._toolkit.board.figures import Figures
 Formula = Literal["absolute", "relative"]
 
 WEIGHTS = {"success": 0.6, "cost": 0.2, "seconds": 0.2}
+WORDS = {"success": "attempt success", "cost": "cost", "seconds": "time"}
 
 
 def unscorable(field: list[Figures]) -> list[str]:
@@ -15,16 +16,27 @@ def unscorable(field: list[Figures]) -> list[str]:
     return [measure for measure in ("cost", "seconds") if not all(getattr(row, measure) for row in field)]
 
 
+def weights(field: list[Figures]) -> dict[str, float]:
+    """Each measure's share. One that a run lacks is left out for all, and the others grow in proportion."""
+    kept = {measure: weight for measure, weight in WEIGHTS.items() if measure not in unscorable(field)}
+    return {measure: weight / sum(kept.values()) for measure, weight in kept.items()}
+
+
+def in_words(shares: dict[str, float]) -> str:
+    *first, last = (f"{share:.0%} {WORDS[measure]}" for measure, share in shares.items())
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 def scores(field: list[Figures], formula: Formula) -> list[float]:
-    """A score out of 100 for each run. A measure that one run lacks is left out for all."""
+    """A score out of 100 for each run."""
     success = [row.success or 0.0 for row in field]
     terms = {"success": _spread(success) if formula == "relative" else success}
     for measure in ("cost", "seconds"):
         if measure not in unscorable(field):
             terms[measure] = [1 - x for x in _spread([math.log(getattr(row, measure)) for row in field])]
-    whole = sum(WEIGHTS[measure] for measure in terms)
+    shares = weights(field)
     return [
-        100 * sum(WEIGHTS[measure] * values[index] for measure, values in terms.items()) / whole
+        100 * sum(shares[measure] * values[index] for measure, values in terms.items())
         for index in range(len(field))
     ]
 

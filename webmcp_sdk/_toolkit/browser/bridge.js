@@ -52,7 +52,8 @@
   async function ownTools() {
     if (standIn) return standIn.list();
     const tools = await host?.getTools().catch(() => []);
-    return (tools ?? []).filter((/** @type {any} */ tool) => tool.window === window);
+    // Chrome 160 calls it `source`.
+    return (tools ?? []).filter((/** @type {any} */ tool) => (tool.source ?? tool.window) === window);
   }
 
   /** @param {any} tool */
@@ -91,6 +92,9 @@
       const text = await Promise.race([running, timedOut]);
       return { status: "returned", text, announces: sdkResults > resultsBefore };
     } catch (error) {
+      // Chrome 160 refuses a tool that was registered anew since it was listed, and runs nothing.
+      const notFound = !standIn && /** @type {any} */ (error)?.name === "NotFoundError";
+      if (notFound && !(await ownTools()).map(describe).includes(definition)) return { status: "stale" };
       return { status: cancel.signal.aborted ? "timeout" : "threw", text: /** @type {any} */ (error)?.message };
     } finally {
       clearTimeout(timer);

@@ -10,6 +10,7 @@ never sent to a tool of the same name, and no call is ever sent twice.
 
 import asyncio
 import json
+import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -17,8 +18,9 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from playwright.async_api import Browser, Dialog, Error, Frame, Page, Request
+from playwright.async_api import Browser, Dialog, Error, Frame, Page, Request, Response
 
+from webmcp_sdk._core.publish.catalog import CATALOG_PATH, SCRIPT_PATH
 from webmcp_sdk._toolkit.browser.tools import Tool
 from webmcp_sdk._toolkit.browser.transcript import Call, Event, Outcome, Visit, compact_json
 
@@ -26,10 +28,14 @@ Host = Literal["native", "injected"]
 
 FIRST_TOOL_SECONDS = 10.0
 LATE_TOOL_SECONDS = 3.0
+FRAME_SECONDS = 15.0
 CALL_SECONDS = 45.0  # longer than the SDK's own timeout, so that its answer comes first
 UNANNOUNCED_NAVIGATION_SECONDS = 0.3
 INJECTED_RESULT_CHARS = 20_000
 _PAGE_SECONDS = 30.0
+_SILENT_FRAME_SECONDS = 1.0
+_DEEPEST_FRAME = 5
+_SENSITIVE = re.compile(r'"sensitive":\[([^\]]*)\]')
 _CHECK_FIRST = "It may have taken effect: check before repeating it."
 
 
@@ -60,12 +66,16 @@ class Tab:
         self.page = page
         self.host = host
         self.events: list[Event] = []
+        self.sensitive: set[str] = set()  # the arguments that the SDK's tools have declared so
         self._by_ref: dict[str, Tool] = {}
         self._by_identity: dict[tuple[str, str], Tool] = {}
         self._current: Call | None = None
         self._accept = True
         self._one_at_a_time = asyncio.Lock()
         self._fetches: set[Request] = set()
+        self._requested: set[Frame] = set()
+        self._silent: set[Frame] = set()
+        page.on("response", self._on_response)
         page.on("framenavigated", self._on_navigated)
         page.on("dialog", self._on_dialog)
         page.on("request", self._on_request)
@@ -148,11 +158,46 @@ class Tab:
         with suppress(Error):  # then the call times out, and says so
             await source["frame"].click(button, no_wait_after=True)
 
+    async def in_frames(self, expression: str) -> list[tuple[Frame, Any]]:
+        """Evaluate something harmless in every frame below the top one, once that frame has loaded."""
+        answers: dict[Frame, Any] = {}
+        # A frame that loads may bring more.
+        for _ in range(_DEEPEST_FRAME):
+            frames = [frame for frame in self.page.frames[1:] if frame not in answers]
+            values = await asyncio.gather(*(self._in_frame(frame, expression) for frame in frames))
+            answers.update(zip(frames, values, strict=True))
+        return [(frame, answers[frame]) for frame in self.page.frames if answers.get(frame) is not None]
+
+    async def _in_frame(self, frame: Frame, expression: str) -> Any:
+        """None for a frame that is gone or never loads. The latter is waited for once."""
+        try:
+            async with asyncio.timeout(_SILENT_FRAME_SECONDS if frame in self._silent else FRAME_SECONDS):
+                while not (frame.is_detached() or await self._is_put_off(frame)):
+                    try:
+                        if frame.url:  # it has none until its document begins
+                            value = await frame.evaluate(f"__webmcpDriver.settle().then(() => {expression})")
+                            self._silent.discard(frame)
+                            return value
+                    except Error as error:
+                        if "navigat" not in error.message:
+                            raise
+                    await asyncio.sleep(0.02)
+        except TimeoutError:
+            self._silent.add(frame)
+        except Error:
+            pass
+        return None
+
+    async def _is_put_off(self, frame: Frame) -> bool:
+        """A lazy frame that is out of sight does not load."""
+        if frame.url or frame in self._requested:
+            return False
+        return bool(await (await frame.frame_element()).evaluate("frame => frame.loading == 'lazy'"))
+
     async def _discover(self) -> list[Tool]:
         listings = [(self.page.main_frame, await self._when_settled("__webmcpDriver.list()"))]
-        for frame in self.page.frames[1:] if self.host == "native" else []:
-            with suppress(Error, TimeoutError):  # a frame may be gone, or never load
-                listings.append((frame, await asyncio.wait_for(frame.evaluate("__webmcpDriver.list()"), 1)))
+        if self.host == "native":
+            listings += await self.in_frames("__webmcpDriver.list()")
         return [
             self._remember(frame, listing["id"], definition)
             for frame, listing in listings
@@ -222,6 +267,16 @@ class Tab:
     def _on_request(self, request: Request) -> None:
         if request.resource_type in ("fetch", "xhr"):
             self._fetches.add(request)
+        elif request.is_navigation_request():
+            with suppress(Error):  # a new window's first request has no frame yet
+                self._requested.add(request.frame)
+
+    async def _on_response(self, response: Response) -> None:
+        if urlsplit(response.url).path.endswith((SCRIPT_PATH, CATALOG_PATH)):
+            with suppress(Error, ValueError):  # the page may have gone
+                self.sensitive.update(
+                    re.findall(r'"([^"]+)"', "".join(_SENSITIVE.findall(await response.text())))
+                )
 
     async def _on_dialog(self, dialog: Dialog) -> None:
         if self._current:

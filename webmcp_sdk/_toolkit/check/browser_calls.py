@@ -1,18 +1,21 @@
 """Calls read-only tools in a tab, behind a guard that stops whatever could be a write."""
 
+import re
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 from playwright.async_api import Error, Request, Route
 
 from webmcp_sdk._toolkit.browser.driver import Tab
-from webmcp_sdk._toolkit.check.facts import Json, Probe, Site, Tool
+from webmcp_sdk._toolkit.check.facts import Inspection, Json, Probe, Tool
 from webmcp_sdk._toolkit.check.safety import planned_calls
 from webmcp_sdk._toolkit.check.visits import shown
 from webmcp_sdk._toolkit.check.words import WRITE_VERBS, words
 
+_SDK_ROUTE = re.compile(r"/_webmcp/\w+$")
 
-async def call_tools(tab: Tab, tools: list[tuple[Tool, str]], target: str, site: Site) -> None:
+
+async def call_tools(tab: Tab, tools: list[tuple[Tool, str]], target: str, site: Inspection) -> None:
     """Each tool comes with the address of its frame."""
     caller = _Caller(tab)
     await tab.page.context.route("**/*", caller.guard)
@@ -41,7 +44,8 @@ class _Caller:
         with suppress(Error):  # the page may have gone
             if not self._may_write(request):
                 return await route.continue_()
-            if self._tab.page.url == self._start:  # what a later page sends is not the tool's doing
+            # What a later page sends is not the tool's doing, nor is the SDK's own bookkeeping.
+            if self._tab.page.url == self._start and not _SDK_ROUTE.search(urlsplit(request.url).path):
                 self._stopped.append(f"{request.method} {shown(request.url)}")
             await route.abort("aborted")
         return None
@@ -63,7 +67,7 @@ class _Caller:
                 self._stopped.append("a WebSocket message")
         if not call.delivered:
             return None
-        # An SDK endpoint's call is its one GET. The rest is the page's, or the script's own report.
+        # An SDK endpoint's call is its one GET. The rest is the page's.
         stopped = [] if "method" in tool.sdk else list(self._stopped)
         return Probe(tool.name, arguments, flaw, call.result, call.outcome != "ok", stopped)
 

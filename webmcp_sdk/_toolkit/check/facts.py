@@ -44,6 +44,15 @@ class Tool:
         names = self.schema.get("required") if isinstance(self.schema, dict) else None
         return [name for name in self.arguments if name in names] if isinstance(names, list) else []
 
+    @property
+    def returns(self) -> Any:
+        """The schema of what the agent gets, if the SDK knows it."""
+        return self.sdk.get("outputSchema")
+
+    def names_of(self, argument: str) -> tuple[str, str]:
+        """The agent's name for it, and the site's."""
+        return argument, self.sdk.get("renamed", {}).get(argument, argument)
+
     def published(self) -> Json:
         """The part that every host shows to a model."""
         return {"name": self.name, "description": self.description, "inputSchema": self.schema}
@@ -76,6 +85,7 @@ class Page:
     headers: Mapping[str, str]  # lower-case names; repeated headers are joined by commas
     html: str
     rendering: Rendering | None = None
+    cookies: list[str] = field(default_factory=list)  # the names of those that a script can read
 
     @property
     def path(self) -> str:
@@ -94,6 +104,16 @@ class Page:
         """The `src` of the SDK's tag."""
         sources = (node.attributes.get("src") or "" for node in self.document.css("script[src]"))
         return next((source for source in sources if source.partition("?")[0].endswith(SCRIPT_PATH)), None)
+
+    @property
+    def is_local(self) -> bool:
+        host = urlsplit(self.url).hostname or ""
+        return host == "::1" or host.startswith("127.") or f".{host}".endswith(".localhost")
+
+    @property
+    def trial_tokens(self) -> list[str]:
+        listed = ",".join([self.headers.get("origin-trial", ""), *self.meta("origin-trial")])
+        return [token for part in listed.split(",") if (token := part.strip(" \t\r\n\"'"))]
 
     def meta(self, header: str) -> list[str]:
         """The values of a header that the page gives as `<meta http-equiv>`."""
@@ -114,10 +134,12 @@ class Probe:
 
 
 @dataclass
-class Site:
+class Inspection:
     tools: list[Tool] = field(default_factory=list)
     pages: list[Page] = field(default_factory=list)
     offers: dict[str, list[Tool]] = field(default_factory=dict)  # the tools offered together, by page
+    csrf: Json = field(default_factory=dict)  # the SDK's scheme, as its script is told
+    token_pages: list[Page] = field(default_factory=list)  # fetched only to look for the CSRF token
     probes: list[Probe] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was left unchecked, and why
     expects_script: bool = False  # an app that has a WebMCP with tools, switched on

@@ -3,16 +3,19 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from string import punctuation
 from typing import Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.testclient import TestClient
 
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, compile_path
 from webmcp_sdk._core.errors import CannotRun, ToolDefinitionError
-from webmcp_sdk._toolkit.check.facts import Json, Page, Probe, Site, Tool
+from webmcp_sdk._core.publish.catalog import CATALOG_PATH
+from webmcp_sdk._toolkit.check.csrf import further_paths
+from webmcp_sdk._toolkit.check.facts import Inspection, Json, Page, Probe, Tool
 from webmcp_sdk._toolkit.check.importing import import_app, summary
 from webmcp_sdk._toolkit.check.safety import planned_calls
 from webmcp_sdk._toolkit.check.visits import not_a_page, shown
@@ -20,11 +23,12 @@ from webmcp_sdk._toolkit.testing.client import ToolClient
 from webmcp_sdk.starlette._routes import OWN_WEBMCP, unwrapped_app, walk
 
 _MAX_REDIRECTS = 10
+_ASCII = punctuation + " "
 _AS_A_BROWSER = {"accept": "text/html,*/*;q=0.8", "sec-fetch-dest": "document", "sec-fetch-mode": "navigate"}
 
 
-def inspect_app(target: str, paths: Sequence[str], sign_in: Json | None, call: bool) -> Site:
-    site = Site()
+def inspect_app(target: str, paths: Sequence[str], sign_in: Json | None, call: bool) -> Inspection:
+    site = Inspection()
     with ExitStack() as stack:
         stack.enter_context(_scratch_state())
         try:
@@ -34,7 +38,7 @@ def inspect_app(target: str, paths: Sequence[str], sign_in: Json | None, call: b
             webmcp = getattr(getattr(inner, "state", None), OWN_WEBMCP, None)
             declared = _read_catalog(webmcp, site)
         except ToolDefinitionError as error:
-            return Site(definition_error=str(error))
+            return Inspection(definition_error=str(error))
         if hasattr(inner, "router"):
             site.notes += [
                 f"The app at {prefix} has a WebMCP of its own: check that app too."
@@ -43,6 +47,12 @@ def inspect_app(target: str, paths: Sequence[str], sign_in: Json | None, call: b
         _sign_in(http, sign_in)
         for path in paths or ["/"]:
             _read_page(http, path, site, is_named=bool(paths))
+        if site.expects_script:
+            with suppress(ValueError, AttributeError):  # the app's own middleware may answer anything
+                site.csrf = http.get(CATALOG_PATH, follow_redirects=False).json().get("csrf") or {}
+        for path in further_paths(site) if site.pages else ():
+            html = http.get(path, follow_redirects=False).text
+            site.token_pages.append(Page(path, {}, html, cookies=_readable_cookies(http)))
         if call and site.expects_script:
             _call_tools(http, declared, site)
     return site
@@ -83,7 +93,7 @@ def _start(stack: ExitStack, target: str, app: Any, host: str) -> TestClient:
         raise CannotRun(f"starting {target} raised {summary(cause)}: give it what its tests get.") from None
 
 
-def _read_catalog(webmcp: Any, site: Site) -> list[Tool]:
+def _read_catalog(webmcp: Any, site: Inspection) -> list[Tool]:
     """Every declared tool, whoever the visitor and whatever the page."""
     if webmcp is None:
         site.why_no_tools = (
@@ -114,11 +124,27 @@ def _is_offered(tool: Tool, path: str) -> bool:
 def _sign_in(http: TestClient, sign_in: Json | None) -> None:
     host = http.base_url.host
     domain = host if "." in host else f"{host}.local"  # as the standard library's cookie jar files it
+    unescaped = {}
     for cookie in sign_in["cookies"] if sign_in else ():
-        http.cookies.set(cookie["name"], cookie["value"], domain, cookie["path"])
+        name, value, path = (quote(cookie[key], safe=_ASCII) for key in ("name", "value", "path"))
+        http.cookies.set(name, value, domain, path)
+        unescaped[f"{name}={value}"] = f"{cookie['name']}={cookie['value']}"
+
+    def as_a_browser(request: Any) -> None:
+        """The jar holds only ASCII, and a browser sends UTF-8."""
+        if pairs := request.headers.get("cookie"):
+            request.headers.encoding = "utf-8"
+            request.headers["cookie"] = "; ".join(unescaped.get(pair, pair) for pair in pairs.split("; "))
+
+    http.event_hooks["request"].append(as_a_browser)
 
 
-def _read_page(http: TestClient, path: str, site: Site, *, is_named: bool) -> None:
+def _readable_cookies(http: TestClient) -> list[str]:
+    marks = ("HttpOnly", "httponly", "httpOnly", "HTTPOnly")
+    return [one.name for one in http.cookies.jar if not any(map(one.has_nonstandard_attr, marks))]
+
+
+def _read_page(http: TestClient, path: str, site: Inspection, *, is_named: bool) -> None:
     url = first = urljoin(str(http.base_url), path)
     for _ in range(_MAX_REDIRECTS):
         response = http.get(url, headers=_AS_A_BROWSER, follow_redirects=False)
@@ -131,7 +157,7 @@ def _read_page(http: TestClient, path: str, site: Site, *, is_named: bool) -> No
             raise CannotRun(f"{shown(path)} {problem}")
         site.notes.append(f"No page was checked, since / {problem.partition(':')[0]}. Name one with --page.")
         return
-    page = Page(url, dict(response.headers), response.text)
+    page = Page(url, dict(response.headers), response.text, cookies=_readable_cookies(http))
     if shown(url) != shown(first):
         site.notes.append(f"{shown(path)} led to {page.path}, which was checked instead.")
     site.pages.append(page)
@@ -140,7 +166,7 @@ def _read_page(http: TestClient, path: str, site: Site, *, is_named: bool) -> No
             site.add(Tool(form.tool_name, form.tool_description, form.schema(), {}, form=form))
 
 
-def _call_tools(http: TestClient, tools: list[Tool], site: Site) -> None:
+def _call_tools(http: TestClient, tools: list[Tool], site: Inspection) -> None:
     client = ToolClient(http.app, journey="sample-check")
     client.http = http  # already started, and signed in
     offered: dict[str, tuple[str, Json]] = {}

@@ -17,18 +17,18 @@ from webmcp_sdk._toolkit.browser.driver import HostFailure, Tab, open_tab
 from webmcp_sdk._toolkit.browser.launch import SETTING, chromium
 from webmcp_sdk._toolkit.browser.sign_in import REFUSED, is_for
 from webmcp_sdk._toolkit.check.browser_calls import call_tools
-from webmcp_sdk._toolkit.check.facts import Json, Page, Rejection, Rendering, Site, Tool
+from webmcp_sdk._toolkit.check.csrf import further_paths
+from webmcp_sdk._toolkit.check.facts import Inspection, Json, Page, Rejection, Rendering, Tool
 from webmcp_sdk._toolkit.check.visits import not_a_page, shown
 
 _LOAD_MS = 60_000
 _QUIET_MS = 5_000  # a page that polls is never quiet
 _ANSWER_SECONDS = 30
-_FRAME_SECONDS = 2
-_FETCH_TEXT = "url => fetch(url).then(response => response.text())"
+_FETCH_TEXT = "url => fetch(url, {credentials: 'include'}).then(response => response.text())"
 
 
-async def inspect_url(url: str, paths: Sequence[str], sign_in: Json | None, call: bool) -> Site:
-    site = Site()
+async def inspect_url(url: str, paths: Sequence[str], sign_in: Json | None, call: bool) -> Inspection:
+    site = Inspection()
     if sign_in and not is_for(sign_in, url):
         site.notes.append(f"The saved sign-in holds nothing for {urlsplit(url).hostname}.")
     async with chromium() as browser:
@@ -37,14 +37,16 @@ async def inspect_url(url: str, paths: Sequence[str], sign_in: Json | None, call
                 await _inspect_page(browser, address, sign_in, call, site)
             except (Error, HostFailure, TimeoutError) as error:
                 raise CannotRun(_cannot_open(address, error)) from None
-    if not (_is_local(url) or any(_has_origin_trial(page) for page in site.pages)):
+    if not any(page.is_local or page.trial_tokens for page in site.pages):
         site.notes.append(
             "This browser has WebMCP switched on. The site sends visitors no origin-trial token."
         )
     return site
 
 
-async def _inspect_page(browser: Browser, url: str, sign_in: Json | None, call: bool, site: Site) -> None:
+async def _inspect_page(
+    browser: Browser, url: str, sign_in: Json | None, call: bool, site: Inspection
+) -> None:
     # A service worker's requests would pass the guard that stops writes.
     options = {"storage_state": sign_in, "service_workers": "block" if call else "allow"}
     async with open_tab(browser, "about:blank", host="native", **options) as tab:
@@ -57,10 +59,10 @@ async def _inspect_page(browser: Browser, url: str, sign_in: Json | None, call: 
         listed = await tab.tools() if seen["mayHaveTools"] else []
         rendering, hints = await _rendering(tab, listed, errors)
         headers = {name: value.replace("\n", ", ") for name, value in (await response.all_headers()).items()}
-        page = Page(tab.page.url, headers, await tab.page.content(), rendering)
+        page = Page(tab.page.url, headers, await tab.page.content(), rendering, await _readable_cookies(tab))
         if shown(page.url) != shown(url):
             site.notes.append(f"{shown(url)} led to {shown(page.url)}, which was checked instead.")
-        catalog = await _sdk_catalog(tab, page)
+        catalog = await _sdk_catalog(tab, page, site)
         forms = {form.tool_name: form for form in page.forms}
         tools = [
             Tool(one.name, one.description, one.input_schema, one.annotations, catalog.get(one.name, {}))
@@ -72,6 +74,7 @@ async def _inspect_page(browser: Browser, url: str, sign_in: Json | None, call: 
         site.pages.append(page)
         site.offers[page.path] = tools
         new = [(tool, one.frame.url) for tool, one in zip(tools, listed, strict=True) if site.add(tool)]
+        await _seek_csrf_token(tab, page, site)
         if call:
             await call_tools(tab, new, url, site)
 
@@ -108,11 +111,9 @@ async def _rendering(
     seen = await _evaluate(tab, "__webmcpCheck.read()")
     rejections = [Rejection(**one, in_frame=False) for one in seen["rejections"]]
     hints = dict(seen["hints"])
-    for frame in tab.page.frames[1:]:
-        with suppress(Error, TimeoutError):  # a frame may be gone, or never load
-            inner = await asyncio.wait_for(frame.evaluate("__webmcpCheck.read()"), _FRAME_SECONDS)
-            rejections += [Rejection(**one, in_frame=True) for one in inner["rejections"]]
-            hints = dict(inner["hints"]) | hints
+    for _, inner in await tab.in_frames("__webmcpCheck.read()"):
+        rejections += [Rejection(**one, in_frame=True) for one in inner["rejections"]]
+        hints = dict(inner["hints"]) | hints
     blocked = [shown(source) for source in seen["blockedScripts"]]
     failed = [shown(source) for source in seen["failedScripts"] if shown(source) not in blocked]
     # A refusal that the page did not catch is reported once, as a refusal.
@@ -122,15 +123,31 @@ async def _rendering(
     return Rendering(seen["secure"], names, rejections, script_errors, blocked, seen["soughtOldApi"]), hints
 
 
-async def _sdk_catalog(tab: Tab, page: Page) -> dict[str, Json]:
-    """The SDK also publishes each tool's method, path and secrets."""
+async def _sdk_catalog(tab: Tab, page: Page, site: Inspection) -> dict[str, Json]:
+    """The SDK also publishes each tool's method, path and secrets, and its CSRF scheme."""
     if page.sdk_script:
-        address = urljoin(page.url, page.sdk_script.partition(SCRIPT_PATH)[0] + CATALOG_PATH)
         with suppress(Error, TimeoutError, ValueError, LookupError, TypeError):
-            return {
-                tool["name"]: tool for tool in json.loads(await _evaluate(tab, _FETCH_TEXT, address))["tools"]
-            }
+            catalog = json.loads(await _fetch_from_sdks_site(tab, page, CATALOG_PATH))
+            entries = {tool["name"]: tool for tool in catalog["tools"]}
+            site.csrf = catalog.get("csrf") or {}
+            return entries
     return {}
+
+
+async def _seek_csrf_token(tab: Tab, page: Page, site: Inspection) -> None:
+    for path in further_paths(site) if page.sdk_script else ():
+        with suppress(Error, TimeoutError):
+            html = await _fetch_from_sdks_site(tab, page, path)
+            site.token_pages.append(Page(path, {}, html, cookies=await _readable_cookies(tab)))
+
+
+async def _fetch_from_sdks_site(tab: Tab, page: Page, path: str) -> str:
+    address = urljoin(page.url, (page.sdk_script or "").partition(SCRIPT_PATH)[0] + path)
+    return str(await _evaluate(tab, _FETCH_TEXT, address))
+
+
+async def _readable_cookies(tab: Tab) -> list[str]:
+    return [cookie["name"] for cookie in await tab.page.context.cookies() if not cookie["httpOnly"]]
 
 
 async def _evaluate(tab: Tab, expression: str, argument: object = None) -> Any:
@@ -142,12 +159,3 @@ def _cannot_open(url: str, error: Exception) -> str:
     if "new_context" in cause:
         return REFUSED
     return f"cannot open {shown(url)} ({cause.removeprefix('Page.goto: ')}): is the site running?"
-
-
-def _is_local(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    return host == "::1" or host.startswith("127.") or f".{host}".endswith(".localhost")
-
-
-def _has_origin_trial(page: Page) -> bool:
-    return "origin-trial" in page.headers or bool(page.meta("origin-trial"))

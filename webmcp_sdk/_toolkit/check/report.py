@@ -9,15 +9,21 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
-from webmcp_sdk._toolkit.check.facts import Json, Site
+from webmcp_sdk._toolkit.check.facts import Inspection, Json
 from webmcp_sdk._toolkit.check.rules import SEVERITIES, judge
+from webmcp_sdk._toolkit.masking import Masker
 
 VERSION = 1
 _STYLES = {"error": "bold red", "warning": "yellow", "info": "cyan"}
 _LONGEST_LINE = 600
 
 
-def build_report(target: str, site: Site, ignored: Sequence[str], strict: bool) -> Json:
+def build_report(
+    target: str, site: Inspection, ignored: Sequence[str], strict: bool, sign_in: Json | None
+) -> Json:
+    masker = Masker()
+    masker.learn_sign_in(sign_in)
+    masker.learn_found([probe.result for probe in site.probes])
     found = judge(site)
     findings = [one for one in found if {one.rule, f"{one.rule}:{one.tool}"}.isdisjoint(ignored)]
     failing = ("error", "warning") if strict else ("error",)
@@ -30,9 +36,9 @@ def build_report(target: str, site: Site, ignored: Sequence[str], strict: bool) 
         "calls": [
             {"tool": one.tool, "arguments": one.arguments, "valid": not one.flaw} for one in site.probes
         ],
-        "findings": [asdict(finding) for finding in findings],
+        "findings": [asdict(finding) | {"message": masker.text(finding.message)} for finding in findings],
         "ignored": len(found) - len(findings),
-        "notes": list(dict.fromkeys(site.notes)),
+        "notes": list(dict.fromkeys(map(masker.text, site.notes))),
     }
 
 

@@ -1,10 +1,10 @@
 """Decides what `--call` may call. Any doubt means no."""
 
+from webmcp_sdk._core.declare.schema import located
 from webmcp_sdk._core.declare.secrets import looks_secret
 from webmcp_sdk._core.declare.tool import PLACEHOLDER
-from webmcp_sdk._toolkit.check.facts import Json, Site, Tool
+from webmcp_sdk._toolkit.check.facts import Inspection, Json, Tool
 from webmcp_sdk._toolkit.check.samples import samples
-from webmcp_sdk._toolkit.check.schemas import nodes
 from webmcp_sdk._toolkit.check.words import (
     POSSIBLE_WRITE_VERBS,
     READ_VERBS,
@@ -18,7 +18,7 @@ from webmcp_sdk._toolkit.check.words import (
 _CURSOR_WORDS = frozenset({"page", "next", "cursor", "continuation", "pagination"})
 
 
-def planned_calls(tool: Tool, site: Site) -> list[tuple[Json, str | None]]:
+def planned_calls(tool: Tool, site: Inspection) -> list[tuple[Json, str | None]]:
     """The arguments to call a tool with, and their flaws. The site's notes say what is left out."""
     if not tool.read_only:
         return []
@@ -35,13 +35,22 @@ def planned_calls(tool: Tool, site: Site) -> list[tuple[Json, str | None]]:
 
 
 def is_secret(tool: Tool, argument: str) -> bool:
-    if any(node.get("format") == "password" for _, node in nodes(tool.arguments.get(argument))):
+    if any(node.get("format") == "password" for _, node in located(tool.arguments.get(argument))):
         return True
-    if "token" in words(argument) and not _CURSOR_WORDS.isdisjoint(words(argument)):
-        return False  # `page_token` is a place in a list
     if tool.form and any(field.name == argument and field.type == "password" for field in tool.form.fields):
         return True
-    return argument in tool.sdk.get("sensitive", ()) or looks_secret(argument)
+    sensitive = tool.sdk.get("sensitive", ())
+    names = [name for name in tool.names_of(argument) if not _is_cursor(name)]
+    return any(name in sensitive or looks_secret(name) for name in names)
+
+
+def names_secret(name: str) -> bool:
+    return looks_secret(name) and not _is_cursor(name)
+
+
+def _is_cursor(name: str) -> bool:
+    """`page_token` is a place in a list."""
+    return "token" in words(name) and not _CURSOR_WORDS.isdisjoint(words(name))
 
 
 def _doubt(tool: Tool) -> str | None:
@@ -62,7 +71,8 @@ def _doubt(tool: Tool) -> str | None:
 
 def _hint_of_writing(tool: Tool) -> str | None:
     """Wider than the rule that reports a suspect hint: a call left out costs less than a write."""
-    if verb := write_verb_in(f"{tool.name} {PLACEHOLDER.sub('', tool.sdk.get('path', ''))}"):
+    fixed = [value for *_, value in tool.sdk.get("fixed", ())]  # as in `?do=delete`
+    if verb := write_verb_in(f"{tool.name} {PLACEHOLDER.sub('', tool.sdk.get('path', ''))} {fixed}"):
         return verb
     opening = opening_verb(tool.description)
     if opening in WRITE_VERBS | POSSIBLE_WRITE_VERBS:

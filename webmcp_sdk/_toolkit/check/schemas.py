@@ -1,6 +1,5 @@
 """Reads a JSON Schema that may be malformed in any way."""
 
-from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
@@ -9,29 +8,8 @@ from jsonschema.protocols import Validator
 from jsonschema.validators import validator_for
 from referencing import Registry
 
+from webmcp_sdk._core.declare.schema import located
 from webmcp_sdk._toolkit.check.facts import Json
-
-_SAME_VALUE = ("anyOf", "oneOf", "allOf", "not", "if", "then", "else")
-_INNER_VALUE = ("items", "prefixItems", "contains", "additionalProperties")
-
-
-def nodes(schema: Any, place: str = "") -> Iterator[tuple[str, Json]]:
-    """Every schema inside one, with the value that it describes: "" for the root, or `lines[].size`."""
-    if isinstance(schema, list):
-        for arm in schema:
-            yield from nodes(arm, place)
-    if not isinstance(schema, dict):
-        return
-    yield place, schema
-    for key in _SAME_VALUE:
-        yield from nodes(schema.get(key), place)
-    for key in _INNER_VALUE:
-        yield from nodes(schema.get(key), place + "[]")
-    for name, child in members(schema, "properties").items():
-        yield from nodes(child, f"{place}.{name}" if place else name or '""')
-    for key in ("$defs", "definitions", "patternProperties"):
-        for name, child in members(schema, key).items():
-            yield from nodes(child, f"{place}/{key}/{name}".lstrip("/"))
 
 
 def members(schema: Any, key: str) -> Json:
@@ -50,7 +28,7 @@ def resolve(reference: Any, root: Any) -> Any:
         return None
     pointer = unquote(reference[1:])
     if pointer and not pointer.startswith("/"):
-        return next((node for _, node in nodes(root) if node.get("$anchor") == pointer), None)
+        return next((node for _, node in located(root) if node.get("$anchor") == pointer), None)
     target = root
     for part in pointer.split("/")[1:]:
         if isinstance(target, list):

@@ -1,6 +1,7 @@
 """The `webmcp` command. It exits with 0 (all well), 1 (a check failed) or 2 (could not run)."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from typing import Any, NoReturn
@@ -9,12 +10,16 @@ import typer
 
 from webmcp_sdk._core.errors import CannotRun
 from webmcp_sdk._toolkit.cli import commands
+from webmcp_sdk._toolkit.masking import Masker
 
 # Typer does not export the class of mistakes on the command line, only this one kind of them.
 _UsageError: Any = typer.BadParameter.__base__
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a site's text may not fit the terminal's encoding
+            stream.reconfigure(errors="backslashreplace")
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.callback(
         help="Try, test and observe WebMCP tools.",
@@ -37,5 +42,5 @@ def main() -> None:
 
 
 def _cannot_run(message: str) -> NoReturn:
-    print("webmcp:", *message.splitlines(), file=sys.stderr)
+    print("webmcp:", *Masker().text(message).splitlines(), file=sys.stderr)
     sys.exit(2)

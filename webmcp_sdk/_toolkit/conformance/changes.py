@@ -7,10 +7,11 @@ from typing import Any
 
 from webmcp_sdk._files.located_yaml import Spelt
 from webmcp_sdk._toolkit.browser.transcript import compact_json
-from webmcp_sdk._toolkit.conformance.answers import Mismatch
+from webmcp_sdk._toolkit.conformance.contrast import Contrast, contrasts
 from webmcp_sdk._toolkit.conformance.phrases import absent
 
 Record = dict[str, Any]
+StateMismatch = tuple[str, str, list[Contrast]]
 
 
 @dataclass
@@ -35,20 +36,22 @@ def differences(before: Record, after: Record, ignore: Sequence[str] = ()) -> di
     return found
 
 
-def check_changes(expected: dict[str, Any], found: dict[str, Difference]) -> Iterator[Mismatch]:
+def check_changes(expected: dict[str, Any], found: dict[str, Difference]) -> Iterator[StateMismatch]:
     for name in expected:
         if name not in found:
-            yield f"a collection named {name}", f"the state has {', '.join(found) or 'none'}"
+            yield f"a collection named {name}", f"the state has {', '.join(found) or 'none'}", []
     for name, difference in found.items():
         wanted = expected.get(name, {})
         if wanted == "any":
             continue
         for verb, actual in (("added", difference.added), ("removed", difference.removed)):
             if not _pair_up(patterns := wanted.get(verb, []), actual, fits):
-                yield _summary(name, verb, patterns), _summary(name, verb, actual)
+                fields = contrasts(f"{verb} {name}", patterns, actual, fits)
+                yield _summary(name, verb, patterns), _summary(name, verb, actual), fields
         if not _pair_up(patterns := wanted.get("changed", []), difference.changed, _edit_fits):
             edits = [{"where": old, "to": _edited(old, new)} for old, new in difference.changed]
-            yield _summary(name, "changed", patterns), _summary(name, "changed", edits)
+            fields = _edit_contrasts(f"changed {name}", patterns, difference.changed)
+            yield _summary(name, "changed", patterns), _summary(name, "changed", edits), fields
 
 
 def fits(pattern: Any, value: Any) -> bool:
@@ -98,6 +101,24 @@ def _edit_fits(pattern: Record, edit: tuple[Record, Record]) -> bool:
     old, new = edit
     only_those = _edited(old, new).keys() <= pattern["to"].keys()
     return only_those and fits(pattern.get("where", {}), old) and fits(pattern["to"], new)
+
+
+def _edit_contrasts(place: str, patterns: list[Record], edits: list[tuple[Record, Record]]) -> list[Contrast]:
+    """A field outside `to` is expected to keep its old value."""
+    left = [edit for edit in edits if not any(_edit_fits(pattern, edit) for pattern in patterns)]
+    rows = []
+    for pattern in (one for one in patterns if not any(_edit_fits(one, edit) for edit in edits)):
+        edit = next((edit for edit in left if fits(pattern.get("where", {}), edit[0])), None)
+        if edit is None:
+            rows.append(Contrast(place, [pattern], []))
+            continue
+        left.remove(edit)
+        old, new = edit
+        rows += contrasts(
+            place, [{key: old.get(key) for key in _edited(old, new)} | pattern["to"]], [new], fits
+        )
+    others = [{"id": old.get("id")} | _edited(old, new) for old, new in left]
+    return rows + contrasts(place, [], others, fits)
 
 
 def _pair_up(patterns: list[Any], values: list[Any], fit: Callable[[Any, Any], bool]) -> bool:

@@ -9,7 +9,14 @@ from urllib.parse import unquote_plus
 
 from webmcp_sdk._toolkit.browser.transcript import Call, Event, Visit, compact_json
 from webmcp_sdk._toolkit.conformance.answers import Mismatch, check_answer, final_part
-from webmcp_sdk._toolkit.conformance.changes import Difference, check_changes, differences, fits
+from webmcp_sdk._toolkit.conformance.changes import (
+    Difference,
+    StateMismatch,
+    check_changes,
+    differences,
+    fits,
+)
+from webmcp_sdk._toolkit.conformance.contrast import Contrast
 from webmcp_sdk._toolkit.conformance.expressions import ExpressionError, evaluate, fill, fill_in_order
 from webmcp_sdk._toolkit.conformance.phrases import absent, describe, flatten
 from webmcp_sdk._toolkit.conformance.tasks import Brief
@@ -20,6 +27,7 @@ class Failure:
     check: str
     expected: str
     happened: str
+    fields: Sequence[Contrast] = ()  # of a failed state check
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ def judge(
     names = {"facts": facts, "today": brief.today, **brief.inputs, **_attempt_names(evidence, found)}
     failures: list[Failure] = []
 
-    def run(check: str) -> Iterator[Mismatch]:
+    def run(check: str) -> Iterator[Mismatch | StateMismatch]:
         if check == "assert":
             untrue = [claim for claim in flatten(expect[check]) if not evaluate(claim, names)]
             yield from ((str(claim), "it was false") for claim in untrue)

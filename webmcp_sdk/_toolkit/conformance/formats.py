@@ -51,4 +51,7 @@ def explain(task: Json) -> list[str]:
     lines = []
     for failure in task["failures"]:
         lines += [f"expected: {failure['expected']}", f"happened: {failure['happened']}"]
+        lines += [
+            "differs:  {field}: expected {expected}, found {found}".format(**row) for row in failure["fields"]
+        ]
     return [*lines, f"rerun:    {task['rerun']}"]

@@ -1,19 +1,19 @@
 """A run as plain data, which is the JSON report. The other reports format it."""
 
-import json
-import re
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.metadata import version
 from statistics import fmean
 from typing import Any
 
+from webmcp_sdk._toolkit.browser.transcript import Event, compact_json
+from webmcp_sdk._toolkit.conformance.checks import Failure
 from webmcp_sdk._toolkit.conformance.runner import Attempt
+from webmcp_sdk._toolkit.masking import Masker
 
 VERSION = 1
-MASK = "[masked]"
-_SECRET_NAME = re.compile(r"password|secret|token", re.IGNORECASE)
+_LONGEST_VALUE = 400
 
 Json = dict[str, Any]
 
@@ -36,18 +36,13 @@ def task_report(attempt: Attempt, command: Sequence[str] = ()) -> Json:
         "spans_checked": attempt.spans_checked,
         "rerun": shlex.join([*command, "--task", attempt.task.id]),
     }
-    words = {
-        "prompt": attempt.brief.prompt,
-        "answer": attempt.answer,
-        "failures": [asdict(failure) for failure in attempt.failures],
-        "transcript": [{k: v for k, v in asdict(event).items() if k != "texts"} for event in attempt.events],
+    masker = attempt.masker
+    return figures | {
+        "prompt": masker.text(attempt.brief.prompt),
+        "answer": masker.text(attempt.answer),
+        "failures": [_failure(failure, masker) for failure in attempt.failures],
+        "transcript": [_event(event, masker) for event in attempt.events],
     }
-    return {**figures, **masked(words, attempt)}
-
-
-def masked(value: Any, attempt: Attempt) -> Any:
-    """A copy of JSON data without the attempt's secrets."""
-    return _map_text(value, _masker(attempt))
 
 
 def run_report(tasks: list[Json], settings: Json, seconds: float) -> Json:
@@ -115,38 +110,29 @@ def _totals(tasks: list[Json]) -> Json:
     }
 
 
-def _masker(attempt: Attempt) -> Callable[[str], str]:
-    named = [
-        attempt.brief.inputs,
-        *(call.arguments for call in attempt.calls),
-        *({str(action.target): action.value} for action in attempt.actions if action.action == "fill"),
-    ]
-    spellings = {
-        spelling
-        for secret in _secrets(named)
-        for spelling in (secret, json.dumps(secret, ensure_ascii=False)[1:-1], repr(secret)[1:-1])
+def _failure(failure: Failure, masker: Masker) -> Json:
+    def side(values: list[Any], field: str) -> str:
+        is_secret = any(map(masker.is_secret, field.split(".")[1:]))
+        return "".join(compact_json(masker.data(value, is_secret))[:_LONGEST_VALUE] for value in values)
+
+    return {
+        "check": failure.check,
+        "expected": masker.text(failure.expected),
+        "happened": masker.text(failure.happened),
+        "fields": [
+            {
+                "field": masker.text(row.field),
+                "expected": side(row.expected, row.field) or "nothing",
+                "found": side(row.found, row.field) or "nothing",
+            }
+            for row in failure.fields
+        ],
     }
-    pattern = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
-    return lambda text: re.sub(pattern, MASK, text) if pattern else text
 
 
-def _secrets(value: Any, name: str = "") -> Iterator[str]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _secrets(item, str(key))
-    elif isinstance(value, list):
-        for item in value:
-            yield from _secrets(item, name)
-    elif value and not isinstance(value, bool) and _SECRET_NAME.search(name):
-        yield str(value)
-
-
-def _map_text(value: Any, change: Callable[[str], str], name: str = "") -> Any:
-    if isinstance(value, dict):
-        return {key: _map_text(item, change, str(key)) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_map_text(item, change, name) for item in value]
-    if isinstance(value, str) and name not in ("kind", "outcome", "action", "check"):
-        # A page can send half of a surrogate pair, which no file can hold.
-        return change(value).encode(errors="replace").decode()
-    return MASK if isinstance(value, int) and change(str(value)) == MASK else value
+def _event(event: Event, masker: Masker) -> Json:
+    return {
+        key: value if key in ("kind", "outcome", "action", "seconds") else masker.data(value)
+        for key, value in asdict(event).items()
+        if key != "texts"
+    }

@@ -1,6 +1,7 @@
 """Attempt tasks: reset the site, open a fresh tab, let the agent act, and judge what it did."""
 
 import asyncio
+import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -16,11 +17,13 @@ from webmcp_sdk._toolkit.browser.sign_in import REFUSED
 from webmcp_sdk._toolkit.browser.tools import catalog_chars
 from webmcp_sdk._toolkit.browser.transcript import Action, Call, Event
 from webmcp_sdk._toolkit.conformance.agents import Agent
+from webmcp_sdk._toolkit.conformance.changes import differences
 from webmcp_sdk._toolkit.conformance.checks import Evidence, Failure, judge
 from webmcp_sdk._toolkit.conformance.expressions import ExpressionError, fill
 from webmcp_sdk._toolkit.conformance.steps import GaveUp
 from webmcp_sdk._toolkit.conformance.targets import Target
-from webmcp_sdk._toolkit.conformance.tasks import Brief, Task, setup_names
+from webmcp_sdk._toolkit.conformance.tasks import Brief, Task, setup_names, variables_in
+from webmcp_sdk._toolkit.masking import Masker
 
 SITES_AT_ONCE = 4
 
@@ -35,6 +38,7 @@ class Attempt:
     failures: list[Failure] = field(default_factory=list)
     catalog_chars: int = 0
     spans_checked: bool = False
+    masker: Masker = field(default_factory=Masker, repr=False)
     seconds: float = 0.0  # the agent's own: without reset, first load and judging
 
     @property
@@ -90,10 +94,9 @@ async def attempt_task(
     await asyncio.to_thread(target.reset)
     before = await asyncio.to_thread(target.state)
     since_ns = time.time_ns()
-    opened = False
+    tab = None
     try:
         async with open_tab(browser, url, host=host, storage_state=target.sign_in) as tab:
-            opened = True
             await _let_act(agent, attempt, tab)
             # While the tab is open: it reports the calls that never left it.
             if target.spans and agent.uses_tools:
@@ -103,16 +106,34 @@ async def attempt_task(
         cause = error.message.splitlines()[0]
         if target.sign_in and "new_context" in cause and browser.is_connected():
             raise CannotRun(REFUSED) from None
-        if not opened:
+        if tab is None:
             raise CannotRun(f"{url} did not load ({cause}): check that the site is running.") from None
         attempt.failures.append(Failure("agent", "the browser to keep working", cause))
     after = await asyncio.to_thread(target.state)
+    attempt.masker = masker_for(target, task, brief, tab)
+    attempt.masker.learn_found([vars(one) for one in differences(before, after).values()])
     evidence = Evidence(attempt.answer, attempt.events, agent.uses_tools, before, after)
     attempt.failures += judge(task.expect, brief, target.facts, evidence, target.file.ignore)
     if len(attempt.calls) > task.budget - bool(attempt.answer):
         happened = f"it made {len(attempt.calls)} calls"
         attempt.failures.append(Failure("budget", f"at most {task.budget} turns, with the answer", happened))
     return attempt
+
+
+def masker_for(target: Target, task: Task, brief: Brief | None, tab: Tab | None) -> Masker:
+    """Knows the secrets of an attempt, as far as it got."""
+    masker = Masker(tab.sensitive if tab else ())
+    masker.learn_sign_in(target.sign_in)
+    variables = variables_in([task.inputs, task.start, target.file.start])
+    masker.learn_given([brief.inputs if brief else {}, {name: os.environ.get(name) for name in variables}])
+    masker.learn_found([target.facts, target.url])
+    for event in tab.events if tab else ():
+        if isinstance(event, Call):
+            masker.learn_given(event.arguments)
+            masker.learn_found(event.result)
+        elif isinstance(event, Action) and event.action == "fill":
+            masker.learn_given({str(event.target): event.value})
+    return masker
 
 
 def _prepare(target: Target, task: Task) -> tuple[Brief, str]:

@@ -20,6 +20,7 @@ from webmcp_sdk._toolkit.conformance.taskfile import load
 from webmcp_sdk._toolkit.conformance.tasks import TaskFile
 from webmcp_sdk._toolkit.conformance.terminal import Terminal
 from webmcp_sdk._toolkit.conformance.walk import PageWalk
+from webmcp_sdk._toolkit.masking import Masker
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,11 @@ class Options:
 
     @property
     def shown_url(self) -> str | None:
-        """The address without a password."""
+        """The address without a password or a token."""
         if not self.url:
             return None
         parts = urlsplit(self.url)
-        return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        return Masker().text(parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl())
 
     def command(self, site: str) -> list[str]:
         words = ["webmcp", "conformance", *([] if self.url else [site])]

@@ -1,6 +1,7 @@
 """A running site with its tasks: one of the golden sites, or an owner's."""
 
 import json
+import os
 import shlex
 import subprocess
 import tempfile
@@ -20,7 +21,8 @@ from webmcp_sdk._toolkit.conformance.expressions import ExpressionError, fill
 from webmcp_sdk._toolkit.conformance.serving import serve
 from webmcp_sdk._toolkit.conformance.spans import SpanLog
 from webmcp_sdk._toolkit.conformance.taskfile import load, nearest
-from webmcp_sdk._toolkit.conformance.tasks import Task, TaskFile, setup_names
+from webmcp_sdk._toolkit.conformance.tasks import Task, TaskFile, setup_names, variables_in
+from webmcp_sdk._toolkit.masking import Masker
 
 GOLDEN_CLOCK = datetime(2026, 10, 20, 10, 5, tzinfo=UTC)
 _HOOK_SECONDS = 120
@@ -128,7 +130,9 @@ def owner_target(
         except ExpressionError as error:
             raise CannotRun(str(error)) from None
         except _HookFailed as error:
-            raise CannotRun(f"{_where(hook)}: '{key}' failed: {error}") from None
+            masker = Masker()
+            masker.learn_given({name: os.environ.get(name) for name in variables_in(hook)})
+            raise CannotRun(f"{_where(hook)}: '{key}' failed: {masker.text(str(error))}") from None
 
     def reset() -> None:
         if file.reset:

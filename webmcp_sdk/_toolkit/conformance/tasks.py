@@ -1,6 +1,7 @@
 """Tasks as the runner sees them. `taskfile.load` makes them."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -63,3 +64,8 @@ class TaskFile:
 def setup_names(facts: Any, today: str) -> Mapping[str, Any]:
     """What inputs, start paths and hooks can name."""
     return {"facts": facts, "today": today, "env": dict(os.environ)}
+
+
+def variables_in(templates: Any) -> list[str]:
+    """The environment variables that they name."""
+    return re.findall(r"\benv(?:\.get)?\W+(\w+)", str(templates))

@@ -3,14 +3,23 @@
 from dataclasses import dataclass
 from typing import get_args
 
-from webmcp_sdk._toolkit.check.facts import Site
-from webmcp_sdk._toolkit.check.rules import calls, catalog, forms, hints, registration, schemas
+from webmcp_sdk._toolkit.check.facts import Inspection
+from webmcp_sdk._toolkit.check.rules import (
+    calls,
+    catalog,
+    forms,
+    hints,
+    registration,
+    schemas,
+    secrets,
+    trials,
+)
 from webmcp_sdk._toolkit.check.rules.rule import Rule, Severity
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 RULES = {
     rule.name: rule
-    for module in (registration, schemas, catalog, hints, forms, calls)
+    for module in (registration, trials, schemas, catalog, hints, secrets, forms, calls)
     for rule in vars(module).values()
     if isinstance(rule, Rule)
 }
@@ -26,7 +35,7 @@ class Finding:
     fix: str
 
 
-def judge(site: Site) -> list[Finding]:
+def judge(site: Inspection) -> list[Finding]:
     """The gravest first."""
     findings = [
         Finding(rule.name, rule.severity, problem.tool, problem.page, problem.message, rule.fix)

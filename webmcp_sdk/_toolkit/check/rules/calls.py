@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from webmcp_sdk._toolkit.browser.transcript import compact_json
-from webmcp_sdk._toolkit.check.facts import Probe, Site
+from webmcp_sdk._toolkit.check.facts import Inspection, Probe
 from webmcp_sdk._toolkit.check.rules.rule import Problem, Problems, rule
 
 RESULT_CHARS = 1500  # Chrome's budget
@@ -18,14 +18,14 @@ _BREAKAGES = {
 
 
 @rule("error", "Mend the tool. Made-up arguments may find nothing, but should not break it.")
-def call_failed(site: Site) -> Problems:
+def call_failed(site: Inspection) -> Problems:
     for probe in _completed(site):
         if breakage := _BREAKAGES.get(_code(probe)):
             yield Problem(f"{_called(probe)}, it {breakage}.", probe.tool)
 
 
 @rule("error", 'Return {"isError": true, "error": "what to do"}. A thrown message never reaches the agent.')
-def call_threw(site: Site) -> Problems:
+def call_threw(site: Inspection) -> Problems:
     for probe in _completed(site):
         if _code(probe) == "tool_error":
             yield Problem(f"{_called(probe)}, it threw.", probe.tool)
@@ -34,7 +34,7 @@ def call_threw(site: Site) -> Problems:
 @rule(
     "warning", "If it writes, drop readOnlyHint. If it only reads, as a GraphQL query does, ignore this rule."
 )
-def read_only_sent_write(site: Site) -> Problems:
+def read_only_sent_write(site: Inspection) -> Problems:
     for probe in site.probes:
         if probe.stopped:
             yield Problem(
@@ -45,14 +45,14 @@ def read_only_sent_write(site: Site) -> Problems:
 @rule(
     "warning", 'Check the arguments, since the browser does not, and return {"isError": true, "error": ...}.'
 )
-def invalid_arguments_accepted(site: Site) -> Problems:
+def invalid_arguments_accepted(site: Inspection) -> Problems:
     for probe in _completed(site):
         if probe.flaw and not probe.failed:
             yield Problem(f"{_called(probe)}, it reported no error.", probe.tool)
 
 
 @rule("warning", f"Return a total and a first page, within {RESULT_CHARS:,} characters.")
-def long_result(site: Site) -> Problems:
+def long_result(site: Inspection) -> Problems:
     for probe in _completed(site):
         if not probe.flaw and (size := len(compact_json(probe.result))) > RESULT_CHARS:
             yield Problem(
@@ -61,13 +61,13 @@ def long_result(site: Site) -> Problems:
 
 
 @rule("info", "Return the value itself.")
-def wrapped_result(site: Site) -> Problems:
+def wrapped_result(site: Inspection) -> Problems:
     for probe in _completed(site):
         if _is_envelope(probe.result):
             yield Problem("It returns an MCP content envelope, which no host unwraps.", probe.tool)
 
 
-def _completed(site: Site) -> Iterator[Probe]:
+def _completed(site: Inspection) -> Iterator[Probe]:
     """A call that the guard cut short says nothing about the tool's answers."""
     return (probe for probe in site.probes if not probe.stopped)
 

@@ -1,9 +1,9 @@
 """What a model has to read: too much of it, or too little."""
 
+from webmcp_sdk._core.declare.schema import located
 from webmcp_sdk._toolkit.browser.transcript import compact_json
-from webmcp_sdk._toolkit.check.facts import Site, Tool
+from webmcp_sdk._toolkit.check.facts import Inspection, Tool
 from webmcp_sdk._toolkit.check.rules.rule import Problem, Problems, rule
-from webmcp_sdk._toolkit.check.schemas import nodes
 from webmcp_sdk._toolkit.check.words import words
 
 # Chrome's budgets, and Lighthouse's limit.
@@ -32,30 +32,30 @@ _KNOWN_SHORT = frozenset({"q", "id", "to", "cc"})
 
 
 @rule("warning", f"Shorten it to {NAME_CHARS} characters.")
-def long_name(site: Site) -> Problems:
+def long_name(site: Inspection) -> Problems:
     for tool in site.tools:
         if len(tool.name) > NAME_CHARS:
             yield Problem(f"Its name has {len(tool.name)} characters, over Chrome's budget.", tool.name)
 
 
 @rule("warning", f"Shorten it to {DESCRIPTION_CHARS} characters: what the tool does, and when to use it.")
-def long_description(site: Site) -> Problems:
+def long_description(site: Inspection) -> Problems:
     for tool in site.tools:
         if (size := len(tool.description)) > DESCRIPTION_CHARS:
             yield Problem(f"Its description has {size} characters, over Chrome's budget.", tool.name)
 
 
 @rule("warning", f"Shorten it to {ARGUMENT_CHARS} characters.")
-def long_argument_description(site: Site) -> Problems:
+def long_argument_description(site: Inspection) -> Problems:
     for tool in site.tools:
-        for place, node in nodes(tool.schema):
+        for place, node in located(tool.schema):
             if place and (size := len(str(node.get("description", "")))) > ARGUMENT_CHARS:
                 message = f"The description of {place} has {size} characters, over Chrome's budget."
                 yield Problem(message, tool.name)
 
 
 @rule("warning", "Say what the tool does and returns: in its docstring, description or tooldescription.")
-def missing_description(site: Site) -> Problems:
+def missing_description(site: Inspection) -> Problems:
     for tool in site.tools:
         # The SDK fills in the name for a missing docstring, since the browser refuses an empty description.
         if _letters(tool.description) in ("", _letters(tool.name)):
@@ -65,7 +65,7 @@ def missing_description(site: Site) -> Problems:
 @rule(
     "warning", "Describe it (Args: in the docstring, description, toolparamdescription), or name it better."
 )
-def missing_argument_description(site: Site) -> Problems:
+def missing_argument_description(site: Inspection) -> Problems:
     for tool in site.tools:
         for name in tool.arguments:
             if _is_vague(name) and not _is_explained(tool, name):
@@ -73,14 +73,14 @@ def missing_argument_description(site: Site) -> Problems:
 
 
 @rule("warning", "Offer each tool only where it is of use (pages=, when=), or merge similar ones.")
-def many_tools(site: Site) -> Problems:
+def many_tools(site: Inspection) -> Problems:
     page, tools = max(site.offers.items(), key=lambda offer: len(offer[1]), default=("", []))
     if len(tools) > MAX_TOOLS:
         yield Problem(f"Up to {len(tools)} tools are offered at once; the limit is {MAX_TOOLS}.", page=page)
 
 
 @rule("warning", "Trim descriptions and long enums, and offer each tool only where it is of use.")
-def large_catalog(site: Site) -> Problems:
+def large_catalog(site: Inspection) -> Problems:
     sizes = {
         page: len(compact_json([tool.published() for tool in tools])) for page, tools in site.offers.items()
     }
@@ -103,4 +103,4 @@ def _is_explained(tool: Tool, name: str) -> bool:
     if len(name) > 1 and name.lower() in words(tool.description):
         return True
     keys = ("description", "enum", "const", "format", "examples", "properties", "$ref")
-    return any(node.get(key) for _, node in nodes(tool.arguments[name]) for key in keys)
+    return any(node.get(key) for _, node in located(tool.arguments[name]) for key in keys)

@@ -3,7 +3,7 @@
 import re
 
 from webmcp_sdk._core.declare.tool import compile_path
-from webmcp_sdk._toolkit.check.facts import Site, Tool
+from webmcp_sdk._toolkit.check.facts import Inspection, Page, Tool
 from webmcp_sdk._toolkit.check.forms import Form
 from webmcp_sdk._toolkit.check.rules.rule import Problem, Problems, rule
 from webmcp_sdk._toolkit.check.safety import is_secret
@@ -16,7 +16,7 @@ _FILLER = frozenset({"id", "to", "the", "a", "of", "for", "in"})
 
 
 @rule("error", "Give the form a tooldescription, and a toolname of its own from A-Z a-z 0-9 _ -.")
-def invalid_form_tool(site: Site) -> Problems:
+def invalid_form_tool(site: Inspection) -> Problems:
     for page in site.pages:
         taken = {tool.name for tool in site.offers.get(page.path, ()) if not tool.form}
         for form in page.forms:
@@ -34,7 +34,7 @@ def invalid_form_tool(site: Site) -> Problems:
 
 
 @rule("info", "Make a tool of its endpoint, or give the form a toolname and a tooldescription.")
-def uncovered_form(site: Site) -> Problems:
+def uncovered_form(site: Inspection) -> Problems:
     reported = set()
     for page in site.pages if site.tools else ():
         for form in page.forms:
@@ -42,12 +42,28 @@ def uncovered_form(site: Site) -> Problems:
             does_nothing = form.method == "DIALOG" or (form.method == "GET" and not form.fields)
             if not (is_declared or does_nothing or str(form) in reported):
                 reported.add(str(form))
-                if not any(_covers(tool, form) for tool in site.tools):
+                if not any(_fills_in(tool, form, page) or _covers(tool, form) for tool in site.tools):
                     yield Problem(f"No tool seems to do what the form {form} does.", page=page.path)
 
 
+def _fills_in(tool: Tool, form: Form, page: Page) -> bool:
+    """Whether it is the form of the tool's `form_page`."""
+    if "formPage" not in tool.sdk:
+        return False
+    if not compile_path(tool.sdk["formPage"].partition("?")[0]).fullmatch(page.path):
+        return False
+    if selector := tool.sdk.get("formSelector"):
+        chosen = {node.mem_id for node in page.document.css(selector)}
+        return page.document.css("form")[page.forms.index(form)].mem_id in chosen
+    places = tool.sdk.get("places", {})
+    sent = {tool.names_of(name)[1] for name in tool.arguments if places.get(name) not in ("path", "page")}
+    return bool(sent) and sent <= {*form.hidden, *(field.name for field in form.fields)}
+
+
 def _covers(tool: Tool, form: Form) -> bool:
-    if tool.sdk.get("method") == form.method and compile_path(tool.sdk["path"]).fullmatch(form.path):
+    if tool.sdk.get("method") == form.method and compile_path(tool.sdk["path"].partition("?")[0]).fullmatch(
+        form.path
+    ):
         return True
     if form.method == "GET" and (
         form.is_search or not _SEARCH_WORDS.isdisjoint(one.name for one in form.fields)
@@ -70,14 +86,21 @@ def _has_same_action(tool: Tool, form: Form) -> bool:
 def _has_same_fields(tool: Tool, form: Form) -> bool:
     """The tool takes at least half of the form's fields, and the form has half of what the tool needs."""
     asks_password = any(field.type == "password" for field in form.fields)
-    takes_password = any(is_secret(tool, name) and "pass" in name.lower() for name in tool.arguments)
+    takes_password = any(
+        is_secret(tool, name) and "pass" in str(tool.names_of(name)).lower() for name in tool.arguments
+    )
     fields = [field.name for field in form.fields] or [one for one in form.hidden if not _CSRF.search(one)]
     if not fields or asks_password != takes_password:
         return False
-    taken = [name for name in fields if _is_among(name, list(tool.arguments))]
+    names = [one for name in tool.arguments for one in tool.names_of(name)]
+    taken = [name for name in fields if _is_among(name, names)]
     if form.method == "GET" and taken == fields:
         return True  # it may be the first step of several, which the tool does in one
-    supplied = [name for name in tool.required if _is_among(name, [*fields, *form.hidden])]
+    supplied = [
+        name
+        for name in tool.required
+        if any(_is_among(one, [*fields, *form.hidden]) for one in tool.names_of(name))
+    ]
     return 2 * len(taken) >= len(fields) and 2 * len(supplied) >= len(tool.required)
 
 

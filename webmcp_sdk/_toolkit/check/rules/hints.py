@@ -3,7 +3,7 @@
 import re
 
 from webmcp_sdk._core.declare.tool import PLACEHOLDER
-from webmcp_sdk._toolkit.check.facts import Site, Tool
+from webmcp_sdk._toolkit.check.facts import Inspection, Tool
 from webmcp_sdk._toolkit.check.rules.rule import Problem, Problems, rule
 from webmcp_sdk._toolkit.check.safety import is_secret
 from webmcp_sdk._toolkit.check.words import (
@@ -22,12 +22,13 @@ _GRAVE_WORDS = re.compile(r"cannot be undone|can't be undone|permanently|irrever
 
 
 @rule("error", "Send it in the body of a POST (with read_only=True if it only reads). Addresses are logged.")
-def secret_in_url(site: Site) -> Problems:
+def secret_in_url(site: Inspection) -> Problems:
     for tool in site.tools:
         places = dict(tool.sdk.get("places", {}))
         if tool.form and tool.form.method == "GET":
             places = dict.fromkeys(tool.arguments, "query")
-        in_page = {name for pattern in tool.sdk.get("pages", ()) for name, _ in PLACEHOLDER.findall(pattern)}
+        addresses = [*tool.sdk.get("pages", ()), tool.sdk.get("formPage", "")]
+        in_page = {name for pattern in addresses for name, _ in PLACEHOLDER.findall(pattern)}
         for name, place in places.items():
             if is_secret(tool, name) and place in ("path", "query"):
                 yield Problem(f"The secret {name!r} travels in the URL's {place}.", tool.name)
@@ -36,21 +37,21 @@ def secret_in_url(site: Site) -> Problems:
 
 
 @rule("error", "Drop readOnlyHint (read_only=) from a tool that changes anything.")
-def contradictory_hints(site: Site) -> Problems:
+def contradictory_hints(site: Inspection) -> Problems:
     for tool in site.tools:
         if contradiction := _contradiction(tool):
             yield Problem(f"It is marked read-only, but {contradiction}.", tool.name)
 
 
 @rule("warning", "If it writes, make it a POST, or drop readOnlyHint: agents call read-only tools unasked.")
-def suspect_read_only(site: Site) -> Problems:
+def suspect_read_only(site: Inspection) -> Problems:
     for tool in site.tools:
         if tool.read_only and not _contradiction(tool) and (verb := _stated_write(tool)):
             yield Problem(f"It is marked read-only, but '{verb}' suggests that it writes.", tool.name)
 
 
 @rule("warning", f"Use true or false, and only {', '.join(_HINTS[:3])}.")
-def unknown_hint(site: Site) -> Problems:
+def unknown_hint(site: Inspection) -> Problems:
     for tool in site.tools:
         for name, value in tool.given_hints.items():
             if name not in _HINTS:
@@ -61,7 +62,7 @@ def unknown_hint(site: Site) -> Problems:
 
 
 @rule("warning", "Set consequentialHint (consequential=True), so that an agent asks before it calls.")
-def missing_consequential(site: Site) -> Problems:
+def missing_consequential(site: Inspection) -> Problems:
     for tool in site.tools:
         is_grave = _GRAVE_NAME.match(" ".join(words(tool.name))) or _GRAVE_WORDS.search(tool.description)
         if is_grave and not (tool.read_only or tool.consequential or tool.form or tool.sdk.get("confirm")):
@@ -71,7 +72,7 @@ def missing_consequential(site: Site) -> Problems:
 
 
 @rule("info", "If it changes nothing, set readOnlyHint (read_only=True), so that agents need not ask.")
-def missing_read_only(site: Site) -> Problems:
+def missing_read_only(site: Inspection) -> Problems:
     for tool in site.tools:
         sounds_harmless = first_word(tool.name) in READ_VERBS and not write_verb_in(tool.name)
         # A form has no hints, and read_only=False on a GET is the owner's word that it writes.

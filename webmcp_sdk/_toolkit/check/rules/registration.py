@@ -4,7 +4,7 @@ import re
 from urllib.parse import urlsplit
 
 from webmcp_sdk._core.publish import csp
-from webmcp_sdk._toolkit.check.facts import Page, Site
+from webmcp_sdk._toolkit.check.facts import Inspection, Page
 from webmcp_sdk._toolkit.check.rules.rule import Problem, Problems, rule
 from webmcp_sdk._toolkit.check.visits import shown
 
@@ -14,35 +14,35 @@ _DEFINED_AS = re.compile(r"\('?(\w+)'?\) cannot be a tool|both named '(.+?)'")
 
 
 @rule("error", "Do as the message says, and check again: start-up stops at the first such tool.")
-def tool_definition(site: Site) -> Problems:
+def tool_definition(site: Inspection) -> Problems:
     if site.definition_error:
         named = _DEFINED_AS.search(site.definition_error)
         yield Problem(site.definition_error, (named[1] or named[2]) if named else None)
 
 
 @rule("error", "Serve the site over HTTPS. For development, use localhost.")
-def insecure_origin(site: Site) -> Problems:
+def insecure_origin(site: Inspection) -> Problems:
     for page in site.pages:
         if page.rendering and not page.rendering.secure:
             yield Problem(f"{shown(page.url)} is not a secure context, so it has no WebMCP.", page=page.path)
 
 
 @rule("error", "Send tools=(self), or leave tools out of the header.")
-def permissions_policy(site: Site) -> Problems:
+def permissions_policy(site: Inspection) -> Problems:
     for page in site.pages:
         if allowed := _policy_against_tools(page):
             yield Problem(f"Permissions-Policy has tools={allowed}, so no tool can register.", page=page.path)
 
 
 @rule("error", "Drop the header, and use postMessage in place of document.domain.")
-def origin_agent_cluster(site: Site) -> Problems:
+def origin_agent_cluster(site: Inspection) -> Problems:
     for page in site.pages:
         if _leaves_cluster(page):
             yield Problem("Origin-Agent-Cluster is ?0, so no tool can register.", page=page.path)
 
 
 @rule("error", "Allow the script in script-src, by 'self' or a nonce, and its calls by connect-src 'self'.")
-def content_security_policy(site: Site) -> Problems:
+def content_security_policy(site: Inspection) -> Problems:
     for page in site.pages:
         if blocked := _blocked_script(site, page):
             yield Problem(f"The Content Security Policy blocks {blocked}.", page=page.path)
@@ -51,7 +51,7 @@ def content_security_policy(site: Site) -> Problems:
 
 
 @rule("error", "Register with document.modelContext.registerTool(tool).")
-def obsolete_api(site: Site) -> Problems:
+def obsolete_api(site: Inspection) -> Problems:
     for page in site.pages:
         if _uses_only_old_api(page):
             yield Problem("The page looks for navigator.modelContext, which is gone.", page=page.path)
@@ -60,7 +60,7 @@ def obsolete_api(site: Site) -> Problems:
 @rule(
     "error", "Give each tool an execute function, a description, and a name of its own from A-Z a-z 0-9 _ -."
 )
-def registration_rejected(site: Site) -> Problems:
+def registration_rejected(site: Inspection) -> Problems:
     for page in site.pages:
         if page.rendering and not _is_barred(page):
             for one in page.rendering.rejections:
@@ -72,14 +72,14 @@ def registration_rejected(site: Site) -> Problems:
 @rule(
     "error", "Leave inject=True, or put {{ webmcp_script() }} in the page. It needs a doctype or <html> tag."
 )
-def script_missing(site: Site) -> Problems:
+def script_missing(site: Inspection) -> Problems:
     for page in site.pages:
         if site.expects_script and not page.sdk_script and not _blocked_script(site, page):
             yield Problem("The page does not load the SDK's script, so it offers no tool.", page=page.path)
 
 
 @rule("error", "Declare a tool. If there is one, look at its page and at who may see it: --page, --sign-in.")
-def no_tools(site: Site) -> Problems:
+def no_tools(site: Inspection) -> Problems:
     if site.why_no_tools and not any(tool.form for tool in site.tools):
         yield Problem(site.why_no_tools)
     for page in site.pages:
@@ -90,7 +90,7 @@ def no_tools(site: Site) -> Problems:
 
 
 @rule("warning", "Mend the script: it may be one that registers tools.")
-def script_error(site: Site) -> Problems:
+def script_error(site: Inspection) -> Problems:
     for page in site.pages:
         if seen := page.rendering:
             blocked = seen.blocked_scripts if seen.tool_names else []
@@ -126,7 +126,7 @@ def _uses_only_old_api(page: Page) -> bool:
     return bool(seen and seen.secure and seen.sought_old_api and not (seen.tool_names or seen.rejections))
 
 
-def _blocked_script(site: Site, page: Page) -> str | None:
+def _blocked_script(site: Inspection, page: Page) -> str | None:
     seen = page.rendering
     if seen and seen.tool_names:
         return None

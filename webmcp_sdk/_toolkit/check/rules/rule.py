@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from webmcp_sdk._toolkit.check.facts import Site
+from webmcp_sdk._toolkit.check.facts import Inspection
 
 Severity = Literal["error", "warning", "info"]
 
@@ -24,9 +24,9 @@ class Rule:
     name: str
     severity: Severity
     fix: str
-    find: Callable[[Site], Problems]
+    find: Callable[[Inspection], Problems]
 
 
-def rule(severity: Severity, fix: str) -> Callable[[Callable[[Site], Problems]], Rule]:
+def rule(severity: Severity, fix: str) -> Callable[[Callable[[Inspection], Problems]], Rule]:
     """The function's name, with hyphens, is the rule's."""
     return lambda find: Rule(find.__name__.replace("_", "-"), severity, fix, find)

@@ -7,17 +7,18 @@ from collections.abc import Iterator
 from jsonschema.exceptions import best_match
 from referencing import Registry
 
+from webmcp_sdk._core.declare.schema import located
 from webmcp_sdk._core.declare.tool import TOOL_NAME
-from webmcp_sdk._toolkit.check.facts import Json, Site, Tool
+from webmcp_sdk._toolkit.check.facts import Inspection, Json, Tool
 from webmcp_sdk._toolkit.check.rules.rule import Problem, Problems, rule
-from webmcp_sdk._toolkit.check.schemas import dialect, members, nodes, resolve, types
+from webmcp_sdk._toolkit.check.schemas import dialect, members, resolve, types
 
 _ARGUMENT_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _UNPORTABLE = ("$ref", "oneOf", "const", "discriminator", "uniqueItems", "multipleOf")
 
 
 @rule("error", 'Make inputSchema a JSON Schema with "type": "object" at its root.')
-def invalid_schema(site: Site) -> Problems:
+def invalid_schema(site: Inspection) -> Problems:
     for tool in site.tools:
         if not isinstance(tool.schema, dict):
             yield Problem("Its schema is not an object.", tool.name)
@@ -32,21 +33,21 @@ def invalid_schema(site: Site) -> Problems:
 
 
 @rule("error", "Put the schema that it names in its place. No agent fetches a reference.")
-def dangling_reference(site: Site) -> Problems:
+def dangling_reference(site: Inspection) -> Problems:
     for tool, place, node in _nodes(site):
         if "$ref" in node and resolve(node["$ref"], tool.schema) is None:
             yield Problem(f"{place} refers to {node['$ref']!r}, which is not in the schema.", tool.name)
 
 
 @rule("error", "Define it under properties, or take it out of required.")
-def undefined_required(site: Site) -> Problems:
+def undefined_required(site: Inspection) -> Problems:
     for tool in site.tools:
         # The arms of a union or an allOf describe one value, and may require what another defines.
         parts: dict[str, list[Json]] = defaultdict(list)
-        for place, node in nodes(tool.schema):
+        for place, node in located(tool.schema):
             target = resolve(node.get("$ref"), tool.schema)
-            parts[place] += [node, *(inner for within, inner in nodes(target) if not within)]
-        for place, node in nodes(tool.schema):
+            parts[place] += [node, *(inner for within, inner in located(target) if not within)]
+        for place, node in located(tool.schema):
             defined = {name for part in parts[place] for name in members(part, "properties")}
             if isinstance(node.get("required"), list) and "patternProperties" not in node:
                 for name in node["required"]:
@@ -55,14 +56,14 @@ def undefined_required(site: Site) -> Problems:
 
 
 @rule("error", "Use up to 64 letters, digits, _ and -, and start with a letter or _.")
-def refused_name(site: Site) -> Problems:
+def refused_name(site: Inspection) -> Problems:
     for tool in site.tools:
         if not re.fullmatch(TOOL_NAME, tool.name):
             yield Problem("Model providers refuse this name, although the browser takes it.", tool.name)
 
 
 @rule("error", "Keep the root a plain object, with any union inside an argument, and give every array items.")
-def refused_construct(site: Site) -> Problems:
+def refused_construct(site: Inspection) -> Problems:
     for tool, place, node in _nodes(site):
         if node is tool.schema:
             for key in ("anyOf", "oneOf", "allOf", "not", "enum"):
@@ -73,7 +74,7 @@ def refused_construct(site: Site) -> Problems:
 
 
 @rule("warning", "Use up to 64 letters, digits and _, and do not start with a digit.")
-def unportable_argument_name(site: Site) -> Problems:
+def unportable_argument_name(site: Inspection) -> Problems:
     for tool, _, node in _nodes(site):
         for name in members(node, "properties"):
             if not _ARGUMENT_NAME.fullmatch(name):
@@ -85,7 +86,7 @@ def unportable_argument_name(site: Site) -> Problems:
     "Inline references, write oneOf as anyOf and const as enum, keep enums to strings and integer bounds "
     "inclusive, and say the rest in the description.",
 )
-def unportable_construct(site: Site) -> Problems:
+def unportable_construct(site: Inspection) -> Problems:
     for tool, place, node in _nodes(site):
         found = [key for key in _UNPORTABLE if key in node]
         if isinstance(node.get("enum"), list) and not all(isinstance(item, str) for item in node["enum"]):
@@ -97,7 +98,7 @@ def unportable_construct(site: Site) -> Problems:
 
 
 @rule("warning", "Name its fields, or take a list of name and value pairs.")
-def open_object(site: Site) -> Problems:
+def open_object(site: Inspection) -> Problems:
     for tool, place, node in _nodes(site):
         extra = node.get("additionalProperties")
         is_shapeless = node.keys().isdisjoint({"properties", "anyOf", "oneOf", "allOf", "$ref"})
@@ -106,7 +107,7 @@ def open_object(site: Site) -> Problems:
             yield Problem(f"{place} takes any keys, which providers' strict modes refuse.", tool.name)
 
 
-def _nodes(site: Site) -> Iterator[tuple[Tool, str, Json]]:
+def _nodes(site: Inspection) -> Iterator[tuple[Tool, str, Json]]:
     for tool in site.tools:
-        for place, node in nodes(tool.schema):
+        for place, node in located(tool.schema):
             yield tool, place or "Its schema", node

@@ -61,7 +61,7 @@ def command(
         from webmcp_sdk._toolkit.check.from_app import inspect_app
 
         site = inspect_app(target, paths, state, call)
-    report = build_report(shown(target), site, ignored, strict)
+    report = build_report(shown(target), site, ignored, strict, state)
     print_report(report)
     if json_file:
         write_report(json_file, json.dumps(report, indent=2) + "\n")

@@ -55,10 +55,11 @@ def command(
         )
     if not all(math.isfinite(number or 0) for number in (time_cap, budget, temperature)):
         raise CannotRun("--time-cap, --budget and --temperature take ordinary numbers, not inf or nan.")
+    from webmcp_sdk._toolkit import units
     from webmcp_sdk._toolkit.agents import providers
     from webmcp_sdk._toolkit.agents.plan import Plan
     from webmcp_sdk._toolkit.agents.session import carry_out
-    from webmcp_sdk._toolkit.board import cells, terminal
+    from webmcp_sdk._toolkit.board import terminal
     from webmcp_sdk._toolkit.board.standings import standings
     from webmcp_sdk._toolkit.conformance.suite import Options
 
@@ -94,7 +95,7 @@ def command(
     board = standings([run], "absolute")
     terminal.show(board)
     print(
-        f"Cost of all reported usage: {cells.dollars(run.spent())}. Compare runs: webmcp board {run.path} ..."
+        f"Cost of all reported usage: {units.dollars(run.spent())}. Compare runs: webmcp board {run.path} ..."
     )
     if stop:
         raise CannotRun(f"{stop}, and repeat the command with --resume.")
