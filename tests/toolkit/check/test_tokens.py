@@ -142,3 +142,22 @@ def test_by_url_tokens_are_held_against_the_origin_and_the_sdks_requests_are_no_
     assert [(one["rule"], one["page"]) for one in report["findings"]] == [
         ("origin-trial-wrong-origin", "/other")
     ]
+
+
+def test_the_form_of_a_form_page_is_covered_and_a_renamed_secret_is_known():
+    forms = "<form method=post action=/x id=edit><input name=a></form><form method=post action=/y><input name=b></form>"
+    app, _ = sdk_app(forms)
+
+    @app.post("/store")
+    @webmcp_tool(form_page="/", form_selector="#edit")
+    def keep(colour: Annotated[str, Form()]):
+        """Keep a colour."""
+
+    @app.get("/open")
+    @webmcp_tool(rename={"word": "password"})
+    def get_door(password: str):
+        """Show the door."""
+
+    report = check(app)
+    assert message(report, "uncovered-form") == "No tool seems to do what the form POST /y (b) does."
+    assert "'word'" in message(report, "secret-in-url")

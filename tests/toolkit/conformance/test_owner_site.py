@@ -12,7 +12,7 @@ from typing import Annotated
 from xml.etree import ElementTree
 
 import pytest
-from fastapi import Body, Cookie, FastAPI, Form
+from fastapi import Body, Cookie, FastAPI, Form, UploadFile
 from fastapi.responses import HTMLResponse
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import TracerProvider
@@ -81,6 +81,11 @@ def make_shop(directory, provider=None):
     def recover(pet: Annotated[str, Body(embed=True)]):
         """Answer the recovery question."""
         return {"said": f"It is not {pet}"}
+
+    @app.post("/api/photo")
+    @webmcp_tool
+    def add_photo(photo: UploadFile):
+        """Add a photo."""
 
     app.post("/test/reset")(lambda: cart.clear())
     app.get("/test/state")(lambda: {"cart": cart})
@@ -210,9 +215,12 @@ tasks:
   - id: typed
     inputs: {v: 3.10}
     prompt: Add {{ v }} to order #9
-    script: [call: who_am_i, {call: add_to_cart, with: {product: "{{ v }}", quantity: 2}}]
+    script:
+      - call: who_am_i
+      - {call: add_to_cart, with: {product: "{{ v }}", quantity: 2}}
+      - {call: add_photo, fails: true}
     expect:
-      saw: Ann
+      saw: [Ann, declined]
       changes: {cart: {added: [{product: "{{ v }}"}]}}
       assert: after.cart[0].product == '3.10'
 """

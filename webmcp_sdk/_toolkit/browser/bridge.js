@@ -6,6 +6,7 @@
   const host = standIn ?? /** @type {any} */ (document).modelContext;
   const documentId = crypto.getRandomValues(new Uint32Array(2)).join("-");
   const CONFIRMATION = "dialog[data-webmcp-confirm][open]";
+  const DECLINE_UPLOAD = "dialog[data-webmcp-upload][open] button[value=decline]";
   const LONGEST_NAVIGATION_MS = 15000;
 
   // A tool registered anew may do something else under the same description, so it is a new revision.
@@ -65,6 +66,8 @@
   function watchForConfirmations() {
     const reported = new WeakSet();
     const observer = new MutationObserver(() => {
+      // No task brings a file, so the person declines to choose one.
+      /** @type {HTMLElement | null} */ (document.querySelector(DECLINE_UPLOAD))?.click();
       const dialog = document.querySelector(CONFIRMATION);
       if (!dialog || reported.has(dialog)) return;
       reported.add(dialog);

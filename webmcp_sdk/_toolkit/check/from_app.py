@@ -42,7 +42,7 @@ def inspect_app(target: str, paths: Sequence[str], sign_in: Json | None, call: b
         if hasattr(inner, "router"):
             site.notes += [
                 f"The app at {prefix} has a WebMCP of its own: check that app too."
-                for prefix in walk(inner)[1]
+                for prefix in walk(inner)[-1]
             ]
         _sign_in(http, sign_in)
         for path in paths or ["/"]:

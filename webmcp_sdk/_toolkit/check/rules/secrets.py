@@ -77,10 +77,10 @@ def _in_value(value: Any, place: str = "", secret: bool = False) -> Iterator[str
 
 
 def _in_schema(schema: Any) -> Iterator[str]:
-    """So a write is judged too, which is never called. A `SecretStr` is sent as asterisks."""
+    """So a write is judged too, which is never called."""
     for place, node in located(schema):
         for name, child in members(node, "properties").items():
             arms = [arm for inner, arm in located(child) if inner in ("", "[]")]
-            is_text = any("string" in types(arm) and arm.get("format") != "password" for arm in arms)
+            is_text = any("string" in types(arm) for arm in arms)
             if is_text and _holds_secret(name):
                 yield f"{place}.{name}" if place else name
