@@ -10,6 +10,8 @@ _CALL = """async ([name, input]) => {
   window.cancelling = new AbortController();
   return document.modelContext.executeTool(tool, input, { signal: cancelling.signal });
 }"""
+_FETCH = "([path, method]) => fetch(path, { method }).then((answer) => answer.json()).catch(() => null)"
+_CROSS = """document.addEventListener("webmcp:result", () => cancelling.abort(), { once: true })"""
 _CANCEL = """new Promise((resolve) => {
   document.modelContext.addEventListener("toolcancel", () => resolve(), { once: true });
   setTimeout(resolve, 10_000);
@@ -21,10 +23,10 @@ class Agent:
     def __init__(self, page, url):
         self._page, self._url = page, url
 
-    async def call(self, tool, item, **arguments):
+    async def call(self, tool, item=None, **arguments):
         """The result, or None if a reload or a cancellation kept it from the agent."""
         try:
-            text = await self._page.evaluate(_CALL, [tool, {"item": item, **arguments}])
+            text = await self._page.evaluate(_CALL, [tool, arguments | ({"item": item} if item else {})])
         except Error as error:
             if "context was destroyed" not in error.message and "abort" not in error.message.lower():
                 raise
@@ -34,6 +36,24 @@ class Agent:
     async def cancel(self):
         """Returns once the page has been told, or has had time to be."""
         await self._page.evaluate(_CANCEL)
+
+    async def abort(self):
+        """Cancels, whatever has become of the call."""
+        await self._page.evaluate("cancelling.abort()")
+
+    async def cancel_on_the_next_result(self):
+        await self._page.evaluate(_CROSS)
+
+    async def fetch(self, path, method="GET"):
+        """The page's own request, repeated if a worker dies under it."""
+        for _ in range(20):
+            if (answer := await self._page.evaluate(_FETCH, [path, method])) is not None:
+                return answer
+            await asyncio.sleep(0.2)
+        raise AssertionError(f"{path} does not answer")
+
+    async def cookies(self):
+        return {cookie["name"]: cookie["value"] for cookie in await self._page.context.cookies()}
 
     async def load(self):
         """Opens or reloads the page. A worker may die under the page's own requests too."""

@@ -15,6 +15,7 @@ class Call:
         self._site, self.item, self._arguments = site, item, arguments
         tools = site.http.get(site.workers[0].url + "/_webmcp/tools.json").json()["tools"]
         self._tool = next(entry for entry in tools if entry["name"] == tool)
+        self.headers = {}  # sent with every request of the call
         self.id = secrets.token_hex(16)
         self._made = time.monotonic()
 
@@ -29,8 +30,16 @@ class Call:
             worker.url + tool["path"],
             json={"note": query.pop("note")} if "note" in query else None,
             params=query,
-            headers={f"WebMCP-{name}": str(value) for name, value in claim.items()} | (headers or {}),
+            headers={f"WebMCP-{name}": str(value) for name, value in claim.items()}
+            | self.headers
+            | (headers or {}),
         )
+
+    def ask(self, worker):
+        """As the script does before a new write: its requests then name the worker's ledger."""
+        answer = self._site.http.post(worker.url + "/_webmcp/ledger", headers={"WebMCP-Asks": self.id})
+        if ledger := answer.json().get("ledger"):
+            self.headers["WebMCP-Ledger"] = ledger
 
     def resend(self, worker, **options):
         """As the script sends it again: with the time since the first request."""

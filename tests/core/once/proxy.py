@@ -32,13 +32,15 @@ def _page(status):
 class Proxy:
     """The browser's connections are kept alive, since on those Chromium re-sends a POST by itself."""
 
-    def __init__(self, workers, seed=0):
+    def __init__(self, workers, seed=0, strips=None):
         self._ports = itertools.cycle([worker.port for worker in workers])
+        self._strips = strips  # a header that no request keeps
         self._random = random.Random(seed)
         self._tasks = set()
         self._strays = set()
         self.plans = defaultdict(deque)  # for each item, the faults that its next writes meet
         self.outages = {}  # for each item, the fault that all of its writes meet
+        self.asks_to_drop = 0  # how many of the script's next questions about the ledger get no answer
         self.inflicted = Counter()
         self.copies = Counter()
 
@@ -67,6 +69,10 @@ class Proxy:
         writer.close()
 
     def _fault_for(self, request):
+        if self.asks_to_drop and request.startswith(b"POST /_webmcp/ledger"):
+            self.asks_to_drop -= 1
+            self.inflicted["drop the question before the write"] += 1
+            return "drop after"
         if not (match := _ITEM.match(request)):
             return None
         item = match[1].decode()
@@ -83,6 +89,10 @@ class Proxy:
             return b"", False
         if fault == "strip the headers":
             request = re.sub(rb"(?i)\r\nwebmcp-[^\r]*", b"", request)
+        if self._strips:
+            request = re.sub(rb"(?i)\r\n%b:[^\r]*" % self._strips.encode(), b"", request)
+        if fault == "refuse":
+            return _page(429), True
         if fault == "maintenance page":
             return _page(200), True
         if fault in ("drop while running", "drop and deliver late", "deliver twice"):
@@ -98,6 +108,8 @@ class Proxy:
             return answer[: self._random.randrange(1, body_starts)], False
         if fault == "cut in the body":
             return answer[: self._random.randrange(body_starts, len(answer))], False
+        if fault == "refuse after passing on":
+            return _page(429), True
         return _page(502) if fault == "bad gateway" else answer, True
 
     async def _forward(self, request, delay=0):
@@ -115,5 +127,16 @@ class Proxy:
 
 async def _read_message(reader):
     head = await reader.readuntil(_END_OF_HEAD)
+    if b"\r\ntransfer-encoding: chunked" in head.lower():
+        return head + await _read_chunks(reader)
     length = _LENGTH.search(head)
     return head + await reader.readexactly(int(length[1]) if length else 0)
+
+
+async def _read_chunks(reader):
+    chunks, size = b"", None
+    while size != 0:
+        line = await reader.readuntil(b"\r\n")
+        size = int(line, 16)
+        chunks += line + await reader.readexactly(size + 2)
+    return chunks

@@ -12,14 +12,19 @@ from tests.servers import free_port, wait_until
 class RedisServer:
     """It saves nothing unless told to, so a restart empties it."""
 
-    def __init__(self, directory):
-        self._directory, self._port = directory, free_port()
-        self.url = f"redis://127.0.0.1:{self._port}"
-        self.client = redis.Redis.from_url(self.url, retry=None)
+    def __init__(self, directory, *options, program="redis-server", password=None, lines=()):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}"
+        self.client = redis.Redis.from_url(self.url, password=password, retry=None)
+        lines = ["bind 127.0.0.1", f"port {self.port}", 'save ""', f'dir "{directory}"', *lines]
+        if password:
+            lines += [f"requirepass {password}", f"masterauth {password}"]
+        configuration = directory / f"{self.port}.conf"
+        configuration.write_text("\n".join(lines))
+        self._command = list(map(str, [program, configuration, *options]))
 
     def start(self):
-        options = ["--bind", "127.0.0.1", "--port", str(self._port), "--save", "", "--dir", self._directory]
-        self._process = subprocess.Popen(["redis-server", *options], stdout=subprocess.DEVNULL)
+        self._process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL)
         wait_until(self._answers, 60)
 
     def kill(self):

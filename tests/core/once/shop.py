@@ -1,9 +1,6 @@
-"""A shop whose orders are lines in files, so that a test can count them whatever became of the worker."""
+"""A shop with one tool for each way in which a write can go."""
 
 import asyncio
-import os
-import secrets
-import time
 from typing import Annotated
 
 from fastapi import Body, Depends, FastAPI, HTTPException, Response
@@ -13,51 +10,6 @@ from webmcp_sdk import webmcp_tool
 from webmcp_sdk.fastapi import WebMCP
 
 Text = Annotated[str, Body(embed=True)]
-
-
-class Books:
-    """The truth about orders. A test can also hold a write just "before" or "after" it takes effect."""
-
-    def __init__(self, directory):
-        self._directory = directory
-
-    def orders(self, item):
-        return self._lines(f"orders-{item}")
-
-    def add(self, item):
-        receipt = secrets.token_hex(8)
-        self._append(f"orders-{item}", receipt)
-        return receipt
-
-    def hold(self, item, point):
-        (self._directory / f"hold-{point}-{item}").touch()
-
-    def release(self, item, point):
-        (self._directory / f"hold-{point}-{item}").unlink(missing_ok=True)
-
-    def is_held(self, item, point):
-        return (self._directory / f"hold-{point}-{item}").exists()
-
-    def reached(self, item, point):
-        """The process ids of the workers that came to a hold."""
-        return [int(pid) for pid in self._lines(f"reached-{point}-{item}")]
-
-    def arrive(self, item, point):
-        if self.is_held(item, point):
-            self._append(f"reached-{point}-{item}", os.getpid())
-
-    async def pass_through(self, item, point):
-        self.arrive(item, point)
-        while self.is_held(item, point):
-            await asyncio.sleep(0.01)
-
-    def _append(self, name, line):
-        with (self._directory / name).open("a") as file:
-            file.write(f"{line}\n")
-
-    def _lines(self, name):
-        path = self._directory / name
-        return path.read_text().split() if path.exists() else []
 
 
 def customer(call):
@@ -118,12 +70,15 @@ def build(books, description="Order an item.", **settings):
         books.add(item)
         raise HTTPException(409, "Sold out.")
 
+    @app.post("/order_as_member")
+    @webmcp_tool(description="Order, if signed in, which nobody is.")
+    async def order_as_member(item: str):
+        raise HTTPException(401)
+
     @app.post("/order_blocking")
     @webmcp_tool(description="Order, blocking the event loop while held.")
     async def order_blocking(item: str):
-        books.arrive(item, "before")
-        while books.is_held(item, "before"):
-            time.sleep(0.01)
+        books.pass_through_blocking(item, "before")
         return {"receipt": books.add(item)}
 
     @app.post("/place_bet")

@@ -12,7 +12,8 @@ from tests.core.once.shop import customer
 def test_it_holds_no_argument_id_visitor_cookie_or_readable_answer(site):
     (worker,) = site.start(1, visitor=customer)
     call = Call(site, "order_sparingly", "marmalade", note="leave it with the neighbour")
-    answer = call.send(worker, headers={"x-customer": "ada@example.com", "cookie": "session=opensesame"})
+    call.headers = {"x-customer": "ada@example.com", "cookie": "session=opensesame"}
+    answer = call.send(worker)
     contents = site.store.contents()
 
     assert site.store.calls() == 1
