@@ -48,7 +48,7 @@ def site_on(cleanup, tmp_path):
 
 @pytest.fixture(scope="module")
 def valkey():
-    kept = os.pathsep.join([os.environ["PATH"], str(ROOT / ".valkey/bin")])
+    kept = os.pathsep.join([os.environ["PATH"], str(ROOT / ".venv-valkey/bin")])
     program = shutil.which("valkey-server", path=kept)
     assert program, "This test needs valkey-server. .ci/run installs it."
     return program
@@ -128,9 +128,7 @@ def test_sentinels_with_passwords_a_database_and_one_of_them_down(start_redis, s
     new = replica_of(old, start_redis, password="p@ss/word")
     watching = [f"monitor shop 127.0.0.1 {old.port} 1", "auth-pass shop p@ss/word"]
     watching += ["down-after-milliseconds shop 1000", "failover-timeout shop 3000"]
-    sentinel = start_redis(
-        program="redis-sentinel", password="look+out", lines=[f"sentinel {line}" for line in watching]
-    )
+    sentinel = start_redis("--sentinel", password="look+out", lines=[f"sentinel {line}" for line in watching])
     hosts = f"127.0.0.1:{free_port()},127.0.0.1:{sentinel.port}"
     site = site_on(f"redis+sentinel://:p%40ss%2Fword@{hosts}/shop/3?sentinel_password=look+out")
     call = Call(site, "order", "tea")
