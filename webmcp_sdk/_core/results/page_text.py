@@ -87,12 +87,15 @@ class _Writer:
         marks = f"{role} {attributes.get('class') or ''} {attributes.get('id') or ''}".lower()
         if tag in ("html", "body"):
             return kept
-        if "main" in (tag, role) or _ALERT.search(marks) or (tag == "h1" and self._needs_title):
+        is_title = tag == "h1" and self._needs_title and "brand" not in marks and "logo" not in marks
+        if "main" in (tag, role) or _ALERT.search(marks) or is_title:
             return True
         if "pagina" in marks or "pagina" in (attributes.get("aria-label") or "").lower():
             return True
         words = {tag, *marks.split()}
-        return kept and words.isdisjoint(_NAVIGATION) and (in_section or words.isdisjoint(_SURROUNDINGS))
+        # As a class, "header" is as often a card's or a heading's.
+        surrounds = "sidebar" in words or not _SURROUNDINGS.isdisjoint((tag, role, attributes.get("id")))
+        return kept and words.isdisjoint(_NAVIGATION) and (in_section or not surrounds)
 
     def _open(self, node: LexborNode, tag: str, attributes: Attributes, inline: bool) -> bool:
         """Writes what stands around an element's content. Returns whether that content is still to write."""
@@ -107,24 +110,24 @@ class _Writer:
             self._add(f" {text_of(node).strip(chr(10))} ")
             return False
         if tag == "tr":
-            self._pending.append(partial(self._add, f" | {marks}"))
+            self._add(f" {marks} ")
+            self._pending.append(partial(self._add, " | "))
         elif tag in ("td", "th"):
             self._add(f" | {marks} ")
         elif tag == "button" or (tag == "a" and (marks or link_target(attributes))):
             target = link_target(attributes)
-            label = attributes.get("aria-label") or attributes.get("title") or ""
             self._add(" [" if tag == "button" else "[")
             end = "]" + (f"({target})" if target else "") + marks
-            self._pending.append(partial(self._close, len(self._parts), label, end))
+            self._pending.append(partial(self._close, len(self._parts), node, end))
         elif tag == "img":
             self._add(f" {collapsed(attributes.get('alt') or '')} {marks} ")
         elif marks or tag == "label":
             self._add(f" {marks} ")
         return True
 
-    def _close(self, opened_at: int, label: str, end: str) -> None:
-        if len(self._parts) == opened_at:  # an icon
-            self._add(collapsed(label))
+    def _close(self, opened_at: int, node: LexborNode, end: str) -> None:
+        if len(self._parts) == opened_at and (icon := node.css_first("[aria-label], [title]")):
+            self._add(collapsed(icon.attributes.get("aria-label") or icon.attributes.get("title") or ""))
         self._parts.append(end)
 
     def _drop_prefix(self) -> None:
