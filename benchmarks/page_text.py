@@ -2,8 +2,8 @@
 
     python benchmarks/page_text.py
 
-For each shape of page, the CPU time for 16,000 elements over that for 4,000, each the best of five. Linear is 4.
-Exits with 1 if a ratio is over 8.
+For each shape of page, the CPU time for 16,000 elements over that for 4,000, each the best of five.
+Linear is 4. Exits with 1 if a ratio is over 8.
 """
 
 import sys

@@ -199,15 +199,16 @@ def test_result_reads_a_text_attachment_and_exact_numbers():
 
 def test_a_token_goes_to_the_page_and_not_to_the_agent(open_tab):
     tab = open_tab(site(JSONResponse({"token": "abc", "user": "wren"}), result="{user: user}"))
-    tab.page.evaluate("document.addEventListener('webmcp:result', (e) => (window.got = e.detail.response))")
+    tab.js("document.addEventListener('webmcp:result', (e) => (window.got = e.detail.response))")
     assert tab.call("save") == {"user": "wren"}
-    assert tab.page.evaluate("window.got") == {"token": "abc", "user": "wren"}
+    assert tab.js("window.got") == {"token": "abc", "user": "wren"}
 
 
 @pytest.mark.parametrize("option", [{"result": "abs(token)"}, {"extract": {"title": "h1"}}])
-def test_a_broken_option_gives_nothing_away_and_a_write_stays_done(option, caplog):
+def test_a_broken_option_gives_nothing_away_and_a_write_stays_done(option, caplog, open_tab):
     answer = JSONResponse({"token": "sesame"})
-    read, write = call(answer, "look", method="GET", **option), call(answer, **option)
+    read = call(answer, "look", method="GET", **option)
+    write = open_tab(site(answer, **option)).call("save")
     assert failed(read) == ("server_error", "failed")
     assert write["ok"] is True and "isError" not in write
     assert "look" in caplog.text
@@ -242,7 +243,8 @@ def test_a_page_keeps_what_an_agent_can_act_on():
     assert text_of(
         "<header><nav><a href=/>Home</a></nav><p role=alert>Saved.</header><p>Cookies?"
         "<main><h1>Birds</h1><nav><a href=/up>Up</a></nav><table><tr id=bird-7>"
-        "<td><input type=checkbox name=pick value=7><td><div><a href='/birds/7?sectok=abc&tab=2'>Wren</a></div>"
+        "<td><input type=checkbox name=pick value=7>"
+        "<td><div><a href='/birds/7?sectok=abc&tab=2'>Wren</a></div>"
         "<td><button hx-delete=/birds/7 title=Delete><svg></svg></button></table>"
         "<ul><li data-id=3>Milk</ul><form method=post action=/birds><input type=hidden name=id value=7>"
         "<input type=hidden name=_t value=abc><input name=csrf_token value=abc><input name=name value='a  b'>"

@@ -108,7 +108,7 @@ def _detail(body: Any) -> str:
 
 
 def _invalid_input(status: int, body: Any, tool: Tool) -> Answer | None:
-    parts = [body, *body.values()] if isinstance(body, dict) else [body]
+    parts: list[Any] = [body, *body.values()] if isinstance(body, dict) else [body]
     if report := next(filter(_is_validation_report, parts), None):
         return _invalid_arguments(status, report, tool)
     # {field: [messages]}, as from Django REST framework, or under "errors" as from Rails and Laravel.

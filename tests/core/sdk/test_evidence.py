@@ -1,0 +1,81 @@
+"""What an adapter's evidence and the earlier hops of a call make of a response."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from webmcp_sdk._core.declare.definition import define_tool
+from webmcp_sdk._core.declare.tool import Endpoint, Input
+from webmcp_sdk._core.http import Request
+from webmcp_sdk._core.results.answers import answer_for
+from webmcp_sdk._core.results.exchange import Evidence, Exchange
+from webmcp_sdk._core.results.response import Response
+
+SETTINGS = SimpleNamespace(login_paths=("/login", "/staff/login"), csrf=None, max_result_chars=16_000)
+PAGE = b"<!doctype html><p class=done>Hello"
+
+
+def answer(location=None, status=None, body=PAGE, hop=0, settled=False, options=None, **evidence):
+    endpoint = Endpoint("POST", "/add", [Input("form", "qty", {"type": "integer"}, True)])
+    options = {"name": "add", "description": "Add.", "rename": {"quantity": "qty"}, **(options or {})}
+    tool = define_tool(endpoint, None, options)
+    request = Request("GET" if hop else "POST", "", "/add", b"", [(b"cookie", b"session=wren")])
+    headers = [(b"location", location.encode())] if location else [(b"content-type", b"text/html")]
+    response = Response(status or (302 if location else 200), headers)
+    response.add(body, False)
+    seen = Evidence(**{"reached": True} | evidence)
+    made = answer_for(response, Exchange(tool, request, SETTINGS, hop, settled, seen))
+    return made, json.loads(made.text)
+
+
+@pytest.mark.parametrize("location", [None, "/basket"])
+def test_a_forms_errors_and_error_messages_are_failures(location):
+    made, result = answer(location, field_errors={"qty": ["Too many."], "": ["Try again."]})
+    assert (made.code, made.outcome, made.invalid_arguments) == ("invalid_arguments", "failed", ("quantity",))
+    assert result["error"] == "quantity: Too many; Try again."
+    made, result = answer(location, errors=["Sold out"])
+    assert (made.code, made.outcome, result["error"]) == ("rejected", "failed", "Sold out")
+
+
+def test_success_wins_and_messages_reach_the_result():
+    made, result = answer("/basket", options={"success": "redirect"}, errors=["No mail"], messages=["Added"])
+    assert (made.flags, result["extra"]) == (("redirect", "settled"), {"messages": ["No mail", "Added"]})
+    assert answer(messages=["Added"])[1]["messages"] == ["Added"]
+
+
+def test_a_landing_pages_leftovers_do_not_count():
+    assert answer(hop=1, errors=["Old"], field_errors={"qty": ["Old"]})[1] == {
+        "page": "/add",
+        "text": "Hello",
+    }
+
+
+@pytest.mark.parametrize(
+    ("given", "flags"),
+    [
+        ({"location": "/x"}, ("redirect",)),
+        ({"location": "/x", "options": {"errors": ".error"}}, ("redirect", "open")),
+        ({"location": "/x", "options": {"success": "redirect"}, "status": 307}, ("redirect", "open")),
+        ({"location": "/x", "options": {"success": "redirect"}, "reached": False}, ("redirect", "open")),
+        ({"location": "/login", "hop": 1, "settled": True}, ("redirect", "settled")),
+        ({"options": {"success": ".done"}}, ("page", "settled")),
+        ({"body": b"<li>Milk</li>"}, ("page", "fragment")),
+    ],
+)
+def test_flags(given, flags):
+    assert answer(**given)[0].flags == flags
+
+
+@pytest.mark.parametrize("status", [200, 404, 500])
+def test_a_settled_call_stays_a_success(status):
+    made, result = answer(status=status, hop=1, settled=True, options={"errors": ".done"})
+    assert (made.outcome, result["page"]) == ("ok", "/add")
+
+
+@pytest.mark.parametrize(
+    ("evidence", "outcome"),
+    [({}, "unknown"), ({"reached": False}, "failed"), ({"raised": PermissionError()}, "failed")],
+)
+def test_a_guards_redirect_to_sign_in_is_a_refusal_also_with_a_session(evidence, outcome):
+    assert answer("/staff/login", **evidence)[0].outcome == outcome
