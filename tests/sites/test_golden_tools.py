@@ -65,9 +65,7 @@ def test_no_description_or_schema_gives_an_answer_away(make, name, seed):
     site = make(name, seed=seed)
     with Agent(site):
         # Every tool, whoever it is offered to and on whatever page.
-        tools = [
-            tool.definition for tool in site.app.state.webmcp._discover().services.catalog.tools.values()
-        ]
+        tools = [tool.definition for tool in site.app.state.webmcp._site().catalog.tools.values()]
     text = "\n".join(prose([[tool["description"], tool["inputSchema"]] for tool in tools]))
     answers = {task.id: expected_answers(task, site.facts) for task in golden_task_files([name])[name].tasks}
     assert any(answers.values())

@@ -6,6 +6,13 @@ from dataclasses import dataclass
 # Names are in lower case.
 Headers = list[tuple[bytes, bytes]]
 
+# For shared caches that are set up to ignore Cache-Control.
+NO_SHARED_CACHE = [
+    (b"x-accel-expires", b"0"),
+    (b"surrogate-control", b"no-store"),
+    (b"cdn-cache-control", b"no-store"),
+]
+
 
 def header(headers: Iterable[tuple[bytes, bytes]], name: bytes) -> bytes:
     """The first value of a header, or nothing."""
@@ -28,6 +35,17 @@ class Request:
         return header(self.headers, name)
 
 
+def lower_cased(headers: Iterable[tuple[bytes, bytes]]) -> Headers:
+    """Servers accept capitals in a response's header names, and apps such as Django's send them."""
+    return [(name.lower(), value) for name, value in headers]
+
+
+def varying(headers: Headers, names: bytes) -> Headers:
+    """With more names in `Vary`. It stays one line, since some caches read only one."""
+    values = [value for name, value in headers if name == b"vary"]
+    return [*(pair for pair in headers if pair[0] != b"vary"), (b"vary", b", ".join([*values, names]))]
+
+
 @dataclass(slots=True)
 class Reply:
     """A whole response that the SDK gives itself."""
@@ -35,6 +53,10 @@ class Reply:
     status: int
     headers: Headers
     body: bytes = b""
+
+    def sized_headers(self) -> Headers:
+        has_body = self.status not in (204, 304)
+        return [*self.headers, (b"content-length", b"%d" % len(self.body))] if has_body else self.headers
 
 
 def text_reply(status: int, text: str) -> Reply:

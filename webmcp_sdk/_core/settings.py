@@ -1,48 +1,44 @@
-"""A site's settings, as the core needs them from a framework's adapter."""
+"""A site's settings, checked."""
 
-from collections.abc import Awaitable, Callable
+import re
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from webmcp_sdk._core.call.context import ToolCall
 from webmcp_sdk._core.declare.csrf import Csrf
 from webmcp_sdk._core.faults import log_fault
 
-Policy = Callable[[ToolCall], str | Awaitable[str | None] | None]
-Visitor = Callable[[ToolCall], object]
-
 MIN_RESULT_CHARS = 200
 
+_ORIGIN = re.compile(r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d+)?/?")
 
-@dataclass(slots=True)
+
+@dataclass(slots=True, kw_only=True)
 class Settings:
-    inject: bool
-    csrf: Csrf | None
-    login_path: str | None
-    policy: Policy | None
-    visitor: Visitor | None
-    max_result_chars: int
-    origin_trial: str | None
-    enabled: bool | Callable[[], bool]
-    service_name: str | None
+    inject: bool = True
+    csrf: Csrf | None = None
+    login_paths: tuple[str, ...] = ()  # where the site sends those who must sign in; each may hold a query
+    origins: tuple[str, ...] = ()
+    policy: Callable[[Any], str | Awaitable[str | None] | None] | None = None
+    visitor: Callable[[Any], object] | None = None
+    max_result_chars: int = 16_000
+    origin_trial: str = ""
+    enabled: bool | Callable[[], bool] = True
+    service_name: str | None = None
 
     def __post_init__(self) -> None:
         if self.csrf is not None and not isinstance(self.csrf, Csrf):
             raise TypeError(
                 'csrf takes a webmcp_sdk.Csrf, such as Csrf(cookie="csrftoken", header="X-CSRF").'
             )
-        if self.login_path is not None and not self.login_path.startswith("/"):
-            raise ValueError(f'login_path is a path such as "/login", not {self.login_path!r}.')
+        for path in self.login_paths:
+            if not path.startswith("/"):
+                raise ValueError(f'login_path is a path such as "/login", not {path!r}.')
+        self.origins = tuple(map(_as_browsers_send_it, self.origins))
         if self.max_result_chars < MIN_RESULT_CHARS:
             raise ValueError(f"max_result_chars must be at least {MIN_RESULT_CHARS}.")
-        if self.origin_trial is not None:
-            self.origin_trial = self.origin_trial.strip()
-            if not (self.origin_trial.isascii() and self.origin_trial.isprintable()):
-                raise ValueError("origin_trial is the token that Chrome issued: one line of base64.")
-
-    @property
-    def login_paths(self) -> tuple[str, ...]:
-        """Where the site sends those who must sign in. Each may hold a query."""
-        return (self.login_path,) if self.login_path else ()
+        if not (self.origin_trial.isascii() and self.origin_trial.isprintable()):
+            raise ValueError("origin_trial is the token that the browser's maker issued: one line of base64.")
 
     def is_enabled(self) -> bool:
         try:
@@ -50,3 +46,17 @@ class Settings:
         except Exception:
             log_fault("WebMCP(enabled=...) raised, so the tools are off.")
             return False
+
+
+def several(value: str | Sequence[str] | None) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else tuple(value or ())
+
+
+def _as_browsers_send_it(origin: str) -> str:
+    match = _ORIGIN.fullmatch(origin.strip().lower())
+    if match is None:
+        raise ValueError(
+            f'origins takes origins such as "https://app.example.com", with no path or "*", not {origin!r}.'
+        )
+    is_usual_port = (match[1], match[3]) in (("http", ":80"), ("https", ":443"))
+    return f"{match[1]}://{match[2]}{'' if is_usual_port else match[3] or ''}"

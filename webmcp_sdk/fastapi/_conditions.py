@@ -8,13 +8,12 @@ from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import FastAPIError
 from fastapi.routing import APIRoute
 
-from webmcp_sdk._asgi import Message, Scope
-from webmcp_sdk._core.declare.mistakes import Unworkable
-from webmcp_sdk._core.faults import log_fault
+from webmcp_sdk._core.declare.definition import Unworkable
+from webmcp_sdk._drivers.asgi.messages import Message, bodiless
 from webmcp_sdk.fastapi._inputs import flattened
+from webmcp_sdk.starlette._gate import HANDLERS
 
 _VERDICT = "webmcp.verdict"
-_HANDLERS = "starlette.exception_handlers"
 
 
 class Condition:
@@ -39,17 +38,14 @@ class Condition:
                         + (", in a def." if self._name == "<lambda>" else ".")
                     )
 
-    async def holds(self, scope: Scope) -> bool:
+    async def holds(self, request: Request) -> bool:
+        scope = request.scope
         # The same bare request whether tools are being listed or called, so that both get the same verdict.
         asked = {**scope, "method": "GET", "query_string": b"", "path_params": {}}
         # An exception that the host handles, such as HTTPException, means no. Its handler must not run:
         # it may flash "Please sign in", or use up messages on an error page that nobody sees.
-        asked[_HANDLERS] = [dict.fromkeys(table, _no_verdict) for table in scope.get(_HANDLERS, ({}, {}))]
-        try:
-            await self._route.app(asked, empty_request, discard)
-        except Exception:
-            log_fault("when=%s raised, so its tools are not offered.", self._name)
-            return False
+        asked[HANDLERS] = [dict.fromkeys(table, _no_verdict) for table in scope.get(HANDLERS, ({}, {}))]
+        await self._route.app(asked, bodiless(), _discard)
         return bool(asked.get(_VERDICT))
 
 
@@ -67,9 +63,5 @@ def _check_can_hold(when: Callable[..., Any], name: str) -> None:
         )
 
 
-async def empty_request() -> Message:
-    return {"type": "http.request", "body": b"", "more_body": False}
-
-
-async def discard(message: Message) -> None:
+async def _discard(message: Message) -> None:
     pass

@@ -16,8 +16,9 @@ from webmcp_sdk._core.declare.mistakes import Unworkable, defining
 from webmcp_sdk._core.declare.options import ToolOptions, decorated, innermost, options_of
 from webmcp_sdk._core.declare.tool import Endpoint, Input, Tool
 from webmcp_sdk._core.faults import logger
+from webmcp_sdk._drivers.base import OWN_WEBMCP
 from webmcp_sdk.starlette._paths import PARAMETER, path_schemas, plain_path
-from webmcp_sdk.starlette._routes import METHODS, OWN_WEBMCP, Route, Table, serving, walk
+from webmcp_sdk.starlette._routes import METHODS, Route, Table, serving, walk
 
 # Stand-ins for an exposed path's placeholders, one for each kind of convertor.
 _SAMPLES = {"str": "sample-{:03}", "int": "90807{:03}", "uuid": "00000000-0000-4000-8000-{:012}"}

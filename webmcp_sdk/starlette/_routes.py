@@ -12,9 +12,8 @@ from starlette.endpoints import HTTPEndpoint
 from starlette.routing import Host, Match, Mount, Router, WebSocketRoute
 from starlette.types import Scope
 
+from webmcp_sdk._drivers.base import OWN_WEBMCP
 from webmcp_sdk.starlette._paths import PathIndex, plain_path
-
-OWN_WEBMCP = "_webmcp_sdk"  # the attribute of an app's state that holds its WebMCP
 
 # Of a route's several methods, a write is the safe reading: it is never re-sent unguarded.
 METHODS = ("POST", "PUT", "PATCH", "DELETE", "GET")

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import subprocess
 import sys
 from datetime import datetime
@@ -14,7 +15,7 @@ from fastapi.staticfiles import StaticFiles
 from fastapi.testclient import TestClient
 from pydantic import BaseModel, SecretStr
 
-from tests.core.sdk.apps import Site
+from tests.core.sdk.apps import PAGE, Site
 from webmcp_sdk import Csrf, ToolDefinitionError, webmcp_tool
 from webmcp_sdk.fastapi import WebMCP
 from webmcp_sdk.testing import ToolClient
@@ -242,11 +243,14 @@ def a_dangling_reference(app):
         (a_dangling_reference, "pick.*points at nothing"),
     ],
 )
-def test_where_no_lifespan_runs_the_first_request_raises(declare, reason):
+def test_where_no_lifespan_runs_people_are_served_and_the_log_has_the_mistake(declare, reason, caplog):
     app = Site()
     declare(app)
+    client = TestClient(app)
+    assert (client.get("/").text, client.get("/_webmcp/tools.json").json()) == (PAGE, {"tools": []})
+    assert re.search(reason, caplog.text)
     with pytest.raises(ToolDefinitionError, match=reason):
-        TestClient(app).get("/")
+        tools_of(app)
 
 
 def test_a_header_that_something_supplies_is_no_argument():
@@ -288,7 +292,7 @@ def test_importing_the_sdk_loads_little():
     program = f"""
 import sys, webmcp_sdk
 assert not {{"fastapi", "starlette"}} & set(sys.modules)
-import webmcp_sdk._drivers.asgi
+import webmcp_sdk._drivers.asgi.middleware, webmcp_sdk._drivers.wsgi
 assert not {{"fastapi", "starlette"}} & set(sys.modules)
 import webmcp_sdk.fastapi
 print([name for name in sys.modules if name.startswith({heavy})])

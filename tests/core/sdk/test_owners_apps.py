@@ -74,8 +74,8 @@ def require_login() -> None:
     ],
 )
 def test_a_slip_in_the_decorator_names_its_fix(options, advice):
-    with pytest.raises(ToolDefinitionError, match=advice):
-        TestClient(site_with(**options)).get("/")
+    with pytest.raises(ToolDefinitionError, match=advice), TestClient(site_with(**options)):
+        pass
 
 
 def test_a_slip_in_the_settings_names_its_fix():

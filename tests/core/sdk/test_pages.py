@@ -37,10 +37,14 @@ def fetch(response, headers=None, **options):
     "page",
     [
         b"<!DOCTYPE html>\n<html lang=en>\n<HEAD>|<base href='//cdn.example/'></head><body>x",
-        b"<!doctype html>|<title>No head</title><header>x</header>",
+        b"<!doctype html><title>No head</title>|<header>x</header>",
         b"\xef\xbb\xbf<!-- <head> --><!doctype html><html data-x='a>b'>|<body>caf\xe9",
         b'<?xml version="1.0"?><html><!-- x --><head profile="a">|</head>',
         b"<html>|",
+        b"<html><head><meta charset=utf-8><base href=/><script>'</head>'</script><!-- x --><link>| </head>",
+        b"<html><head><style>a>b{}</style>|<script><!--<script></script>--></script></head>",
+        b"<html><head><link>|<meta http-equiv=Content-Security-Policy content=\"script-src 'none'\">",
+        b'<html><head><meta http-equiv=content-security-policy content="default-src &#x27;self&#x27;">|<p>',
     ],
 )
 def test_a_whole_page_gets_one_tag_however_it_is_streamed(page, chunk):
@@ -56,7 +60,9 @@ def test_other_encodings_stay_intact(encoding):
     _, body = fetch(
         Response(page.encode(encoding), media_type=f"text/html; charset={encoding.replace('-be', 'be')}")
     )
-    assert TAG.sub(b"|", body.decode(encoding).encode()).decode() == page.replace("<head>", "<head>|")
+    assert TAG.sub(b"|", body.decode(encoding).encode()).decode() == (
+        page.replace("<head>", "<head>|") if "16" in encoding else page + "|"
+    )
 
 
 @pytest.mark.parametrize("streamed", [False, True])
@@ -79,7 +85,7 @@ def test_compressed_pages(coding, pack, unpack, streamed):
     )
     answered, body = fetch(response, {"Accept-Encoding": coding})
     assert answered["content-encoding"] == coding
-    assert TAG.sub(b"|", unpack(body)).decode() == PAGE.replace("<head>", "<head>|")
+    assert TAG.sub(b"|", unpack(body)).decode() == PAGE.replace("</head>", "|</head>")
 
 
 @pytest.mark.parametrize(

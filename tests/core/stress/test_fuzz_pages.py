@@ -26,7 +26,8 @@ MARKUP = [
     "<!doctype html>", "<!DOCTYPE html PUBLIC 'a'>", "<html>", "<HTML lang=en>", "<html a='>' b=c/>",
     "<head>", '<head id="a>b">', "<head\nclass=x>", "<head/>", "</head>", "<header>", "<body class=b>",
     " ", "\n", "<!-- <head> -->", "<!-->", "<!--a--!>", "<![endif]>", "<?xml v?>", "</p>", "<p>", "text",
-    "<title>t</title>", "<frameset>", "<meta charset=utf-8>",
+    "<title>t</title>", "<frameset>", "<meta charset=utf-8>", "<base href=/>",
+    "<script>", "</script>", "<style>", "</style>", "<title>", "<link ",
     "<html", "<head ", "<!--", "<", ">", "=", '"', "'",
 ]  # fmt: skip
 

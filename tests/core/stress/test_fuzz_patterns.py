@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.core.sdk.apps import PAGE, Site
-from tests.core.stress.wire import request
 from webmcp_sdk import ToolDefinitionError, webmcp_tool
 from webmcp_sdk.testing import ToolClient
 
@@ -53,7 +52,8 @@ def site_with(patterns):
 
 def is_accepted(pattern):
     try:
-        return request(site_with([pattern]), "/_webmcp/tools.js").status == 200
+        with ToolClient(site_with([pattern])) as client:
+            return client.http.get("/_webmcp/tools.js").status_code == 200
     except ToolDefinitionError as error:
         assert repr(pattern) in str(error)
         return False

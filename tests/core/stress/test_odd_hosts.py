@@ -15,7 +15,7 @@ from tests.core.stress.wire import HTML, NAVIGATION, Pages, claim, request
 from webmcp_sdk import webmcp_tool
 
 BYTES = PAGE.encode()
-MARKED = BYTES.replace(b"<head>", b"<head>|")
+MARKED = BYTES.replace(b"</head>", b"|</head>")
 pages = Pages()
 
 

@@ -1,83 +1,79 @@
-"""The owner's own rules for a call: `policy` and `rate_limit`.
+"""The owner's rules for a call, in their order: `when`, `policy`, `rate_limit`."""
 
-An adapter applies them inside the host's middleware, where the request has its session and its user.
-"""
-
-import asyncio
-import inspect
 import math
-from collections.abc import Callable
-from typing import Any
+from urllib.parse import parse_qsl
 
-from webmcp_sdk._asgi import Scope
-from webmcp_sdk._core.call.answer import Answer, refusal
+from webmcp_sdk._core.call.answer import Answer, Refuser, refusal
 from webmcp_sdk._core.call.context import ToolCall
 from webmcp_sdk._core.declare.tool import RateLimit, Tool
 from webmcp_sdk._core.faults import log_fault
+from webmcp_sdk._core.gate import Gate, holds
+from webmcp_sdk._core.http import Request
 from webmcp_sdk._core.settings import Settings
-from webmcp_sdk._drivers.store.store import Store, StoreDown
+from webmcp_sdk._core.steps import Flow, Run, StoreDown, UseStore
 
-SCOPE_KEY = "webmcp.admission"
+
+def is_on_route(tool: Tool, request: Request) -> bool:
+    """By the request alone. The adapter's gate confirms that routing agrees."""
+    assert tool.endpoint is not None
+    if not tool.path_pattern.fullmatch(request.path):
+        return False
+    if not tool.endpoint.query:
+        return True
+    wanted = dict(tool.endpoint.query)
+    sent = parse_qsl(request.query.decode("latin-1"), keep_blank_values=True)
+    return {pair for pair in sent if pair[0] in wanted} == set(wanted.items())
+
+
+def judge(tool: Tool, call: ToolCall, gate: Gate, settings: Settings) -> Flow[Answer | None]:
+    """The refusal, if there is one."""
+    if not (yield from holds(gate, tool)):
+        message = f"{tool.name} is not offered to this visitor right now. List the tools again."
+        return refusal(403, "unavailable", message, "stale", by="when")
+    try:
+        reason = settings.policy and (yield Run(settings.policy, (call,)))
+        if reason is False or (reason and reason is not True):
+            return refusal(
+                403, "forbidden", str(reason or "The site's policy refuses this call."), by="policy"
+            )
+        if tool.rate_limit is None:
+            return None
+        visitor = settings.visitor and (yield Run(settings.visitor, (call,)))
+    except Exception:
+        log_fault("The WebMCP policy or visitor hook raised, so the call was refused.")
+        return could_not_judge("policy")
+    who = f"address {gate.address}" if visitor is None else f"visitor {visitor}"
+    return (yield from _count(tool, tool.rate_limit, f"{settings.service_name} {tool.name}", who))
+
+
+def _count(tool: Tool, limit: RateLimit, subject: str, who: str) -> Flow[Answer | None]:
+    try:
+        # A read goes on without its limit, so it need not wait for a store that has just failed.
+        counted = (f"{subject} {limit.seconds} {who}", limit.seconds, tool.read_only)
+        calls, seconds_left = yield UseStore("count", counted)
+    except StoreDown:
+        return None if tool.read_only else store_down()
+    if calls <= limit.calls:
+        return None
+    wait = max(math.ceil(seconds_left), 1)
+    message = f"Too many calls of {tool.name}. Retry in {wait} seconds."
+    answer = refusal(429, "rate_limited", message, by="rate_limit")
+    answer.headers.append((b"retry-after", b"%d" % wait))
+    return answer
 
 
 def store_down() -> Answer:
-    return refusal(503, "unavailable", "The site cannot take writes safely right now. Try again later.")
+    message = "The site cannot take writes safely right now. Try again later."
+    return refusal(503, "unavailable", message, by="sdk")
 
 
-def not_offered(tool: Tool) -> Answer:
-    message = f"{tool.name} is not offered to this visitor right now. List the tools again."
-    return refusal(403, "unavailable", message, "stale")
+def could_not_judge(by: Refuser) -> Answer:
+    return refusal(500, "server_error", "The site failed before running the call. Try again later.", by=by)
 
 
 def wrong_route(tool: Tool) -> Answer:
     names = tuple(name for name, source in tool.arguments.items() if source.place == "path")
     message = f"{', '.join(names) or 'The request'}: this does not lead to {tool.name}. Give another value."
-    answer = refusal(400, "invalid_arguments", message)
+    answer = refusal(400, "invalid_arguments", message, by="sdk")
     answer.invalid_arguments = names
     return answer
-
-
-class Admission:
-    """Travels in the request's scope. A refusal left here replaces the response."""
-
-    __slots__ = ("_call", "_settings", "_store", "refusal", "tool")
-
-    def __init__(self, tool: Tool, call: ToolCall, settings: Settings, store: Store) -> None:
-        self.tool, self._call, self._settings, self._store = tool, call, settings, store
-        self.refusal: Answer | None = None
-
-    async def govern(self, scope: Scope, request: Any) -> Answer | None:
-        self._call._request = request
-        try:
-            if self._settings.policy:
-                reason = await _ask(self._settings.policy, self._call)
-                if reason is False or (reason and reason is not True):
-                    return refusal(403, "forbidden", str(reason or "The site's policy refuses this call."))
-            return await self._count(self.tool.rate_limit, scope) if self.tool.rate_limit else None
-        except Exception:
-            log_fault("The WebMCP policy or visitor hook raised, so the call was refused.")
-            return refusal(500, "server_error", "The site failed before running the call. Try again later.")
-
-    async def _count(self, limit: RateLimit, scope: Scope) -> Answer | None:
-        if self.tool.read_only and self._store.failed_lately:
-            return None
-        visitor = self._settings.visitor and await _ask(self._settings.visitor, self._call)
-        address = (scope.get("client") or ("",))[0]
-        who = f"address {address}" if visitor is None else f"visitor {visitor}"
-        try:
-            name = f"{self._settings.service_name} {self.tool.name} {limit.seconds} {who}"
-            calls, seconds_left = await self._store.count(name, limit.seconds)
-        except StoreDown:
-            return None if self.tool.read_only else store_down()
-        if calls <= limit.calls:
-            return None
-        wait = max(math.ceil(seconds_left), 1)
-        answer = refusal(429, "rate_limited", f"Too many calls of {self.tool.name}. Retry in {wait} seconds.")
-        answer.headers.append((b"retry-after", b"%d" % wait))
-        return answer
-
-
-async def _ask(hook: Callable[[ToolCall], Any], call: ToolCall) -> Any:
-    """A plain function may block, so it runs in a thread, as a plain endpoint does."""
-    verdict = hook(call) if inspect.iscoroutinefunction(hook) else await asyncio.to_thread(hook, call)
-    return await verdict if inspect.isawaitable(verdict) else verdict

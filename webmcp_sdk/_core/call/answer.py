@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
-from webmcp_sdk._core.http import Headers, Reply
+from webmcp_sdk._core.http import NO_SHARED_CACHE, Headers, Reply, varying
 
 Code = Literal[
     "invalid_arguments", "unauthenticated", "forbidden", "not_found", "conflict", "rejected", "rate_limited",
@@ -17,6 +17,7 @@ Flag = Literal[
     "replay",  # the answer to an earlier call by the agent
     "stale",  # the page's tools are out of date
     "unsure",  # the ledger is out of reach, and an earlier copy of the request may have run: ask again
+    "elsewhere",  # with "unsure": the call belongs to another host's ledger
     "mismatch",  # the call id was first used for another request
     "open",  # with "redirect": the landing page decides the outcome, and its request records the call
     "settled",  # with "redirect": the call is a success, whatever becomes of the landing page
@@ -29,9 +30,10 @@ CHECK_FIRST = "It may have taken effect: check before repeating it."
 
 _FIXED_HEADERS = [
     (b"content-type", b"application/json"),
+    (b"x-content-type-options", b"nosniff"),
     # The URL is shared with people's requests, so no cache may keep this.
     (b"cache-control", b"no-store"),
-    (b"x-content-type-options", b"nosniff"),
+    *NO_SHARED_CACHE,
 ]
 _encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
 
@@ -50,17 +52,25 @@ class Answer:
     refused_by: Refuser | None = None
     endpoint_status: int | None = None  # the status that the app answered with, if it did
     exception: str | None = None  # the class of what the app raised
+    # With the flag "open": what the record needs, for the request that will fetch the landing page.
+    handover: dict[str, Any] | None = None
 
-    def reply(self) -> Reply:
+    def reply(self, call_id: str = "") -> Reply:
         words: list[str] = [self.outcome, *self.flags]
         text = self.text
         if self.for_page is not None:
             words.append("split")
             text = f'{{"result":{text},"response":{self.for_page}}}'
-        if self.headers and any(name == b"set-cookie" for name, _ in self.headers):
+        own = dict(self.headers)
+        if b"set-cookie" in own:
             words.append("cookies")
         # First, because Chromium takes a response that is cut inside its headers for a whole one.
-        headers = [(b"webmcp-answer", " ".join(words).encode()), *self.headers, *_FIXED_HEADERS]
+        headers = [(b"webmcp-answer", " ".join(words).encode())]
+        if call_id:  # so that the script notices a cache that obeys nothing
+            headers.append((b"webmcp-for", call_id[:8].encode()))
+        # A service worker's cache heeds only Vary.
+        headers += varying(self.headers, b"WebMCP-Call")
+        headers += [pair for pair in _FIXED_HEADERS if pair[0] not in own]
         return Reply(self.status, headers, text.encode("utf-8", "replace"))
 
 
@@ -73,9 +83,11 @@ def failure(status: int, code: Code, outcome: Outcome, message: str, *flags: Fla
     return Answer(status, compact(result), outcome, code, flags)
 
 
-def refusal(status: int, code: Code, message: str, *flags: Flag) -> Answer:
+def refusal(status: int, code: Code, message: str, *flags: Flag, by: Refuser | None = None) -> Answer:
     """The endpoint certainly did not run."""
-    return failure(status, code, "not_dispatched", message, *flags)
+    answer = failure(status, code, "not_dispatched", message, *flags)
+    answer.refused_by = by
+    return answer
 
 
 def broken(status: int, code: Code, reason: str, read_only: bool) -> Answer:

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from webmcp_sdk._asgi import Headers
 from webmcp_sdk._core.declare.tool import TOOL_NAME
+from webmcp_sdk._core.http import Headers
 
 CALL_ID = r"^[A-Za-z0-9_-]{22,64}$"  # long enough to be unguessable
 JOURNEY_ID = r"^[A-Za-z0-9_-]{1,64}$"
@@ -18,7 +18,13 @@ _REQUIRED = {
     b"webmcp-index": r"^[0-9]{1,9}$",
     b"webmcp-page": PAGE_PATH,
 }
-_OPTIONAL = {b"webmcp-age": r"^[0-9]{1,9}$", b"webmcp-hop": r"^[1-9]$"}
+_OPTIONAL = {
+    b"webmcp-age": r"^[0-9]{1,9}$",
+    b"webmcp-hop": r"^[1-9]$",
+    b"webmcp-settled": r"^1$",
+    b"webmcp-ledger": r"^[0-9a-f]{16}$",
+    b"webmcp-digest": r"^[0-9a-f]{64}$",
+}
 _PATTERNS = {name: re.compile(pattern.encode()) for name, pattern in (_REQUIRED | _OPTIONAL).items()}
 
 CALL_HEADERS = frozenset(_PATTERNS)
@@ -40,6 +46,9 @@ class Claim:
     page: str
     age: float | None  # seconds since the id was first sent; None when the script expects no ledger
     hop: int  # how many redirects the script has followed
+    settled: bool = False  # an earlier hop has shown the call to be a success
+    ledger: str | None = None  # the only ledger under which the call may run
+    digest: str | None = None  # of the agent's arguments, where the body holds more than those
 
     @property
     def attempt(self) -> str:
@@ -68,6 +77,9 @@ def parse_claim(headers: Headers) -> Claim:
             found[b"webmcp-page"],
             int(found[b"webmcp-age"]) / 1000 if b"webmcp-age" in found else None,
             int(found.get(b"webmcp-hop", 0)),
+            b"webmcp-settled" in found,
+            found.get(b"webmcp-ledger"),
+            found.get(b"webmcp-digest"),
         )
     except KeyError as missing:
         raise MalformedHeaders(f"The {missing.args[0].decode()} header is missing.") from None

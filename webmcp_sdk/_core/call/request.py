@@ -2,84 +2,121 @@
 
 import json
 import re
+from email import message_from_bytes, policy
 from itertools import accumulate
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, quote_plus
 
-from webmcp_sdk._asgi import Scope, header, route_path
 from webmcp_sdk._core.call.answer import Answer, refusal
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, Tool
+from webmcp_sdk._core.http import Request
 
 # The script holds arguments to the same limits, before any request.
 MAX_ARGUMENT_BYTES = 256_000
 MAX_NESTING = 32
+# A framework may refuse a form with more fields unread, so we do not parse it on our own account either.
+_MANY_FIELDS = 500
 
 _JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
-def over_limits(scope: Scope, body: bytes) -> Answer | None:
-    if len(body) + len(scope["query_string"]) > MAX_ARGUMENT_BYTES:
-        return refusal(
-            413, "invalid_arguments", f"The arguments exceed {MAX_ARGUMENT_BYTES} bytes: send less."
-        )
-    if body.count(b"[") + body.count(b"{") > MAX_NESTING and not _is_form(scope):
+def over_limits(tool: Tool, request: Request) -> Answer | None:
+    body = request.body
+    if len(body) + len(request.query) > MAX_ARGUMENT_BYTES and not tool.has_own_body:
+        message = f"The arguments exceed {MAX_ARGUMENT_BYTES} bytes: send less."
+        return refusal(413, "invalid_arguments", message, by="sdk")
+    if body.count(b"[") + body.count(b"{") > MAX_NESTING and _encoding(request) == "json":
         brackets = _JSON_STRING.sub(b"", body).translate(None, _NOT_BRACKETS)
         if max(accumulate(1 if bracket in b"[{" else -1 for bracket in brackets), default=0) > MAX_NESTING:
-            return refusal(400, "invalid_arguments", f"The arguments nest deeper than {MAX_NESTING} levels.")
+            message = f"The arguments nest deeper than {MAX_NESTING} levels."
+            return refusal(400, "invalid_arguments", message, by="sdk")
     return None
 
 
-def identity(tool_name: str, scope: Scope, body: bytes, csrf_field: str | None) -> bytes:
+def has_many_fields(request: Request) -> bool:
+    encoding = _encoding(request)
+    fields = request.query.count(b"&")
+    if encoding == "form":
+        fields += request.body.count(b"&")
+    elif encoding == "multipart":
+        fields += 10 * request.body.count(b"\r\n--")  # a part costs as much as ten pairs
+    return fields > _MANY_FIELDS
+
+
+def identity(tool_name: str, request: Request, csrf_field: str | None) -> bytes:
     """Equal for two requests that ask for the same thing, whatever their key order and CSRF token."""
-    parts = [_query(scope), _body(scope, body)]
+    start = [tool_name, request.method, request.path]
+    if has_many_fields(request):  # the script keeps their order
+        sent = b"&%s&#&%s" % (request.query, request.body)
+        token = b"&%s=[^&]*" % re.escape(quote_plus(csrf_field or "#").encode())
+        return json.dumps(start).encode() + re.sub(token, b"", sent)
+    parts = [_pairs(request.query), _body(request)]
     for part in parts:
         if csrf_field and isinstance(part, dict):
             part.pop(csrf_field, None)
-    return json.dumps([tool_name, scope["method"], route_path(scope), *parts], sort_keys=True).encode()
+    return json.dumps([*start, *parts], sort_keys=True).encode()
 
 
-def arguments_of(tool: Tool, scope: Scope, body: bytes) -> dict[str, Any]:
+def arguments_of(tool: Tool, request: Request) -> dict[str, Any]:
     """The request's values under their argument names. Values from a URL or a form are text."""
     assert tool.endpoint is not None
-    match = tool.path_pattern.fullmatch(route_path(scope))
+    match = tool.path_pattern.fullmatch(request.path)
     names = [placeholder[1] for placeholder in PLACEHOLDER.finditer(tool.endpoint.path)]
-    parsed = _body(scope, body)
+    parsed = _body(request)
     fields = parsed if isinstance(parsed, dict) else {}
     places = {
         "path": dict(zip(names, match.groups(), strict=True)) if match else {},
-        "query": _query(scope),
+        "query": _pairs(request.query),
         "json": fields,
         "form": fields,
     }
-    return {
+    arguments = {
         name: parsed if source.place == "body" else places[source.place][source.wire_name]
         for name, source in tool.arguments.items()
-        if (body if source.place == "body" else source.wire_name in places[source.place])
+        if (request.body if source.place == "body" else source.wire_name in places.get(source.place, ()))
     }
+    # Such a tool's fields are known only for a visitor.
+    return {**places["query"], **fields, **arguments} if tool.form_for else arguments
 
 
-def _is_form(scope: Scope) -> bool:
-    return header(scope["headers"], b"content-type").startswith(b"application/x-www-form-urlencoded")
+def _encoding(request: Request) -> str:
+    content_type = request.header(b"content-type")
+    if content_type.startswith(b"application/x-www-form-urlencoded"):
+        return "form"
+    if content_type.startswith(b"multipart/"):
+        return "multipart"
+    return "text" if content_type.startswith(b"text/") else "json"
 
 
-def _query(scope: Scope) -> dict[str, Any]:
-    return _pairs(scope["query_string"])
-
-
-def _body(scope: Scope, body: bytes) -> Any:
-    if not body or _is_form(scope):
+def _body(request: Request) -> Any:
+    body, encoding = request.body, _encoding(request)
+    if not body or encoding == "form":
         return _pairs(body)
+    if encoding == "multipart":
+        head = b"content-type: %s\r\n\r\n" % request.header(b"content-type")
+        parts: list[Any] = list(message_from_bytes(head + body, policy=policy.HTTP).iter_parts())
+        return _grouped(
+            (part.get_param("name", "", "content-disposition"), _text(part.get_payload(decode=True) or b""))
+            for part in parts
+            if part.get_filename() is None
+        )
     try:
-        return json.loads(body)
+        return json.loads(body) if encoding == "json" else _text(body)
     except (ValueError, RecursionError):
         return body.decode("latin-1")
 
 
+def _text(data: bytes) -> str:
+    return data.decode("utf-8", "replace")
+
+
 def _pairs(encoded: bytes) -> dict[str, Any]:
-    if not encoded:
-        return {}
+    return _grouped(parse_qsl(encoded.decode("latin-1"), keep_blank_values=True)) if encoded else {}
+
+
+def _grouped(pairs: Any) -> dict[str, Any]:
     values: dict[str, list[str]] = {}
-    for key, value in parse_qsl(encoded.decode("latin-1"), keep_blank_values=True):
+    for key, value in pairs:
         values.setdefault(key, []).append(value)
     return {key: items[0] if len(items) == 1 else items for key, items in values.items()}

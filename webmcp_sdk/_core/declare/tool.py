@@ -121,6 +121,10 @@ class Tool:
         return compile_path(self.endpoint.path)
 
     @property
+    def origin(self) -> str:
+        return f"{self.endpoint.method} {self.endpoint.path}" if self.endpoint else "a client tool"
+
+    @property
     def has_own_body(self) -> bool:
         """The body holds more than the agent's arguments: a form's other values, or a person's file."""
         return "formPage" in self.definition or "uploads" in self.definition

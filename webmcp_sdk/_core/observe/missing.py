@@ -1,10 +1,12 @@
 """The built-in tool through which agents say what they could not do."""
 
-from webmcp_sdk._asgi import Receive, Scope, Send, respond, respond_text
-from webmcp_sdk._core.call.context import current_call
+from typing import Any
+
+from webmcp_sdk._core.call.answer import Answer, compact, failure
 from webmcp_sdk._core.declare.definition import define_tool
 from webmcp_sdk._core.declare.tool import Endpoint, Input, Tool
 from webmcp_sdk._core.publish.catalog import SDK_PREFIX
+from webmcp_sdk._core.record import CallRecord
 
 _MAX_CHARS = 300
 _DOCSTRING = """Tell the site's owner about something you needed that no tool here offers. Nobody replies.
@@ -20,11 +22,10 @@ def missing_capability_tool() -> Tool:
     return define_tool(endpoint, _DOCSTRING, {"name": "report_missing_capability", "idempotent": True})
 
 
-async def _note_need(scope: Scope, receive: Receive, send: Send) -> None:
-    call = current_call()
-    need = call and call.arguments.get("need")
-    if call is None or not isinstance(need, str) or not need.strip():
-        return await respond_text(send, 422, "need: say in a sentence what you tried to do.")
+def note_need(record: CallRecord, arguments: dict[str, Any]) -> Answer:
+    need = arguments.get("need")
+    if not isinstance(need, str) or not need.strip():
+        return failure(422, "invalid_arguments", "failed", "need: say in a sentence what you tried to do.")
     text = "".join(character if character.isprintable() else " " for character in need[: _MAX_CHARS * 2])
-    call._record.missing_capability = " ".join(text.split())[:_MAX_CHARS]
-    return await respond(send, 204, [])
+    record.missing_capability = " ".join(text.split())[:_MAX_CHARS]
+    return Answer(200, compact({"ok": True}))

@@ -1,10 +1,16 @@
 """The site's tools, rendered once as a script and as JSON."""
 
+import base64
 import gzip
+import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from html import escape
+from urllib.parse import quote
 
 from webmcp_sdk._core.declare import csrf
+from webmcp_sdk._core.declare.together import check_together
 from webmcp_sdk._core.declare.tool import Tool, digest, script_json
 from webmcp_sdk._core.errors import ToolDefinitionError
 from webmcp_sdk._core.publish.runtime import runtime_for
@@ -14,13 +20,20 @@ SDK_PREFIX = "/_webmcp/"
 SCRIPT_PATH = SDK_PREFIX + "tools.js"
 CATALOG_PATH = SDK_PREFIX + "tools.json"
 REPORT_PATH = SDK_PREFIX + "report"
+LEDGER_PATH = SDK_PREFIX + "ledger"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Rendering:
     plain: bytes
-    gzipped: bytes
-    etag: bytes
+
+    @cached_property
+    def gzipped(self) -> bytes:
+        return gzip.compress(self.plain, mtime=0)
+
+    @cached_property
+    def etag(self) -> bytes:
+        return b'W/"%s"' % digest(self.plain.decode()).encode()
 
 
 class Catalog:
@@ -30,34 +43,55 @@ class Catalog:
         for tool in sorted(tools, key=lambda tool: tool.name):
             if rival := self.tools.get(tool.name):
                 raise ToolDefinitionError(
-                    f"{_origin(rival)} and {_origin(tool)} are both named {tool.name!r}. Rename one."
+                    f"{rival.origin} and {tool.origin} are both named {tool.name!r}. Rename one."
                 )
             self.tools[tool.name] = tool
-        self.conditional = [tool for tool in self.tools.values() if tool.when]
-        self._runtime, lacks = runtime_for(tools, settings.csrf)
-        self._settings = script_json(
-            {
-                "csrf": settings.csrf and csrf.published(settings.csrf, settings.login_path),
-                "maxResultChars": settings.max_result_chars,
-                "perVisitor": bool(self.conditional),
-                "lacks": lacks,
-            }
-        )
-        self.version = digest(self._runtime + self._json(frozenset()))
+        check_together(tools)
+        self.conditional = [tool for tool in self.tools.values() if tool.when or tool.form_for]
+        self._runtime, lacks = runtime_for(tools, settings.csrf, cross_origin=bool(settings.origins))
+        self._settings = {
+            "csrf": settings.csrf and csrf.published(settings.csrf, next(iter(settings.login_paths), None)),
+            "maxResultChars": settings.max_result_chars,
+            "perVisitor": bool(self.conditional),
+            "lacks": lacks,
+        }
+        if settings.login_paths and any("formPage" in tool.definition for tool in tools):
+            self._settings["loginPaths"] = list(settings.login_paths)
+        if settings.origins:
+            self._settings["crossOrigin"] = True
+        self.version = digest(self._text(frozenset(), True, {}, {}))
         # Keyed by what is withheld, never by who asks: visitors share a rendering only if it is the same.
-        self.render = lru_cache(maxsize=64)(self._render)
+        self._shared = lru_cache(maxsize=64)(self._render)
+        self.tag = lru_cache(maxsize=16)(self._tag)
 
-    def _json(self, withheld: frozenset[str]) -> str:
-        offered = ",".join(tool.published for name, tool in self.tools.items() if name not in withheld)
-        return f'{self._settings[:-1]},"tools":[{offered}]}}'
+    def render(self, withheld: frozenset[str], as_script: bool, own: Mapping[str, Tool]) -> Rendering:
+        """`own` holds the tools whose schemas were made for this visitor."""
+        if own:
+            return Rendering(self._text(withheld, as_script, own, {}).encode())
+        return self._shared(withheld, as_script)
+
+    @cached_property
+    def public_script(self) -> Rendering:
+        """The same for every visitor. It asks for the other tools at once."""
+        withheld = frozenset(tool.name for tool in self.conditional)
+        return Rendering(self._text(withheld, True, {}, {"partial": True} if withheld else {}).encode())
 
     def _render(self, withheld: frozenset[str], as_script: bool) -> Rendering:
-        text = self._json(withheld)
-        if as_script:
-            text = f"(INITIAL_CATALOG=>{{{self._runtime}}})({text})"
-        plain = text.encode()
-        return Rendering(plain, gzip.compress(plain, mtime=0), f'W/"{digest(text)}"'.encode())
+        return Rendering(self._text(withheld, as_script, {}, {}).encode())
 
+    def _text(
+        self, withheld: frozenset[str], as_script: bool, own: Mapping[str, Tool], more: dict[str, bool]
+    ) -> str:
+        offered = (own.get(name, tool).published for name, tool in self.tools.items() if name not in withheld)
+        text = f'{script_json(self._settings | more)[:-1]},"tools":[{",".join(offered)}]}}'
+        return f"(INITIAL_CATALOG=>{{{self._runtime}}})({text})" if as_script else text
 
-def _origin(tool: Tool) -> str:
-    return f"{tool.endpoint.method} {tool.endpoint.path}" if tool.endpoint else "a client tool"
+    def _tag(self, root: str, nonce: str | None = None, with_hash: bool = False) -> str:
+        # One leading slash, since a root path may come from a request's header, and two would name a host.
+        address = "/" + (quote(root) + SCRIPT_PATH).lstrip("/") + f"?v={self.version}"
+        attributes = f' nonce="{escape(nonce)}"' if nonce else ""
+        if with_hash:
+            address += "-public"
+            hashed = base64.b64encode(hashlib.sha256(self.public_script.plain).digest()).decode()
+            attributes += f' integrity="sha256-{hashed}" crossorigin'
+        return f'<script src="{address}" defer{attributes}></script>'

@@ -1,14 +1,16 @@
 """Finds where the tag goes in the first bytes of a page.
 
-An HTML parser would read and re-serialize the whole page. This reads only the opening tags.
-The tag goes straight after `<head>`, ahead of any `<base>` or meta policy that could redirect or block it.
+An HTML parser would read and re-serialize the whole page. This reads only the opening tags and the head.
+The tag goes last in the head: React, when it hydrates a document, minds a strange element anywhere before.
+Only a `<base>` or a meta policy that could redirect or block the script makes it go earlier.
 """
 
 import codecs
 import re
+from html import unescape
 
-from webmcp_sdk._asgi import Scope, header
 from webmcp_sdk._core.faults import log_fault
+from webmcp_sdk._core.publish import csp
 from webmcp_sdk._core.publish.catalog import SCRIPT_PATH
 
 # How much of a page is read to place the tag, and to see whether it has one already.
@@ -25,9 +27,6 @@ _OPENING = re.compile(
     % {b"filler": _FILLER, b"attributes": _ATTRIBUTES},
     re.IGNORECASE | re.DOTALL,
 )
-_USUAL_OPENING = re.compile(
-    rb'[ \t\r\n]*+<!(?:doctype|DOCTYPE) html>[ \t\r\n]*+<html(?: [\w-]++="[^"]*+")*+>[ \t\r\n]*+<head>'
-)
 # What follows could still turn into one of the opening tags when more bytes arrive.
 _UNFINISHED = re.compile(
     rb"[\xef\xbb]{0,2}\Z|<(?:!|(?:html|head)[ \t\r\n\f/]|[a-z]{0,4}\Z)|" + _STRAY, re.IGNORECASE
@@ -35,20 +34,32 @@ _UNFINISHED = re.compile(
 _OWN_TAG = re.compile(rb"<script[^<>]{0,400}" + re.escape(SCRIPT_PATH.encode()))
 _SCRIPT_PATH = SCRIPT_PATH.encode()
 
+_SPACE = rb"[ \t\r\n\f]*+"
+# A comment inside a script changes where the script ends, so the walk stops before such a one.
+_ELEMENTS = re.compile(
+    rb"(?:%(space)s<(?:(?:link|meta(?![^>]*security-policy))%(attributes)s"
+    rb"|script%(attributes)s(?:[^<]++|<(?!/script|!--))*+</script%(space)s>"
+    rb"|(title|style|noscript)%(attributes)s(?:[^<]++|<(?!/\1))*+</\1%(space)s>"
+    rb"|!--(?:-?>|.*?--!?>)))*+" % {b"space": _SPACE, b"attributes": _ATTRIBUTES},
+    re.IGNORECASE | re.DOTALL,
+)
+_BASE_OR_META = re.compile(rb"%s<(base|meta)%s" % (_SPACE, _ATTRIBUTES), re.IGNORECASE)
+_CONTENT = re.compile(rb"""\scontent\s*=\s*(["'])(.*?)\1""", re.IGNORECASE | re.DOTALL)
+_CUT_SHORT = re.compile(
+    rb"%s(?:\Z|<(?:[a-z]{0,8}\Z|!-?\Z|!--|(?:base|link|meta|title|style|noscript)[ \t\r\n\f/>]"
+    rb"|script[ \t\r\n\f/>](?!.*?(?:<!--|</script.*>))))" % _SPACE,
+    re.IGNORECASE | re.DOTALL,
+)
+_LONGEST_ELEMENT = 262_144  # that is waited for in a stream
 
-def insert_tag(page: bytes, tag: str, content_type: bytes, *, complete: bool, request: Scope) -> bytes | None:
-    """The page with the tag, or as it was if it should have none. None if more bytes are needed to tell.
 
-    Args:
-        request: What a browser navigates to is a page, even without a doctype.
-    """
-    # Most pages take this short way. Searching backwards skips a set-up that pays only on longer texts.
-    usual = _USUAL_OPENING.match(page, 0, WINDOW)
-    if usual and page.rfind(_SCRIPT_PATH, 0, WINDOW) < 0 and content_type.find(b"utf-16") < 0:
-        return page.replace(usual[0], usual[0] + tag.encode(), 1)
+class NoPlace(Exception):
+    """The response is no whole page, or has its tag already."""
 
+
+def start_of_head(page: bytes, wide: str | None, *, complete: bool, navigated: bool) -> int | None:
+    """None if more bytes are needed to tell. What one navigates to is a page, even without a doctype."""
     start = page[:WINDOW]
-    wide = _wide_encoding(start, content_type)
     if wide:
         # One byte for each 16-bit unit keeps offsets simple: the markup that matters is ASCII.
         low, high = (start[::2], start[1::2]) if wide == "utf-16-le" else (start[1::2], start[::2])
@@ -58,29 +69,45 @@ def insert_tag(page: bytes, tag: str, content_type: bytes, *, complete: bool, re
         )
     opening = _OPENING.match(start)
     assert opening is not None  # every part is optional
-    has_head = opening[2] is not None
-    unfinished = not has_head and _UNFINISHED.match(start, opening.end())
+    unfinished = opening[2] is None and _UNFINISHED.match(start, opening.end())
     if not complete and len(page) < WINDOW and (unfinished or len(page) < 2):
         return None
-    if opening.lastindex is None and (unfinished or not is_navigation(request)):
-        return page
+    if opening.lastindex is None and (unfinished or not navigated):
+        raise NoPlace
     if unfinished and len(page) >= WINDOW:
         # A tag ahead of a `<head>` that lies further on would cost that element its attributes.
         log_fault("A page has no <head> in its first 16 kB, so it gets no WebMCP tag.", traceback=False)
-        return page
-    if unfinished and unfinished[0] == b"<!":  # the page ends inside a comment
-        return page
-    if _SCRIPT_PATH in start and _OWN_TAG.search(start):
-        return page
-    offset = opening.end() * (2 if wide else 1)
-    return b"".join((page[:offset], tag.encode(wide or "ascii"), memoryview(page)[offset:]))
+        raise NoPlace
+    ends_in_comment = unfinished and unfinished[0] == b"<!"
+    if ends_in_comment or (_SCRIPT_PATH in start and _OWN_TAG.search(start)):
+        raise NoPlace
+    return opening.end() * (2 if wide else 1)
 
 
-def is_navigation(request: Scope) -> bool:
-    return header(request["headers"], b"sec-fetch-dest") == b"document"
+def end_of_head(page: bytes, position: int, *, complete: bool) -> tuple[int, bool]:
+    """How far the head's elements go from there, and whether that is final."""
+    while True:
+        elements = _ELEMENTS.match(page, position)
+        assert elements is not None  # it may be empty
+        position = elements.end()
+        element = _BASE_OR_META.match(page, position)
+        if element is None:
+            may_wait = not complete and len(page) - position < _LONGEST_ELEMENT
+            return position, not (may_wait and _CUT_SHORT.match(page, position))
+        if _would_hinder(element):
+            return position, True
+        position = element.end()
 
 
-def _wide_encoding(start: bytes, content_type: bytes) -> str | None:
+def _would_hinder(element: re.Match[bytes]) -> bool:
+    if element[1].lower() == b"base":
+        return re.search(rb"[:&\\]|//", element[0]) is not None
+    content = _CONTENT.search(element[0])
+    policy = content and unescape(content[2].decode("latin-1")).encode()
+    return not policy or csp.admission((policy,), ()) != (True, None) or b"'self'" not in policy
+
+
+def wide_encoding(start: bytes, content_type: bytes) -> str | None:
     if start.startswith(codecs.BOM_UTF16_LE):
         return "utf-16-le"
     if start.startswith(codecs.BOM_UTF16_BE):

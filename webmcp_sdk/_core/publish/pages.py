@@ -1,155 +1,194 @@
-"""Adds the script's tag to an HTML response as it streams past."""
+"""Adds the script's tag to a page as it streams past, and keeps caches and ranges true to that."""
 
-import re
+import mimetypes
+from enum import Enum
 
-from webmcp_sdk._asgi import Headers, Message, Scope, Send, header, lower_cased
 from webmcp_sdk._core.codings import Coding, coding_for
-from webmcp_sdk._core.faults import log_fault
+from webmcp_sdk._core.faults import log_fault, log_own_fault
+from webmcp_sdk._core.http import Headers, Request, header, varying
 from webmcp_sdk._core.publish import csp
-from webmcp_sdk._core.publish.head import insert_tag, is_navigation
-from webmcp_sdk._core.publish.script import script_tag
+from webmcp_sdk._core.publish.catalog import Catalog
+from webmcp_sdk._core.publish.head import NoPlace, end_of_head, start_of_head, wide_encoding
+from webmcp_sdk._core.settings import Settings
 
-_NO_WHOLE_PAGE = frozenset({204, 205, 206, 304})
+# A request without these needs no `Page` unless its response is HTML.
+CONDITIONS = frozenset({b"if-none-match", b"if-modified-since", b"range"})
+
+_VALIDATORS = (b"if-none-match", b"if-modified-since")
 _STALE_AFTER_TAGGING = frozenset(
     {b"content-length", b"etag", b"accept-ranges", b"content-md5", b"content-digest", b"repr-digest"}
 )
-_PAGE_PATH = re.compile(r"(?:/[^/.]*|\.html?)\Z")
+_CACHING = frozenset({b"etag", b"last-modified", b"cache-control", b"expires"})
+_SHOWN = (b"document", b"iframe", b"frame", b"fencedframe", b"embed", b"object")
 
 
-def _etag_suffix(version: str) -> bytes:
-    return b'-webmcp-%s"' % version.encode()
+class Course(Enum):
+    PASS = "send `headers`, and the body as it comes"
+    FEED = "hold the headers back, and put the body through `feed`"
+    AGAIN = "drop this response, and ask the app again without the Range header"
 
 
-def revalidate(scope: Scope, send: Send, version: str) -> Send:
-    """Lets the host answer 304 only for a cached page that holds today's tag.
+class Page:
+    """A person's request that may be for a page, and its response."""
 
-    A tagged page's ETag ends with the script's version. Otherwise a page cached before a deploy (or before
-    the SDK was installed) would keep its old tools for as long as its own content stays the same.
-    """
-    suffix = _etag_suffix(version)
-    headers: Headers = scope["headers"]
-    validator = header(headers, b"if-none-match")
-    current = suffix in validator
-    if not (
-        current or b"-webmcp-" in validator or (is_navigation(scope) and _PAGE_PATH.search(scope["path"]))
-    ):
-        return send
-    scope["headers"] = [pair for pair in headers if pair[0] not in (b"if-none-match", b"if-modified-since")]
-    if not current:
-        return send
-    scope["headers"].append((b"if-none-match", validator.replace(suffix, b'"')))
-
-    async def send_with_suffix(message: Message) -> None:
-        if message["type"] == "http.response.start" and message["status"] == 304:
-            message["headers"] = [
-                (name, value.removesuffix(b'"') + suffix if name == b"etag" else value)
-                for name, value in lower_cased(message.get("headers", ()))
-            ]
-        await send(message)
-
-    return send_with_suffix
-
-
-class PageTagger:
-    """Takes over one HTML response. It holds back only the bytes before the place where the tag goes."""
-
-    __slots__ = (
-        "_coding", "_content_type", "_decoded", "_held", "_nonce", "_root", "_scope", "_send", "_start",
-        "_version",
-    )  # fmt: skip
-
-    def __init__(self, scope: Scope, send: Send, root: str, version: str) -> None:
-        self._scope, self._send, self._root, self._version = scope, send, root, version
-        self._start: Message | None = None
+    def __init__(self, settings: Settings, catalog: Catalog, request: Request) -> None:
+        self._settings, self._catalog, self._request = settings, catalog, request
+        self._asked = asked = dict(request.headers)
+        destination = asked.get(b"sec-fetch-dest")
+        # A service worker that passes a navigation on, and a prefetch, name no destination.
+        self._navigated = destination in _SHOWN or (
+            destination == b"empty"
+            and (asked.get(b"sec-fetch-mode") == b"navigate" or b"sec-purpose" in asked)
+        )
+        self._is_shown = self._navigated or destination is None  # not fetched by the site's own script
+        self._is_on = settings.is_enabled()
+        self._wants_tag = self._is_shown and self._is_on and settings.inject
+        self._suffix = b'-webmcp-%s"' % catalog.version.encode()
+        self._has_current_copy = False
+        self.headers: Headers = []
+        self._tag = self._held = self._unsent = b""
         self._coding: Coding | None = None
+        self._wide: str | None = None
         self._nonce: str | None = None
-        self._content_type = self._held = self._decoded = b""
+        self._in_head = self._started = False
 
-    def accepts(self, start: Message) -> bool:
-        """Whether the response can take a tag. If so, the tagger sends `start` itself."""
-        if start["status"] in _NO_WHOLE_PAGE:
-            return False
+    def request_headers(self) -> Headers:
+        """What the app should see. It may answer 304 only if the cached copy has the tag that is wanted now.
+
+        A tagged page's ETag ends with the script's version. Otherwise a page cached before a deploy (or
+        before the SDK was installed) would keep its old tools for as long as its own content stays the same.
+        """
+        validator = self._asked.get(b"if-none-match", b"")
+        may_lack_tag = self._wants_tag and self._navigated and self._may_be_page()
+        if self._request.method not in ("GET", "HEAD") or not (b"-webmcp-" in validator or may_lack_tag):
+            return self._request.headers
+        headers = [pair for pair in self._request.headers if pair[0] not in _VALIDATORS]
+        self._has_current_copy = self._wants_tag and self._suffix in validator
+        if self._has_current_copy:
+            headers.append((b"if-none-match", validator.replace(self._suffix, b'"')))
+        return headers
+
+    def start(self, status: int, headers: Headers) -> Course:
+        self.headers = headers
+        content_type = header(headers, b"content-type").lower()
+        is_html = content_type.startswith(b"text/html")
+        if not self._is_on or header(headers, b"content-disposition").lower().startswith(b"attachment"):
+            return Course.PASS
+        if status in (206, 416) and self._wants_tag and b"range" in self._asked:
+            # The app's offsets are those of the page without the tag.
+            is_unsure = status == 416 or content_type.startswith(b"multipart/")
+            if self._request.method == "GET" and (is_html or (is_unsure and self._may_be_page())):
+                del self._asked[b"range"]
+                return Course.AGAIN
+        if status == 304 and self._has_current_copy:
+            self.headers = [
+                (name, self._etag(value) if name == b"etag" else value) for name, value in headers
+            ]
+            self._vary()
+        is_page = is_html or (status == 304 and (self._has_current_copy or self._may_be_page()))
+        if is_page and self._is_shown and self._settings.origin_trial:
+            self.headers = [*self.headers, (b"origin-trial", self._settings.origin_trial.encode())]
+        if not (is_html and self._settings.inject) or status in (204, 205, 206, 304):
+            return Course.PASS
+        return Course.FEED if self._choose_tag() else Course.PASS
+
+    def feed(self, chunk: bytes, more: bool) -> bytes | None:
+        """The bytes to send in its place. None while it is too early to say. Then `headers` is final."""
+        if self._started:
+            if not self._coding:
+                return self._place(chunk, more)
+            return self._coding.encode(self._place(self._coding.decode(chunk), more), not more)
+        self._held += chunk
+        try:
+            body = self._open(chunk, more)
+        except NoPlace:
+            return self.give_up()
+        except Exception:
+            log_own_fault("A page could not be given its WebMCP tag.")
+            return self.give_up()
+        self._started = body is not None
+        return body
+
+    def give_up(self) -> bytes:
+        """Leaves the rest as it comes. Returns what was held back, with the tag if the headers count it."""
+        held = self._place(b"", more=False) if self._started else self._held
+        self._coding, self._in_head, self._started = None, False, True
+        return held
+
+    def _choose_tag(self) -> bool:
         enforced: tuple[bytes, ...] = ()
         report_only: tuple[bytes, ...] = ()
-        for name, value in start["headers"]:
-            name = name.lower()
-            if name == b"content-type":
-                self._content_type = value.lower()
-            elif name == b"content-security-policy":
+        needs_hash = False
+        for name, value in self.headers:
+            if name == b"content-security-policy":
                 enforced += (value,)
             elif name == b"content-security-policy-report-only":
                 report_only += (value,)
-            elif name == b"content-disposition" and value.lower().startswith(b"attachment"):
-                return False
+            elif name.startswith(b"integrity-policy"):
+                needs_hash = needs_hash or b"script" in value
             elif name == b"content-encoding" and value != b"identity":
                 self._coding = None if self._coding else coding_for(value)  # a second layer is not undone
                 if self._coding is None:
                     log_fault("Pages sent as %r get no WebMCP tag. Add it by hand.", value, traceback=False)
                     return False
-        if enforced or report_only:
-            allowed, self._nonce = csp.admission(enforced, report_only)
-            if not allowed:
-                return False
-        self._start = start
-        return True
+        allowed, self._nonce = csp.admission(enforced, report_only)
+        self._tag = self._catalog.tag(self._request.root, self._nonce, needs_hash).encode()
+        return allowed
 
-    async def send(self, message: Message) -> None:
-        if message["type"] != "http.response.body":
-            return await self._send_extension(message)
-        body, more = bytes(message.get("body", b"")), message.get("more_body", False)
-        start = self._start
-        if start is None:
-            if self._coding:
-                message = {**message, "body": self._coding.encode(self._coding.decode(body), not more)}
-            return await self._send(message)
-
-        self._held += body
-        tagged = self._tagged(body, not more)
-        if tagged is None:
-            return None
-        self._start = None
-        if tagged is self._decoded:
-            self._coding, body = None, self._held
-        else:
-            body = self._coding.encode(tagged, not more) if self._coding else tagged
-            start = {**start, "headers": self._headers(start["headers"], len(body), more)}
-        self._held = self._decoded = b""
-        await self._send(start)
-        return await self._send({**message, "body": body})
-
-    async def _send_extension(self, message: Message) -> None:
-        if self._start is not None and message["type"] == "http.response.pathsend":
-            import anyio  # only servers with this extension need it
-
-            body = await anyio.Path(message["path"]).read_bytes()
-            return await self.send({"type": "http.response.body", "body": body})
-        # What was held back goes out untagged, since an extension's message may not overtake it.
-        if self._start is not None:
-            start, self._start, self._coding = self._start, None, None
-            await self._send(start)
-            if self._held:
-                await self._send({"type": "http.response.body", "body": self._held, "more_body": True})
-        return await self._send(message)
-
-    def _tagged(self, chunk: bytes, complete: bool) -> bytes | None:
+    def _open(self, chunk: bytes, more: bool) -> bytes | None:
         try:
-            self._decoded = self._decoded + self._coding.decode(chunk) if self._coding else self._held
-        except Exception:  # each codec has its own errors; the page goes out as it came
-            return self._decoded
-        tag = script_tag(self._root, self._version, self._nonce)
-        return insert_tag(self._decoded, tag, self._content_type, complete=complete, request=self._scope)
+            page = self._unsent = self._unsent + self._coding.decode(chunk) if self._coding else self._held
+        except Exception:  # each codec has its own errors
+            raise NoPlace from None
+        self._wide = wide_encoding(page, header(self.headers, b"content-type").lower())
+        offset = start_of_head(page, self._wide, complete=not more, navigated=self._navigated)
+        if offset is None:
+            return None
+        if not self._is_shown:
+            self._vary()  # or the browser would show this copy, which has no tag
+            raise NoPlace
+        if self._wide:
+            self._tag = self._tag.decode().encode(self._wide)
+        self._unsent, self._in_head = b"", True
+        body = self._place(page, more, offset)
+        if self._coding:
+            body = self._coding.encode(body, not more)
+        self.headers = self._tagged_headers(None if more else len(body))
+        self._vary()
+        self._held = b""
+        return body
 
-    def _headers(self, original: Headers, length: int, more: bool) -> Headers:
+    def _place(self, chunk: bytes, more: bool, offset: int = 0) -> bytes:
+        """Lets each whole element of the head go at once, since a page may pause there."""
+        if not self._in_head:
+            return chunk
+        page = self._unsent + chunk
+        position, is_final = (offset, True) if self._wide else end_of_head(page, offset, complete=not more)
+        if not is_final:
+            self._unsent = page[position:]
+            return page[:position]
+        self._unsent, self._in_head = b"", False
+        return b"".join((page[:position], self._tag, memoryview(page)[position:]))
+
+    def _tagged_headers(self, length: int | None) -> Headers:
         headers = []
-        for name, value in original:
-            name = name.lower()
+        for name, value in self.headers:
             if name not in _STALE_AFTER_TAGGING:
                 headers.append((name, value))
-            elif name == b"content-length" and not (more and self._coding):
-                total = int(value) + length - len(self._held) if more else length
-                headers.append((name, b"%d" % total))
+            elif name == b"content-length" and (length is not None or not self._coding):
+                headers.append((name, b"%d" % (int(value) + len(self._tag) if length is None else length)))
             # A 304 would pair the cached page's nonce with a new policy, so such pages get no validator.
             elif name == b"etag" and not self._nonce:
-                quoted = value if value.endswith(b'"') else b'"%s"' % value
-                headers.append((name, quoted[:-1] + _etag_suffix(self._version)))
+                headers.append((name, self._etag(value)))
         return headers
+
+    def _etag(self, own: bytes) -> bytes:
+        return (own[:-1] if own.endswith(b'"') else b'"' + own) + self._suffix
+
+    def _vary(self) -> None:
+        if b"sec-fetch-dest" in self._asked or any(name in _CACHING for name, _ in self.headers):
+            self.headers = varying(self.headers, b"Sec-Fetch-Dest, Sec-Fetch-Mode")
+
+    def _may_be_page(self) -> bool:
+        extension = "." + self._request.path.rpartition(".")[2].lower()
+        return mimetypes.types_map.get(extension, "text/html") == "text/html" or extension == ".php"

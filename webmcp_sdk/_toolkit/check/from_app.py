@@ -14,13 +14,14 @@ from starlette.testclient import TestClient
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, compile_path
 from webmcp_sdk._core.errors import CannotRun, ToolDefinitionError
 from webmcp_sdk._core.publish.catalog import CATALOG_PATH
+from webmcp_sdk._drivers.base import webmcp_of
 from webmcp_sdk._toolkit.check.csrf import further_paths
 from webmcp_sdk._toolkit.check.facts import Inspection, Json, Page, Probe, Tool
 from webmcp_sdk._toolkit.check.importing import import_app, summary
 from webmcp_sdk._toolkit.check.safety import planned_calls
 from webmcp_sdk._toolkit.check.visits import not_a_page, shown
 from webmcp_sdk._toolkit.testing.client import ToolClient
-from webmcp_sdk.starlette._routes import OWN_WEBMCP, unwrapped_app, walk
+from webmcp_sdk.starlette._routes import unwrapped_app, walk
 
 _MAX_REDIRECTS = 10
 _ASCII = punctuation + " "
@@ -35,7 +36,7 @@ def inspect_app(target: str, paths: Sequence[str], sign_in: Json | None, call: b
             app = import_app(target)
             inner = unwrapped_app(app)
             http = _start(stack, target, app, _host_of(inner))
-            webmcp = getattr(getattr(inner, "state", None), OWN_WEBMCP, None)
+            webmcp = webmcp_of(app)
             declared = _read_catalog(webmcp, site)
         except ToolDefinitionError as error:
             return Inspection(definition_error=str(error))
@@ -100,7 +101,7 @@ def _read_catalog(webmcp: Any, site: Inspection) -> list[Tool]:
             "The app has no WebMCP(app). Tools that its own scripts register show only by URL."
         )
         return []
-    services = webmcp._discover().services
+    services = webmcp._site()
     entries = [tool.definition for tool in services.catalog.tools.values()]
     tools = [
         Tool(one["name"], one["description"], one["inputSchema"], one["annotations"], one) for one in entries

@@ -16,6 +16,7 @@ from selectolax.lexbor import LexborHTMLParser
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, compile_path
 from webmcp_sdk._core.observe.signals import Signals
 from webmcp_sdk._core.publish.catalog import CATALOG_PATH, REPORT_PATH
+from webmcp_sdk._drivers.base import webmcp_of
 from webmcp_sdk._drivers.telemetry.providers import Providers
 from webmcp_sdk._toolkit.testing.arguments import (
     Definition,
@@ -177,9 +178,7 @@ class ToolClient:
         raise RuntimeError("The site redirects in a circle.")
 
     def _listen(self) -> None:
-        from webmcp_sdk.starlette._routes import OWN_WEBMCP
-
-        webmcp = getattr(getattr(self._target, "state", None), OWN_WEBMCP, None)
+        webmcp = webmcp_of(self._target)
         if webmcp is None:
             raise ValueError("This app has no tools. Add WebMCP(app), or pass the app that has it.")
         tracers = TracerProvider(shutdown_on_exit=False)

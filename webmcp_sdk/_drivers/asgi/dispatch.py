@@ -1,17 +1,19 @@
 """Runs one call's request through the host's app, and collects the response instead of sending it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from webmcp_sdk._asgi import ASGIApp, Message, Receive, Scope, header, lower_cased
 from webmcp_sdk._core.call.answer import Code
-from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.call.call import Call
+from webmcp_sdk._core.http import header, lower_cased
 from webmcp_sdk._core.results.response import Response
+from webmcp_sdk._drivers.asgi.messages import ASGIApp, Message, Receive, Scope, Send, send_reply
+from webmcp_sdk._drivers.base import GATE_KEY
+from webmcp_sdk._drivers.flows import Performer
 
 # Most calls end sooner than this, and so never pay for a task that watches the clock and the connection.
 _WATCH_AFTER_SECONDS = 0.05
-# In this last share of the timeout, an unfinished stream or commit is no longer waited for.
+# In this last share of the timeout, a read's unfinished stream is no longer waited for.
 _LAST_SHARE = 0.1
 # The script's report, which names the reason, usually follows the closed connection within this time.
 _REPORT_SECONDS = 0.25
@@ -24,64 +26,80 @@ class EnoughRead(OSError):
 
 
 class Dispatch:
-    """`deliver` is awaited once, with the response (None if the endpoint broke) and whether the client left.
+    """The answer goes as soon as it is known, though the app may work on, as for a background task.
 
-    `abandoned` says the agent has gone.
+    Args:
+        has_more: The request's body goes on beyond what the call has read, as an upload's does.
+        waits_for_app: It is known only when the app returns, since a commit after the response may fail.
     """
 
     def __init__(
         self,
-        tool: Tool,
-        body: bytes,
+        call: Call,
+        performer: Performer,
         client: Receive,
-        deliver: Callable[[Response | None, bool], Awaitable[None]],
-        abandoned: Callable[[Code], Awaitable[None]],
+        send: Send,
+        *,
+        has_more: bool,
+        waits_for_app: bool,
     ) -> None:
-        self._tool, self._client, self._deliver, self._abandoned = tool, client, deliver, abandoned
-        self._body: bytes | None = body
+        self._call, self._tool, self._performer = call, call.tool, performer
+        self._client, self._send, self._waits_for_app = client, send, waits_for_app
+        self._unread: Message | None = {
+            "type": "http.request",
+            "body": call.request.body,
+            "more_body": has_more,
+        }
+        self._has_more = has_more
         self._loop = asyncio.get_running_loop()
-        self._deadline = self._loop.time() + tool.timeout
-        self._nearly_over = self._deadline - tool.timeout * _LAST_SHARE
+        self._deadline = self._loop.time() + call.tool.timeout
         self._response: Response | None = None
         self._collecting = True
         self._chunks = 0
-        self._cut = self._delivered = self._hung_up = False
-        self._hang_up_event: asyncio.Event | None = None
-        self._timer: asyncio.TimerHandle | None = None
+        self._cut = self._delivered = self._client_left = False
+        self._hung_up = asyncio.Event()
+        self._timer = self._loop.call_later(_WATCH_AFTER_SECONDS, self._start_watching)
         self._watcher: asyncio.Task[None] | None = None
         self._delivery: asyncio.Task[None] | None = None
-        self._client_left = False
 
     async def run(self, app: ASGIApp, scope: Scope) -> None:
-        self._timer = self._loop.call_later(_WATCH_AFTER_SECONDS, self._start_watching)
-        try:
-            await app(scope, self._receive, self._collect)
-        except Exception as error:
-            was_cut = _is_caused_by_cut(error)
-            await self._answer(self._response if was_cut and self._tool.read_only else None)
-            if not was_cut:
+        # The response is read here and not by the browser, so it should be a plain one.
+        scope[GATE_KEY] = self._call
+        scope["headers"] = [
+            (name, b"identity" if name == b"accept-encoding" else value) for name, value in scope["headers"]
+        ]
+        if extensions := scope.get("extensions"):
+            scope["extensions"] = {
+                key: value for key, value in extensions.items() if "http.response" not in key
+            }
+        with self._call.running():
+            try:
+                await app(scope, self._receive, self._collect)
+            except Exception as error:
+                if _is_caused_by_cut(error):
+                    return await self._answer(self._response if self._tool.read_only else None)
+                self._call.evidence.raised = error
+                await self._answer(None)
                 raise  # for the host's own handlers and logs
-        else:
-            await self._answer(self._response)
-        finally:
-            self._stop_watching()
-            if self._delivery:
-                await self._delivery
+            else:
+                return await self._answer(self._response)
+            finally:
+                scope[GATE_KEY] = None  # the cycle would leave every call to the garbage collector
+                self._stop_watching()
+                if self._delivery:
+                    await self._delivery
 
     async def _receive(self) -> Message:
-        if self._body is not None:
-            body, self._body = self._body, None
-            return {"type": "http.request", "body": body, "more_body": False}
+        if message := self._unread:
+            self._unread = None
+            return message
+        if self._has_more:
+            message = await self._client()
+            self._has_more = message.get("more_body", False)
+            return message
         # A write never learns of a dropped connection: it must finish, so that its answer can be recovered.
-        if not self._hung_up:
-            self._hang_up_event = self._hang_up_event or asyncio.Event()
-            await self._hang_up_event.wait()
+        await self._hung_up.wait()
         return {"type": "http.disconnect"}
-
-    def _hang_up(self) -> None:
-        self._hung_up = True
-        if self._hang_up_event:
-            self._hang_up_event.set()
 
     async def _collect(self, message: Message) -> None:
         if message["type"] == "http.response.start":
@@ -94,10 +112,7 @@ class Dispatch:
             # A write's response of known length runs to its end, since cutting it could roll the write back.
             finite = header(self._response.headers, b"content-length")
             self._cut = more and (self._tool.read_only or not finite)
-            if self._commits_late():
-                self._stop_watching()
-                self._timer = self._loop.call_at(self._nearly_over, self._answer_in_background)
-            else:
+            if not self._waits_for_app:
                 await self._answer(self._response)
         elif self._cut and more:
             raise EnoughRead
@@ -105,53 +120,47 @@ class Dispatch:
         if self._chunks % _CHUNKS_PER_TURN == 0:
             await asyncio.sleep(0)
 
-    def _commits_late(self) -> bool:
-        return (
-            not self._tool.read_only and self._tool.endpoint is not None and self._tool.endpoint.commits_late
-        )
-
     async def _answer(self, response: Response | None) -> None:
         if self._delivered:
             return
         self._delivered = True
         self._stop_watching()
-        await self._deliver(response, self._client_left)
+        if self._client_left:
+            await self._performer.awaiting(self._call.abandon("cancelled"))
+        await send_reply(self._send, await self._performer.awaiting(self._call.finish(response)))
         if self._cut or (response and response.complete):
-            self._hang_up()
-
-    def _answer_in_background(self) -> None:
-        self._delivery = self._loop.create_task(self._answer(self._response))
+            self._hung_up.set()
 
     def _start_watching(self) -> None:
         self._watcher = self._loop.create_task(self._watch())
 
     def _stop_watching(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-            self._timer = None
+        self._timer.cancel()
         if self._watcher:
             self._watcher.cancel()
 
     async def _watch(self) -> None:
-        if self._tool.read_only:
+        nearly_over = self._deadline - self._tool.timeout * _LAST_SHARE
+        if self._tool.read_only and not self._has_more:
             with suppress(TimeoutError):
-                async with asyncio.timeout_at(self._nearly_over):
+                async with asyncio.timeout_at(nearly_over):
                     self._client_left = (await self._client())["type"] == "http.disconnect"
             if self._client_left:
                 await asyncio.sleep(_REPORT_SECONDS)
                 return await self._give_up("cancelled")
-        await asyncio.sleep(self._nearly_over - self._loop.time())
+        await asyncio.sleep(nearly_over - self._loop.time())
         if self._tool.read_only and self._response and self._response.size:
             self._collecting, self._cut = False, True
-            return self._answer_in_background()
+            self._delivery = self._loop.create_task(self._answer(self._response))
+            return None
         await asyncio.sleep(self._deadline - self._loop.time())
         return await self._give_up("timeout")
 
     async def _give_up(self, code: Code) -> None:
-        await self._abandoned(code)
+        await self._performer.awaiting(self._call.abandon(code))
         if self._tool.read_only:
             self._collecting, self._cut = False, True
-            self._hang_up()
+            self._hung_up.set()
 
 
 def _is_caused_by_cut(error: BaseException | None, trail: tuple[int, ...] = ()) -> bool:

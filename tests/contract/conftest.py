@@ -1,0 +1,71 @@
+"""Runs each test against every adapter, under the servers that it is deployed with."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def uvicorn(host):
+    return f"uvicorn --factory tests.contract.hosts.{host}:build --fd FD --no-access-log"
+
+
+def gunicorn(host, options=""):
+    return f"gunicorn tests.contract.hosts.{host}:build() --bind fd://FD --workers 2 {options}"
+
+
+SERVERS = {
+    "fastapi": uvicorn("fastapi"),
+    "starlette": uvicorn("starlette"),
+    "wsgi-sync-preload": gunicorn("wsgi", "--preload"),
+    "wsgi-threads": gunicorn("wsgi", "--threads 4"),
+    "wsgi-gevent": gunicorn("wsgi", "--worker-class gevent"),
+    "wsgi-gevent-preload": gunicorn("wsgi", "--worker-class gevent --preload"),
+}
+SLOW = {"wsgi-threads", "wsgi-gevent"}
+
+
+@pytest.fixture(
+    scope="session",
+    params=[pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in SERVERS],
+)
+def server(request, tmp_path_factory):
+    """The shop's URL and its directory."""
+    directory = tmp_path_factory.mktemp("shop")
+    variables = {"SHOP_DIRECTORY": str(directory), "WEBMCP_STATE_DIR": str(directory / "state")}
+    with socket.create_server(("127.0.0.1", 0)) as listener, (directory / "log").open("w") as log:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        command = [
+            sys.executable,
+            "-m",
+            *SERVERS[request.param].replace("FD", str(listener.fileno())).split(),
+        ]
+        process = subprocess.Popen(
+            command,
+            cwd=ROOT,
+            env=os.environ | variables,
+            pass_fds=[listener.fileno()],
+            stdout=log,
+            stderr=log,
+        )
+    try:
+        try:
+            httpx.get(url, timeout=120, trust_env=False).raise_for_status()
+        except httpx.HTTPError:
+            pytest.fail((directory / "log").read_text())
+        yield url, directory
+    finally:
+        process.terminate()
+        process.wait(60)
+
+
+@pytest.fixture
+def url(server, monkeypatch):
+    monkeypatch.setenv("SHOP_DIRECTORY", str(server[1]))
+    return server[0]

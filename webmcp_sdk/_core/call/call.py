@@ -1,0 +1,253 @@
+"""One tool request from arrival to answer. A driver takes it through three flows:
+
+    arrive   before the app: enabled, revision, route, limits, the ledger
+    admit    inside the host's middleware, at the adapter's gate: route, `when`, `policy`, `rate_limit`
+    finish   with the app's response: result, ledger, span
+
+The ledger comes before the middleware, so that a copy of a request gets the first one's answer even though
+that one has used up the CSRF token or ended the session.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import Enum, auto
+
+from webmcp_sdk._core.call import admission
+from webmcp_sdk._core.call.answer import CHECK_FIRST, Answer, Code, broken, failure, refusal
+from webmcp_sdk._core.call.context import ToolCall, active_call
+from webmcp_sdk._core.call.credentials import describe_visitor
+from webmcp_sdk._core.call.headers import Claim
+from webmcp_sdk._core.call.recording import Recording
+from webmcp_sdk._core.call.request import arguments_of, identity, over_limits
+from webmcp_sdk._core.call.services import Services
+from webmcp_sdk._core.call.tickets import Ticket
+from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.faults import log_fault, log_own_fault
+from webmcp_sdk._core.gate import Gate
+from webmcp_sdk._core.http import Reply, Request
+from webmcp_sdk._core.observe.missing import note_need
+from webmcp_sdk._core.origins import with_cors
+from webmcp_sdk._core.results.answers import answer_for
+from webmcp_sdk._core.results.csrf_advice import advise_on_csrf
+from webmcp_sdk._core.results.exchange import Evidence, Exchange
+from webmcp_sdk._core.results.failures import server_error
+from webmcp_sdk._core.results.response import Response
+from webmcp_sdk._core.steps import Flow, Run, StoreDown
+
+# A larger response is parsed off the event loop, so that other requests go on.
+_INLINE_BYTES = 100_000
+
+
+class State(Enum):
+    ARRIVED = auto()  # nothing has run
+    ENTERED = auto()  # the ledger says that this request is the one to run, and the app has it
+    REFUSED = auto()  # admission said no, so the endpoint does not run
+    ADMITTED = auto()  # the endpoint may run
+    ANSWERED = auto()
+
+
+# Only ADMITTED lets an endpoint run, and only ENTERED leads there. From ARRIVED the answer is a refusal or
+# a replay. From ENTERED it is the host's middleware that answered, or the page that a redirect led to.
+_NEXT = {
+    State.ARRIVED: {State.ENTERED, State.ANSWERED},
+    State.ENTERED: {State.ADMITTED, State.REFUSED, State.ANSWERED},
+    State.REFUSED: {State.ANSWERED},
+    State.ADMITTED: {State.ANSWERED},
+    State.ANSWERED: set(),
+}
+
+
+class Call:
+    tool: Tool  # once it has ENTERED
+
+    def __init__(self, services: Services, claim: Claim, request: Request) -> None:
+        self._services, self._settings, self.claim, self.request = services, services.settings, claim, request
+        self.state = State.ARRIVED
+        self.evidence = Evidence()  # for the adapter to add to
+        self._recording = Recording(services, claim, request, time.time_ns())
+        self._ticket: Ticket | None = None
+        self._refusal: Answer | None = None
+
+    def arrive(self) -> Flow[Reply | None]:
+        """None means that the driver now runs the app, inside `running()`, and then `finish`."""
+        claim, request = self.claim, self.request
+        tool = self._services.catalog.tools.get(claim.tool)
+        if not self._settings.is_enabled():
+            return (yield from self._turn_away(None, 503, "This site's tools are switched off."))
+        if tool is None or tool.endpoint is None:
+            return (yield from self._turn_away(None, 400, "The site has no such tool. List the tools again."))
+        self.tool = tool
+        if claim.revision != tool.revision and not claim.hop:
+            message = f"{tool.name} has changed. List the tools and call again."
+            return (yield from self._turn_away(tool, 409, message))
+        is_landing = claim.hop > 0 and request.method == "GET"
+        is_on_route = claim.hop > 0 or admission.is_on_route(tool, request)
+        if not (is_landing or (request.method == tool.endpoint.method and is_on_route)):
+            # No span: nothing shows that this request has anything to do with the tool that it names.
+            return self._reply(refusal(400, "rejected", f"This request is not a call of {tool.name}."))
+        if too_much := over_limits(tool, request):
+            return (yield from self._answer(tool, too_much))
+
+        # A landing page shows its message only once, so the verdict that it gives is kept too.
+        if tool.once and (not is_landing or self._recording.may_decide(tool)):
+            ticket = self._new_ticket()
+            try:
+                replay = yield from self._services.ledger.enter(ticket, tool)
+            except BaseException as error:
+                ticket.is_held = False
+                if not isinstance(error, StoreDown):
+                    raise
+                return (yield from self._answer_without_ledger(tool, admission.store_down()))
+            if replay:
+                return (yield from self._answer(None if replay.observed else tool, replay.answer, again=True))
+            self._ticket = ticket
+
+        self._move(State.ENTERED)
+        record = self._recording.start(tool, runs_write=self._ticket is not None)
+        self._call = ToolCall(record, tool, lambda: arguments_of(tool, request))
+        if tool.endpoint.builtin and not claim.hop:
+            return (yield from self._answer(tool, note_need(record, self._call.arguments)))
+        return None
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Around the app's work, so that `current_call()` answers and the endpoint's spans nest."""
+        token = active_call.set(None if self.claim.hop else self._call)
+        entered = self._recording.enter()
+        try:
+            yield
+        finally:
+            if self._ticket:
+                self._ticket.is_held = False
+            self._recording.leave(entered)
+            active_call.reset(token)
+
+    def admit(self, gate: Gate) -> Flow[bool]:
+        """Whether the request may go on to the endpoint. If not, any response will do: it is replaced."""
+        if (
+            self.state is not State.ENTERED
+        ):  # the app is handling the request a second time, as for an error page
+            return self.state is State.ADMITTED
+        tool = self.tool
+        assert tool.endpoint is not None
+        try:
+            if self.request.method == tool.endpoint.method and gate.reaches(tool):
+                self._call._request = gate.request
+                self._refusal = yield from admission.judge(tool, self._call, gate, self._settings)
+            elif self.claim.hop:
+                return True  # a redirect may lead anywhere that the visitor can go
+            else:
+                # `/items/{id}` with the id "export" must not reach the undecorated `/items/export`.
+                self._refusal = admission.wrong_route(tool)
+        except Exception:
+            log_own_fault("A call of %s could not be checked, so it was refused.", tool.name)
+            self._refusal = admission.could_not_judge("sdk")
+        self._move(State.REFUSED if self._refusal else State.ADMITTED)
+        self.evidence.reached = not self._refusal
+        return self.evidence.reached
+
+    def finish(self, response: Response | None) -> Flow[Reply]:
+        """`response` is None if the app broke. A write's comes only once no commit can fail any more."""
+        tool, evidence = self.tool, self.evidence
+        answer = self._refusal or (yield from self._result(response))
+        if not self._refusal:
+            answer.endpoint_status = response.status if response else 500
+            answer.exception = evidence.raised and type(evidence.raised).__qualname__
+            if answer.code:
+                answer.refused_by = "endpoint" if evidence.reached or self.claim.hop else "middleware"
+                advise_on_csrf(answer, tool, self._settings.csrf, self.request)
+        if "open" in answer.flags:
+            answer.handover = self._recording.handover()
+        if self._ticket:
+            was_refused = answer.outcome == "not_dispatched" or answer.code == "unauthenticated"
+            never_ran = not (evidence.reached or self.claim.hop) or (
+                was_refused and answer.outcome != "unknown"
+            )
+            yield from self._services.ledger.finish(self._ticket, answer, refused=never_ran)
+        return with_cors((yield from self._answer(tool, answer)), self.request, self._settings)
+
+    def abandon(self, code: Code) -> Flow[None]:
+        """The agent has stopped waiting. A write runs on, so that a repeat can get its answer."""
+        yield from self._recording.abandon(code, is_in_ledger=self._ticket is not None)
+
+    def _result(self, response: Response | None) -> Flow[Answer]:
+        tool, claim = self.tool, self.claim
+        if response is None:
+            return server_error(tool.read_only)
+        if (
+            self.state is State.ENTERED
+            and not claim.hop
+            and response.status < 300
+            and self._needs_admission()
+        ):
+            log_fault("Middleware answered a call of %s before it was admitted.", tool.name, traceback=False)
+            return broken(
+                502, "unavailable", "The site answered before the call was checked.", tool.read_only
+            )
+        exchange = Exchange(tool, self.request, self._settings, claim.hop, claim.settled, self.evidence)
+        try:
+            if response.size > _INLINE_BYTES:
+                answer: Answer = yield Run(answer_for, (response, exchange))
+                return answer
+            return answer_for(response, exchange)
+        except Exception:
+            log_own_fault("The response of %s could not be turned into a tool result.", tool.name)
+            return server_error(tool.read_only)
+
+    def _needs_admission(self) -> bool:
+        """A cache in the app may answer a read that has no rule to pass."""
+        return bool(
+            not self.tool.read_only or self.tool.when or self.tool.rate_limit or self._settings.policy
+        )
+
+    def _turn_away(self, tool: Tool | None, status: int, message: str) -> Flow[Reply]:
+        """Refuses a call that cannot run now, unless a copy of it ran before the site changed."""
+        answer, ledger = refusal(status, "unavailable", message, "stale", by="sdk"), self._services.ledger
+        if self.claim.age is None:
+            return (yield from self._answer(tool, answer))
+        ticket = self._new_ticket()
+        try:
+            replay = yield from (ledger.enter(ticket, tool) if tool else ledger.look_up(ticket))
+            if tool and not replay:  # a slower copy may yet reach a worker that still has the old tools
+                yield from ledger.finish(ticket, answer, refused=True)
+        except StoreDown:
+            return (yield from self._answer_without_ledger(tool, answer))
+        finally:
+            ticket.is_held = False
+        if not replay:
+            return (yield from self._answer(tool, answer))
+        replay.answer.flags += ("stale",)
+        return (yield from self._answer(None if replay.observed else tool, replay.answer, again=True))
+
+    def _answer_without_ledger(self, tool: Tool | None, answer: Answer) -> Flow[Reply]:
+        claim = self.claim
+        # Chromium's own copy looks like a first request. But the store was up when it named the ledger.
+        if claim.age or claim.hop or claim.ledger or self._services.observer.has_seen(claim.attempt):
+            # The script tries again, and reports the call if it gives up.
+            message = f"The site cannot tell whether this call ran. {CHECK_FIRST}"
+            return self._reply(failure(503, "unavailable", "unknown", message, "unsure"))
+        return (yield from self._answer(tool, answer))
+
+    def _new_ticket(self) -> Ticket:
+        claim, csrf = self.claim, self._settings.csrf
+        if claim.digest:
+            # A form's token or version differs from one fetch of it to the next.
+            asked = f"{claim.tool} {claim.digest}".encode()
+        else:
+            asked = identity(claim.tool, self.request, csrf.field if csrf else None)
+        return Ticket(claim, asked, describe_visitor(self.request, self._settings))
+
+    def _answer(self, recorded_as: Tool | None, answer: Answer, *, again: bool = False) -> Flow[Reply]:
+        if recorded_as:
+            yield from self._recording.end(recorded_as, answer, may_be_recorded=again)
+        return self._reply(answer)
+
+    def _reply(self, answer: Answer) -> Reply:
+        self._move(State.ANSWERED)
+        return answer.reply(self.claim.call_id)
+
+    def _move(self, state: State) -> None:
+        if state not in _NEXT[self.state]:
+            raise RuntimeError(f"A call cannot go from {self.state.name} to {state.name}.")
+        self.state = state

@@ -1,0 +1,109 @@
+"""Decides which of a call's requests makes its one record: copies, hops and reports name the same call."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from webmcp_sdk._core.call.answer import Answer, Code
+from webmcp_sdk._core.call.headers import Claim
+from webmcp_sdk._core.call.request import arguments_of, has_many_fields
+from webmcp_sdk._core.call.services import Services
+from webmcp_sdk._core.call.tickets import Ticket
+from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.http import Request
+from webmcp_sdk._core.observe.observer import Observation, Observer
+from webmcp_sdk._core.record import CallRecord
+from webmcp_sdk._core.steps import Flow, StoreDown, UseStore
+
+_MARK_SECONDS = 60  # short, since marks take room from rate-limit counters
+
+
+class Recording:
+    def __init__(self, services: Services, claim: Claim, request: Request, arrived_ns: int) -> None:
+        self._observer, self._claim, self._request = services.observer, claim, request
+        self._arrived_ns = arrived_ns
+        self._record: CallRecord | None = None
+        self._observation: Observation | None = None
+
+    def may_decide(self, tool: Tool) -> bool:
+        """Whether this request can be the one that tells the call's outcome."""
+        return not self._claim.hop or (tool.shaping.judged_by_landing and not self._claim.settled)
+
+    def start(self, tool: Tool, *, runs_write: bool) -> CallRecord:
+        """A span that a later request might have to end, perhaps on another worker, is not started yet."""
+        self._record = self._observer.record(tool, self._claim, self._arrived_ns)
+        is_new = runs_write or not self._observer.has_seen(self._claim.attempt)
+        if is_new and not (self._claim.hop or tool.shaping.judged_by_landing):
+            self._observation = self._begin(tool, self._record)
+        return self._record
+
+    def enter(self) -> Any:
+        return self._observation and self._observation.enter()
+
+    def leave(self, entered: Any) -> None:
+        if self._observation:
+            self._observation.leave(entered)
+
+    def handover(self) -> dict[str, Any]:
+        assert self._record is not None
+        attributes = {key: value for key, value in self._record.attributes.items() if _is_plain(value)}
+        return {"started_ns": self._arrived_ns, "attributes": attributes}
+
+    def end(self, tool: Tool, answer: Answer, *, may_be_recorded: bool) -> Flow[None]:
+        if self._observation:
+            return self._observation.finish(answer)
+        if (
+            "open" in answer.flags
+            or not self.may_decide(tool)
+            or self._observer.has_seen(self._claim.attempt)
+        ):
+            return None
+        record = self._record or self._observer.record(tool, self._claim, self._arrived_ns)
+        if self._claim.hop and tool.once:
+            # Anyone can claim to be following a redirect. Only the ledger shows that the write was made.
+            handover = yield from self._first_handover()
+            if handover is None:
+                return None
+            record.attributes |= handover["attributes"]
+            if not may_be_recorded:
+                record.started_ns = handover["started_ns"]
+        if not may_be_recorded or (yield from is_first_anywhere(self._observer, self._claim.attempt)):
+            self._begin(tool, record).finish(answer)
+        return None
+
+    def abandon(self, code: Code, *, is_in_ledger: bool) -> Flow[None]:
+        # The script reports this call too, perhaps to another worker.
+        if self._observation and self._observation.abandon(code) and not is_in_ledger:
+            yield from _mark_everywhere(self._claim.attempt)
+
+    def _begin(self, tool: Tool, record: CallRecord) -> Observation:
+        request = self._request
+        observation = self._observer.begin(record, self._claim.attempt, request.header(b"traceparent"))
+        if not (self._claim.hop or has_many_fields(request)):
+            observation.note_arguments(lambda: arguments_of(tool, request), tool.sensitive)
+        return observation
+
+    def _first_handover(self) -> Flow[dict[str, Any] | None]:
+        ticket = Ticket(replace(self._claim, hop=0))
+        with suppress(StoreDown):
+            entry = yield UseStore("peek", (ticket.key,))
+            if stored := entry and ticket.unseal(entry.answer):
+                return stored[0].handover
+        return None
+
+
+def is_first_anywhere(observer: Observer, attempt: str) -> Flow[bool]:
+    """Whether no worker has recorded the call yet. If the store is down, twice is better than never."""
+    return not observer.has_seen(attempt) and (yield from _mark_everywhere(attempt))
+
+
+def _mark_everywhere(attempt: str) -> Flow[bool]:
+    try:
+        marks, _ = yield UseStore("count", (f"span {attempt}", _MARK_SECONDS))
+    except StoreDown:
+        return True
+    return bool(marks == 1)
+
+
+def _is_plain(value: object) -> bool:
+    return isinstance(value, str | bool | int | float)

@@ -1,0 +1,50 @@
+"""CORS for the front ends in `origins=`. It covers the SDK's own routes and tool calls, and nothing else."""
+
+from webmcp_sdk._core.http import Reply, Request, varying
+from webmcp_sdk._core.settings import Settings
+
+_READ_BY_THE_SCRIPT = b"WebMCP-Answer, WebMCP-For, WebMCP-Ended"
+
+
+def is_cross_origin(request: Request) -> bool:
+    return request.header(b"sec-fetch-site") in (b"cross-site", b"same-site")
+
+
+def allowed_origin(request: Request, settings: Settings, *, by_referrer: bool = False) -> bytes | None:
+    origin = request.header(b"origin")
+    if by_referrer and not origin:  # a plain script tag sends no Origin
+        origin = b"/".join(request.header(b"referer").split(b"/")[:3])
+    return origin if origin.decode("latin-1") in settings.origins else None
+
+
+def is_own_preflight(request: Request, settings: Settings) -> bool:
+    asked = request.header(b"access-control-request-headers").lower()
+    return request.method == "OPTIONS" and b"webmcp-" in asked and bool(allowed_origin(request, settings))
+
+
+def preflight(request: Request) -> Reply:
+    allowed = [
+        (b"access-control-allow-methods", request.header(b"access-control-request-method")),
+        (b"access-control-allow-headers", request.header(b"access-control-request-headers")),
+        (b"access-control-max-age", b"600"),
+    ]
+    return Reply(204, allowed)
+
+
+def with_cors(reply: Reply, request: Request, settings: Settings) -> Reply:
+    """The host's own CORS headers were meant for the endpoint's response, and go."""
+    if request.header(b"origin"):
+        reply.headers = [pair for pair in reply.headers if not _is_grant(pair[0])]
+    if settings.origins:
+        reply.headers = varying(reply.headers, b"Origin, Sec-Fetch-Site")
+        if origin := allowed_origin(request, settings):
+            reply.headers += [
+                (b"access-control-allow-origin", origin),
+                (b"access-control-allow-credentials", b"true"),
+                (b"access-control-expose-headers", _READ_BY_THE_SCRIPT),
+            ]
+    return reply
+
+
+def _is_grant(name: bytes) -> bool:
+    return name.removeprefix(b"access-control-") in (b"allow-origin", b"allow-credentials", b"expose-headers")

@@ -1,0 +1,95 @@
+"""A site's tools at work: which requests are the SDK's, and what becomes of each."""
+
+import re
+
+from webmcp_sdk._core.call.admission import store_down
+from webmcp_sdk._core.call.answer import CHECK_FIRST, Answer, compact, failure, refusal
+from webmcp_sdk._core.call.call import Call
+from webmcp_sdk._core.call.headers import CALL_HEADERS, CALL_ID, Claim, MalformedHeaders, parse_claim
+from webmcp_sdk._core.call.reports import Reports
+from webmcp_sdk._core.call.request import MAX_ARGUMENT_BYTES
+from webmcp_sdk._core.call.services import Services
+from webmcp_sdk._core.call.tickets import Ticket
+from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.faults import log_fault, log_own_fault
+from webmcp_sdk._core.http import Reply, Request, text_reply
+from webmcp_sdk._core.observe.observer import Observer
+from webmcp_sdk._core.origins import allowed_origin, is_cross_origin, is_own_preflight, preflight, with_cors
+from webmcp_sdk._core.publish.catalog import CATALOG_PATH, LEDGER_PATH, REPORT_PATH, SCRIPT_PATH, Catalog
+from webmcp_sdk._core.publish.listing import Listing, serve_catalog
+from webmcp_sdk._core.publish.pages import Page
+from webmcp_sdk._core.settings import Settings
+from webmcp_sdk._core.steps import Flow, StoreDown, UseStore
+
+# A driver reads a little more than this of a body before `serve`. The app gets any rest as it comes.
+BODY_BYTES = MAX_ARGUMENT_BYTES
+# A request with none of these headers, to a path outside SDK_PREFIX, is never the SDK's.
+OWN_HEADERS = CALL_HEADERS | {b"access-control-request-headers"}
+
+_PATHS = frozenset({SCRIPT_PATH, CATALOG_PATH, REPORT_PATH, LEDGER_PATH})
+
+
+class Site:
+    def __init__(self, tools: list[Tool], settings: Settings, observer: Observer) -> None:
+        self.settings, self.catalog = settings, Catalog(tools, settings)
+        self._services = Services(settings, self.catalog, observer)
+        self._reports = Reports(self._services)
+
+    def owns(self, request: Request) -> bool:
+        """If not, the request is a person's, and at most its `page` concerns the SDK."""
+        return _is_call(request) or request.path in _PATHS or is_own_preflight(request, self.settings)
+
+    def page(self, request: Request) -> Page:
+        return Page(self.settings, self.catalog, request)
+
+    def serve(self, request: Request) -> Flow[Reply | Call | Listing]:
+        """The reply, or what the driver must first take through the app."""
+        try:
+            served = yield from self._serve(request)
+        except Exception:
+            log_own_fault("A request to the SDK failed before it reached the app.")
+            message = (
+                f"The site failed while handling the call. {CHECK_FIRST}"  # an earlier copy may have run
+            )
+            served = failure(500, "server_error", "unknown", message).reply()
+        return with_cors(served, request, self.settings) if isinstance(served, Reply) else served
+
+    def _serve(self, request: Request) -> Flow[Reply | Call | Listing]:
+        if request.method == "OPTIONS" and allowed_origin(request, self.settings):
+            return preflight(request)
+        if _is_call(request):
+            try:
+                call = Call(self._services, parse_claim(request.headers), request)
+            except MalformedHeaders as problem:
+                return refusal(400, "rejected", str(problem)).reply()
+            return (yield from call.arrive()) or call
+        if request.path in (SCRIPT_PATH, CATALOG_PATH):
+            return serve_catalog(self.catalog, self.settings, request)
+        if request.method != "POST":
+            return text_reply(405, "Use POST.")
+        if is_cross_origin(request) and not allowed_origin(request, self.settings):
+            return text_reply(403, "Only this site's own pages may send this.")
+        if request.path == REPORT_PATH:
+            return (yield from self._reports.take(request.body))
+        return (yield from self._name_ledger(request.header(b"webmcp-asks").decode("latin-1"))).reply()
+
+    def _name_ledger(self, call_id: str) -> Flow[Answer]:
+        """The script asks before each write, and the write then runs under this ledger or not at all.
+
+        Nothing else could tell a host that a request is Chromium's own copy of one that another host ran.
+        """
+        if not self.settings.is_enabled():
+            return refusal(503, "unavailable", "This site's tools are switched off.", "stale")
+        if not re.fullmatch(CALL_ID, call_id):
+            log_fault("Agents' writes are refused: a proxy drops the WebMCP-* headers.", traceback=False)
+            return store_down()
+        try:
+            ledger = yield UseStore("identity")
+            entry = yield UseStore("peek", (Ticket(Claim("", "", call_id, "", 0, "", None, 0)).key,))
+        except StoreDown:
+            return store_down()
+        return Answer(200, compact({"ledger": ledger, "entered": entry is not None}))
+
+
+def _is_call(request: Request) -> bool:
+    return any(name in CALL_HEADERS for name, _ in request.headers)

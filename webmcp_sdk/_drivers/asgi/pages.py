@@ -1,0 +1,57 @@
+"""Carries a person's response through the core's `Page`."""
+
+import asyncio
+from pathlib import Path
+
+from webmcp_sdk._core.http import lower_cased
+from webmcp_sdk._core.publish.pages import Course, Page
+from webmcp_sdk._drivers.asgi.messages import ASGIApp, Message, Receive, Scope, Send, bodiless
+
+
+class PageSender:
+    def __init__(self, page: Page, send: Send) -> None:
+        self._page, self._send = page, send
+        self._course = Course.PASS
+        self._start: Message | None = None  # while it is held back
+
+    async def run(self, app: ASGIApp, scope: Scope, receive: Receive) -> None:
+        """For a request that has validators or a range."""
+        scope["headers"] = self._page.request_headers()
+        unrouted = dict(scope)
+        await app(scope, receive, self.send)
+        if self._course is Course.AGAIN:
+            unrouted["headers"] = [pair for pair in unrouted["headers"] if pair[0] != b"range"]
+            await app(unrouted, bodiless(receive), self.send)
+
+    async def send(self, message: Message) -> None:
+        page, kind = self._page, message["type"]
+        if kind == "http.response.start":
+            own = message["headers"] = list(message.get("headers", ()))
+            headers = lower_cased(own)
+            self._course = page.start(message["status"], headers)
+            if self._course is Course.FEED:
+                self._start = message
+            elif self._course is Course.PASS:
+                await self._send(message if page.headers is headers else {**message, "headers": page.headers})
+        elif self._course is Course.PASS:
+            await self._send(message)
+        elif self._course is Course.AGAIN:
+            pass
+        elif kind == "http.response.body":
+            body = page.feed(bytes(message.get("body", b"")), message.get("more_body", False))
+            if body is not None:
+                await self._release({**message, "body": body})
+        elif kind == "http.response.pathsend":
+            body = await asyncio.to_thread(Path(message["path"]).read_bytes)
+            await self.send({"type": "http.response.body", "body": body})
+        else:  # an extension's message may not overtake what was held back
+            self._course, held = Course.PASS, page.give_up()
+            if held:
+                await self._release({"type": "http.response.body", "body": held, "more_body": True})
+            await self._release(message)
+
+    async def _release(self, message: Message) -> None:
+        if start := self._start:
+            self._start = None
+            await self._send({**start, "headers": self._page.headers})
+        await self._send(message)

@@ -1,0 +1,92 @@
+"""The last stop before routing, inside all of the host's middleware."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.routing import Router
+
+from webmcp_sdk._core.call.call import Call, State
+from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.http import Reply
+from webmcp_sdk._core.publish.listing import Listing
+from webmcp_sdk._core.results.exchange import Evidence
+from webmcp_sdk._drivers.asgi.messages import ASGIApp, Receive, Scope, Send, send_reply
+from webmcp_sdk._drivers.base import GATE_KEY
+from webmcp_sdk._drivers.flows import Performer
+
+HANDLERS = "starlette.exception_handlers"
+
+Conditions = dict[str, Callable[[Any], Any]]  # by the tool's name
+
+
+@dataclass(slots=True)
+class _Arrival:
+    """The core's `Gate`: one request at one router."""
+
+    request: Request
+    router: Router
+    conditions: Conditions
+
+    @property
+    def address(self) -> str:
+        return self.request.client.host if self.request.client else ""
+
+    def reaches(self, tool: Tool) -> bool:
+        route = tool.binding.chain[-1]
+        return route.table.router is self.router and bool(route.is_chosen_for(self.request.scope))
+
+    def condition(self, tool: Tool) -> Callable[[Any], Any]:
+        return self.conditions[tool.name]
+
+
+class RouterGate:
+    def __init__(self, router: Router, performer: Performer, conditions: Conditions) -> None:
+        self._router, self._performer, self._conditions = router, performer, conditions
+        self.app: ASGIApp = router.middleware_stack
+
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        # Not a coroutine, which would cost every request of the host a frame.
+        asking = scope.get(GATE_KEY)
+        if isinstance(asking, Listing):
+            if asking.due[0].binding.table.router is self._router:
+                return self._list(asking, scope, send)
+        elif asking and asking.state is State.ENTERED and not self._leads_on(asking.tool, scope):
+            return self._admit(asking, scope, receive, send)
+        return self.app(scope, receive, send)
+
+    def _leads_on(self, tool: Tool, scope: Scope) -> bool:
+        """To a mounted app, whose own gate is inside that app's middleware."""
+        mounts = tool.binding.chain[:-1]
+        return any(mount.table.router is self._router and mount.is_chosen_for(scope) for mount in mounts)
+
+    async def _admit(self, call: Call, scope: Scope, receive: Receive, send: Send) -> None:
+        if not await self._performer.awaiting(call.admit(self._arrival(scope))):
+            return await send_reply(send, Reply(403, []))
+        scope[HANDLERS] = [
+            {key: partial(_note_and_handle, call.evidence, handler) for key, handler in table.items()}
+            for table in scope.get(HANDLERS, ({}, {}))
+        ]
+        return await self.app(scope, receive, send)
+
+    async def _list(self, listing: Listing, scope: Scope, send: Send) -> None:
+        await self._performer.awaiting(listing.ask(self._arrival(scope)))
+        await send_reply(send, Reply(204, []))
+
+    def _arrival(self, scope: Scope) -> _Arrival:
+        return _Arrival(Request(scope), self._router, self._conditions)
+
+
+async def _note_and_handle(evidence: Evidence, handler: Any, request: Request, error: Exception) -> Any:
+    evidence.raised = error
+    return await call_as_starlette_does(handler, request, error)
+
+
+async def call_as_starlette_does(function: Callable[..., Any], *arguments: Any) -> Any:
+    is_async = inspect.iscoroutinefunction(function)
+    value = function(*arguments) if is_async else await run_in_threadpool(function, *arguments)
+    return await value if inspect.isawaitable(value) else value
