@@ -2,14 +2,14 @@
 
 import re
 
+from webmcp_sdk._core.answer import CHECK_FIRST, Answer, compact, failure, refusal
 from webmcp_sdk._core.call.admission import store_down
-from webmcp_sdk._core.call.answer import CHECK_FIRST, Answer, compact, failure, refusal
 from webmcp_sdk._core.call.call import Call
-from webmcp_sdk._core.call.headers import CALL_HEADERS, CALL_ID, Claim, MalformedHeaders, parse_claim
 from webmcp_sdk._core.call.reports import Reports
 from webmcp_sdk._core.call.request import MAX_ARGUMENT_BYTES
 from webmcp_sdk._core.call.services import Services
 from webmcp_sdk._core.call.tickets import Ticket
+from webmcp_sdk._core.claim import CALL_HEADERS, CALL_ID, Claim, MalformedHeaders, parse_claim
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk._core.http import Reply, Request, text_reply

@@ -3,7 +3,7 @@
 import math
 from urllib.parse import parse_qsl
 
-from webmcp_sdk._core.call.answer import Answer, Refuser, refusal
+from webmcp_sdk._core.answer import Answer, Refuser, refusal
 from webmcp_sdk._core.call.context import ToolCall
 from webmcp_sdk._core.declare.tool import RateLimit, Tool
 from webmcp_sdk._core.faults import log_fault

@@ -13,15 +13,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum, auto
 
+from webmcp_sdk._core.answer import CHECK_FIRST, Answer, Code, broken, failure, refusal
 from webmcp_sdk._core.call import admission
-from webmcp_sdk._core.call.answer import CHECK_FIRST, Answer, Code, broken, failure, refusal
 from webmcp_sdk._core.call.context import ToolCall, active_call
-from webmcp_sdk._core.call.credentials import describe_visitor
-from webmcp_sdk._core.call.headers import Claim
 from webmcp_sdk._core.call.recording import Recording
 from webmcp_sdk._core.call.request import arguments_of, identity, over_limits
 from webmcp_sdk._core.call.services import Services
 from webmcp_sdk._core.call.tickets import Ticket
+from webmcp_sdk._core.claim import Claim
+from webmcp_sdk._core.credentials import describe_visitor
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk._core.gate import Gate

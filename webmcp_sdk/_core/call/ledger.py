@@ -6,11 +6,11 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 
+from webmcp_sdk._core.answer import CHECK_FIRST, Answer, Code, Flag, failure
 from webmcp_sdk._core.call import entries
-from webmcp_sdk._core.call.answer import CHECK_FIRST, Answer, Code, Flag, failure
-from webmcp_sdk._core.call.credentials import for_same_visitor
 from webmcp_sdk._core.call.entries import Entry, Forgotten, OtherLedger
 from webmcp_sdk._core.call.tickets import Ticket
+from webmcp_sdk._core.credentials import for_same_visitor
 from webmcp_sdk._core.declare.definition import DEFAULT_TIMEOUT
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault

@@ -4,11 +4,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from webmcp_sdk._core.call.answer import Answer, Code
-from webmcp_sdk._core.call.headers import Claim
+from webmcp_sdk._core.answer import Answer, Code
 from webmcp_sdk._core.call.request import arguments_of, has_many_fields
 from webmcp_sdk._core.call.services import Services
 from webmcp_sdk._core.call.tickets import Ticket
+from webmcp_sdk._core.claim import Claim
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import Request
 from webmcp_sdk._core.observe.observer import Observation, Observer

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
-from webmcp_sdk._core.call.headers import Claim
 from webmcp_sdk._core.call.recording import is_first_anywhere
 from webmcp_sdk._core.call.services import Services
 from webmcp_sdk._core.call.tickets import Ticket
+from webmcp_sdk._core.claim import Claim
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import Reply, text_reply
 from webmcp_sdk._core.observe.report import MAX_REPORT_BYTES, Report, ReportReader, is_possible

@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any
 from urllib.parse import parse_qsl, quote_plus
 
-from webmcp_sdk._core.call.answer import Answer, refusal
+from webmcp_sdk._core.answer import Answer, refusal
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, Tool
 from webmcp_sdk._core.http import Request
 

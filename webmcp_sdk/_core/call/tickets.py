@@ -13,9 +13,9 @@ from contextlib import suppress
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from webmcp_sdk._core.call.answer import Answer, compact
-from webmcp_sdk._core.call.credentials import Mark, Visitor
-from webmcp_sdk._core.call.headers import Claim
+from webmcp_sdk._core.answer import Answer, compact
+from webmcp_sdk._core.claim import Claim
+from webmcp_sdk._core.credentials import Mark, Visitor
 
 _CLAIM = struct.Struct("!16sI8s")  # the request's fingerprint, the call's index, and a nonce
 _NONCE_BYTES = 12

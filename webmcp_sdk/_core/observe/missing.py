@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from webmcp_sdk._core.call.answer import Answer, compact, failure
+from webmcp_sdk._core.answer import Answer, compact, failure
 from webmcp_sdk._core.declare.definition import define_tool
 from webmcp_sdk._core.declare.tool import Endpoint, Input, Tool
 from webmcp_sdk._core.publish.catalog import SDK_PREFIX

@@ -11,8 +11,8 @@ from typing import Any, Protocol
 from opentelemetry import context, trace
 from opentelemetry.trace import Span
 
-from webmcp_sdk._core.call.answer import Answer
-from webmcp_sdk._core.call.headers import Claim
+from webmcp_sdk._core.answer import Answer
+from webmcp_sdk._core.claim import Claim
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk._core.observe.redaction import Redactor

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
-from webmcp_sdk._core.call.answer import compact
+from webmcp_sdk._core.answer import compact
 from webmcp_sdk._core.declare.secrets import looks_secret
 from webmcp_sdk._core.observe.tokens import REDACTED, text_without_tokens
 

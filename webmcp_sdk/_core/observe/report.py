@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from webmcp_sdk._core.call.answer import Code, Outcome
-from webmcp_sdk._core.call.headers import CALL_ID, JOURNEY_ID, PAGE_PATH, Claim
+from webmcp_sdk._core.answer import Code, Outcome
+from webmcp_sdk._core.claim import CALL_ID, JOURNEY_ID, PAGE_PATH, Claim
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.observe.observer import Observer
 from webmcp_sdk._core.observe.signals import FORM_LABEL

@@ -2,7 +2,7 @@
 
 import json
 
-from webmcp_sdk._core.call.answer import CHECK_FIRST, Answer, broken, compact
+from webmcp_sdk._core.answer import CHECK_FIRST, Answer, broken, compact
 from webmcp_sdk._core.http import header
 from webmcp_sdk._core.results.addresses import address_of, own_address, without_query_secrets
 from webmcp_sdk._core.results.content import Content

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from selectolax.lexbor import LexborNode
 
-from webmcp_sdk._core.call.answer import compact
+from webmcp_sdk._core.answer import compact
 from webmcp_sdk._core.results.addresses import masked, names_secret
 from webmcp_sdk._core.results.document import Attributes, text_of
 

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote_plus
 
-from webmcp_sdk._core.call.answer import Answer
+from webmcp_sdk._core.answer import Answer
 from webmcp_sdk._core.declare.csrf import Csrf
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault

@@ -3,7 +3,7 @@
 from http.client import responses
 from typing import Any
 
-from webmcp_sdk._core.call.answer import Answer, Code, broken, compact, failure, refusal
+from webmcp_sdk._core.answer import Answer, Code, broken, compact, failure, refusal
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import header
 from webmcp_sdk._core.results.content import Content

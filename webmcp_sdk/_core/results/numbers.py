@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from webmcp_sdk._core.call.answer import compact
+from webmcp_sdk._core.answer import compact
 
 MAX_SAFE_INTEGER = 2**53 - 1
 

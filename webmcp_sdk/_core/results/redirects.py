@@ -2,8 +2,8 @@
 
 import re
 
-from webmcp_sdk._core.call.answer import Answer, Flag, broken, compact, failure
-from webmcp_sdk._core.call.credentials import credentials_of
+from webmcp_sdk._core.answer import Answer, Flag, broken, compact, failure
+from webmcp_sdk._core.credentials import credentials_of
 from webmcp_sdk._core.results.addresses import Address, address_of, own_address
 from webmcp_sdk._core.results.exchange import Exchange
 from webmcp_sdk._core.results.failures import reported_failure

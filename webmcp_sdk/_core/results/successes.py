@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic_core import to_json, to_jsonable_python
 
-from webmcp_sdk._core.call.answer import Answer, Flag, compact, failure
+from webmcp_sdk._core.answer import Answer, Flag, compact, failure
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.http import header
 from webmcp_sdk._core.results.content import Content

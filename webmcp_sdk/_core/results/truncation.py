@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from webmcp_sdk._core.call.answer import compact
+from webmcp_sdk._core.answer import compact
 
 _ADVICE = "Narrow the call to see the rest."
 _MAX_NOTE_CHARS = 110

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from webmcp_sdk._core.call.answer import Code
+from webmcp_sdk._core.answer import Code
 from webmcp_sdk._core.call.call import Call
 from webmcp_sdk._core.http import header, lower_cased
 from webmcp_sdk._core.results.response import Response
