@@ -1,7 +1,11 @@
+import json
+from pathlib import Path
+
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.toolkit.board.runs import attempt, board_of, webmcp_board, write_run
+from webmcp_sdk._toolkit.agents.runfile import Run
 
 
 def tries(task, *verdicts, **more):
@@ -125,3 +129,12 @@ def test_a_run_survives_a_torn_last_line_windows_endings_and_a_report_aimed_at_i
     assert board_of([path])["runs"][0]["attempts"] == 1
     assert webmcp_board(path, "--html", path).returncode == 2
     assert path.read_bytes() == saved
+
+
+def test_the_first_releases_run_files_open_whole():
+    results = Path(__file__).parents[3] / "benchmarks/local_model/results"
+    for path in (results / "webmcp.jsonl", results / "structure.jsonl"):
+        run = Run.read(path)
+        read = [record.model_dump(exclude_unset=True) for record in (run.setup, *run.attempts)]
+        assert read == [json.loads(line) for line in path.read_text().splitlines()]
+        assert [attempt.truncated for attempt in run.attempts] == [False] * 10

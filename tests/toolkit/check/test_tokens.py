@@ -145,7 +145,8 @@ def test_by_url_tokens_are_held_against_the_origin_and_the_sdks_requests_are_no_
 
 
 def test_the_form_of_a_form_page_is_covered_and_a_renamed_secret_is_known():
-    forms = "<form method=post action=/x id=edit><input name=a></form><form method=post action=/y><input name=b></form>"
+    forms = "<form method=post action=/x id=edit><input name=a></form>"
+    forms += "<form method=post action=/y><input name=b></form>"
     app, _ = sdk_app(forms)
 
     @app.post("/store")
