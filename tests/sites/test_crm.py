@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,24 @@ def staff(site):
     visitor = Visitor(site)
     visitor.submit("/login", login=ACCOUNT["email"], password=ACCOUNT["password"])
     return visitor
+
+
+def test_the_summary_leaves_out_refunded_money_and_names_the_drafts(site):
+    with Agent(site) as agent:
+        agent.call("sign_in", **ACCOUNT)
+        number = agent.call("create_invoice", client="Acme", items=[ITEM], status="sent")["number"]
+        paid = agent.call("record_payment", number=number, amount=4, reference="Cheque 7")
+        assert paid["payment"] == {"id": 1, "date": "2026-10-20", "reference": "Cheque 7", "amount": 4}
+        sums = itemgetter("invoiced", "drafts_in_invoiced", "received")
+        assert sums(agent.call("get_summary")) == ("260.00 USD", "250.00 USD", "4.00 USD")
+        agent.call("update_invoice", number=number, status="refunded")
+        assert sums(agent.call("get_summary")) == ("250.00 USD", "250.00 USD", "0.00 USD")
+
+
+def test_a_mistyped_filter_stays_in_its_form(staff):
+    page = staff.get("/invoice?client=Acne", headers={"Referer": "http://testserver/invoice"})
+    assert "Choose from: Acme Evaluation" in text(page, "[role=alert]")
+    assert 'value="Acne"' in page.text
 
 
 def test_the_default_holds_the_benchmarks_facts(site):

@@ -37,6 +37,12 @@ def test_every_link_works(directory, curator):
     assert {"/admin/new", "/admin/bookmarks/notion"} <= crawl(curator)
 
 
+def test_names_that_differ_only_in_their_signs_are_different_entries(curator):
+    for name in ("C", "C++", "C#"):
+        assert text(curator.submit("/admin/new", **ENTRY | {"name": name}), "h1") == name
+    assert "listed already" in text(curator.submit("/admin/new", **ENTRY | {"name": "c++"}))
+
+
 def test_subscribing_twice_lists_an_address_once(directory, reader):
     for email in ("robin@example.com", "Robin@example.com"):
         assert "is subscribed" in text(reader.submit("/newsletter", email=email))

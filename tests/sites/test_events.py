@@ -53,6 +53,26 @@ def test_every_link_works_for_a_buyer_and_for_the_organizer(visitor, organizer):
     assert TITLE in text(visitor.open("/events/1/webmcp-community"))
 
 
+def test_ticket_holders_are_told_that_their_event_is_archived(site, visitor, organizer):
+    summary = visitor.submit(CHECKOUT, **JO)
+    assert "archived" not in text(summary)
+    update(organizer, status="ARCHIVED")
+    for path in (summary.url, "/orders"):
+        assert "archived this event. It is no longer due to take place." in text(visitor.open(path))
+    code = site.state()["orders"][0]["code"]
+    found = visitor.api("POST", "/api/orders/lookup", code=code, email=JO["email"])
+    assert "archived" in found.json()["notice"]
+
+
+@pytest.mark.parametrize("midnight", ["00:00", "24:00"])
+def test_an_event_may_end_at_midnight(site, visitor, organizer, midnight):
+    assert update(organizer, starts="20:00", ends=midnight).json()["ends"] == "00:00"
+    for now, is_open in [(datetime(2035, 6, 15, 23, 59), True), (datetime(2035, 6, 16), False)]:
+        site.clock.fixed = now
+        assert visitor.api("GET", "/api/events").json()["total"] == is_open
+        assert ("closed" not in visitor.api("GET", "/api/event", event=1).json()) == is_open
+
+
 def test_names_stay_text_and_an_unnamed_ticket_is_the_buyers(site, visitor):
     page = visitor.submit(CHECKOUT, **JO, quantity=3, attendee_1="", attendee_2="<b>Sam</b>", attendee_3=" ")
     assert "<b>Sam</b>" in text(page)

@@ -72,6 +72,31 @@ def test_no_description_or_schema_gives_an_answer_away(make, name, seed):
     assert [(task, one) for task in answers for one in answers[task] if not absent([one], text)] == []
 
 
+@pytest.mark.parametrize(
+    ("name", "tool", "query"),
+    [
+        ("store", "search_products", "sweatp"),
+        ("events", "search_events", "orksho"),
+        ("courses", "search_courses", "oundat"),
+        ("directory", "search_bookmarks", "hub"),
+        ("blog", "search_posts", "ailwin"),
+    ],
+)
+def test_a_search_finds_part_of_a_word(make, name, tool, query):
+    with Agent(make(name)) as agent:
+        assert agent.call(tool, query=query)["total"] > 0
+        assert agent.call(tool, query=f"{query}q")["total"] == 0
+
+
+def test_a_comment_is_confirmed_as_it_was_stored(make):
+    site = make("discussions")
+    title = site.data.discussions[0].title
+    with Agent(site) as agent:
+        agent.call("sign_in", email="user@team.example.test", password="TeamUser123!")
+        posted = agent.call("add_comment", title=title.lower(), comment=" Agreed. ")
+    assert (posted["title"], posted["author"], posted["body"]) == (title, "Ben Okafor", "Agreed.")
+
+
 def test_long_records_in_the_crm_come_in_pages(make):
     site = make("crm")
     names, remarks = [long(n) for n in range(11)], {key: long(key) for key in ("phone", "address", "country")}
@@ -100,6 +125,7 @@ def test_a_long_outline_and_a_long_lesson_come_in_pages(make):
         agent.call("create_course", name=course, description=long(1), about=long(2, 500), tags=long(3, 80))
         for chapter, title in lessons:
             added = agent.call("add_lesson", course=course, chapter=chapter, title=title, text=text)
+        assert (added["lesson"]["title"], added["lesson"]["characters"]) == (title, len(text))
         assert "get_course" in added["more"] and "next_page" not in added
         assert agent.call("update_course", course=course, status="published")["status"] == "published"
         chapters = rows(every_page(agent, "get_course", name=course), "chapters")
@@ -137,6 +163,8 @@ def test_bookings_under_long_names_come_in_pages(make):
         agent.call("sign_in", username="administrator", password="administrator")
         assert len(rows(every_page(agent, "list_appointments"), "appointments")) == 5
         assert len(rows(every_page(agent, "list_customers"), "customers")) == 6
+        cancelled = agent.call("cancel_booking", reference=booked["reference"], reason=long("Ill"))
+        assert (cancelled["status"], cancelled["reason"]) == ("cancelled", long("Ill"))
 
 
 def test_long_entries_and_addresses_in_the_directory_come_in_pages(make):

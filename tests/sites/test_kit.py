@@ -1,3 +1,5 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
@@ -24,6 +26,13 @@ def private(visit: kit.CurrentVisit, role: str = "editor"):
 @router.post("/api/notes")
 def add_note(visit: kit.CurrentVisit):
     return visit.db.insert("notes", body="new")
+
+
+@router.post("/notes")
+def add_note_slowly(visit: kit.CurrentVisit):
+    time.sleep(0.1)
+    add_note(visit)
+    return visit.redirect("/", "Noted.")
 
 
 @pytest.fixture(scope="module")
@@ -135,3 +144,60 @@ def test_answers_rank_topics_and_admit_to_none():
     topics = [Topic(title="Tickets", text="Recorded on a list."), Topic(title="Recording", text="We film.")]
     assert kit.answers("Is it recorded?", topics) == topics[::-1]
     assert kit.answers("What's the parking policy?", topics) == []
+
+
+def test_one_word_in_passing_is_no_answer():
+    schedule = Topic(title="Schedule", text="Live coding at ten.")
+    access = Topic(title="Accessibility", text="Talks have live captions.")
+    assert kit.answers("live captions", [schedule]) == []
+    assert kit.answers("live captions", [schedule, access]) == [access]
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("shirts", ["T-Shirt", "Sweatshirt"]),
+        ("sweat", ["Sweatshirt"]),
+        ("t-shirt", ["T-Shirt"]),
+        ("an", ["Anna"]),
+        ("c++", ["C++"]),
+        ("C#", ["C#"]),
+        ("c", ["C++", "C#"]),
+        ("hat", []),
+    ],
+)
+def test_a_search_finds_whole_words_and_then_parts(query, found):
+    assert kit.search(query, ["Sweatshirt", "T-Shirt", "Anna", "C++", "C#"], str) == found
+
+
+def test_signs_count_in_a_name_but_not_between_names():
+    names = ["C", "C++", "C#", "C++17", "ada+news", "Room #4"]
+    slugs = ["c", "c-plus-plus", "c-sharp", "c-plus-plus-17", "ada-news", "room-4"]
+    assert list(map(kit.slug, names)) == slugs
+    assert kit.pick("c#", names, "language") == "C#"
+
+
+def test_a_repeat_waits_for_the_first_submission_and_shares_its_result(notes, visitor):
+    with ThreadPoolExecutor(4) as pool:
+        pages = list(pool.map(lambda _: visitor.submit("/notes", form_id="one"), range(4)))
+    assert [page.url.path for page in pages] == ["/"] * 4
+    assert len(notes.state()["notes"]) == 1
+    assert text(visitor.submit("/notes", form_id="one")) == "Noted."
+    visitor.submit("/notes", form_id="two")
+    assert len(notes.state()["notes"]) == 2
+
+
+def test_another_browser_cannot_repeat_a_sign_in(notes, visitor):
+    form = {"form_id": "one", "csrf_token": visitor.token}
+    sign_in(visitor, **form)
+    other = Visitor(notes)
+    assert "out of date" in text(sign_in(other, **form))
+    assert [one.get("/api/private").status_code for one in (visitor, other)] == [200, 401]
+
+
+def test_a_look_up_that_fails_returns_to_its_form_unless_that_is_the_same_page(visitor):
+    sign_in(visitor)
+    wrong = "http://testserver/private?role=edtior"
+    page = visitor.get(wrong, headers={"Referer": "http://testserver/"})
+    assert page.url.path == "/" and "edtior" in text(page, "[role=alert]")
+    assert visitor.get(wrong, headers={"Referer": wrong}).status_code == 403

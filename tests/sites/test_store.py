@@ -44,6 +44,19 @@ def test_a_guest_buys_a_shirt(store, visitor):
     assert Visitor(store).get(page.url).status_code == 404
 
 
+def test_the_page_never_charges_for_a_cart_that_it_did_not_show(store, visitor):
+    visitor.submit("/cart", **SHIRT)
+    visitor.open("/checkout")
+    other_tab = Visitor(store)
+    other_tab.cookies = visitor.cookies
+    other_tab.submit("/cart", **SHIRT | {"quantity": 50})
+    page = visitor.submit("/checkout", **store.facts["buyer"])
+    assert "nothing was charged" in text(page) and "Total with Standard 520.00 EUR" in text(page)
+    assert store.state()["orders"] == []
+    visitor.submit("/checkout", **store.facts["buyer"])
+    assert [order["total"] for order in store.state()["orders"]] == [520]
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

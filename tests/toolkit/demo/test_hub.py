@@ -14,6 +14,12 @@ pytestmark = pytest.mark.anyio
 expect.set_options(timeout=20_000)
 
 SEED = 3
+# Its tools are opaque objects with a `source`, which only that browser can run.
+CHROME_160 = """{
+  class Tool { get name() { return "native"; } get source() { return window; } }
+  const context = Object.assign(new EventTarget(), { registerTool() {}, getTools: async () => [new Tool()] });
+  Object.defineProperty(Document.prototype, "modelContext", { get: () => context });
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +31,11 @@ def anyio_backend():
 def demo(tmp_path_factory):
     with running(tmp_path_factory.mktemp("demo"), "--seed", SEED) as demo:
         yield demo
+
+
+@pytest.fixture(scope="module")
+def facts(tmp_path_factory):
+    return build("store", tmp_path_factory.mktemp("store"), seed=SEED, tools=False).facts
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +54,7 @@ async def page(plain_browser):
     assert errors == []
 
 
-async def submit(page, tool, **arguments):
+async def submit(page, tool, clicks=1, **arguments):
     form = page.locator(f"#tool-{tool}")
     if await form.get_attribute("open") is None:
         await form.locator("summary").click()
@@ -53,7 +64,7 @@ async def submit(page, tool, **arguments):
             await field.select_option(label=str(value))
         elif value is not None:
             await field.fill(str(value))
-    await form.get_by_role("button", name="Call").click()
+    await form.get_by_role("button", name="Call").click(click_count=clicks, delay=40)
 
 
 async def result(page, verdict="ok"):
@@ -90,8 +101,7 @@ def test_another_site_cannot_press_the_button(demo, headers, status):
     assert httpx.post(f"{demo.url()}/sample-traffic", headers=headers).status_code == status
 
 
-async def test_a_person_buys_through_the_forms_in_a_browser_without_webmcp(demo, page, tmp_path):
-    facts = build("store", tmp_path, seed=SEED, tools=False).facts
+async def test_a_person_buys_through_the_forms_in_a_browser_without_webmcp(demo, page, facts):
     await page.goto(demo.url())
     await page.locator("#store").get_by_role("link", name="Try its tools").click()
     site = page.frame_locator("iframe")
@@ -131,6 +141,31 @@ async def test_the_account_on_the_hub_signs_in(demo, page):
     await page.locator("#crm").get_by_role("link", name="Try its tools").click()
     await submit(page, "sign_in", email=email, password=password)
     await expect(page.locator("#tool-list_invoices")).to_be_visible()
+    await submit(page, "sign_out")
+    await expect(page.locator("#tool-sign_in [name=email]")).to_have_value(email)
+    await expect(page.locator("#tool-sign_in [name=password]")).to_have_value("")
+
+
+@pytest.mark.parametrize("browser_api", ["", CHROME_160], ids=["no WebMCP", "Chrome 160"])
+async def test_a_double_click_writes_once_and_no_call_is_left_waiting(demo, page, facts, browser_api):
+    await page.add_init_script(browser_api)
+    await page.goto(f"{demo.url('store')}/_demo/try")
+    site = page.frame_locator("iframe")
+    await submit(page, "add_to_cart", clicks=2, **facts["purchase"])
+    await expect(page.locator("#page")).to_have_text("/cart")
+    await submit(page, "view_cart")
+    await expect(page.locator("#called")).to_have_text("view_cart")
+    assert (await result(page))["item_count"] == 1
+
+    await submit(page, "checkout", clicks=2, **facts["buyer"])
+    await site.get_by_role("button", name="Decline").click()
+    await result(page, "declined")
+    await expect(site.get_by_role("alertdialog")).to_have_count(0)
+
+    await submit(page, "checkout")
+    await expect(site.get_by_role("alertdialog")).to_be_visible()
+    await page.locator("iframe").evaluate("frame => frame.contentWindow.location.reload()")
+    assert "was left" in (await result(page, "no answer"))["error"]
 
 
 def test_pages_outside_the_bench_get_nothing_extra(demo):
