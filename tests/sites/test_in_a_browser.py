@@ -62,9 +62,7 @@ def test_a_second_click_on_a_slow_connection_adds_nothing(open_tab, browser, tmp
     monkeypatch.setattr(Shop, "add", add_once_both_have_arrived)
     tab = open_tab(counting, "/products/shorts", browser=browser)
     tab.do(tab.page.get_by_role("radio").first.check())
-    tab.js(
-        "() => { for (const wait of [0, 500]) setTimeout(() => document.querySelector('main button').click(), wait) }"
-    )
-    tab.do(tab.page.wait_for_url("**/cart"))
-    assert "Added to your cart" in tab.do(tab.page.inner_text("main"))
+    click_twice = "button => { button.click(); setTimeout(() => button.click(), 500) }"
+    tab.do(tab.page.get_by_role("button", name="Add to cart").evaluate(click_twice))
+    assert tab.do(tab.page.get_by_role("status").inner_text()) == "Added to your cart."
     assert [line["quantity"] for line in store.state()["carts"][0]["lines"]] == [1]
