@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 from urllib.parse import urljoin
@@ -13,8 +14,10 @@ import pytest
 from tests.end_to_end.programs import ROOT, new_environment, run, server
 from tests.toolkit.demo.running import WITHOUT_EXTRAS, free_ports
 from webmcp_sdk.golden_impls import SITES
+from webmcp_sdk.testing import ToolClient
 
 DEMO_FOLDERS = ("demo_sites", "golden_impls", "seeds")
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 slow = pytest.mark.timeout(1200)
 
 
@@ -68,7 +71,9 @@ def check_missing_extras(webmcp, **options):
         (["run", "--model", "openai:any"], "agents"),
     ]:
         (line,) = run(*webmcp, *arguments, status=2, **options).splitlines()
-        assert f'pip install ".[{extra}]"' in line
+        assert (
+            "pip install " + " ".join(f'"{name}"' for name in PROJECT["optional-dependencies"][extra]) in line
+        )
 
 
 def test_the_wheel_holds_every_file_of_the_package_and_nothing_else(wheel):
@@ -129,3 +134,69 @@ def test_the_demo_script_works_in_a_fresh_clone(check_demo, tmp_path):
     run("git", "clone", "--quiet", ROOT, tmp_path / "clone")
     check_demo([tmp_path / "clone/scripts/demo"])
     assert run("git", "status", "--short", cwd=tmp_path / "clone") == ""
+
+
+SLIM_SITE = """
+from starlette.applications import Starlette
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+from webmcp_sdk import webmcp_tool
+from webmcp_sdk.starlette import WebMCP
+
+@webmcp_tool(rate_limit="5/minute", result="{id: number}")
+async def order(request):
+    return JSONResponse({"number": 7})
+
+app = Starlette(routes=[Route("/orders", order, methods=["POST"])])
+WebMCP(app)
+"""
+
+
+def test_slim_is_the_same_code_with_fewer_requirements(wheel, tmp_path):
+    run("tar", "-xzf", build("sdist", tmp_path / "sdist", ROOT / "slim"), cwd=tmp_path)
+    (source,) = tmp_path.glob("webmcp_sdk_slim-*")
+    code = [
+        {name: check for name, check in contents(built).items() if ".dist-info/" not in name}
+        for built in (wheel, build("wheel", tmp_path / "wheel", source))
+    ]
+    assert code[0] == code[1]
+    slim = tomllib.loads((ROOT / "slim/pyproject.toml").read_text())["project"]
+    assert slim["version"] == PROJECT["version"]
+    assert {name.replace("-proto-http", "") for name in slim["dependencies"]} < set(PROJECT["dependencies"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.opt_in)])
+def test_slim_is_small_serves_tools_and_names_what_it_lacks(source, tmp_path):
+    slim = f"git+{ROOT.as_uri()}#subdirectory=slim"
+    if source == "wheel":
+        slim = build("wheel", tmp_path / "wheel", ROOT / "slim")
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    options = {"cwd": tmp_path, "env": environment}
+    python = tmp_path / "venv/bin/python"
+    install = [sys.executable, "-m", "uv", "pip", "install", "--python", python]
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
+    run(*install, slim, **options)
+    (packages,) = tmp_path.glob("venv/lib/*/site-packages")
+    names = {path.name.partition("-")[0].lower() for path in packages.glob("*.dist-info")}
+    assert len(names) <= 28 and names.isdisjoint({"fastapi", "starlette", "uvicorn", "grpcio", "typer"})
+    assert sum(path.stat().st_size for path in packages.rglob("*") if path.is_file()) <= 45e6
+
+    assert "pip install httpx jsonschema" in run(
+        python, "-c", "import webmcp_sdk.testing", status=1, **options
+    )
+    advice = run(python.with_name("webmcp"), status=2, **options)
+
+    run(*install, "starlette", "uvicorn", **options)
+    (tmp_path / "main.py").write_text(SLIM_SITE)
+    port = free_ports()
+    url = f"http://127.0.0.1:{port}"
+    command = [python, "-m", "uvicorn", "main:app", "--port", port]
+    with (
+        server(command, f"{url}/_webmcp/tools.json", tmp_path, {"PYTHONPATH": ""}),
+        ToolClient(url) as client,
+    ):
+        assert client.call("order") == {"id": 7}
+
+    run(*install, *advice.partition("pip install")[2].split(), **options)
+    assert "conformance" in run(python.with_name("webmcp"), "--help", **options)

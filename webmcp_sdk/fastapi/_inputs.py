@@ -3,10 +3,11 @@
 import inspect
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated, Any, get_args
 
-from fastapi import params
+from fastapi import __version__, params
 from fastapi.dependencies.models import Dependant
 from pydantic import BaseModel, Field, PydanticUserError, TypeAdapter
 from pydantic.fields import FieldInfo
@@ -18,6 +19,7 @@ from webmcp_sdk._core.declare.mistakes import Unworkable
 from webmcp_sdk._core.declare.options import innermost
 from webmcp_sdk._core.declare.schema import Schema, lean, without_null
 from webmcp_sdk._core.declare.tool import Described, Endpoint, Input, Place
+from webmcp_sdk._core.faults import logger
 from webmcp_sdk.starlette._discovery import Declarations
 from webmcp_sdk.starlette._paths import path_schemas
 from webmcp_sdk.starlette._routes import Route
@@ -27,6 +29,7 @@ _SENT_BY_THE_BROWSER = frozenset(
     | {"origin", "referer", "user-agent", "sec-fetch-dest", "sec-fetch-mode", "sec-fetch-site"}
 )
 _JSON = re.compile(r"application/([^;]+\+)?json\s*(;|$)")
+_READS_QUERY_ALIASES = [int(part) for part in re.findall(r"\d+", __version__)] >= [0, 123, 3]
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 
 
@@ -128,10 +131,32 @@ def _text_inputs(place: Place, field: Any) -> Described:
     info: FieldInfo = field.field_info
     schema = without_null(_schema(field))
     if described := fields_of(schema, place, info.annotation, info.is_required()):
-        return described
+        return (
+            described
+            if place == "form" or _READS_QUERY_ALIASES
+            else _without_aliased(described, info.annotation)
+        )
     if isinstance(info, params.File) or _mentions(info.annotation, UploadFile):
         return Described([], [upload_of(_wire_name(field), schema, info.is_required())])
     return Described([Input(place, _wire_name(field), schema, info.is_required(), field.name)])
+
+
+def _without_aliased(described: Described, model: Any) -> Described:
+    """Older FastAPI drops a query model's aliased values in silence, so they must not be offered."""
+    fields, config = getattr(model, "model_fields", {}), getattr(model, "model_config", {})
+    if config.get("populate_by_name") or config.get("validate_by_name"):
+        return described
+    lost = {info.alias for name, info in fields.items() if info.alias not in (None, name)}
+    for item in described.inputs:
+        if item.wire_name in lost:
+            reason = (
+                f"this FastAPI cannot read the alias {item.wire_name!r} of the query model {model.__name__}. "
+                "Set populate_by_name=True on the model, or install FastAPI 0.123.3 or later."
+            )
+            if item.required:
+                raise Unworkable(reason)
+            logger.warning("An argument is left out of a tool: %s", reason)
+    return replace(described, inputs=[item for item in described.inputs if item.wire_name not in lost])
 
 
 def _json_inputs(body: Any) -> Described:
@@ -211,13 +236,13 @@ def _returns(route: Any) -> Schema | None:
         return None
     try:
         return _serialized(route.response_model, route.response_model_by_alias)
-    except (PydanticUserError, ValueError, TypeError):
+    except (PydanticUserError, NameError, ValueError, TypeError):
         return None  # the tool works without it
 
 
 @lru_cache(maxsize=256)
 def _serialized(model: Any, by_alias: bool) -> Schema:
-    return lean(TypeAdapter(model).json_schema(mode="serialization", by_alias=by_alias))
+    return lean(TypeAdapter(model).json_schema(mode="serialization", by_alias=by_alias), depth=4)
 
 
 def _runs_after_the_response(dependant: Dependant) -> bool:

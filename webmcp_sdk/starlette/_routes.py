@@ -12,6 +12,7 @@ from starlette.endpoints import HTTPEndpoint
 from starlette.routing import Host, Match, Mount, Router, WebSocketRoute
 from starlette.types import Scope
 
+from webmcp_sdk._core.errors import ToolDefinitionError
 from webmcp_sdk._drivers.base import OWN_WEBMCP
 from webmcp_sdk.starlette._paths import PathIndex, plain_path
 
@@ -120,6 +121,10 @@ def _walk(table: Table, delegated: list[str]) -> Iterator[Route]:
     # Newer FastAPI keeps included routers as a tree. An app that has one has imported FastAPI.
     flattened = getattr(sys.modules.get("fastapi.routing"), "iter_route_contexts", iter)
     for position, context in enumerate(flattened(table.router.routes)):
+        if hasattr(context, "original_router"):
+            raise ToolDefinitionError(
+                "This FastAPI does not show its included routers. Install 0.137.2 or later."
+            )
         route = Route(table, position, context)
         own = getattr(context, "path", None) or ""
         table.index.add(own + "/{path:path}" if route.is_mount else own or "{path:path}", route)

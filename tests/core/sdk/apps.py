@@ -1,9 +1,11 @@
 """Small apps for the SDK's tests."""
 
+from contextlib import ExitStack
 from tempfile import TemporaryDirectory
 
-from fastapi import FastAPI
+from fastapi import FastAPI, __version__
 from fastapi.responses import HTMLResponse
+from fastapi.testclient import TestClient
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
@@ -11,6 +13,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from tests.servers import wait_until
 from webmcp_sdk.fastapi import WebMCP
 
+FASTAPI = tuple(map(int, __version__.split(".")[:3]))
 PAGE = "<!doctype html><html><head><title>Shop</title></head><body><h1>Shop</h1></body></html>"
 
 _directories = []
@@ -43,6 +46,14 @@ class Site(FastAPI):
         return [
             (item["gen_ai.tool.name"], item["webmcp.outcome"], item.get("error.type")) for item in attributes
         ]
+
+
+def published(app):
+    """The tools as the script gets them."""
+    with ExitStack() as started:
+        # A second lifespan would shut down an app that is being served.
+        client = TestClient(app) if app.middleware_stack else started.enter_context(TestClient(app))
+        return {tool["name"]: tool for tool in client.get("/_webmcp/tools.json").json()["tools"]}
 
 
 def _index(attributes):

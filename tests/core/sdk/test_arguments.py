@@ -10,7 +10,7 @@ from fastapi import BackgroundTasks, Body, Cookie, Depends, File, Form, Query, R
 from jsonschema import Draft202012Validator
 from pydantic import BaseModel, Field
 
-from tests.core.sdk.apps import INVALID, Site, failed, temporary_store
+from tests.core.sdk.apps import FASTAPI, INVALID, Site, failed, temporary_store
 from webmcp_sdk import webmcp_tool
 
 app = Site(store=temporary_store())
@@ -47,7 +47,7 @@ class Patch(BaseModel):
     note: str | None = "unset"
 
 
-class Filters(BaseModel):
+class Filters(BaseModel, populate_by_name=FASTAPI < (0, 123, 3)):  # older ones read no alias without it
     tags: list[str] = []
     page_size: int = Field(10, alias="pageSize", le=50)
 

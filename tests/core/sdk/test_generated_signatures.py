@@ -10,7 +10,7 @@ from fastapi.encoders import jsonable_encoder
 from jsonschema import validate
 from pydantic import create_model
 
-from tests.core.sdk.apps import Site
+from tests.core.sdk.apps import FASTAPI, INVALID, Site, failed
 from webmcp_sdk import webmcp_tool
 
 NAMES = [
@@ -60,7 +60,7 @@ def json_type(chance, depth=0):
         return str | list[annotation], lambda chance: chance.choice([text(chance), [make(chance)]])
     fields = {name: json_type(chance, depth + 1) for name in chance.sample(NAMES, 2)}
     model = create_model(
-        f"Model{chance.randrange(10**9)}", **{name: kind[0] for name, kind in fields.items()}
+        f"Model{chance.randrange(10**9)}", **{name: (kind[0], ...) for name, kind in fields.items()}
     )
     return model, lambda chance: {name: kind[1](chance) for name, kind in fields.items()}
 
@@ -106,5 +106,10 @@ def test_arguments_arrive_unchanged(tab, tools, number):
     for _ in range(3):
         arguments = ARGUMENTS[number]()
         validate(arguments, tools[f"tool_{number}"]["inputSchema"])
-        assert tab.call(f"tool_{number}", **arguments) == {"result": None}
+        result = tab.call(f"tool_{number}", **arguments)
+        if FASTAPI < (0, 162) and None in arguments.values() and result.get("isError"):
+            # It refuses a person's null in the same way.
+            assert failed(result) == INVALID and "Field required" in result["error"] and not received
+            continue
+        assert result == {"result": None}
         assert received.pop() == arguments

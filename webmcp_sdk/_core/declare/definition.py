@@ -21,6 +21,9 @@ from webmcp_sdk._core.declare.tool import TOOL_NAME, Described, Endpoint, RateLi
 DEFAULT_TIMEOUT = 30
 MAX_TIMEOUT = 600
 
+_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "month": 2_592_000, "year": 31_104_000}
+_RATE_LIMIT = re.compile(rf"\s*([0-9]+)\s*(?:/|per)\s*([0-9]*)\s*({'|'.join(_SECONDS)})s?\s*")
+
 
 def define_client_tool(input_type: Any, options: ToolOptions) -> Tool:
     schema: Schema = {"type": "object"} if input_type is None else schema_of(input_type, "input")
@@ -208,10 +211,7 @@ def _timeout(seconds: object) -> float:
 def _rate_limit(text: str | None) -> RateLimit | None:
     if text is None:
         return None
-    from limits import parse_many  # slow to import, and most sites set no limit
-
-    try:
-        (limit,) = parse_many(text)
-    except ValueError:
-        raise Unworkable(f'rate_limit={text!r} is not one limit. Write it like "10/minute".') from None
-    return RateLimit(limit.amount, limit.get_expiry())
+    limit = _RATE_LIMIT.fullmatch(text.lower()) if isinstance(text, str) else None
+    if limit is None:
+        raise Unworkable(f'rate_limit={text!r} is not one limit. Write it like "10/minute".')
+    return RateLimit(int(limit[1]), (int(limit[2] or 1) or 1) * _SECONDS[limit[3]])

@@ -18,12 +18,12 @@ _ANY_BYTES = "application/octet-stream"
 
 
 class _MarkingSecrets(GenerateJsonSchema):
-    """Pydantic gives `Secret[T]` the plain schema of T. Only its serializer tells them apart."""
+    """Pydantic gives `Secret[T]` the plain schema of T. Only its validator tells them apart."""
 
     def json_or_python_schema(self, schema: Any) -> JsonSchemaValue:
         generated = super().json_or_python_schema(schema)
-        serializer = schema.get("serialization", {}).get("function")
-        return {**generated, SECRET: True} if "secret" in getattr(serializer, "__name__", "") else generated
+        validator = schema["python_schema"].get("function", {}).get("function")
+        return {**generated, SECRET: True} if "secret" in getattr(validator, "__name__", "") else generated
 
 
 def schema_of(annotation: Any, name: str) -> Schema:

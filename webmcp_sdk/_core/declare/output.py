@@ -30,7 +30,7 @@ def output_schema(result: Schema | None) -> Schema | None:
 def _outline(schema: Schema, depth: int) -> Schema:
     if "anyOf" in schema:
         return {"anyOf": [_outline(arm, depth) for arm in schema["anyOf"]]}
-    outline = {key: schema[key] for key in ("type", "enum") if key in schema}
+    outline = {"type": schema["type"]} if "type" in schema else {}
     if "items" in schema:
         outline["items"] = _outline(schema["items"], depth)
     if depth and "properties" in schema:

@@ -23,7 +23,7 @@ class Request:
 
     def __init__(self, endpoint: Endpoint, options: ToolOptions, complete: bool) -> None:
         self.endpoint, self._options = endpoint, options
-        self._form_page = options.get("form_page") or ""
+        self._form_page = str(options.get("form_page") or "")
         self._place = self._fields_place()
         self._fixed: list[tuple[Place, str, Any]] = []
         self._hidden: list[str] = []
@@ -35,7 +35,8 @@ class Request:
         for name in listed("hide", options.get("hide")):
             self._hide(name)
         self._check_nothing_is_missing(endpoint)
-        self.endpoint = replace(self.endpoint, inputs=list(self.arguments.by_name.values()))
+        inputs = list(self.arguments.by_name.values())
+        self.endpoint = replace(self.endpoint, inputs=inputs, csrf_place=self._csrf_place(inputs))
 
     def published(self) -> dict[str, Any]:
         endpoint, arguments = self.endpoint, self.arguments.by_name
@@ -141,15 +142,7 @@ class Request:
 
     def _without_csrf(self, inputs: list[Input]) -> list[Input]:
         endpoint, field = self.endpoint, self.endpoint.csrf_field
-        has_json = self._place == "json" and (
-            endpoint.needs_json_body
-            or "fixed" in self._options
-            or any(item.place in ("json", "body") for item in inputs)
-        )
-        # Middleware may read the token from a form that the endpoint does not declare.
-        place = endpoint.csrf_place or (
-            "form" if field and endpoint.method != "GET" and not has_json else None
-        )
+        place = endpoint.csrf_place
         arguments = []
         for item in inputs:
             if item.wire_name == field and item.place != "path":
@@ -162,6 +155,13 @@ class Request:
                 )
         self.endpoint = replace(endpoint, csrf_place=place)
         return arguments
+
+    def _csrf_place(self, inputs: list[Input]) -> Place | None:
+        """Middleware may read the token from a form that the endpoint does not declare."""
+        endpoint = self.endpoint
+        places = {*(item.place for item in inputs), *(place for place, _, _ in self._fixed)}
+        may_be_form = endpoint.method != "GET" and not (endpoint.needs_json_body or places & {"json", "body"})
+        return endpoint.csrf_place or ("form" if endpoint.csrf_field and may_be_form else None)
 
     def _for_form_page(self, inputs: list[Input]) -> list[Input]:
         """The page's values are required. What an edit leaves out keeps its value in the form."""

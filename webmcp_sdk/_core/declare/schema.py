@@ -18,9 +18,9 @@ _UNSTABLE_FORMATS = ("date", "date-time", "time", "uuid", "uuid4", "password")
 _MAX_REFERENCE_DEPTH = 8
 
 
-def lean(schema: Schema) -> Schema:
+def lean(schema: Schema, depth: int = _MAX_REFERENCE_DEPTH) -> Schema:
     """The same constraints with references inlined and annotations dropped. May raise ValueError."""
-    return _rewrite(schema, schema, ())
+    return _rewrite(schema, schema, ("",) * (_MAX_REFERENCE_DEPTH - depth))
 
 
 def without_null(schema: Schema) -> Schema:
@@ -70,7 +70,8 @@ def may_hold(schema: Schema, path: list[str]) -> bool:
     if kind in ("array", "string") and path == ["length"]:
         return True
     if kind == "array":
-        return name.isdigit() and may_hold(schema.get("items", {}), path[1:])
+        # With no index, it is that field of each item.
+        return may_hold(schema.get("items", {}), path[1:] if name.isdigit() else path)
     is_open = "properties" not in schema or schema.get("additionalProperties", False) is not False
     return kind in ("object", None) and is_open
 

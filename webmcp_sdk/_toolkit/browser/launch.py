@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 SETTING = "WEBMCP_CHROMIUM"
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
-NO_PLAYWRIGHT = 'Playwright is not installed: run pip install ".[conformance]" in a clone of webmcp-sdk.'
+NO_PLAYWRIGHT = 'Playwright is not installed: run pip install "playwright>=1.66".'
 
 _DISABLED_FEATURES = (
     # Chromium 156 loads these for every new context, even headless, at as much CPU as a whole task takes.

@@ -51,7 +51,8 @@ def command(
     """Run tasks with a language model, and judge them as `conformance` does."""
     if not all(map(find_spec, ("playwright", "pydantic_ai"))):
         raise CannotRun(
-            'The agents extra is not installed: run pip install ".[agents]" in a clone of webmcp-sdk.'
+            'The agents extra is not installed: run pip install "genai-prices>=0.4" "playwright>=1.66" '
+            '"pydantic-ai-slim[anthropic,google,openai]>=2.82".'
         )
     if not all(math.isfinite(number or 0) for number in (time_cap, budget, temperature)):
         raise CannotRun("--time-cap, --budget and --temperature take ordinary numbers, not inf or nan.")
