@@ -32,12 +32,32 @@ TOOLS = [
     f"{verb}_{noun}" for verb in ("search", "get", "add", "update") for noun in ("item", "order", "user")
 ]
 CODES = ["not_found", "conflict", "unauthenticated", "rate_limited", "timeout", "server_error"]
+GOAL = "add_order"
 CHUNK = 5000
+# Some match nearly everything, and some nothing.
+SEARCHES: list[dict[str, str]] = [
+    {},
+    {"tool": "get_item"},
+    {"verdict": "failed"},
+    {"error": "reason"},
+    {"error": "nowhere"},
+    {"page": "/items"},
+    {"page": "/nowhere"},
+    {"journey": "long"},
+    {"invented": "colour"},
+    {"run": "get_item\tadd_order"},
+    {"trouble": "get_item\tnothing\t"},
+    {"reached": "gave up"},
+    {"before": "500000"},
+]
 
 
 def make_call(rng: random.Random, journey: str, index: int, at: float) -> CallRecord:
     duration_ns = int(rng.lognormvariate(17, 1.5))
-    call = CallRecord(rng.choice(TOOLS), "r1", True, journey, index, "/", int(at * 1e9), duration_ns)
+    tool, revision = rng.choice(TOOLS), f"{int(at // (10 * 86400)):012x}"
+    page = f"/items/{rng.randrange(100_000)}"
+    call = CallRecord(tool, revision, tool.startswith(("search", "get")), journey, index, page, int(at * 1e9))
+    call.duration_ns, call.goal, call.takes_text = duration_ns, tool == GOAL, tool.startswith("search")
     call.result_chars = rng.randrange(4000)
     rare = f"{rng.getrandbits(32):x}"
     luck = rng.random()
@@ -46,6 +66,7 @@ def make_call(rng: random.Random, journey: str, index: int, at: float) -> CallRe
         call.unknown_arguments = (f"name_{rare}", "colour") if luck < 0.01 else (f"name_{rare}",)
     elif luck < 0.25:
         call.outcome, call.code = "failed", rng.choice(CODES)
+        call.status, call.refused_by, call.message = 409, "endpoint", f"No, for reason {rare[0]}."
     elif luck < 0.33:
         call.empty, call.arguments = True, f'{{"q": "{rare}"}}'
     elif luck < 0.36:
@@ -72,7 +93,7 @@ def fill(path: Path, calls: int) -> None:
     recording = writing = 0.0
     for service in SERVICES:
         recorder = UsageRecorder(path, service)
-        recorder.declare([*TOOLS, "never_called"])
+        recorder.declare([*TOOLS, "never_called"], [GOAL])
         stream = traffic(rng, calls // len(SERVICES), calls // 20 if service == SERVICES[-1] else 0)
         while chunk := list(islice(stream, CHUNK)):
             started = time.thread_time()
@@ -99,7 +120,7 @@ def median_seconds(work: Callable[[], object]) -> tuple[float, float]:
 
 def measure(path: Path) -> bool:
     with closing(sqlite3.connect(path)) as db:
-        calls, journeys = db.execute("SELECT count(*), count(gave_up) FROM calls").fetchone()
+        calls, journeys = db.execute("SELECT count(*), count(DISTINCT journey) FROM calls").fetchone()
         _, scan = median_seconds(
             lambda: db.execute("SELECT count(*) FROM calls GROUP BY tool, verdict, service").fetchall()
         )
@@ -110,13 +131,15 @@ def measure(path: Path) -> bool:
         {"range": span, "traffic": kind, "service": service}
         for span, kind, service in product(RANGES, TRAFFIC, ("", SERVICES[-1]))
     ]
-    slowest = 0.0
+    views += [{"show": show, **search} for show, search in product(("calls", "journeys"), SEARCHES)]
+    slowest = slowest_cpu = 0.0
     for query in views:
         seconds, cpu = median_seconds(partial(render, path, query))
-        slowest = max(slowest, seconds)
-        name = " ".join(query.values()) or "default"
+        slowest, slowest_cpu = max(slowest, seconds), max(slowest_cpu, cpu)
+        name = " ".join(f"{key}={value!r}" for key, value in query.items() if value) or "default"
         print(f"{seconds * 1000:6.0f} ms  {cpu * 1000:6.0f} ms of CPU  {cpu / scan:5.2f} x  {name}")
-    print(f"Slowest of {len(views)} views: {slowest * 1000:.0f} ms; the target is {TARGET_SECONDS:.0f} s")
+    print(f"Slowest of {len(views)} views: {slowest * 1000:.0f} ms, and {slowest_cpu * 1000:.0f} ms of CPU")
+    print(f"The target is {TARGET_SECONDS:.0f} s")
     return slowest <= TARGET_SECONDS
 
 

@@ -19,6 +19,7 @@ class CallRecord:
     started_ns: int
     method: str | None = None  # None for a client tool or a form
     route: str | None = None
+    takes_text: bool = False  # a read with free text among its arguments: a search
     goal: bool = False  # a success completes the visitor's job
     duration_ns: int = 0
     outcome: str = "ok"  # or not_dispatched, failed, unknown

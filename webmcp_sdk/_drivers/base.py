@@ -210,7 +210,8 @@ class BaseWebMCP(ABC, Generic[App]):
             if self._settings.enabled is not False:
                 self._store.start()
                 if self._usage and site.catalog.tools:
-                    self._usage.declare(list(site.catalog.tools))
+                    tools = site.catalog.tools
+                    self._usage.declare(list(tools), [name for name in tools if tools[name].goal])
             self._served = site
             return site
 

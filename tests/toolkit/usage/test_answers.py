@@ -175,3 +175,27 @@ def test_a_store_that_cannot_be_used_breaks_neither_tools_nor_the_page(app, stor
         assert agent.call("search", q="hat") == {"result": ["hat"]}
     text = words(open_page(app))
     assert "cannot be read" in text and str(store) not in text
+
+
+@pytest.mark.parametrize("goal", [False, True])
+def test_to_find_the_cart_empty_after_buying_is_not_to_give_up(store, usage, goal):
+    app = FastAPI()
+    WebMCP(app, usage=True)
+    app.post("/checkout")(webmcp_tool(name="checkout", goal=goal)(lambda: {"number": 1}))
+    app.get("/cart")(webmcp_tool(name="view_cart")(lambda: {"items": []}))
+
+    @app.get("/products/{name}")
+    @webmcp_tool
+    def get_product(name: str):
+        raise HTTPException(404, f"We have no {name}.")
+
+    with ToolClient(app, journey="buyer") as agent:
+        agent.call("checkout")
+        agent.call("view_cart")
+    with ToolClient(app, journey="seeker") as agent:
+        agent.call("get_product", name="boots")
+    report = usage()
+    assert columns(report["journeys"], "id", "gave_up") == [("seeker", True), ("buyer", False)]
+    assert columns(report["goals"], "journeys", "reached") == [(2, 1)] * goal
+    assert ("get_product", 1) in columns(report["empty_reads"], "tool", "not_found")
+    assert columns(report["reasons"], "status", "message") == [(404, "We have no ….")]

@@ -211,7 +211,7 @@ def test_services_that_share_a_file_stay_apart(store, write, call, usage, webmcp
 
 @pytest.mark.parametrize(
     ("statement", "cause"),
-    [("PRAGMA user_version = 2", "has format 2"), ("PRAGMA application_id = 0", "some other database")],
+    [("PRAGMA user_version = 3", "has format 3"), ("PRAGMA application_id = 0", "some other database")],
 )
 def test_a_file_of_another_format_is_refused_untouched(store, write, call, webmcp, caplog, statement, cause):
     write(call())
@@ -229,3 +229,27 @@ def test_the_command_explains_a_missing_or_damaged_file(webmcp, tmp_path):
     (tmp_path / "notes.txt").write_text("not a database, " * 100)
     status, printed = webmcp("usage", "--file", tmp_path / "notes.txt")
     assert status == 2 and "cannot be read" in printed
+
+
+def test_the_file_stops_growing_at_its_limit_of_bytes(store, write, call, usage, monkeypatch):
+    monkeypatch.setattr(retention, "MOST_BYTES", 1_500_000)
+    names = tuple(chr(0x20000 + number) * 64 for number in range(8))
+    for batch in range(12):
+        forged = {"code": "invalid_arguments", "unknown_arguments": names, "page": "/" + "p" * 255}
+        write(*(call(journey=f"{batch}-{number}".ljust(64, "x"), **forged) for number in range(250)))
+    assert store.stat().st_size < 2_000_000
+    assert usage()["totals"]["calls"] == 3000
+    assert 500 < usage("--show", "calls")["total"] < 3000
+
+
+def test_agents_words_give_way_when_no_call_is_left(store, write, call, usage, monkeypatch):
+    monkeypatch.setattr(retention, "MOST_BYTES", 300_000)
+    for day in range(10, 0, -1):
+        write(
+            *(
+                call(journey=f"{day}-{n}", age=day * DAY, missing_capability=f"{n}" + "語" * 200)
+                for n in range(20)
+            )
+        )
+    assert store.stat().st_size < 600_000
+    assert usage()["totals"]["calls"] == 200

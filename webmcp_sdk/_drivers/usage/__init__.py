@@ -1,1 +1,1 @@
-"""Writes the usage store, behind a queue: recorder -> writer -> tallies -> database."""
+"""Writes the usage store, behind a queue: recorder -> writer -> journeys -> tallies."""

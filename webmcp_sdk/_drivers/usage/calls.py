@@ -2,7 +2,8 @@
 
 import json
 from dataclasses import dataclass, field, fields
-from typing import NamedTuple
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 from webmcp_sdk._core.record import CallRecord
 
@@ -11,10 +12,15 @@ OK = "ok"
 EMPTY = "empty"
 REPORTED = "reported_missing"
 
+# What a tool does. It is not known of calls that were stored in format 1.
+WRITE, SEARCH, READ = "write", "search", "read"
+
+SEPARATOR = "\t"  # never in stored text
 NAME_CHARS = 80
 SENTENCE_CHARS = 500
 CONTENT_CHARS = 1000
 MOST_NAMES = 16
+INVENTED_BYTES = 200  # for all of a call's invented names, which cost a client nothing to make up
 JOINERS = "\u200c\u200d"  # invisible, but part of ordinary Persian, Indic and emoji text
 
 
@@ -26,11 +32,13 @@ class Step(NamedTuple):
     id: int
     tool: str
     verdict: str
+    nature: str
+    revision: str
 
 
 @dataclass(slots=True)
 class Detail:
-    """What only a journey's timeline shows."""
+    """The rest of what is known of a call."""
 
     duration_ms: float = 0
     outcome: str = OK
@@ -43,6 +51,10 @@ class Detail:
     arguments: str | None = None
     result: str | None = None
     attributes: dict[str, str] = field(default_factory=dict)
+    status: int | None = None
+    refused_by: str | None = None
+    exception: str | None = None
+    message: str | None = None
 
     @classmethod
     def of(cls, call: CallRecord) -> "Detail":
@@ -53,7 +65,7 @@ class Detail:
             source=printable(call.source),
             result_chars=None if call.result_chars is None else bounded(call.result_chars),
             invalid_arguments=_names(call.invalid_arguments),
-            unknown_arguments=_names(call.unknown_arguments),
+            unknown_arguments=_within_bytes(_names(call.unknown_arguments)),
             missing_capability=call.missing_capability and printable(call.missing_capability, SENTENCE_CHARS),
             arguments=call.arguments and printable(call.arguments, CONTENT_CHARS),
             result=call.result and printable(call.result, CONTENT_CHARS),
@@ -61,17 +73,56 @@ class Detail:
                 printable(name): printable(str(value))
                 for name, value in list(call.attributes.items())[:MOST_NAMES]
             },
+            status=call.status,
+            refused_by=call.refused_by and printable(call.refused_by),
+            exception=call.exception and printable(call.exception),
+            message=call.message and printable(call.message, SENTENCE_CHARS),
         )
 
-    def to_json(self) -> str:
-        return json.dumps(
-            {name: value for name, usual in _DEFAULTS.items() if (value := getattr(self, name)) != usual},
-            separators=(",", ":"),
-            ensure_ascii=False,
-        )
+    @classmethod
+    def from_columns(cls, page: str, why: str, rest: str) -> "Detail":
+        return cls(page=page, **read_why(why), **json.loads(rest))
+
+    @property
+    def why(self) -> str:
+        return SEPARATOR.join(str(getattr(self, name) or "") for name in _WHY).rstrip(SEPARATOR)
+
+    def to_columns(self) -> tuple[str, str, str]:
+        """What is searched has a column of its own."""
+        rest = {name: value for name, usual in _DEFAULTS.items() if (value := getattr(self, name)) != usual}
+        return self.page, self.why, json.dumps(rest, separators=(",", ":"), ensure_ascii=False)
 
 
-_DEFAULTS = {each.name: getattr(Detail(), each.name) for each in fields(Detail)}
+_WHY = ("status", "refused_by", "exception", "message")
+_DEFAULTS = {
+    each.name: getattr(Detail(), each.name) for each in fields(Detail) if each.name not in ("page", *_WHY)
+}
+
+
+def read_why(why: str) -> dict[str, Any]:
+    parts: dict[str, Any] = {name: text or None for name, text in zip_longest(_WHY, why.split(SEPARATOR))}
+    return parts | {"status": parts["status"] and int(parts["status"])}
+
+
+class Stored(NamedTuple):
+    """A call on its way into the store."""
+
+    step: Step
+    journey: str
+    replay: bool
+    reaches_goal: bool
+    detail: Detail
+
+    @classmethod
+    def of(cls, call: CallRecord, number: int, tool: str) -> "Stored":
+        nature = WRITE if not call.read_only else SEARCH if call.takes_text else READ
+        at, verdict = call.started_ns / 1e9, verdict_of(call)
+        step = Step(bounded(call.index), at, number, tool, verdict, nature, printable(call.revision))
+        return cls(step, printable(call.journey), call.replay, call.goal and verdict == OK, Detail.of(call))
+
+
+def found_nothing(step: Step) -> bool:
+    return step.verdict == EMPTY or (step.verdict == "not_found" and step.nature in (SEARCH, READ))
 
 
 def verdict_of(call: CallRecord) -> str:
@@ -88,14 +139,12 @@ def is_failure(verdict: str) -> bool:
 
 def printable(text: str, limit: int = NAME_CHARS) -> str:
     """One line, with escapes in place of whatever could steer a terminal or reorder a page."""
-    if len(text) > limit:
-        text = text[: limit - 1] + "…"
-    if text.isprintable():
-        return text
-    return "".join(
-        char if char.isprintable() or char in JOINERS else " " if char.isspace() else ascii(char)[1:-1]
-        for char in text
-    )
+    if not text.isprintable():
+        text = "".join(
+            char if char.isprintable() or char in JOINERS else " " if char.isspace() else ascii(char)[1:-1]
+            for char in text[: limit + 1]
+        )
+    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def bounded(number: int) -> int:
@@ -105,3 +154,11 @@ def bounded(number: int) -> int:
 
 def _names(names: tuple[str, ...]) -> list[str]:
     return list(dict.fromkeys(printable(name) for name in names[:MOST_NAMES]))
+
+
+def _within_bytes(names: list[str]) -> list[str]:
+    kept, room = [], INVENTED_BYTES
+    for name in names:
+        if (room := room - len(name.encode())) >= 0:
+            kept.append(name)
+    return kept or [name[: INVENTED_BYTES // 4 - 1] + "…" for name in names[:1]]

@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
+from webmcp_sdk._core.faults import log_own_fault
 from webmcp_sdk._core.record import CallRecord
 from webmcp_sdk._drivers.usage import retention, writer
 from webmcp_sdk._drivers.usage.calls import printable
@@ -35,14 +36,14 @@ class UsageRecorder:
         self._path = path
         self._service = printable(service)
         self._retention_days = retention_days
-        self._catalog: tuple[str, ...] | None = None
-        self._catalog_written: tuple[str, ...] | None = None
+        self._catalog: dict[str, bool] | None = None
+        self._catalog_written: dict[str, bool] | None = None
         self._reset()
         _process.recorders.add(self)
 
-    def declare(self, tools: Sequence[str]) -> None:
+    def declare(self, tools: Sequence[str], goals: Sequence[str] = ()) -> None:
         """Name the service's current tools, so that the page can list those that nobody calls."""
-        self._catalog = tuple(tools)
+        self._catalog = {name: name in goals for name in tools}
         self._start()
         self._wake.set()
 
@@ -80,12 +81,14 @@ class UsageRecorder:
         with self._lock:
             if self._started:
                 return
-            arguments = (weakref.ref(self), self._wake)
-            try:
-                threading.Thread(target=_work, args=arguments, name="webmcp-usage", daemon=True).start()
-                self._started = True
-            except RuntimeError as error:  # out of threads, or the interpreter is closing
-                self._log(error)
+            self._started = True
+        # Outside the lock, which may be older than gevent's patches: starting a thread yields.
+        arguments = (weakref.ref(self), self._wake)
+        try:
+            threading.Thread(target=_work, args=arguments, name="webmcp-usage", daemon=True).start()
+        except RuntimeError as error:  # out of threads, or the interpreter is closing
+            self._started = False
+            self._log(error)
 
     def _count_dropped(self, calls: int) -> None:
         with self._lock:
@@ -108,9 +111,9 @@ class UsageRecorder:
                 time.sleep(RETRY_SECONDS)
                 self._wake.set()
                 return
-        except Exception as error:
+        except Exception:
             # Trying the same batch again would fail the same way.
-            self._log(error)
+            log_own_fault("WebMCP could not write %d calls to the usage store.", len(self._batch))
             self._count_dropped(len(self._batch))
             self._batch = []
         for done in flushes:
@@ -126,7 +129,7 @@ class UsageRecorder:
             if self._next_sweep == -math.inf or self._catalog_is_stale(db, catalog):
                 writer.write_service(db, self._service, self._retention_days, catalog)
             writer.write_calls(db, self._service, self._batch, dropped, now)
-            retention.enforce_row_cap(db)
+            retention.enforce_caps(db)
             if self._sweep_is_due():
                 finished = retention.sweep(db, now)
                 self._next_sweep = time.monotonic() + (SWEEP_EVERY_SECONDS if finished else 0)
@@ -134,7 +137,7 @@ class UsageRecorder:
         self._catalog_written = catalog
         self._count_dropped(-dropped)
 
-    def _catalog_is_stale(self, db: sqlite3.Connection, catalog: tuple[str, ...] | None) -> bool:
+    def _catalog_is_stale(self, db: sqlite3.Connection, catalog: dict[str, bool] | None) -> bool:
         # The service is unknown again after an owner has deleted the file to start afresh.
         return catalog != self._catalog_written or not writer.knows_service(db, self._service)
 

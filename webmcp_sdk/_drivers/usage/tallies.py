@@ -1,18 +1,18 @@
 """Roll-ups. Calls are counted as they are written, so that reading never depends on how many there are."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import pairwise
 from typing import NamedTuple
 
-from webmcp_sdk._drivers.usage.calls import EMPTY, OK, REPORTED, SENTENCE_CHARS, Detail, Step, is_failure
+from webmcp_sdk._drivers.usage.calls import SENTENCE_CHARS, SEPARATOR, Detail, Step, found_nothing, is_failure
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
-SEPARATOR = "\t"  # never in stored text
 INVENTED = "(invented name)"
 OTHER = "(other)"
+UNTIMED = ""  # the latency bin of a call that only waited for a person
+LARGEST_SQUARED = 100_000  # keeps sums of squares within 64 bits
 LATENCY_RATIO = 1.1  # between neighbouring bins, so that a percentile is within 5%
 
 
@@ -24,8 +24,8 @@ class Grain(NamedTuple):
     kept: float
 
 
-FINE = Grain(5 * MINUTE, MINUTE, 2 * HOUR)
-HOURLY = Grain(HOUR, HOUR // 2, 2 * DAY)
+FINE = Grain(5 * MINUTE, MINUTE, HOUR + 10 * MINUTE)
+HOURLY = Grain(HOUR, HOUR // 2, DAY + 2 * HOUR)
 DAILY = Grain(DAY, 3 * HOUR, math.inf)
 GRAINS = (FINE, HOURLY, DAILY)
 
@@ -38,18 +38,35 @@ class Kind(StrEnum):
     SIZE = "size"  # -; characters
     REPLAY = "replay"
     FAILURE = "failure"  # code and argument; unknown outcomes
+    REASON = "reason"  # code, status, refuser, exception and sentence
     INVENTED = "invented"  # the name
-    EMPTY = "empty"
+    EMPTY = "empty"  # -; those that ended in not_found
     EMPTY_QUERY = "empty_query"  # captured arguments
     REPORT = "report"  # the agent's words
     SEQUENCE = "sequence"  # two or three tools
     RETRY = "retry"  # verdict of the call before; successes
-    ENDING = "ending"  # verdict of a journey's last call
+    ENDING = "ending"  # how a journey ended: a verdict, or GOAL
+    GOAL = "goal"  # the calls that a journey took to its first goal
+    TROUBLE = "trouble"  # what went wrong, once for each journey; journeys that stopped there
+    REVISION = "revision"  # the revision, as in the next three; failures
+    REVISION_RETRY = "revision_retry"
+    REVISION_SIZE = "revision_size"  # characters
+    REVISION_SQUARES = "revision_squares"  # characters, squared
     DROPPED = "dropped"
 
 
 # Agents choose these keys, so there is no end to them. The writer keeps the commonest.
-OPEN_ENDED = {Kind.FAILURE, Kind.INVENTED, Kind.EMPTY_QUERY, Kind.REPORT, Kind.SEQUENCE}
+OPEN_ENDED = {
+    Kind.FAILURE,
+    Kind.REASON,
+    Kind.INVENTED,
+    Kind.EMPTY_QUERY,
+    Kind.REPORT,
+    Kind.SEQUENCE,
+    Kind.TROUBLE,
+}
+# Revisions are compared over all the days that are kept, whatever the range.
+BY_REVISION = {Kind.REVISION, Kind.REVISION_RETRY, Kind.REVISION_SIZE, Kind.REVISION_SQUARES}
 
 
 class Fact(NamedTuple):
@@ -63,39 +80,26 @@ class Fact(NamedTuple):
 def call_facts(step: Step, detail: Detail) -> Iterator[Fact]:
     at, tool, failed = step.at, step.tool, is_failure(step.verdict)
     yield Fact(Kind.VOLUME, at, amount=failed)
-    yield Fact(Kind.LATENCY, at, tool, str(latency_bin(detail.duration_ms)), failed)
-    if detail.result_chars is not None and not failed:
-        yield Fact(Kind.SIZE, at, tool, amount=detail.result_chars)
+    latency = UNTIMED if step.verdict == "declined" else str(latency_bin(detail.duration_ms))
+    yield Fact(Kind.LATENCY, at, tool, latency, failed)
+    yield Fact(Kind.REVISION, at, tool, step.revision, failed)
+    if (chars := detail.result_chars) is not None and not failed:
+        yield Fact(Kind.SIZE, at, tool, amount=chars)
+        yield Fact(Kind.REVISION_SIZE, at, tool, step.revision, chars)
+        yield Fact(Kind.REVISION_SQUARES, at, tool, step.revision, min(chars, LARGEST_SQUARED) ** 2)
     if failed:
+        yield Fact(Kind.REASON, at, tool, step.verdict + SEPARATOR + detail.why)
         for argument in detail.invalid_arguments or [INVENTED if detail.unknown_arguments else ""]:
             key = step.verdict + SEPARATOR + argument
             yield Fact(Kind.FAILURE, at, tool, key, detail.outcome == "unknown")
     for name in detail.unknown_arguments:
         yield Fact(Kind.INVENTED, at, tool, name)
-    if step.verdict == EMPTY:
-        yield Fact(Kind.EMPTY, at, tool)
+    if found_nothing(step):
+        yield Fact(Kind.EMPTY, at, tool, amount=failed)
         if detail.arguments:
             yield Fact(Kind.EMPTY_QUERY, at, tool, detail.arguments[:SENTENCE_CHARS])
     if detail.missing_capability:
         yield Fact(Kind.REPORT, at, key=detail.missing_capability)
-
-
-def journey_facts(steps: Sequence[Step]) -> Iterator[Fact]:
-    """What the order of a journey's calls says."""
-    if not steps:
-        return
-    last = steps[-1]
-    # An agent that leaves with a report gave up at the tool before it.
-    last_tried = next((step for step in reversed(steps) if step.verdict != REPORTED), last)
-    yield Fact(Kind.ENDING, last.at, last_tried.tool, last.verdict)
-    path = [steps[0].tool]
-    for before, step in pairwise(steps):
-        if step.tool != before.tool:
-            path = [*path[-2:], step.tool]
-            for start in range(len(path) - 1):
-                yield Fact(Kind.SEQUENCE, step.at, key=SEPARATOR.join(path[start:]))
-        elif before.verdict not in (OK, REPORTED):
-            yield Fact(Kind.RETRY, step.at, step.tool, before.verdict, step.verdict == OK)
 
 
 def latency_bin(milliseconds: float) -> int:
@@ -130,14 +134,16 @@ class Change:
 class Changes:
     """What one batch adds to each tally."""
 
-    def __init__(self, now: float) -> None:
+    def __init__(self, now: float, kinds: Iterable[Kind] = Kind) -> None:
         self.cells: dict[Cell, Change] = {}
-        self._now = now
+        self._now, self._kinds = now, frozenset(kinds)
 
     def add(self, fact: Fact, journey: str = "", sample: bool = False, times: int = 1) -> None:
         """Count a fact, or with negative `times` take it back."""
         kind, at, tool, key, amount = fact
-        for seconds, slot, kept in GRAINS:
+        if kind not in self._kinds:
+            return
+        for seconds, slot, kept in (DAILY,) if kind in BY_REVISION else GRAINS:
             if at < self._now - kept:
                 continue
             if kind is Kind.VOLUME:

@@ -1,37 +1,34 @@
 """Adds a batch of calls to the store, inside the caller's transaction."""
 
+import random
 import sqlite3
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
-from webmcp_sdk._core.record import SAMPLE_JOURNEY_PREFIX, CallRecord
-from webmcp_sdk._drivers.usage.calls import OK, Detail, Step, bounded, printable, verdict_of
-from webmcp_sdk._drivers.usage.tallies import (
-    OPEN_ENDED,
-    OTHER,
-    Changes,
-    Fact,
-    Kind,
-    call_facts,
-    journey_facts,
-)
+from webmcp_sdk._core.record import CallRecord
+from webmcp_sdk._drivers.usage.calls import Stored, printable
+from webmcp_sdk._drivers.usage.journeys import write_journeys
+from webmcp_sdk._drivers.usage.tallies import OPEN_ENDED, OTHER, Changes, Fact, Kind
 
 MOST_UNDECLARED_TOOLS = 100
-KEPT_KEYS = 100  # of an open-ended kind, in one bucket; twice as many may gather before they are cut
-JOURNEY_TAIL = 32  # how many calls late one may arrive and still be counted in its place
+KEPT_KEYS = 100  # of an open-ended kind, in one bucket; about twice as many may gather before they are cut
+KEYS_BETWEEN_COUNTS = 25  # on average. To count a bucket's keys is to read those of every bucket
+
+_chance = random.SystemRandom()  # leaves the host's seeded generator alone
 
 ONE_GROUP = "service = ? AND grain = ? AND kind = ? AND bucket = ? AND sample = ?"
 
 
 def write_service(
-    db: sqlite3.Connection, service: str, retention_days: float, catalog: Iterable[str] | None
+    db: sqlite3.Connection, service: str, retention_days: float, catalog: Mapping[str, bool] | None
 ) -> None:
+    """The catalog says of each tool whether it is a goal."""
     db.execute("INSERT OR REPLACE INTO services VALUES (?, ?)", (service, retention_days))
     if catalog is not None:
         db.execute("DELETE FROM tools WHERE service = ?", (service,))
         db.executemany(
-            "INSERT OR IGNORE INTO tools VALUES (?, ?, true)",
-            [(service, printable(name)) for name in catalog],
+            "INSERT OR IGNORE INTO tools VALUES (?, ?, true, ?)",
+            [(service, printable(name), goal) for name, goal in catalog.items()],
         )
 
 
@@ -46,12 +43,12 @@ def write_calls(
     if dropped:
         changes.add(Fact(Kind.DROPPED, now), times=dropped)
     tool_names = _admit_tools(db, service, (call.tool for call in calls))
-    journeys: dict[str, list[CallRecord]] = defaultdict(list)
-    for call in calls:
-        journeys[printable(call.journey)].append(call)
-    for journey, its_calls in journeys.items():
-        _write_journey(db, service, journey, its_calls, tool_names, changes)
-    _apply(db, service, changes)
+    (last,) = db.execute("SELECT coalesce(max(id), 0) FROM calls").fetchone()
+    in_order = enumerate(sorted(calls, key=lambda call: call.started_ns), last + 1)
+    write_journeys(
+        db, service, [Stored.of(call, id_, tool_names[call.tool]) for id_, call in in_order], changes
+    )
+    apply(db, service, changes)
 
 
 def _admit_tools(db: sqlite3.Connection, service: str, called: Iterable[str]) -> dict[str, str]:
@@ -62,75 +59,30 @@ def _admit_tools(db: sqlite3.Connection, service: str, called: Iterable[str]) ->
     for tool, _ in Counter(called).most_common():
         name = printable(tool)
         if name not in known and room > 0:
-            db.execute("INSERT INTO tools VALUES (?, ?, false)", (service, name))
+            db.execute("INSERT INTO tools VALUES (?, ?, false, false)", (service, name))
             known[name] = False
             room -= 1
         stored[tool] = name if name in known else OTHER
     return stored
 
 
-def _write_journey(
-    db: sqlite3.Connection,
-    service: str,
-    journey: str,
-    calls: list[CallRecord],
-    tool_names: dict[str, str],
-    changes: Changes,
-) -> None:
-    sample = journey.startswith(SAMPLE_JOURNEY_PREFIX)
-    before = _tail(db, service, journey)
-    after = list(before)
-    for call in calls:
-        detail = Detail.of(call)
-        position, at = bounded(call.index), call.started_ns / 1e9
-        tool, verdict = tool_names[call.tool], verdict_of(call)
-        inserted = db.execute(
-            "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
-            (service, journey, sample, position, at, tool, verdict, call.replay, detail.to_json()),
-        )
-        if call.replay:
-            changes.add(Fact(Kind.REPLAY, at, tool), journey, sample)
-            continue
-        step = Step(position, at, inserted.lastrowid or 0, tool, verdict)
-        after.append(step)
-        for fact in call_facts(step, detail):
-            changes.add(fact, journey, sample)
-    if not journey or len(after) == len(before):
-        return
-
-    # Workers write out of order, so the journey is read again and only the difference is counted.
-    after.sort()
-    difference = Counter(journey_facts(after))
-    difference.subtract(journey_facts(before))
-    for fact, times in difference.items():
-        if times:
-            changes.add(fact, journey, sample, times)
-    if before:
-        db.execute("UPDATE calls SET gave_up = NULL WHERE id = ?", (before[-1].id,))
-    db.execute("UPDATE calls SET gave_up = ? WHERE id = ?", (after[-1].verdict != OK, after[-1].id))
-
-
-def _tail(db: sqlite3.Connection, service: str, journey: str) -> list[Step]:
-    rows = db.execute(
-        """SELECT position, at, id, tool, verdict FROM calls WHERE service = ? AND journey = ? AND NOT replay
-        ORDER BY position DESC, at DESC, id DESC LIMIT ?""",
-        (service, journey, JOURNEY_TAIL),
-    )
-    return sorted(map(Step._make, rows))
-
-
-def _apply(db: sqlite3.Connection, service: str, changes: Changes) -> None:
+def apply(db: sqlite3.Connection, service: str, changes: Changes) -> None:
     db.executemany(
-        """INSERT INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+        """INSERT INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        ON CONFLICT (service, grain, kind, tool, key, bucket, sample) DO UPDATE SET
             count = count + excluded.count, amount = amount + excluded.amount,
             last_journey = iif(excluded.last_at >= last_at, excluded.last_journey, last_journey),
             last_at = max(last_at, excluded.last_at)""",
         [
             (service, *cell, change.count, change.amount, change.last_at, change.last_journey)
             for cell, change in changes.cells.items()
+            if change.count or change.amount
         ],
     )
-    for group in {(service, *cell[:4]) for cell in changes.cells if cell.kind in OPEN_ENDED}:
+    groups = Counter((service, *cell[:4]) for cell in changes.cells if cell.kind in OPEN_ENDED)
+    for group, touched in groups.items():
+        if touched < _chance.random() * KEYS_BETWEEN_COUNTS:
+            continue
         (keys,) = db.execute(f"SELECT count(*) FROM tallies WHERE {ONE_GROUP}", group).fetchone()
         if keys > 2 * KEPT_KEYS:
             db.execute(

@@ -10,9 +10,10 @@ import jinja2
 
 from webmcp_sdk._drivers.usage.database import UnusableStore
 from webmcp_sdk._toolkit.html import templates_in
-from webmcp_sdk._toolkit.usage import wording
+from webmcp_sdk._toolkit.usage import terms, wording
 from webmcp_sdk._toolkit.usage.journeys import read_journey
 from webmcp_sdk._toolkit.usage.reader import read_report
+from webmcp_sdk._toolkit.usage.search import read_listing
 from webmcp_sdk._toolkit.usage.view import RANGES, View
 
 logger = logging.getLogger("webmcp_sdk.usage")
@@ -23,6 +24,8 @@ def render(path: Path, query: Mapping[str, str]) -> str:
     try:
         if view.journey:
             return _fill("journey.html", view=view, journey=read_journey(path, view))
+        if view.show:
+            return _fill("listing.html", view=view, report=read_listing(path, view))
         return _fill("overview.html", view=view, report=read_report(path, view))
     except UnusableStore as error:
         # The cause names a path on the server, and the page may be public.
@@ -42,7 +45,10 @@ def _fill(template: str, **values: object) -> str:
 def _environment() -> jinja2.Environment:
     environment = templates_in(Path(__file__).parent / "templates")
     range_choices = [(name, span.label) for name, span in RANGES.items()]
-    environment.globals.update(say=wording, axis_top=_axis_top, zip=zip, range_choices=range_choices)
+    environment.globals.update(
+        say=wording, terms=terms, axis_top=_axis_top, zip=zip, range_choices=range_choices
+    )
+    environment.globals.update(ranges=RANGES)
     return environment
 
 

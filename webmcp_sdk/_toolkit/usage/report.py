@@ -1,4 +1,4 @@
-"""The answers to an owner's three questions, as data. `webmcp usage --json` prints exactly this."""
+"""The answers to an owner's questions, as data. `webmcp usage --json` prints exactly this."""
 
 from dataclasses import dataclass
 
@@ -36,8 +36,8 @@ class ToolUse(Tool):
     calls: int
     failures: int
     failure_rate: float
-    p50_ms: float
-    p95_ms: float
+    p50_ms: float | None  # None if people declined every call
+    p95_ms: float | None
     mean_result_chars: int | None
     empty: int
     replays: int
@@ -66,6 +66,34 @@ class Failure(Finding):
 
 
 @dataclass
+class Reason(Finding):
+    tool: str
+    code: str
+    status: int | None
+    refused_by: str | None
+    exception: str | None
+    message: str | None
+
+
+@dataclass
+class MostFailing(Tool):
+    failures: int
+    code: str | None  # its commonest
+
+
+@dataclass
+class Fix(Finding):
+    """`count` is of journeys."""
+
+    tool: str
+    rule: str
+    subject: str
+    stopped: int
+    evidence: str
+    advice: str
+
+
+@dataclass
 class GiveUp(Finding):
     tool: str
     after: str
@@ -81,6 +109,7 @@ class InventedArgument(Finding):
 class EmptyRead(Finding):
     tool: str
     arguments: list[str]
+    not_found: int
 
 
 @dataclass
@@ -93,6 +122,43 @@ class Retry(Finding):
 @dataclass
 class MissingCapability(Finding):
     text: str
+
+
+@dataclass
+class GoalTool(Tool):
+    journeys: int
+
+
+@dataclass
+class Goals:
+    service: str
+    journeys: int
+    reached: int
+    median_calls: int | None
+    tools: list[GoalTool]
+    stops: list[GiveUp]  # where the other journeys ended
+
+
+@dataclass
+class Revision:
+    revision: str
+    last_call: str
+    calls: int
+    failures: int
+    retries: int
+    results: int  # the successes whose size is known
+    mean_result_chars: int | None
+
+
+@dataclass
+class Change(Tool):
+    """Each verdict is "higher", "lower", "no clear change" or "too few calls"."""
+
+    before: Revision
+    after: Revision
+    success: str
+    retries: str
+    result_size: str
 
 
 @dataclass
@@ -113,10 +179,35 @@ class Journey:
     start: str
     earlier_calls: int
     calls: list[Call]
+    goal: str | None
 
     @property
     def length_ms(self) -> float:
         return max(call.offset_ms + call.detail.duration_ms for call in self.calls)
+
+
+@dataclass
+class FoundCall:
+    service: str
+    journey: str
+    at: str
+    revision: str
+    call: Call
+
+
+@dataclass
+class Listing:
+    """One page of the calls or journeys that match a search."""
+
+    version: int
+    range: str
+    traffic: str
+    services: list[str]
+    tools: list[str]
+    total: int
+    calls: list[FoundCall]
+    journeys: list[Journey]
+    next: str | None  # `before`, for the next page
 
 
 @dataclass
@@ -139,3 +230,8 @@ class Report:
     empty_reads: list[EmptyRead]
     retries: list[Retry]
     journeys: list[Journey]
+    most_failing: MostFailing | None
+    reasons: list[Reason]
+    fixes: list[Fix]
+    goals: list[Goals]
+    changes: list[Change]

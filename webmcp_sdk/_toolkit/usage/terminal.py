@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from webmcp_sdk._toolkit.usage import wording as say
-from webmcp_sdk._toolkit.usage.report import Finding, Journey, Report, Tool
+from webmcp_sdk._toolkit.usage.report import Finding, Journey, Listing, Report, Tool
 
 SHOWN = 10
 BARS = "▁▂▃▄▅▆▇█"
@@ -19,9 +19,12 @@ def print_report(report: Report) -> None:
     printer = _Printer(report)
     printer.summary()
     if report.totals.calls:
+        printer.fixes()
+        printer.goals()
         printer.used()
         printer.failing()
         printer.missing()
+        printer.changes()
         printer.journeys()
     else:
         printer.unused()
@@ -43,6 +46,34 @@ def print_journey(journey: Journey) -> None:
         for call in journey.calls
     )
     console.print(_table(("At", "Call", "Took"), rows))
+
+
+def print_listing(listing: Listing, noun: str) -> None:
+    console = _console()
+    console.print(f"{say.counted(listing.total, noun)} in the last {listing.range}", style="bold")
+    if listing.calls:
+        rows = (
+            (
+                f"{say.moment(found.at)}\n{found.service}: {found.journey}",
+                "\n  ".join(
+                    [f"{say.step(found.call)} on {found.call.detail.page}", *say.remarks(found.call)]
+                ),
+                say.duration(found.call.detail.duration_ms),
+            )
+            for found in listing.calls
+        )
+        console.print(_table(("When, and journey", "Call", "Took"), rows))
+    _print_journeys(console, listing.journeys)
+    if listing.next:
+        console.print(f"\nFor older ones, add: --before {listing.next}")
+
+
+def _print_journeys(console: Console, journeys: Iterable[Journey]) -> None:
+    for journey in journeys:
+        ending = ": reached a goal" if journey.goal else ": gave up" if journey.gave_up else ""
+        console.print(f"{journey.id} on {journey.service}, {say.moment(journey.start)}{ending}", style="dim")
+        earlier = ["..."] if journey.earlier_calls else []
+        console.print("  " + " > ".join([*earlier, *map(say.step, journey.calls)]))
 
 
 class _Printer:
@@ -101,6 +132,17 @@ class _Printer:
 
     def failing(self) -> None:
         self.question("Where do they fail?")
+        if worst := self.report.most_failing:
+            self.console.print(
+                f"Most often {self.on_site(worst, worst.tool)}: {say.counted(worst.failures, 'failure')}."
+            )
+        self.ranking(
+            ("Why calls fail", "Code", "Why", "Calls"),
+            [
+                (row, row.tool, row.code, f"{say.sentence(row.code, row)}\n{say.circumstances(row)}".strip())
+                for row in self.report.reasons
+            ],
+        )
         self.ranking(
             ("Failures", "Code", "Argument", "Calls"),
             [(row, row.tool, row.code, row.argument or "") for row in self.report.failures],
@@ -121,7 +163,7 @@ class _Printer:
             [(row, row.tool, row.name) for row in report.invented_arguments],
         )
         self.ranking(
-            ("Reads that came back empty", "Calls"),
+            ("Reads that found nothing", "Calls"),
             [(row, "\n  ".join([row.tool, *row.arguments])) for row in report.empty_reads],
         )
         self.ranking(
@@ -134,11 +176,31 @@ class _Printer:
 
     def journeys(self) -> None:
         self.question("Latest journeys")
-        for journey in self.report.journeys[:SHOWN]:
-            self.console.print(f"{journey.id} on {journey.service}, {say.moment(journey.start)}", style="dim")
-            earlier = ["..."] if journey.earlier_calls else []
-            self.console.print("  " + " > ".join([*earlier, *map(say.step, journey.calls)]))
+        _print_journeys(self.console, self.report.journeys[:SHOWN])
         self.console.print("\nSee one in full with: webmcp usage --journey ID")
+        self.console.print("Search with: webmcp usage --show calls --tool NAME --error TEXT --page PATH")
+
+    def fixes(self) -> None:
+        if self.report.fixes:
+            self.question("What should you fix first?")
+        for place, fix in enumerate(self.report.fixes, 1):
+            self.console.print(f"{place}. {self.on_site(fix, fix.evidence)}\n   {fix.advice}")
+
+    def goals(self) -> None:
+        if self.report.goals:
+            self.question("Do agents get the job done?")
+        for goals in self.report.goals:
+            tools = ", ".join(f"{tool.tool} {tool.journeys:,}" for tool in goals.tools)
+            self.console.print(f"\n{goals.service}: {say.goal_summary(goals)} By goal: {tools}")
+            stops = [(row, row.tool, say.stop(row.after)) for row in goals.stops]
+            self.ranking(("Where the others stop", "Ending", "Journeys"), stops)
+
+    def changes(self) -> None:
+        if self.report.changes:
+            self.question("Did your changes help?")
+        for change in self.report.changes[:SHOWN]:
+            columns = (self.on_site(change, change.tool), "Before", "After", "Verdict")
+            self.console.print("", _table(columns, say.comparison(change)))
 
     def question(self, text: str) -> None:
         self.console.print(f"\n{text}", style="bold blue")

@@ -1,7 +1,32 @@
 """How figures are written, on the page and in the terminal alike."""
 
-from webmcp_sdk._drivers.usage.calls import EMPTY, OK, REPORTED, is_failure
-from webmcp_sdk._toolkit.usage.report import Call, Totals
+from datetime import UTC, datetime
+
+from webmcp_sdk._drivers.usage.calls import EMPTY, OK, REPORTED, SEPARATOR, Detail, is_failure
+from webmcp_sdk._toolkit.usage.report import Call, Change, Goals, Reason, Revision, Totals
+
+_REFUSERS = {
+    "script": "the script",
+    "sdk": "the SDK",
+    "when": "the tool's when",
+    "policy": "the policy",
+    "rate_limit": "the rate limit",
+    "middleware": "the site's middleware",
+    "endpoint": "the endpoint",
+}
+# The browser reports only a code.
+_UNSPOKEN = {
+    "invalid_arguments": "The arguments did not fit the schema.",
+    "declined": "The person declined.",
+    "cancelled": "The agent cancelled the call.",
+    "timeout": "No answer came in time.",
+    "network": "The connection failed.",
+    "navigating": "The page was being left.",
+}
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def number(value: int | None) -> str:
@@ -21,7 +46,9 @@ def share(part: int, whole: int) -> str:
     return f"{percent:.0f}%" if part == whole or 10 <= percent <= 99 else f"{min(percent, 99.9):.1f}%"
 
 
-def duration(milliseconds: float) -> str:
+def duration(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return "-"
     for limit, unit, size in ((1000, "ms", 1), (120_000, "s", 1000), (7_200_000, "min", 60_000)):
         if milliseconds < limit:
             return f"{milliseconds / size:.{1 if milliseconds < 10 * size else 0}f} {unit}"
@@ -39,6 +66,51 @@ def verdict(value: str) -> str:
 def tone(value: str) -> str:
     """The class of a verdict, which decides its colour."""
     return "failed" if is_failure(value) else value
+
+
+def stop(ending: str) -> str:
+    return "succeeded, then left" if ending == OK else verdict(ending)
+
+
+def circumstances(failure: Reason | Detail) -> str:
+    parts = (
+        failure.status and f"HTTP {failure.status}",
+        failure.refused_by and f"refused by {_REFUSERS.get(failure.refused_by, failure.refused_by)}",
+        failure.exception and f"raised {failure.exception}",
+    )
+    return ", ".join(part for part in parts if part)
+
+
+def sentence(code: str, failure: Reason | Detail) -> str:
+    return failure.message or _UNSPOKEN.get(code, "")
+
+
+def reason_key(reason: Reason) -> str:
+    """As the `why` of a search."""
+    parts = (reason.status, reason.refused_by, reason.exception, reason.message)
+    return SEPARATOR.join(str(part or "") for part in parts)
+
+
+def goal_summary(goals: Goals) -> str:
+    text = f"{goals.reached:,} of {counted(goals.journeys, 'journey')} reached a goal"
+    return text + (f", in a median of {counted(goals.median_calls, 'call')}." if goals.median_calls else ".")
+
+
+def comparison(change: Change) -> list[tuple[str, str, str, str]]:
+    """For each measure: its name, its value before and after, and the verdict."""
+
+    def values(revision: Revision) -> tuple[str, ...]:
+        calls, parts = revision.calls, (revision.calls - revision.failures, revision.retries)
+        size = (
+            f"{number(revision.mean_result_chars)} chars, of {revision.results:,}"
+            if revision.results
+            else "-"
+        )
+        return *(f"{share(part, calls)}, {part:,} of {calls:,}" for part in parts), size
+
+    verdicts = (change.success, change.retries, change.result_size)
+    names = ("Success", "Retries", "Mean result")
+    return list(zip(names, values(change.before), values(change.after), verdicts, strict=True))
 
 
 def step(call: Call) -> str:
@@ -67,6 +139,8 @@ def replay_notice(totals: Totals) -> str:
 def remarks(call: Call) -> list[str]:
     detail = call.detail
     lines = {
+        sentence(call.verdict, detail): sentence(call.verdict, detail),
+        circumstances(detail): circumstances(detail),
         "Answered from the ledger: the write did not run again.": call.replay,
         "The write may have happened.": detail.outcome == "unknown",
         "Seen only by the browser.": detail.source == "browser",

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import parse_qsl, urlsplit
 
 import typer
 
@@ -25,14 +26,26 @@ def command(
         Literal["all", "real", "sample"], typer.Option(help="Visitors' agents, sample traffic, or both.")
     ] = "all",
     journey: Annotated[str, typer.Option(help="Show this one journey, call by call.")] = "",
+    show: Annotated[
+        Literal["calls", "journeys"] | None,
+        typer.Option(help="List these, latest first, in place of the report."),
+    ] = None,
+    tool: Annotated[str, typer.Option(help="List only this tool's calls.")] = "",
+    error: Annotated[
+        str, typer.Option(help="List failures with this in their code, status or sentence.")
+    ] = "",
+    page: Annotated[str, typer.Option(help="List calls from pages with this in their path.")] = "",
+    before: Annotated[str, typer.Option(help="Go on from where a list ended.")] = "",
+    link: Annotated[str, typer.Option(help="Show what this link of the usage page shows.")] = "",
 ) -> None:
-    """Show which tools agents use, where they fail, and what they miss."""
-    from webmcp_sdk._drivers.usage.database import UnusableStore
+    """Show which tools agents use, where and why they fail, and what to fix."""
+    from webmcp_sdk._drivers.usage.database import UnusableStore, reading
     from webmcp_sdk._toolkit.usage.journeys import read_journey
     from webmcp_sdk._toolkit.usage.reader import read_report
-    from webmcp_sdk._toolkit.usage.report import Journey
-    from webmcp_sdk._toolkit.usage.terminal import print_journey, print_report
-    from webmcp_sdk._toolkit.usage.view import View
+    from webmcp_sdk._toolkit.usage.report import Journey, Listing
+    from webmcp_sdk._toolkit.usage.search import read_listing
+    from webmcp_sdk._toolkit.usage.terminal import print_journey, print_listing, print_report
+    from webmcp_sdk._toolkit.usage.view import Scope, View
 
     path = file or state_directory() / "usage.db"
     if not path.is_file():
@@ -40,22 +53,35 @@ def command(
             f"There is no usage store at {path}. Record one with WebMCP(app, usage=True) or `webmcp demo`, "
             "or name yours with --file."
         )
-    view = View.from_query(
-        {"range": time_range or "", "service": service, "traffic": traffic, "journey": journey}
-    )
+    options = {"range": time_range, "service": service, "traffic": traffic != "all" and traffic, "show": show}
+    options |= {"tool": tool, "error": error, "page": page, "before": before}
+    query = dict(parse_qsl(urlsplit(link).query)) | {
+        name: str(value) for name, value in options.items() if value
+    }
+    if tool or error or page or before:
+        query.setdefault("show", "calls")
+    if journey:
+        query["journey_id" if "show" in query else "journey"] = journey
+    view = View.from_query(query)
     try:
-        report = read_report(path, view)
-        found = read_journey(path, view) if journey else report
-    except UnusableStore as error:
-        raise CannotRun(str(error)) from error
-    if service and report.service is None:
-        raise CannotRun(f"No service is called {service!r}. Choose from: {', '.join(report.services)}.")
+        with reading(path) as db:
+            services = Scope(db, view).all_services
+        read = read_journey if view.journey else read_listing if view.show else read_report
+        found = read(path, view)
+    except UnusableStore as problem:
+        raise CannotRun(str(problem)) from problem
+    if view.service and view.service not in services:
+        raise CannotRun(f"No service is called {view.service!r}. Choose from: {', '.join(services)}.")
     if found is None:
-        raise CannotRun(f"No journey {journey!r} is stored. `webmcp usage` lists the latest.")
+        raise CannotRun(f"No journey {view.journey!r} is stored. `webmcp usage` lists the latest.")
+    if isinstance(found, Listing) and tool and tool not in found.tools and not found.total:
+        raise CannotRun(f"No tool is called {tool!r}. Choose from: {', '.join(found.tools)}.")
 
     if as_json:
         print(json.dumps(asdict(found), indent=2))
     elif isinstance(found, Journey):
         print_journey(found)
+    elif isinstance(found, Listing):
+        print_listing(found, view.show.removesuffix("s"))
     else:
         print_report(found)

@@ -1,0 +1,51 @@
+"""Plain rules from what went wrong in journeys to what the owner could do about it."""
+
+from webmcp_sdk._drivers.usage.calls import SEPARATOR
+from webmcp_sdk._toolkit.usage.report import Fix
+from webmcp_sdk._toolkit.usage.sums import Tally
+from webmcp_sdk._toolkit.usage.wording import counted
+
+# For each kind of trouble: what happened, and the advice.
+_RULES = {
+    "invented": (
+        "Agents sent {subject} to {tool}",
+        "Offer that argument, or say in the description what to use instead.",
+    ),
+    "wrong": (
+        "Agents left out {subject} of {tool}, or got it wrong,",
+        "Describe the argument with an example, or list the values that it takes.",
+    ),
+    "nothing": (
+        "{tool} found nothing",
+        "Match more loosely, or answer with near matches and what to try next.",
+    ),
+    "asked": ("Agents asked for “{subject}”", "Offer a tool for it, or say that the site does not do this."),
+    "unknown": (
+        "{tool} ended in {subject}, with the write's outcome unknown,",
+        "Mend the endpoint or raise its timeout, and offer a read that shows whether the write happened.",
+    ),
+    "failed": ("{tool} failed with {subject}", "Make its error say what the agent should do next."),
+}
+_ADVICE_BY_CODE = {
+    "unauthenticated": "Offer it only after sign-in, with when=, or say in its description how to sign in.",
+    "forbidden": "Offer it only to those who may use it, with when=.",
+    "not_found": "Say in the description which tool gives its identifier.",
+    "rate_limited": "Raise the limit, or let one call do more.",
+    "declined": "People said no. Check that the description and the confirmation say what it does.",
+    "timeout": "Make the endpoint faster, or raise the tool's timeout.",
+    "cancelled": "Agents stopped waiting. See whether the endpoint is slow.",
+    "server_error": "Mend the endpoint. The calls show its status and exception.",
+    "unavailable": "See in the calls who refused it, and whether the agent could have known.",
+    "network": "Check the proxies between the browser and the site.",
+}
+
+
+def fix_for(trouble: Tally) -> Fix:
+    rule, _, subject = trouble.key.partition(SEPARATOR)
+    advice = _RULES[rule][1]
+    if rule == "failed":
+        advice = _ADVICE_BY_CODE.get(subject, advice)
+    stopped = min(max(trouble.amount, 0), trouble.times)  # rare keys may have been cut from a bucket
+    happened = _RULES[rule][0].format(tool=trouble.tool, subject=subject)
+    evidence = f"{happened} in {counted(trouble.times, 'journey')}; {stopped:,} stopped there."
+    return Fix(*trouble.finding, trouble.tool, rule, subject, stopped, evidence, advice)
