@@ -23,6 +23,7 @@ def gunicorn(host, options=""):
 SERVERS = {
     "fastapi": uvicorn("fastapi"),
     "starlette": uvicorn("starlette"),
+    "flask": gunicorn("flask"),
     "wsgi-sync-preload": gunicorn("wsgi", "--preload"),
     "wsgi-threads": gunicorn("wsgi", "--threads 4"),
     "wsgi-gevent": gunicorn("wsgi", "--worker-class gevent"),

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, cast
 
 from webmcp_sdk._core.call.context import ToolCall
 from webmcp_sdk._core.declare.csrf import Csrf
+from webmcp_sdk._core.declare.definition import define_client_tool
+from webmcp_sdk._core.declare.mistakes import defining
 from webmcp_sdk._core.declare.options import ClientToolOptions, ToolOptions, check_option_names
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault
@@ -226,6 +228,13 @@ class BaseWebMCP(ABC, Generic[App]):
                 log_fault("WebMCP's tools are off: %s", error)
                 self._served = Site([], replace(self._settings, enabled=False), self._observer)
                 return self._served
+
+    def _defined_client_tools(self) -> list[Tool]:
+        tools = []
+        for input_type, options in self._client_tools:
+            with defining(f"client_tool({options['name']!r})"):
+                tools.append(define_client_tool(input_type, options))
+        return tools
 
     def _script_tag(self, root: str, nonce: str | None = None, integrity: bool = False) -> str:
         site = self._serving()

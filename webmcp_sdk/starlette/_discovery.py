@@ -11,7 +11,7 @@ from starlette.routing import WebSocketRoute
 from starlette.staticfiles import StaticFiles
 
 from webmcp_sdk._core.declare.csrf import Csrf
-from webmcp_sdk._core.declare.definition import define_client_tool, define_tool
+from webmcp_sdk._core.declare.definition import define_tool
 from webmcp_sdk._core.declare.mistakes import Unworkable, defining
 from webmcp_sdk._core.declare.options import ToolOptions, decorated, innermost, options_of
 from webmcp_sdk._core.declare.tool import Endpoint, Input, Tool
@@ -31,7 +31,7 @@ class Declarations:
     csrf: Csrf | None
     supplied_headers: frozenset[str]
     exposed: list[tuple[str, str, ToolOptions]] = field(default_factory=list)
-    client_tools: list[tuple[Any, ToolOptions]] = field(default_factory=list)
+    client_tools: list[Tool] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,10 +63,7 @@ class Discovery:
 
         tools = [self._decorated(choices, options_of(view) or {}) for view, choices in marked.items()]
         tools += [self._exposed(*declaration) for declaration in self._declarations.exposed]
-        for input_type, options in self._declarations.client_tools:
-            with defining(f"client_tool({options['name']!r})"):
-                tools.append(self._bind(define_client_tool(input_type, options), self._root, []))
-        return tools
+        return tools + [self._bind(tool, self._root, []) for tool in self._declarations.client_tools]
 
     def _describe(self, route: Route, method: str, options: ToolOptions) -> Endpoint:
         if hasattr(route.context, "dependant") and "input" not in options:

@@ -59,7 +59,7 @@ class WebMCP(BaseWebMCP[Starlette]):
 
     def _find_tools(self) -> list[Tool]:
         declared = Declarations(
-            self._settings.csrf, self._supplied_headers, self._exposed, self._client_tools
+            self._settings.csrf, self._supplied_headers, self._exposed, self._defined_client_tools()
         )
         discovery = self._discovery_class(self._app, declared)
         tools = discovery.tools()
