@@ -1,4 +1,4 @@
-"""What is particular to Flask: blueprints, class-based views, factories, Flask-WTF, Flask-Login and flashes."""
+"""What is particular to Flask: blueprints, classes, factories, Flask-WTF, Flask-Login and flashes."""
 
 import threading
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ from webmcp_sdk.flask import WebMCP
 from webmcp_sdk.testing import ToolClient
 
 PAGE = """<!doctype html><html><head><title>Notes</title></head><body><main>
-{% for category, text in get_flashed_messages(with_categories=true) %}<p class="{{ category }}">{{ text }}{% endfor %}
+{% for text in get_flashed_messages() %}<p>{{ text }}{% endfor %}
 {% if form %}<form method=post>{% for field in form %}{{ field() }}{% endfor %}</form>{% endif %}</main>"""
 
 

@@ -32,7 +32,7 @@ class WebMCP(BaseWebMCP[Any]):
         super().__init__(app, **settings)
 
     def init_app(self, app: Flask, **settings: Any) -> None:
-        """Serves this object's tools on an app. Each app of a factory gets a store and telemetry of its own."""
+        """Serves this object's tools on an app. Each app of a factory gets its own store and telemetry."""
         bound = WebMCP(app, **(self._given | settings))
         bound._exposed, bound._client_tools = self._exposed, self._client_tools
         for route in self._usage_routes:
@@ -53,7 +53,7 @@ class WebMCP(BaseWebMCP[Any]):
         holder, attribute = _innermost_holder(app)
         setattr(holder, attribute, WSGIMiddleware(getattr(holder, attribute), self))
         install_gate(app, self._performer)
-        # So that no wider route of the app, with its blueprint's own hooks, takes these on their way to the gate.
+        # So that no wider route, with its blueprint's own hooks, takes these on their way to the gate.
         for path in (SCRIPT_PATH, CATALOG_PATH):
             app.add_url_rule(path, "webmcp_catalog")
         app.add_url_rule(_TOKEN_PATH, "webmcp_csrf", self._token_page)

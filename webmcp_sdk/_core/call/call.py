@@ -173,8 +173,9 @@ class Call:
 
     def _result(self, response: Response | None) -> Flow[Answer]:
         tool, claim = self.tool, self.claim
-        if response is None:
+        if response is None and not claim.settled:
             return server_error(tool.read_only)
+        response = response or Response(500, [])
         if (
             self.state is State.ENTERED
             and not claim.hop

@@ -55,9 +55,7 @@ class Shaping:
     @property
     def judged_by_landing(self) -> bool:
         """Whether the page that a redirect leads to may decide the outcome."""
-        return not self.success_redirect and bool(
-            self.has_success or self.errors_selector or self.errors_json
-        )
+        return bool(self.has_success or self.errors_selector or self.errors_json)
 
     def published(self) -> dict[str, Any]:
         """What the script must know."""

@@ -26,7 +26,7 @@ def redirect_answer(status: int, location: str, exchange: Exchange) -> Answer:
     flags: tuple[Flag, ...] = ("redirect",)
     if settled:
         flags += ("settled",)
-    elif shaping.judged_by_landing or shaping.has_success:
+    elif shaping.judged_by_landing:
         flags += ("open",)
     # As a real redirect, it would carry this tool's headers to another route, or hide another site's address.
     body: dict[str, object] = {"redirect": location, "keepMethod": keeps_method}
