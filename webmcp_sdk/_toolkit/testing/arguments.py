@@ -1,8 +1,9 @@
-"""Checks arguments against a published tool, and puts them into a request."""
+"""Checks arguments against a published tool, and fills templates with them."""
 
 import json
 from collections.abc import Mapping
 from difflib import get_close_matches
+from functools import reduce
 from typing import Any
 from urllib.parse import quote
 
@@ -13,19 +14,24 @@ from webmcp_sdk._core.declare.tool import PLACEHOLDER
 Definition = Mapping[str, Any]
 
 
-class InvalidArguments(Exception):
-    def __init__(self, problems: Mapping[str, str], unknown: list[str]) -> None:
-        super().__init__("; ".join(f"{name}: {problem}" for name, problem in problems.items()) + ".")
-        self.unknown = unknown
-        self.invalid = [name for name in problems if name not in unknown]
+class NotDispatched(Exception):
+    """The call ends in the page, with this code and sentence, and these facts for its report."""
+
+    def __init__(self, code: str, error: str, **facts: object) -> None:
+        super().__init__(error)
+        self.code, self.facts = code, facts
 
 
 def checked(tool: Definition, arguments: dict[str, Any], from_page: dict[str, str]) -> dict[str, Any]:
     """Stricter than the script, which takes "2" for an integer: a test should follow the schema."""
     properties, places = tool["inputSchema"]["properties"], tool.get("places", {})
+    given = dict(arguments)
+    for old, name in tool.get("aliases", {}).items():
+        if old in given and given.get(name) is None:
+            given[name] = given.pop(old)
     given = {
         name: value
-        for name, value in arguments.items()
+        for name, value in _without_idle_nulls(tool["inputSchema"], given).items()
         if value is not None or places.get(name) not in ("query", "form")
     }
     unknown = [name for name in given if name not in properties]
@@ -35,55 +41,85 @@ def checked(tool: Definition, arguments: dict[str, Any], from_page: dict[str, st
             nearest = get_close_matches(name, properties, n=1, cutoff=0.3)
             valid = f"the valid names are: {', '.join(properties) or 'none'}"
             problems[name] = f"unknown ({f'did you mean {nearest[0]}?' if nearest else valid})"
-        elif name in from_page and _text(value) != from_page[name]:
+        elif name in from_page and as_text(value) != from_page[name]:
             problems[name] = f"this page sets it to {from_page[name]!r}"
         elif error := next(Draft202012Validator(properties[name]).iter_errors(value), None):
             problems[name] = f"must satisfy {error.validator}: {json.dumps(error.validator_value)}"
     values = given | from_page
     problems |= {name: "required" for name in tool["inputSchema"].get("required", ()) if name not in values}
-    for name, takes_slashes in PLACEHOLDER.findall(tool["path"]):
-        segments = _text(values.get(name)).split("/")
+    paths = tool["path"] + tool.get("formPage", "").partition("?")[0]
+    for name, takes_slashes in PLACEHOLDER.findall(paths):
+        segments = as_text((defaults_of(tool) | values).get(name, "")).split("/")
+        if name in problems:
+            continue
         if not segments[0] or {".", ".."} & {*segments} or (segments[1:] and not takes_slashes):
             problems[name] = 'cannot be empty, "." or ".."' + ("" if takes_slashes else ', or contain "/"')
     if problems:
-        raise InvalidArguments(problems, unknown)
+        error = "; ".join(f"{name}: {problem}" for name, problem in problems.items()) + "."
+        invalid = [name[:64] for name in problems if name not in unknown]
+        raise NotDispatched(
+            "invalid_arguments", error, invalid=invalid[:8], unknown=[name[:64] for name in unknown[:8]]
+        )
     return values
 
 
-def request_parts(tool: Definition, values: dict[str, Any], csrf_field: dict[str, str]) -> dict[str, Any]:
-    """Keyword arguments for `httpx.Client.request`."""
-    renamed = tool.get("renamed", {})
-    fields = [(tool["places"][name], renamed.get(name, name), value) for name, value in values.items()]
-    fields += [(tool.get("csrfPlace"), name, token) for name, token in csrf_field.items()]
-    path = PLACEHOLDER.sub(lambda match: quote(_text(values[match[1]])), tool["path"])
-    parts: dict[str, Any] = {"method": tool["method"], "url": path}
-    if tool.get("needsJson"):
-        parts["json"] = {}
-    for place, name, value in fields:
-        if place == "body":
-            parts["json"] = value
-        elif place == "json":
-            parts.setdefault("json", {})[name] = value
-        elif place in ("query", "form"):
-            items = [_text(item) for item in (value if isinstance(value, list) else [value])]
-            parts.setdefault("params" if place == "query" else "data", {})[name] = items
-    return parts
+def _without_idle_nulls(schema: Definition, value: Any) -> Any:
+    """Null for an optional field that does not take it means "left out", at any depth."""
+    if "anyOf" in schema:
+        readings = (value, *(_without_idle_nulls(arm, value) for arm in schema["anyOf"]))
+        return next(filter(Draft202012Validator(schema).is_valid, readings), value)
+    if isinstance(value, list):
+        return [_without_idle_nulls(schema.get("items") or {}, item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    properties, required = schema.get("properties", {}), schema.get("required", ())
+    return {
+        name: _without_idle_nulls(properties.get(name, {}), inner)
+        for name, inner in value.items()
+        if inner is not None
+        or name in required
+        or Draft202012Validator(properties.get(name, {})).is_valid(None)
+    }
+
+
+def defaults_of(tool: Definition) -> dict[str, Any]:
+    properties = tool["inputSchema"]["properties"]
+    return {name: schema["default"] for name, schema in properties.items() if "default" in schema}
+
+
+def looked_up(name: str, *sources: Mapping[str, Any]) -> Any:
+    """The first value that a source has for a placeholder such as `order.number`."""
+    found = (reduce(_pick, name.split("."), source) for source in sources)
+    return next((value for value in found if value is not None), None)
+
+
+def _pick(value: Any, key: str) -> Any:
+    if not isinstance(value, list):
+        return value.get(key) if isinstance(value, Mapping) else None
+    if key.isdecimal():
+        return value[int(key)] if int(key) < len(value) else None
+    return len(value) if key == "length" else [_pick(item, key) for item in value]
 
 
 def filled_path(template: str, *sources: Mapping[str, Any]) -> str | None:
     """A `navigate` template, or None if a placeholder has no value."""
-    path = template
-    for match in PLACEHOLDER.finditer(template):
-        found: list[Any] = list(sources)
-        for key in match[1].split("."):
-            found = [
-                value[key] for value in found if isinstance(value, Mapping) and value.get(key) is not None
-            ]
-        if not found:
-            return None
-        path = path.replace(match[0], quote(_text(found[0]), safe=""))
-    return path
+    if any(looked_up(name, *sources) is None for name, _ in PLACEHOLDER.findall(template)):
+        return None
+    return PLACEHOLDER.sub(lambda match: quote(as_text(looked_up(match[1], *sources)), safe=""), template)
 
 
-def _text(value: Any) -> str:
+def address(template: str, values: Mapping[str, Any]) -> str:
+    """A route or a form's page, filled with checked values."""
+    path, mark, query = template.partition("?")
+    path = PLACEHOLDER.sub(lambda match: quote(as_text(values[match[1]])), path)
+    return (
+        path + mark + PLACEHOLDER.sub(lambda match: quote(as_text(values.get(match[1], "")), safe=""), query)
+    )
+
+
+def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
+
+
+def as_texts(value: Any) -> list[str]:
+    return [as_text(item) for item in (value if isinstance(value, list) else [value]) if item is not None]

@@ -2,9 +2,9 @@
 
 import re
 import secrets
-import ssl
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from ipaddress import IPv4Address
+from os import PathLike
 from typing import Any, Self
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
@@ -20,11 +20,16 @@ from webmcp_sdk._drivers.base import webmcp_of
 from webmcp_sdk._drivers.telemetry.providers import Providers
 from webmcp_sdk._toolkit.testing.arguments import (
     Definition,
-    InvalidArguments,
+    NotDispatched,
+    address,
     checked,
+    defaults_of,
     filled_path,
-    request_parts,
+    looked_up,
 )
+from webmcp_sdk._toolkit.testing.form_page import fill_form
+from webmcp_sdk._toolkit.testing.request import chosen_files, digest, fields_of, request_parts
+from webmcp_sdk._toolkit.testing.transports import http_client
 
 _MAX_HOPS = 9
 
@@ -35,12 +40,14 @@ class ToolClient:
     It accepts every `confirm`, follows `navigate`, and cannot run client tools.
 
     Args:
-        target: An app that has a `WebMCP`, or the base URL of a running one.
+        target: An ASGI or WSGI app that has a `WebMCP`, or the base URL of a running one.
         page: The path that the visitor is on.
         journey: The journey's id. Default: a random one.
 
     Attributes:
         http: The HTTP client, for signing in or setting headers as a person's browser would.
+        files: The paths that the person chooses for uploads, by field. Without them the person declines.
+        response: The endpoint's own JSON, if the latest call kept it from the agent and gave it to the page.
     """
 
     def __init__(self, target: Any, page: str = "/", journey: str | None = None) -> None:
@@ -50,24 +57,9 @@ class ToolClient:
         self._calls = 0
         self._exporter = InMemorySpanExporter()
         self._exit = ExitStack()
-        self.http: Any
-        if isinstance(target, str):
-            import httpx
-
-            # As in a browser, a local site is reached without a proxy. Plain http needs no certificates.
-            address = urlsplit(target)
-            is_local = address.hostname in ("localhost", "127.0.0.1", "::1")
-            trust = address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            self.http = httpx.Client(base_url=target, timeout=30, trust_env=not is_local, verify=trust)
-        else:
-            from starlette.testclient import TestClient
-
-            # https, so that Secure cookies are kept.
-            # An address of its own, so that one test's calls do not use up the next one's rate limit.
-            visitor = (str(IPv4Address("198.18.0.0") + secrets.randbits(17)), 50000)
-            self.http = TestClient(
-                target, "https://testserver", raise_server_exceptions=False, client=visitor
-            )
+        self.http = http_client(target)
+        self.files: dict[str, str | PathLike[str] | Sequence[str | PathLike[str]]] = {}
+        self.response: Any = None
 
     def __enter__(self) -> Self:
         if not isinstance(self._target, str):
@@ -118,38 +110,89 @@ class ToolClient:
         tool = offered[name]
         if "method" not in tool:
             raise LookupError(f"{name} is a client tool: its handler runs only in a browser.")
+        result, destination = self._perform(catalog, tool, arguments, self._page_values(tool) or {})
+        self.page = destination or self.page
+        return result
+
+    def _perform(
+        self, catalog: Definition, tool: Definition, arguments: dict[str, Any], from_page: dict[str, str]
+    ) -> tuple[dict[str, Any], str | None]:
+        """The result, and the path that the page then shows."""
         self._calls += 1
+        self.response = None
         claim = {
-            "tool": name,
+            "tool": tool["name"],
             "call": secrets.token_hex(16),
             "journey": self._journey,
             "index": self._calls,
             "page": quote(urlsplit(self.page).path, safe="/%")[:256],
         }
+        headers = {f"WebMCP-{key}": str(value) for key, value in claim.items()}
+        headers |= {"WebMCP-Revision": tool["revision"], **self._provenance(tool["method"])}
         try:
-            values = checked(tool, arguments, self._page_values(tool) or {})
-        except InvalidArguments as problem:
-            facts = {"outcome": "not_dispatched", "code": "invalid_arguments"}
-            at_fault = {"invalid": problem.invalid[:8], "unknown": problem.unknown[:8]}
-            self.http.post(REPORT_PATH, json=claim | facts | at_fault)
-            return {"isError": True, "error": str(problem), **facts}
+            values = checked(tool, arguments, from_page)
+            files = chosen_files(tool, self.files)
+            if "preview" in tool:
+                self._read_preview(catalog, tool, values)
+            parts = self._request(catalog, tool, values, files, headers)
+        except NotDispatched as problem:
+            facts = {"outcome": "not_dispatched", "code": problem.code}
+            self.http.post(REPORT_PATH, json=claim | facts | problem.facts)
+            return {"isError": True, "error": str(problem), **facts}, None
+        if "formPage" in tool or "multipart" in tool:
+            parts["headers"]["WebMCP-Digest"] = digest(headers["WebMCP-call"], values)
 
-        headers = {f"WebMCP-{key}": str(value) for key, value in claim.items()} | {
-            "WebMCP-Revision": tool["revision"]
-        }
-        headers |= self._provenance(tool["method"])
-        csrf = catalog["csrf"] or {}
-        token = self._csrf_token(csrf) if csrf else None
-        if token and "header" in csrf:
-            headers[csrf["header"]] = token
-        parts = request_parts(tool, values, {csrf["field"]: token} if token and "field" in csrf else {})
-        result, may_be_error_page = self._exchange(parts, headers)
+        result, may_be_error_page = self._exchange(tool, parts, claim)
         succeeded = not result.get("isError") and (
             tool["annotations"]["readOnlyHint"] or not may_be_error_page
         )
-        if succeeded and "navigate" in tool:
-            self.page = filled_path(tool["navigate"], result, values) or self.page
-        return result
+        return result, filled_path(
+            tool["navigate"], result, values
+        ) if succeeded and "navigate" in tool else None
+
+    def _read_preview(self, catalog: Definition, tool: Definition, values: dict[str, Any]) -> None:
+        """As the script does before it asks the person, who can accept only a sentence that is whole."""
+        name, cannot = tool["preview"], "The person cannot be asked: " + tool["preview"]
+        read = next((other for other in catalog["tools"] if other["name"] == name), None)
+        if read is None:
+            raise NotDispatched("unavailable", f"{cannot} is not offered.")
+        if "method" not in read:
+            return
+        shared = {key: value for key, value in values.items() if key in read["inputSchema"]["properties"]}
+        result, _ = self._perform(catalog, read, shared, {})
+        if result.get("isError"):
+            raise NotDispatched(result["code"], f"{cannot} failed. {result['error']}")
+        for key, _ in PLACEHOLDER.findall(tool["confirm"]):
+            if (
+                key.partition(".")[0] not in tool["inputSchema"]["properties"]
+                and looked_up(key, result) is None
+            ):
+                raise NotDispatched("unavailable", f"{cannot} gave no {key}.")
+
+    def _request(
+        self,
+        catalog: Definition,
+        tool: Definition,
+        values: dict[str, Any],
+        files: list[Any],
+        headers: dict[str, str],
+    ) -> dict[str, Any]:
+        route, fields = address(tool["path"], values), fields_of(tool, values)
+        is_multipart, fetched = "multipart" in tool, ""
+        if "formPage" in tool:
+            path = address(tool["formPage"], defaults_of(tool) | values)
+            page = self.http.get(path, headers={"Accept": "text/html"}, follow_redirects=True)
+            base = str(self.http.base_url).rstrip("/")
+            sign_ins = [base + path for path in catalog.get("loginPaths", ())]
+            fields, is_multipart = fill_form(tool, page, base + route, sign_ins, fields)
+            fetched = page.text
+        csrf = catalog["csrf"] or {}
+        if token := self._csrf_token(csrf, fetched) if csrf else None:
+            if "header" in csrf:
+                headers = headers | {csrf["header"]: token}
+            if "field" in csrf and all(name != csrf["field"] for _, name, _ in fields):
+                fields.append((tool.get("csrfPlace", ""), csrf["field"], token))
+        return request_parts(tool, route, fields, files if is_multipart else None, headers)
 
     def _provenance(self, method: str) -> dict[str, str]:
         """What a browser adds. Sites check these against forgery, and redirect back to the referrer."""
@@ -162,20 +205,52 @@ class ToolClient:
             added["Origin"] = f"{site.scheme}://{site.netloc.decode()}"
         return {name: value for name, value in added.items() if name not in self.http.headers}
 
-    def _exchange(self, parts: dict[str, Any], headers: dict[str, str]) -> tuple[dict[str, Any], bool]:
+    def _exchange(
+        self, tool: Definition, parts: dict[str, Any], claim: dict[str, Any]
+    ) -> tuple[dict[str, Any], bool]:
+        """The result, and whether it is a whole page that came with no redirect."""
+        extra: dict[str, Any] = {}
+        is_open, is_settled, landing = True, False, {}
         for hop in range(_MAX_HOPS + 1):
-            hop_header = {"WebMCP-Hop": str(hop)} if hop else {}
-            response = self.http.request(**parts, headers=headers | hop_header, follow_redirects=False)
-            flags, result = response.headers["WebMCP-Answer"].split(), response.json()
+            response = self.http.request(**parts, follow_redirects=False)
+            if hop and "WebMCP-Answer" not in response.headers:
+                break
+            flags, result = {*response.headers["WebMCP-Answer"].split()}, response.json()
             if "redirect" not in flags:
-                return result, "page" in flags and not hop
+                if "split" in flags:
+                    result, self.response = result["result"], result["response"]
+                is_bare_page = not hop and "page" in flags and not flags & {"fragment", "settled"}
+                return (result if result.get("isError") else result | extra), is_bare_page
+            extra |= result.get("extra") or {}
+            is_open, is_settled = is_open and "open" in flags, is_settled or "settled" in flags
             target = urljoin(str(response.url), result["redirect"])
             if urlsplit(target).netloc != urlsplit(str(response.url)).netloc:
-                return {"redirect": target}, False
-            parts = (parts | {"params": None} if result["keepMethod"] else {"method": "GET"}) | {
-                "url": target
+                landing = {"redirect": target}
+                break
+            landing = {"page": urlsplit(target).path}
+            headers = (
+                parts["headers"]
+                | {"WebMCP-Hop": str(hop + 1)}
+                | ({"WebMCP-Settled": "1"} if is_settled else {})
+            )
+            parts = (parts if result["keepMethod"] else {"method": "GET"}) | {
+                "url": target,
+                "headers": headers,
             }
-        raise RuntimeError("The site redirects in a circle.")
+        else:
+            if not is_settled:
+                raise RuntimeError("The site redirects in a circle.")
+
+        # Another server has the page. What it answers says nothing about the call.
+        if is_open and not is_settled and not tool["annotations"]["readOnlyHint"]:
+            facts = {"outcome": "unknown", "code": "unavailable"}
+            self.http.post(REPORT_PATH, json=claim | facts | {"sent": True})
+            (where,) = landing.values()
+            error = f"The site redirects to {where}. It may have taken effect: check before repeating it."
+            return {"isError": True, "error": error, **facts}, False
+        if is_open:
+            self.http.post(REPORT_PATH, json=claim | {"outcome": "ok", "sent": True})
+        return landing | extra, False
 
     def _listen(self) -> None:
         webmcp = webmcp_of(self._target)
@@ -204,12 +279,12 @@ class ToolClient:
                 return {name: value for name, value in pairs if name in tool["inputSchema"]["properties"]}
         return None
 
-    def _csrf_token(self, csrf: dict[str, Any]) -> str | None:
+    def _csrf_token(self, csrf: dict[str, Any], fetched: str) -> str | None:
         """From the cookie if it is there, else from the first of the pages that has it."""
         # A browser has loaded the current page, and has its cookie. This client may not have yet.
         loaded = [self.page] if "cookie" in csrf else []
         for path in (None, *loaded, *(page or self.page for page in csrf["pages"])):
-            html = self.http.get(path, follow_redirects=True).text if path else ""
+            html = self.http.get(path, follow_redirects=True).text if path else fetched
             if "cookie" in csrf:
                 if token := self.http.cookies.get(csrf["cookie"]):
                     return unquote(token.strip('"'))

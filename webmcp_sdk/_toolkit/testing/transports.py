@@ -1,0 +1,66 @@
+"""The HTTP client of one visitor, for a URL, an ASGI app or a WSGI app."""
+
+import secrets
+import ssl
+from inspect import iscoroutinefunction
+from ipaddress import IPv4Address
+from typing import Any
+from urllib.parse import urlsplit
+
+# https, so that Secure cookies are kept.
+_APP_URL = "https://testserver"
+
+
+def http_client(target: Any) -> Any:
+    if isinstance(target, str):
+        return _for_url(target)
+    # An address of its own, so that one test's calls do not use up the next one's rate limit.
+    visitor = str(IPv4Address("198.18.0.0") + secrets.randbits(17))
+    is_asgi = iscoroutinefunction(target) or iscoroutinefunction(type(target).__call__)
+    return _for_asgi(target, visitor) if is_asgi else _for_wsgi(target, visitor)
+
+
+def _for_url(url: str) -> Any:
+    import httpx
+
+    # As in a browser, a local site is reached without a proxy. Plain http needs no certificates.
+    address = urlsplit(url)
+    host = address.hostname or ""
+    is_local = host in ("localhost", "127.0.0.1", "::1") or host.endswith(".localhost")
+    trust = address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    client = httpx.Client(base_url=url, timeout=30, trust_env=not is_local, verify=trust)
+
+    def count_as_secure(_: httpx.Response) -> None:
+        """Chromium sends Secure cookies to a local site over plain http."""
+        for cookie in client.cookies.jar:
+            cookie.secure = False
+
+    if is_local:
+        client.event_hooks["response"].append(count_as_secure)
+    return client
+
+
+def _for_asgi(app: Any, visitor: str) -> Any:
+    from starlette.testclient import TestClient
+
+    # Older TestClients take no `client`.
+    async def visited(scope: Any, receive: Any, send: Any) -> None:
+        if "client" in scope:
+            scope["client"] = (visitor, 50000)
+        await app(scope, receive, send)
+
+    client = TestClient(visited, _APP_URL, raise_server_exceptions=False)
+    client.app = app  # for the lifespan, and for tests that reach the app through it
+    return client
+
+
+def _for_wsgi(app: Any, visitor: str) -> Any:
+    import httpx
+
+    def visited(environ: Any, start_response: Any) -> Any:
+        # WSGI wants the path's bytes as Latin-1, and httpx gives its text.
+        environ["PATH_INFO"] = environ["PATH_INFO"].encode().decode("latin-1")
+        return app(environ, start_response)
+
+    transport = httpx.WSGITransport(visited, raise_app_exceptions=False, remote_addr=visitor)
+    return httpx.Client(transport=transport, base_url=_APP_URL, follow_redirects=True)
