@@ -27,7 +27,7 @@ export function syncTools() {
     const current = registered.get(tool.name);
     if (current?._version != version) {
       current?._controller.abort();
-      register(tool, HAS.pages ? without(tool.inputSchema, names) : tool.inputSchema, version);
+      register(tool, HAS.pages ? onScreen(tool, names) : tool, version);
     }
   }
   for (const [name, { _controller }] of gone) {
@@ -37,24 +37,28 @@ export function syncTools() {
 }
 
 /**
- * @param {Schema} schema
+ * The tool as agents see it on a page that fills these arguments.
+ * @param {Tool} tool
  * @param {string[]} names
  */
-function without(schema, names) {
-  const rest = structuredClone(schema);
-  for (const name of names) delete rest.properties[name];
-  rest.required &&= rest.required.filter((/** @type {string} */ name) => !names.includes(name));
-  return rest;
+function onScreen(tool, names) {
+  const shown = structuredClone(tool);
+  const schema = shown.inputSchema;
+  for (const name of names) delete schema.properties[name];
+  schema.required &&= schema.required.filter((/** @type {string} */ name) => !names.includes(name));
+  if (names[0])
+    shown.description += ` This page fills in ${names.join(", ")}: it applies to what is on screen.`;
+  return shown;
 }
 
 /**
  * Nothing waits for this function: some hosts never settle a registration.
  * @param {Tool} tool
- * @param {Schema} inputSchema
+ * @param {Tool} shown
  * @param {string} version
  */
-async function register(tool, inputSchema, version) {
-  const { name, title, description, annotations, outputSchema } = tool;
+async function register(tool, shown, version) {
+  const { name, title, description, annotations, inputSchema, outputSchema } = shown;
   const controller = new AbortController();
   const { signal } = controller;
   /** @type {(input: unknown, options?: {signal?: AbortSignal}) => Promise<Result>} */

@@ -67,3 +67,13 @@ def failed(result):
 
 
 INVALID = ("invalid_arguments", "not_dispatched")
+
+# Cancels a call at the last moment, and gives the name of the error once the script has had time to finish.
+CANCEL_AT_RESULT = """async ([name, input, later]) => {
+    const tools = document.modelContext, cancel = new AbortController(), abort = () => cancel.abort();
+    document.addEventListener("webmcp:result", later ? () => setTimeout(abort) : abort, { once: true });
+    const tool = (await tools.getTools()).find((tool) => tool.name == name);
+    const end = await tools.executeTool(tool, input, { signal: cancel.signal }).catch((error) => error.name);
+    for (let turn = 0; turn < 5; turn++) await tools.getTools();
+    return end;
+}"""

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from tests.core.sdk.apps import FASTAPI, INVALID, Site, failed, temporary_store
 from webmcp_sdk import webmcp_tool
+from webmcp_sdk.testing import ToolClient
 
 app = Site(store=temporary_store())
 
@@ -167,6 +168,48 @@ def anything(data: dict):
     return {"keys": list(data)}
 
 
+class Line(BaseModel):
+    item: str
+    quantity: int = 1
+    note: str | None = "none"
+
+
+@app.post("/basket")
+@webmcp_tool
+def basket(lines: list[Line], tags: list[str] = [], rush: Annotated[bool, Body()] = True):  # noqa: B006
+    return {"lines": lines, "tags": tags, "rush": rush}
+
+
+@app.get("/odata")
+@webmcp_tool
+def odata(request: Request, where: Annotated[str, Query(alias="$filter")], constructor: str = ""):
+    return dict(request.query_params)
+
+
+@app.put("/text")
+@webmcp_tool
+async def put_text(request: Request, text: Annotated[str, Body(media_type="text/plain")]):
+    return {"type": request.headers["content-type"], "body": (await request.body()).decode()}
+
+
+@app.patch("/merge")
+@webmcp_tool
+def merge(request: Request, patch: Annotated[Patch, Body(media_type="application/merge-patch+json")]):
+    return {"type": request.headers["content-type"], "note": patch.note}
+
+
+@app.post("/bytes")
+@webmcp_tool
+async def raw_bytes(request: Request, user: User):
+    return {"body": (await request.body()).decode()}
+
+
+@pytest.fixture(scope="module", params=["script", "ToolClient"])
+def agent(request, tab):
+    with ToolClient(tab.url) as client:
+        yield tab if request.param == "script" else client
+
+
 @pytest.mark.parametrize("item", ["..", ".", "", "a/b"])
 def test_a_path_value_that_would_leave_its_route_is_refused_without_a_request(tab, item):
     tab.requests.clear()
@@ -315,3 +358,42 @@ def test_arguments_past_the_limits_are_refused(tab):
     assert "256000 bytes" in tab.call("anything", data={"a": "é" * 130_000})["error"]
     assert "8000 characters" in tab.call("search", text="a" * 9_000)["error"]
     assert set(tab.requests) <= {"/_webmcp/report"}
+
+
+@pytest.mark.parametrize(
+    ("given", "tags"),
+    [('["a","b"]', ["a", "b"]), (" [] ", []), (['["a"]'], ['["a"]']), ("[draft] one", ["[draft] one"])],
+)
+def test_a_list_that_comes_as_text_is_that_list(tab, given, tags):
+    assert tab.call("basket", lines=[], tags=given)["tags"] == tags
+
+
+@pytest.mark.parametrize("given", ["['a', 'b']", "[a, b]", '{"a": 1}', "null", "None", "", "[[1]]"])
+def test_other_text_that_spells_a_structure_is_never_one_item(tab, given):
+    assert failed(tab.call("basket", lines=[], tags=given)) == INVALID
+
+
+def test_null_is_left_out_only_where_it_is_optional_and_no_value(agent):
+    line = {"item": "hat", "quantity": None, "note": None}
+    assert agent.call("basket", lines=[line], tags=None, rush=None) == {
+        "lines": [{"item": "hat", "quantity": 1, "note": None}],
+        "tags": [],
+        "rush": True,
+    }
+    for wrong in ({"lines": None}, {"lines": [{"item": None}]}, {"lines": [], "rsuh": None}):
+        assert failed(agent.call("basket", **wrong)) == INVALID
+
+
+def test_an_arguments_old_name_still_works(agent):
+    assert agent.call("odata", filter="a", constructor="b") == {"$filter": "a", "constructor": "b"}
+    assert agent.call("odata", **{"$filter": "a"}) == {"$filter": "a"}
+    assert failed(agent.call("odata", **{"$filter": "a", "filter": "b"})) == INVALID
+
+
+def test_a_body_has_its_declared_media_type(agent):
+    assert agent.call("put_text", text='say "hi"') == {"type": "text/plain", "body": 'say "hi"'}
+    assert agent.call("merge", note="n") == {"type": "application/merge-patch+json", "note": "n"}
+
+
+def test_values_go_in_the_schemas_order(agent):
+    assert agent.call("raw_bytes", name="n", id=1) == {"body": '{"id":1,"name":"n"}'}

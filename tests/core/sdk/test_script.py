@@ -1,17 +1,20 @@
 """The script as served, and as it registers tools under different pages and hosts."""
 
 import gzip
+from datetime import date
 
 import pytest
-from fastapi import APIRouter, FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import HTMLResponse
 from fastapi.testclient import TestClient
+from pydantic import BaseModel, Field
 
 from tests.browser import Browser
-from tests.core.sdk.apps import PAGE, Site
-from tests.servers import serving
-from webmcp_sdk import webmcp_tool
+from tests.core.sdk.apps import PAGE, Site, failed
+from tests.servers import serving, wait_until
+from webmcp_sdk import Csrf, webmcp_tool
 from webmcp_sdk.fastapi import WebMCP
+from webmcp_sdk.testing import ToolClient
 
 HOSTILE = "Ends </script><script>alert(1)</script> \"quoted\" 'too' \u2028 `${x}` <!--"
 STAND_IN = """
@@ -186,3 +189,104 @@ def test_an_app_with_its_own_webmcp_can_be_mounted(open_tab, parent_has_webmcp):
     tab = open_tab(parent, "/shop/")
     assert tab.call("alpha") == {"tool": "alpha"}
     assert tab.errors == []
+
+
+def test_a_polyfill_that_comes_after_the_load(open_tab, plain_browser):
+    tab = open_tab(two_tools(), browser=plain_browser)
+    tab.js(f"setTimeout(() => {{ {STAND_IN % 'document'} }}, 500)")
+    wait_until(lambda: tab.js("window.registered?.length") == 2)
+
+
+def test_a_refused_registration_is_told_in_the_console_and_reported(open_tab):
+    app, said = two_tools(), []
+
+    @app.middleware("http")
+    async def deny_tools(request, call_next):
+        response = await call_next(request)
+        response.headers["Permissions-Policy"] = "tools=()"
+        return response
+
+    tab, reports = open_tab(app, "/openapi.json"), []
+    tab.page.on("console", lambda message: said.append(message.text))
+    tab.page.on(
+        "request", lambda request: request.method == "POST" and reports.append(request.post_data_json)
+    )
+    tab.goto("/")
+    wait_until(lambda: len(reports) == 2)
+    assert {(report["tool"], report["refused"]) for report in reports} == {
+        ("alpha", "NotAllowedError"),
+        ("beta", "NotAllowedError"),
+    }
+    assert any("refused the tool alpha: NotAllowedError" in text for text in said)
+
+
+def test_a_schema_that_is_refused_for_its_keywords_is_offered_without_them(open_tab, plain_browser):
+    class Stay(BaseModel):
+        format: date = Field(description="Arrival.")
+        guests: list[date] | None = Field(None, max_length=3)
+        nights: int = Field(1, ge=1)
+
+    app = Site()
+
+    @app.post("/stays")
+    @webmcp_tool
+    def book(stay: Stay): ...
+
+    strict = STAND_IN.replace(
+        "registered.push(tool);",
+        """if (/"(anyOf|maxItems)"|"format":"/.test(JSON.stringify(tool))) throw new TypeError("keyword");
+        registered.push(tool);""",
+    )
+    tab = open_tab(app, browser=plain_browser, init_script=strict % "document")
+    assert tab.js("registered[0].inputSchema.properties") == {
+        "format": {"type": "string", "description": "Arrival."},
+        "guests": {"type": "array", "items": {"type": "string"}},
+        "nights": {"type": "integer", "minimum": 1, "default": 1},
+    }
+    assert tab.js("registered[0].execute({format: '2027-01-05', guests: null})") == {"result": None}
+
+
+def test_the_browsers_agent_is_asked_to_wait_for_a_refresh(open_tab):
+    tab = open_tab(
+        two_tools(), init_script="document.modelContext.waitForToolsUntil = (work) => window.work = work"
+    )
+    tab.js("document.dispatchEvent(new Event('webmcp:refresh')), work.then(() => {})")
+    assert "/_webmcp/tools.json" in tab.requests
+
+
+def test_results_under_a_polyfill_that_looks_for_mcp_envelopes(open_tab, plain_browser):
+    app = Site()
+    app.get("/page")(webmcp_tool(name="page")(lambda: {"content": [{"id": 1}], "total": 1}))
+    host = STAND_IN.replace("{ registerTool }", "{ registerTool, __isBrowserMcpServer: true }")
+    tab = open_tab(app, browser=plain_browser, init_script=host % "document")
+    assert tab.js("registered[0].execute({})") == {"result": {"content": [{"id": 1}], "total": 1}}
+    refusal = tab.js("registered[0].execute({wrong: 1})")
+    assert "wrong: unknown" in refusal.pop("content")[0]["text"]
+    assert failed(refusal) == ("invalid_arguments", "not_dispatched")
+
+
+def test_only_a_site_with_forms_uploads_or_previews_loads_their_code():
+    def script(**options):
+        app = Site(csrf=Csrf(meta="token", header="X-Token"))
+        app.post("/a")(webmcp_tool(name="a", confirm="Sure?", navigate="/", pages="/", **options)(dict))
+        app.webmcp.client_tool("b", description="In the page.")
+        return TestClient(app).get("/_webmcp/tools.js").text
+
+    usual, with_form = script(), script(form_page="/")
+    for mark in ("FormData", "webmcpUpload", "cannot be asked", "credentials"):
+        assert (mark in usual, mark in with_form) == (False, True)
+
+
+def test_tool_client_sends_secure_cookies_to_a_local_site():
+    app = Site()
+
+    @app.get("/visit")
+    @webmcp_tool
+    def visit(request: Request, response: Response):
+        response.set_cookie("seen", "yes", secure=True)
+        return request.cookies
+
+    with serving(app) as url:
+        for address in (url, url.replace("127.0.0.1", "localhost")):
+            with ToolClient(address) as client:
+                assert (client.call("visit"), client.call("visit")) == ({}, {"seen": "yes"})

@@ -10,7 +10,8 @@ from webmcp_sdk._core.declare.tool import Tool
 
 def runtime_for(tools: list[Tool], csrf: Csrf | None, *, cross_origin: bool = False) -> tuple[str, list[str]]:
     """The code, and the fields of a tool that it cannot handle."""
-    of_site = {"csrf": csrf, "when": any(tool.when for tool in tools), "crossOrigin": cross_origin}
+    per_visitor = any(tool.when or tool.form_for for tool in tools)
+    of_site = {"csrf": csrf, "when": per_visitor, "crossOrigin": cross_origin}
     used = {field for tool in tools for field in tool.definition} | {key for key in of_site if of_site[key]}
     # From the smallest up, each with the features that it adds to the one before.
     bundles: dict[str, list[str]] = json.loads(_read("bundles.json"))

@@ -28,7 +28,7 @@ from webmcp_sdk._toolkit.testing.arguments import (
     looked_up,
 )
 from webmcp_sdk._toolkit.testing.form_page import fill_form
-from webmcp_sdk._toolkit.testing.request import chosen_files, digest, fields_of, request_parts
+from webmcp_sdk._toolkit.testing.request import Part, chosen_files, digest, fields_of, request_parts
 from webmcp_sdk._toolkit.testing.transports import http_client
 
 _MAX_HOPS = 9
@@ -89,6 +89,9 @@ class ToolClient:
                 }
                 if "required" in schema:
                     schema["required"] = [key for key in schema["required"] if key not in filled]
+                if filled:
+                    names = ", ".join(filled)
+                    tool["description"] += f" This page fills in {names}: it applies to what is on screen."
                 listed.append(
                     {key: tool[key] for key in ("name", "description", "inputSchema", "annotations")}
                 )
@@ -174,7 +177,7 @@ class ToolClient:
         catalog: Definition,
         tool: Definition,
         values: dict[str, Any],
-        files: list[Any],
+        files: list[Part],
         headers: dict[str, str],
     ) -> dict[str, Any]:
         route, fields = address(tool["path"], values), fields_of(tool, values)
