@@ -27,7 +27,7 @@ for (const [name, adds] of Object.entries(bundles)) {
   const { code } = await minify(outputFiles[0].text, {
     module: true,
     ecma: 2022,
-    compress: { passes: 3, pure_getters: true, unsafe_arrows: true },
+    compress: { passes: 3, keep_fargs: false, pure_getters: true, unsafe_arrows: true },
     mangle: { properties: { regex: /^_[a-z]/ } },
     format: { ascii_only: true },
   });

@@ -46,7 +46,7 @@ export async function execute(tool, input, cancel = new AbortController().signal
     tool: tool.name,
     arguments: call._values,
     result: structuredClone(result),
-    ...(call._response !== undefined && { response: call._response }),
+    ...(HAS.shaped && call._response !== undefined && { response: call._response }),
   });
   const refreshed =
     HAS.when && call._dispatched && (!isRead || failed || /cookies|page|split/.test(flags))

@@ -38,7 +38,9 @@ export async function fillForm(tool, address, route, given) {
   for (const part of page.querySelectorAll("noscript")) part.remove();
   /** @type {(code: string, reason: string) => Result} */
   const refusal = (code, reason) => {
-    const shown = tool.errors ? [...page.querySelectorAll(tool.errors)].map((part) => part.textContent) : [];
+    const shown = [...page.querySelectorAll(tool.errors ?? ":not(*)")]
+      .filter((part) => !part.closest('[hidden], [style*="display:none"], [style*="display: none"]'))
+      .map((part) => part.textContent);
     return failure(code, [reason, ...shown].join(" ").replace(/\s+/g, " ").trim().slice(0, MAX_ERROR_CHARS));
   };
   const signInFirst = () => refusal("unauthenticated", "The visitor must sign in first.");

@@ -12,13 +12,13 @@ let reportsLeft = 8;
 const registered = new Map();
 
 /** @param {Tool} tool */
-export const pageValues = (tool) => (HAS.pages && tool.pages ? matchPage(tool, tool.pages) : {});
+export const pageValues = (tool) => (tool.pages ? matchPage(tool, tool.pages) : {});
 
 /** Synchronous, and it adds before it removes: no agent sees an empty or a partial list. */
 export function syncTools() {
   const gone = new Map(registered);
   for (const tool of catalog.tools) {
-    const filled = pageValues(tool);
+    const filled = HAS.pages ? pageValues(tool) : {};
     if (HAS.pages && !filled) continue;
     gone.delete(tool.name);
     const names = HAS.pages ? Object.keys(filled ?? {}) : [];

@@ -16,6 +16,7 @@ declare const HAS: Record<
   | "formPage"
   | "multipart"
   | "preview"
+  | "shaped"
   | "uploads",
   boolean
 >;

@@ -182,7 +182,7 @@ def basket(lines: list[Line], tags: list[str] = [], rush: Annotated[bool, Body()
 
 @app.get("/odata")
 @webmcp_tool
-def odata(request: Request, where: Annotated[str, Query(alias="$filter")], constructor: str = ""):
+def odata(request: Request, where: Annotated[str, Query(alias="$filter")], valueOf: str = ""):
     return dict(request.query_params)
 
 
@@ -385,7 +385,7 @@ def test_null_is_left_out_only_where_it_is_optional_and_no_value(agent):
 
 
 def test_an_arguments_old_name_still_works(agent):
-    assert agent.call("odata", filter="a", constructor="b") == {"$filter": "a", "constructor": "b"}
+    assert agent.call("odata", filter="a", valueOf="b") == {"$filter": "a", "valueOf": "b"}
     assert agent.call("odata", **{"$filter": "a"}) == {"$filter": "a"}
     assert failed(agent.call("odata", **{"$filter": "a", "filter": "b"})) == INVALID
 

@@ -71,17 +71,31 @@ async def save(request: Request):
 
 def expose(path, name, fields, **options):
     app.post(path)(save)
-    app.webmcp.expose("POST", path, name=name, input={"type": "object", "properties": fields}, **options)
+    app.webmcp.expose(
+        "POST",
+        path,
+        name=name,
+        input={"type": "object", "properties": fields, "required": [*{"kind"} & {*fields}]},
+        **options,
+    )
 
 
-FIELDS = {"title": TEXT, "body": TEXT, "public": FLAG, "pinned": FLAG, "mail": FLAG, "tags": TEXTS}
+FIELDS = {
+    "kind": TEXT,
+    "title": TEXT,
+    "body": TEXT,
+    "public": FLAG,
+    "pinned": FLAG,
+    "mail": FLAG,
+    "tags": TEXTS,
+}
 FIELDS |= {"size": TEXT, "queue": TEXT, "owners": TEXTS, "number": TEXT, "frozen": TEXT}
 expose("/save", "edit", FIELDS, form_page="/pages/{kind}")
 app.webmcp.expose(
     "POST",
     "/save",
     name="retitle",
-    input={"type": "object", "properties": {"title": TEXT}},
+    input={"type": "object", "properties": {"kind": TEXT, "title": TEXT}, "required": ["kind"]},
     form_page="/pages/{kind}",
     errors=".error",
 )

@@ -268,7 +268,9 @@ def test_results_under_a_polyfill_that_looks_for_mcp_envelopes(open_tab, plain_b
 def test_only_a_site_with_forms_uploads_or_previews_loads_their_code():
     def script(**options):
         app = Site(csrf=Csrf(meta="token", header="X-Token"))
-        app.post("/a")(webmcp_tool(name="a", confirm="Sure?", navigate="/", pages="/", **options)(dict))
+        app.post("/a")(
+            webmcp_tool(name="a", confirm="Sure?", navigate="/", pages="/", **options)(lambda: None)
+        )
         app.webmcp.client_tool("b", description="In the page.")
         return TestClient(app).get("/_webmcp/tools.js").text
 

@@ -14,10 +14,9 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from selectolax.lexbor import LexborHTMLParser
 
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, compile_path
-from webmcp_sdk._core.observe.signals import Signals
+from webmcp_sdk._core.observe.signals import Providers, Signals
 from webmcp_sdk._core.publish.catalog import CATALOG_PATH, REPORT_PATH
 from webmcp_sdk._drivers.base import webmcp_of
-from webmcp_sdk._drivers.telemetry.providers import Providers
 from webmcp_sdk._toolkit.testing.arguments import (
     Definition,
     NotDispatched,

@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
+from webmcp_sdk._core.results.document import visible_texts
 from webmcp_sdk._toolkit.testing.arguments import Definition, NotDispatched
 from webmcp_sdk._toolkit.testing.form_values import Form, ReadOnly
 from webmcp_sdk._toolkit.testing.request import Field
@@ -21,7 +22,7 @@ def fill_form(
     page.strip_tags(["noscript"])
 
     def refusal(code: str, reason: str) -> NotDispatched:
-        shown = [part.text() for part in page.css(tool["errors"])] if "errors" in tool else []
+        shown = visible_texts(page.root, tool["errors"]) if page.root and "errors" in tool else []
         return NotDispatched(code, " ".join(" ".join([reason, *shown]).split())[:_MAX_ERROR_CHARS])
 
     sign_in_first = refusal("unauthenticated", "The visitor must sign in first.")
