@@ -28,7 +28,7 @@ def fields_of(tool: Definition, values: dict[str, Any]) -> list[Field]:
 
 def chosen_files(tool: Definition, at_hand: Mapping[str, Any]) -> list[Part]:
     """The parts for a tool's uploads. The person declines unless there is a file for each."""
-    parts = []
+    parts: list[Part] = []
     for upload in tool.get("uploads", ()):
         name = upload["name"]
         if not (paths := at_hand.get(name)):
