@@ -170,7 +170,7 @@ async function foreignResult(call, request, response, isFirst) {
   const reason = `A proxy or a cache answered with status ${status || 302}.`;
   const wasRefused = isFirst && !ok && status < 500 && (type || !status);
   // What was refused may be Chromium's own copy of a request that ran.
-  return wasRefused && (!call._ledger || (await isEntered(call, request)) === false)
+  return wasRefused && (!tool.once || (await isEntered(call, request)) === false)
     ? failure(code, reason, "failed")
     : broken(call, code, reason);
 }

@@ -1,6 +1,6 @@
 // A write whose result the agent never saw keeps its id, so that repeating it cannot run it twice.
 
-import { exchange, isEntered } from "./exchange.js";
+import { askLedger, exchange, isEntered } from "./exchange.js";
 import { broken, isUnknown } from "./failure.js";
 import { randomId, withState } from "./journey.js";
 import { base, isObject } from "./site.js";
@@ -29,6 +29,8 @@ export async function writeOnce(call, build) {
 
   const request = await (HAS.formPage && earlier && call._tool.formPage ? rebuild(call, build) : build());
   if (!earlier) {
+    // Bound to one ledger, the write cannot run again on a host that has another.
+    call._ledger = (await askLedger(call, request)).ledger;
     withState(
       (state) =>
         (state.pending = [...state.pending.slice(-MAX_PENDING), [key, call._id, Date.now(), call._ledger]]),

@@ -28,7 +28,7 @@ from webmcp_sdk._toolkit.testing.arguments import (
 )
 from webmcp_sdk._toolkit.testing.form_page import fill_form
 from webmcp_sdk._toolkit.testing.request import Part, chosen_files, digest, fields_of, request_parts
-from webmcp_sdk._toolkit.testing.transports import http_client
+from webmcp_sdk._toolkit.testing.transports import http_client, is_asgi
 
 _MAX_HOPS = 9
 
@@ -258,6 +258,8 @@ class ToolClient:
         webmcp = webmcp_of(self._target)
         if webmcp is None:
             raise ValueError("This app has no tools. Add WebMCP(app), or pass the app that has it.")
+        if not is_asgi(self._target):
+            webmcp._site()  # with no start-up to stop, a tool that cannot work would only be logged
         tracers = TracerProvider(shutdown_on_exit=False)
         tracers.add_span_processor(SimpleSpanProcessor(self._exporter))
         listener = Signals(Providers(tracers))

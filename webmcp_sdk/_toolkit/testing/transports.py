@@ -16,8 +16,11 @@ def http_client(target: Any) -> Any:
         return _for_url(target)
     # An address of its own, so that one test's calls do not use up the next one's rate limit.
     visitor = str(IPv4Address("198.18.0.0") + secrets.randbits(17))
-    is_asgi = iscoroutinefunction(target) or iscoroutinefunction(type(target).__call__)
-    return _for_asgi(target, visitor) if is_asgi else _for_wsgi(target, visitor)
+    return _for_asgi(target, visitor) if is_asgi(target) else _for_wsgi(target, visitor)
+
+
+def is_asgi(app: Any) -> bool:
+    return iscoroutinefunction(app) or iscoroutinefunction(type(app).__call__)
 
 
 def _for_url(url: str) -> Any:
