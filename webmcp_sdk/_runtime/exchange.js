@@ -96,6 +96,7 @@ async function send(call, request, hop) {
           Index: call._index,
           Page: call._page,
           Ledger: call._ledger,
+          ...(HAS.formPage && { Digest: call._digest }),
           ...(tool.once && { Age: age }),
           ...(hop && { Hop: hop }),
           ...(HAS.shaped && /settled/.test(call._flags) && { Settled: 1 }),

@@ -102,7 +102,7 @@ export function prepareRequest(call) {
       if (body != null) headers.set("Content-Type", type);
     }
     // Such a body differs from one copy to the next, so the ledger compares the arguments.
-    if (HAS.formPage && (tool.formPage || tool.multipart)) headers.set("WebMCP-Digest", await digest(call));
+    if (HAS.formPage && (tool.formPage || tool.multipart)) call._digest = await digest(call);
     return {
       _url: urlWith(fields),
       _method: /** @type {string} */ (tool.method),

@@ -102,6 +102,8 @@ interface Call {
   _started: number;
   /** The ledger that this write is bound to. */
   _ledger?: string;
+  /** What the ledger compares in place of the body. */
+  _digest?: string;
   /** When a request with this id first left the browser. */
   _firstSent?: number;
   /** A request with this id has left, or a handler has run. */

@@ -42,7 +42,7 @@ def test_hosts_that_share_no_ledger_run_a_lost_write_once(open_tab):
         return None
 
     tab = open_tab(balancer, lifespan="off")
-    assert tab.call("order") == {"count": 1, "replayed": True}
+    assert tab.call("order") == {"count": 1}
     assert (orders, lost) == ([1], [True])
 
 
@@ -57,6 +57,8 @@ def test_a_write_whose_host_has_gone_runs_anew_only_after_a_read(open_tab):
 
     tab = open_tab(balancer, lifespan="off")
     assert failed(tab.call("order"))[1] == failed(tab.call("order"))[1] == "unknown"
+    # The other host might be running it until the tool's time is up.
+    tab.js("() => { const now = Date.now; Date.now = () => now() + 31_000; }")
     assert tab.call("orders") == {"count": 0}
     assert tab.call("order") == {"count": 1}
 

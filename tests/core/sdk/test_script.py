@@ -10,6 +10,7 @@ from fastapi.testclient import TestClient
 from pydantic import BaseModel, Field
 
 from tests.browser import Browser
+from tests.contract.hosts import wsgi
 from tests.core.sdk.apps import PAGE, Site, failed
 from tests.servers import serving, wait_until
 from webmcp_sdk import Csrf, webmcp_tool
@@ -292,3 +293,10 @@ def test_tool_client_sends_secure_cookies_to_a_local_site():
         for address in (url, url.replace("127.0.0.1", "localhost")):
             with ToolClient(address) as client:
                 assert (client.call("visit"), client.call("visit")) == ({}, {"seen": "yes"})
+
+
+def test_tool_client_drives_a_wsgi_app(monkeypatch, tmp_path):
+    monkeypatch.setenv("SHOP_DIRECTORY", str(tmp_path))
+    with ToolClient(wsgi.build()) as client:
+        assert client.call("search", q="café") == {"found": "café", "by": "search"}
+        assert [span.attributes["gen_ai.tool.name"] for span in client.spans] == ["search"]
