@@ -11,7 +11,10 @@ from tests.servers import free_port
 def example(name, data, ready_path="/"):
     """Yields its URL. The example keeps its database and the SDK's stores in `data`."""
     port = free_port()
-    url, variables = f"http://127.0.0.1:{port}", {"EXAMPLE_DATA": str(data), "WEBMCP_STATE_DIR": str(data / "state")}
+    url, variables = (
+        f"http://127.0.0.1:{port}",
+        {"EXAMPLE_DATA": str(data), "WEBMCP_STATE_DIR": str(data / "state")},
+    )
     with server([ROOT / "examples" / name / "run", port], url + ready_path, data, variables):
         yield url
 
@@ -19,4 +22,6 @@ def example(name, data, ready_path="/"):
 def conformance(name, url, *options, **popen):
     """Runs the example's tasks. Fails unless all pass."""
     tasks = ROOT / "examples" / name / "tasks.yaml"
-    return run(sys.executable, "-m", "webmcp_sdk", "conformance", "--url", url, "--tasks", tasks, *options, **popen)
+    return run(
+        sys.executable, "-m", "webmcp_sdk", "conformance", "--url", url, "--tasks", tasks, *options, **popen
+    )

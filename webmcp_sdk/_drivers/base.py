@@ -18,6 +18,7 @@ from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.http import Reply
 from webmcp_sdk._core.observe.missing import missing_capability_tool
 from webmcp_sdk._core.observe.signals import Providers
+from webmcp_sdk._core.packages import require
 from webmcp_sdk._core.settings import Settings, several
 from webmcp_sdk._core.site import Site
 from webmcp_sdk._drivers.flows import Performer
@@ -165,6 +166,7 @@ class BaseWebMCP(ABC, Generic[App]):
             )
         if access is not None and not callable(access):
             raise TypeError("access= is not callable. Pass the function itself, without Depends() or a call.")
+        require("The usage page", "jinja2")
         self._add_usage_route(path, access)
 
     # What an adapter provides.

@@ -267,7 +267,7 @@ class Keyed(BaseModel):
         ({"input": Keyed, "form_page": "/edit?k={key}"}, "sensitive value 'key'"),
         ({"endpoint": with_list, "form_page": "/edit"}, "needs named fields"),
         ({"form_selector": "#edit"}, "Add that page's path"),
-        ({"form_page": "/edit", "form_selector": "form["}, "is no CSS selector"),
+        ({"form_page": "/edit", "form_selector": "form["}, "is not a CSS selector"),
         ({"path": "/thing?q=a{q}"}, "one whole {name}"),
         ({"endpoint": with_json, "confirm": "{tags.0.nmae}?"}, "'tags.0.nmae', which is no argument"),
         ({"preview": "view_cart"}, "only fills the sentence of confirm="),

@@ -14,7 +14,7 @@ from webmcp_sdk._core.declare.output import output_schema, result_schema
 from webmcp_sdk._core.declare.request import Request
 from webmcp_sdk._core.declare.schema import Schema, walk
 from webmcp_sdk._core.declare.secrets import SECRET, is_secret, looks_secret, secret_names
-from webmcp_sdk._core.declare.shaping import shaping_of
+from webmcp_sdk._core.declare.shaping import checked_selector, shaping_of
 from webmcp_sdk._core.declare.templates import Templates
 from webmcp_sdk._core.declare.tool import TOOL_NAME, Described, Endpoint, RateLimit, Tool
 
@@ -191,15 +191,7 @@ def _form_selector(options: ToolOptions) -> str | None:
         return None
     if not options.get("form_page"):
         raise Unworkable("form_selector= chooses a form on form_page=. Add that page's path.")
-    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
-
-    try:
-        LexborHTMLParser("").css(selector)
-    except (SelectolaxError, TypeError):
-        raise Unworkable(
-            f'form_selector={selector!r} is no CSS selector. Write it like "form#edit".'
-        ) from None
-    return selector
+    return checked_selector(selector, "form_selector", 'Write it like "form#edit".')
 
 
 def _timeout(seconds: object) -> float:

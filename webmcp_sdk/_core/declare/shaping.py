@@ -120,7 +120,7 @@ def _group(fields: object, label: str) -> Group:
             f"{label}={fields!r} is not understood. Give names and CSS selectors, such as "
             '{"title": "h1", "issues": {"each": ".issue", "url": "a@href"}}.'
         )
-    each = _selector(fields["each"], f"{label}.each") if "each" in fields else None
+    each = checked_selector(fields["each"], f"{label}.each") if "each" in fields else None
     return Group(
         each,
         {
@@ -138,17 +138,19 @@ def _pick(field: Any, label: str) -> Pick:
     if selector == "." or (attribute and not selector):
         selector = ""
     else:
-        _selector(selector, label, 'Write it like "h1" or "a@href"; "." and "@href" read the item itself.')
+        checked_selector(
+            selector, label, 'Write it like "h1" or "a@href"; "." and "@href" read the item itself.'
+        )
     return Pick(selector, attribute[1].lower() if attribute else None)
 
 
 def _marker(selector: str, option: str, fix: str) -> str:
     if re.fullmatch(r"\w+", selector) and not _ELEMENT.fullmatch(selector):
         raise Unworkable(f"{option}={selector!r} names no HTML element. {fix}")
-    return _selector(selector, option, fix)
+    return checked_selector(selector, option, fix)
 
 
-def _selector(selector: object, label: str, fix: str = 'Write it like ".issue" or "table tr".') -> str:
+def checked_selector(selector: object, label: str, fix: str = 'Write it like ".issue" or "table tr".') -> str:
     lexbor = _library("selectolax.lexbor", label)
     if isinstance(selector, str):
         try:

@@ -132,10 +132,11 @@ class Tool:
     def argument_at(self, in_body: bool, wire_name: object) -> str | None:
         """The argument that carries a value of the request."""
         places = ("json", "form") if in_body else ("path", "query")
-        for name, source in self.arguments.items():
-            if source.place in places and source.wire_name == wire_name:
-                return name
-        return None
+        placed = {name: source for name, source in self.arguments.items() if source.place in places}
+        found = [name for name, source in placed.items() if source.wire_name == wire_name]
+        # A model that is filled by its Python names reports errors by them.
+        found += [name for name, source in placed.items() if source.python_name == wire_name]
+        return found[0] if found else None
 
 
 def compile_path(template: str) -> re.Pattern[str]:
