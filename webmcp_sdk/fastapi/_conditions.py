@@ -8,7 +8,7 @@ from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import FastAPIError
 from fastapi.routing import APIRoute
 
-from webmcp_sdk._core.declare.definition import Unworkable
+from webmcp_sdk._core.declare.mistakes import Unworkable
 from webmcp_sdk._drivers.asgi.messages import Message, bodiless
 from webmcp_sdk.fastapi._inputs import flattened
 from webmcp_sdk.starlette._gate import HANDLERS

@@ -132,7 +132,7 @@ class Discovery:
             csrf = self._declarations.csrf
             inputs = endpoint.inputs if twins is None else _narrowed(endpoint.inputs, address, twins)
             endpoint = replace(
-                endpoint, path=plain_path(address), inputs=inputs, csrf_field=csrf and csrf.field
+                endpoint, path=plain_path(address), inputs=inputs, csrf_field=csrf.field if csrf else None
             )
             tool = define_tool(endpoint, docstring, {"name": name, **options})
             return self._bind(tool, route.table, route.chain())

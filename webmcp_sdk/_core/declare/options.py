@@ -125,7 +125,9 @@ def check_option_names(options: Mapping[str, object], kind: type) -> None:
 
 def listed(option: str, value: object) -> list[str]:
     """An option that takes one text or several."""
-    items = list(value) if isinstance(value, list | tuple | set | frozenset) else [value] if value else []
+    items: list[Any] = (
+        list(value) if isinstance(value, list | tuple | set | frozenset) else [value] if value else []
+    )
     if not all(isinstance(item, str) for item in items):
         raise Unworkable(f"{option}={value!r} is not text. Give a string, or a list of strings.")
     return items
