@@ -25,3 +25,7 @@ if os.environ.get("HOST_PROVIDER"):
 @webmcp_tool
 def ping():
     return {"global_provider": type(trace.get_tracer_provider()).__name__}
+
+
+outer = FastAPI()
+outer.mount("/shop", app)

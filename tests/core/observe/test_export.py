@@ -1,6 +1,7 @@
 """The three signals over real OTLP, and what happens when the collector or the process goes."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -133,13 +134,13 @@ def test_a_mistaken_variable_does_not_stop_the_site(monkeypatch, caplog):
 
 
 @contextmanager
-def host_process(collector_url, **variables):
+def host_process(collector_url, app="app", page="/", **variables):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         command = [
             sys.executable,
             "-m",
             "uvicorn",
-            "tests.core.observe.host:app",
+            f"tests.core.observe.host:{app}",
             "--fd",
             str(listener.fileno()),
         ]
@@ -152,7 +153,7 @@ def host_process(collector_url, **variables):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
     try:
         httpx.get(url + "/openapi.json", timeout=120, trust_env=False)
-        with ToolClient(url) as client:
+        with ToolClient(url + page.rstrip("/")) as client:
             yield process, client
     finally:
         process.kill()
@@ -167,6 +168,18 @@ def test_sigterm_loses_no_span(hosts_own, provider):
         process.terminate()
         process.wait(60)
         wait_until(lambda: sum(span.name == "execute_tool ping" for span in collector.spans) == 20)
+
+
+@pytest.mark.parametrize("hosts_own", ["", "1"])
+def test_sigterm_loses_nothing_of_a_mounted_app(hosts_own):
+    collector = Collector()
+    variables = {"HOST_PROVIDER": hosts_own, "OTEL_BLRP_SCHEDULE_DELAY": "600000"}
+    with collector.over_http() as url, host_process(url, "outer", "/shop/", **variables) as (process, client):
+        assert all("global_provider" in client.call("ping") for _ in range(5))
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
+    assert sum(span.name == "execute_tool ping" for span in collector.spans) == len(collector.events) == 5
+    assert collector.metrics["gen_ai.execute_tool.duration"].histogram.data_points[0].count == 5
 
 
 def test_a_collector_that_never_answers_holds_up_neither_requests_nor_the_exit():

@@ -1,12 +1,15 @@
 """Secrets reach neither telemetry, the stores nor the browser's storage."""
 
+import base64
+import html
 import json
 import threading
 from typing import Annotated
+from urllib.parse import quote, urlencode
 
 import pytest
-from fastapi import Form
-from pydantic import BaseModel, SecretStr, field_validator
+from fastapi import Form, HTTPException
+from pydantic import BaseModel, Json, Secret, SecretStr, field_validator
 
 from tests.core.sdk.apps import Site
 from webmcp_sdk import webmcp_tool
@@ -123,3 +126,106 @@ def test_browser_storage_does_not_depend_on_a_secret(open_tab):
         digests.append(json.loads(stored)["pending"][0][0])
     release.set()
     assert digests[0] == digests[1] != digests[2]
+
+
+TOKEN = "abc+a/b==<é>'x"
+ISSUED = "Zq8xK2mP9vL4nR7tW1yB"
+
+
+def exported(result, page="/", **arguments):
+    app = Site()
+
+    @app.post("/join")
+    @webmcp_tool
+    def join(token: Annotated[str, Form()] = ""):
+        if isinstance(result, Exception):
+            raise result
+        return {"kept": "other content", "value": result}
+
+    with ToolClient(app, page) as client:
+        client.call("join", **arguments)
+        return client.spans[0].attributes
+
+
+@pytest.mark.parametrize(
+    "echo",
+    [
+        urlencode({"t": TOKEN}),
+        quote(TOKEN).lower(),
+        quote(quote(TOKEN)),
+        html.escape(TOKEN),
+        html.escape(TOKEN).replace("&#x27;", "&#39;"),
+        TOKEN.encode().hex(),
+        *(base64.b64encode(f"{user}:{TOKEN}".encode()).decode() for user in ("a", "ab", "abc")),
+        base64.urlsafe_b64encode(TOKEN.encode()).decode().rstrip("="),
+    ],
+)
+def test_an_encoded_echo_of_a_secret_is_removed(capturing, echo):
+    result = json.loads(exported(f"See {echo}", token=TOKEN)["gen_ai.tool.call.result"])
+    assert result["kept"] == "other content"
+    assert result["value"] in ("[redacted]", "See [redacted]", "See t=[redacted]")
+
+
+@pytest.mark.parametrize(
+    ("value", "kept"),
+    [
+        ('{"user": {"password": "plain words"}, "n": 1}', '{"user":{"password":"[redacted]"},"n":1}'),
+        ("Got {'api_key': 'plain words', 'n': 1}", "Got {'api_key': [redacted], 'n': 1}"),
+        (f"/join?t={ISSUED}&page=2", "/join?t=[redacted]&page=2"),
+        ("https://x.test/a?key=plain&q=hats", "https://x.test/a?key=[redacted]&q=hats"),
+        (f"https://x.test/s/{ISSUED}/", "https://x.test/s/[redacted]/"),
+        ("redis://app:plain@db/0", "redis://app:[redacted]@db/0"),
+        ("Send Bearer plainplain now", "Send Bearer [redacted] now"),
+        (
+            {"token": "plainplain", "note": "It is plainplain"},
+            {"token": "[redacted]", "note": "It is [redacted]"},
+        ),
+        ("/blog/top-10-hats-of-2026?sort=price", "/blog/top-10-hats-of-2026?sort=price"),
+    ],
+)
+def test_a_secret_that_the_site_issues_is_removed(capturing, value, kept):
+    assert json.loads(exported(value)["gen_ai.tool.call.result"])["value"] == kept
+
+
+def test_a_secret_in_an_errors_detail_is_removed(capturing):
+    text = str(dict(exported(HTTPException(409, {"message": "You have one.", "api_key": "plain"}))))
+    assert "You have one." in text and "plain" not in text
+
+
+class Credentials(BaseModel):
+    user: str
+    key: SecretStr
+
+
+class Setup(BaseModel):
+    answer: Secret[str]
+    config: Json[Credentials]
+    label: str
+
+
+def test_pydantics_other_secrets_are_removed(capturing):
+    app = Site()
+
+    @app.post("/setup")
+    @webmcp_tool
+    def set_up(setup: Setup):
+        return [setup.answer.get_secret_value(), setup.config.key.get_secret_value(), setup.label]
+
+    with ToolClient(app) as client:
+        client.call("set_up", answer="blue", config='{"user": "ada", "key": "green"}', label="red")
+        assert captured(client.spans[0])[1] == {"result": ["[redacted]", "[redacted]", "red"]}
+        assert not any(secret in client.spans[0].to_json() for secret in ("blue", "green"))
+
+
+@pytest.mark.parametrize(
+    ("page", "kept"),
+    [
+        ("/accounts/reset/MQ/c3k2ab-0f3a9c1e5b7d/", "/accounts/reset/MQ/[redacted]/"),
+        ("/share/6f1c2a9e-7b3d-4e8f-9a21-c5d7e0b4f683", "/share/[redacted]"),
+        ("/join/plainword", "/join/[redacted]"),
+        ("/password-reset/confirm/done", "/password-reset/confirm/done"),
+        ("/orders/1042/top-10-hats-of-2026", "/orders/1042/top-10-hats-of-2026"),
+    ],
+)
+def test_a_token_in_the_pages_path_is_removed(page, kept):
+    assert exported(1, page, token="plainword")["webmcp.page"] == kept

@@ -1,6 +1,5 @@
 """Sees to it that each call is recorded once, and that recording never harms a request."""
 
-import json
 import threading
 import time
 from collections import OrderedDict
@@ -171,7 +170,7 @@ class Observation:
         record, arguments = self.record, self._read_arguments()
         redactor = Redactor(arguments, sensitive)
         if answer and answer.code:
-            record.message = sentence_of(str(json.loads(answer.text).get("error", "")), arguments, redactor)
+            record.message = sentence_of(answer, arguments, redactor)
         if self._observer.captures_content:
             record.arguments = redactor.arguments()
             if answer and not answer.code and record.result_chars is not None:

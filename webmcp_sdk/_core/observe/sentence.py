@@ -1,9 +1,11 @@
 """A failure's sentence without the visitor's values, so that it may be kept and equal failures look equal."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from webmcp_sdk._core.answer import Answer
 from webmcp_sdk._core.observe.redaction import Redactor, spellings, structure_in
 from webmcp_sdk._core.observe.tokens import REDACTED
 
@@ -22,7 +24,10 @@ _PROPER_NAME = re.compile(
 _GAPS = re.compile(f"{_GAP}(?:[ ,]*{_GAP})+")
 
 
-def sentence_of(error: str, arguments: dict[str, Any], redactor: Redactor) -> str:
+def sentence_of(answer: Answer, arguments: dict[str, Any], redactor: Redactor) -> str:
+    error = str(json.loads(answer.text).get("error", ""))
+    if answer.code == "server_error" or answer.refused_by in ("when", "rate_limit"):
+        return _PERSONAL.sub(_GAP, error)[:_MOST_CHARS]  # the SDK's own words
     values = {value for value in _values(arguments) if value.strip()}
     # A validator may quote a secret in part or reworded, which no search for its value would find.
     if redactor.secrets or len(values) > _MOST_VALUES:

@@ -76,7 +76,7 @@ def circumstances(failure: Reason | Detail) -> str:
     parts = (
         failure.status and f"HTTP {failure.status}",
         failure.refused_by and f"refused by {_REFUSERS.get(failure.refused_by, failure.refused_by)}",
-        failure.exception and f"raised {failure.exception}",
+        f"raised {failure.exception}" if failure.exception not in (None, "HTTPException") else None,
     )
     return ", ".join(part for part in parts if part)
 
