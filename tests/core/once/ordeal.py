@@ -1,134 +1,237 @@
 """Scripted agents place orders under seeded faults. What they were told is then held against the books."""
 
 import asyncio
-import random
+import itertools
 from collections import Counter
-from dataclasses import dataclass, field
+from contextlib import ExitStack
+from dataclasses import replace
 
 from tests.core.once.agent import Agent, outcome
+from tests.core.once.members_shop import visitor_of
+from tests.core.once.nginx import EAGER, caching_nginx
 from tests.core.once.proxy import NETWORK_FAULTS, Proxy
+from tests.core.once.wishes import CROSSINGS, INTERRUPTIONS, SIGN_INS
 
-INTERRUPTIONS = tuple(
-    f"{action} {point} the write" for action in ("kill", "reload", "cancel") for point in ("before", "after")
-)
-FAULTS = NETWORK_FAULTS + INTERRUPTIONS
+DEPLOYMENTS = ("two workers", "caching nginx", "unshared ledgers")
+CHECKS = ("duplicate write", "false success", "false failure", "crossed answer", "never settled")
 _MAX_CALLS = 12
 
 
-@dataclass
-class Wish:
-    """One order that an agent wants placed, once."""
-
-    item: str
-    faults: list[str]
-    blind_repeats: int  # before the agent follows the advice to check
-    pause: float  # between the start of a reload and the write going on
-    results: list = field(default_factory=list)
-    found_by_reading: bool = False
-
-
-def wishes(seed, faults):
-    """Each kind of fault comes equally often. A wish meets up to three, of which at most one interruption."""
-    chance = random.Random(seed)
-    kinds = [FAULTS[number % len(FAULTS)] for number in range(faults)]
-    chance.shuffle(kinds)
-    planned = []
-    while kinds:
-        share = [kinds.pop()]
-        while kinds and len(share) < 3 and _leads_to_a_copy(share[-1]) and chance.random() < 0.5:
-            share.append(kinds.pop())
-        planned.append(Wish(f"item{len(planned)}", share, chance.randrange(3), chance.uniform(0, 0.05)))
-    return planned
-
-
-def _leads_to_a_copy(fault):
-    return fault in NETWORK_FAULTS and fault != "deliver twice"
-
-
 class Ordeal:
-    def __init__(self, site, tool, seed):
-        self._site, self._books, self._tool = site, site.books, tool
-        self._proxy = Proxy(site.workers, seed)
-        self.inflicted = self._proxy.inflicted
+    """The site serves a shop like `members_shop`. Its tabs are dealt out among the deployments."""
 
-    async def run(self, browser, planned, tabs):
-        await self._proxy.start()
-        queue = iter(planned)
-        try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(tabs):
-                    group.create_task(self._visit(browser, queue))
-            await self._proxy.settle()
-        finally:
-            await self._proxy.close()
+    def __init__(self, site, seed, deployments=DEPLOYMENTS, cache_rules=EAGER, strips=None, **settings):
+        self._site, self._seed, self._settings = site, seed, settings
+        self._deployments, self._cache_rules, self._strips = deployments, cache_rules, strips
+        self._tabs = []
+
+    def run(self, browser, planned, tabs):
+        workers = self._site.start(**self._settings)
+        with ExitStack() as cleanup:
+            servers = {"two workers": workers}
+            if "caching nginx" in self._deployments:
+                nginx = caching_nginx(*(worker.url for worker in workers), rules=self._cache_rules)
+                servers["caching nginx"] = [cleanup.enter_context(nginx)]
+            if "unshared ledgers" in self._deployments:
+                servers["unshared ledgers"] = [workers[0], self._site.start_apart(**self._settings)]
+            for number, deployment in zip(range(tabs), itertools.cycle(self._deployments)):
+                proxy = Proxy(servers[deployment], self._seed + number, self._strips)
+                self._tabs.append(_Tab(self._site, proxy, deployment, f"tab{number}"))
+            browser.start(self._visit(browser.playwright, iter(planned))).result()
+        return self
 
     async def _visit(self, browser, queue):
-        async with await browser.new_context() as context:
-            agent = Agent(await context.new_page(), self._proxy.url)
-            await agent.load()
-            for wish in queue:
-                await self._pursue(agent, wish)
+        async with asyncio.TaskGroup() as group:
+            for tab in self._tabs:
+                group.create_task(tab.work(browser, queue))
 
-    async def _pursue(self, agent, wish):
-        self._proxy.plans[wish.item].extend(fault for fault in wish.faults if fault in NETWORK_FAULTS)
-        interrupted = wish.faults[-1] in INTERRUPTIONS
-        result = await (self._interrupted(agent, wish) if interrupted else agent.call(self._tool, wish.item))
-        wish.results.append(result)
-        while outcome(wish.results[-1]) in ("lost", "unknown") and len(wish.results) < _MAX_CALLS:
-            if len(wish.results) > wish.blind_repeats:
-                listed = await agent.call("list_orders", wish.item)
-                if listed.get("receipts"):
-                    wish.found_by_reading = True
-                    return
-            wish.results.append(await agent.call(self._tool, wish.item))
+    @property
+    def inflicted(self):
+        return sum((tab.proxy.inflicted for tab in self._tabs), Counter())
 
-    async def _interrupted(self, agent, wish):
-        action, point, *_ = wish.faults[-1].split()
-        self._books.hold(wish.item, point)
-        call = asyncio.create_task(agent.call(self._tool, wish.item))
-        while not (call.done() or self._books.reached(wish.item, point)):
-            await asyncio.sleep(0.01)
-        # The answer races a reload, but not a cancellation: Chromium drops a result that crosses one
-        # without telling the page, which docs/guarantees.md lists as not promised.
-        if action == "reload":
-            asyncio.get_running_loop().call_later(wish.pause, self._books.release, wish.item, point)
-        if not call.done():
-            struck = True
-            if action == "kill":
-                struck = self._site.crash(self._books.reached(wish.item, point)[0])
-            else:
-                await (agent.load() if action == "reload" else agent.cancel())
-            self.inflicted[wish.faults[-1]] += struck
-        self._books.release(wish.item, point)
-        return await call
+    @property
+    def _wishes(self):
+        return [wish for tab in self._tabs for wish in tab.pursued]
 
-    def violations(self, planned):
-        found = {"duplicate write": [], "false success": [], "false not_dispatched": [], "never settled": []}
-        for wish in planned:
-            orders, last = self._books.orders(wish.item), wish.results[-1]
+    def _orders(self, wish):
+        return self._site.books.orders(wish.item, wish.visitor)
+
+    def violations(self):
+        found = {name: [] for name in CHECKS}
+        for wish in self._wishes:
+            orders, last = self._orders(wish), wish.results[-1]
             if len(orders) > 1:
                 found["duplicate write"].append(wish)
             if outcome(last) == "ok" and last.get("receipt") not in orders:
                 found["false success"].append(wish)
             if outcome(last) in ("not_dispatched", "failed") and orders:
-                found["false not_dispatched"].append(wish)
-            if outcome(last) in ("lost", "unknown") and not wish.found_by_reading:
+                found["false failure"].append(wish)
+            if wish.crossed:
+                found["crossed answer"].append(wish)
+            if outcome(last) in ("lost", "unknown") and not (wish.found_by_reading or wish.abandoned):
                 found["never settled"].append(wish)
         return {name: cases for name, cases in found.items() if cases}
 
-    def figures(self, planned):
-        results = [result for wish in planned for result in wish.results]
+    def figures(self):
+        wishes, violations = self._wishes, self.violations()
+        results = [result for wish in wishes for result in wish.results]
+        by_deployment = Counter()
+        for tab in self._tabs:
+            by_deployment[tab.deployment] += tab.proxy.inflicted.total()
         return {
             "faults": self.inflicted.total(),
             "faults by kind": dict(sorted(self.inflicted.items())),
-            "orders wanted": len(planned),
-            "orders placed": sum(len(self._books.orders(wish.item)) for wish in planned),
+            "faults by deployment": by_deployment,
+            "orders wanted": len(wishes),
+            "orders placed": sum(len(self._orders(wish)) for wish in wishes),
             "calls": len(results),
-            "requests": self._proxy.copies.total(),
-            "first outcomes": dict(Counter(outcome(wish.results[0]) for wish in planned)),
-            "last outcomes": dict(
-                Counter("read" if wish.found_by_reading else outcome(wish.results[-1]) for wish in planned)
+            "requests": sum(tab.proxy.copies.total() for tab in self._tabs),
+            "first outcomes": Counter(outcome(wish.results[0]) for wish in wishes),
+            "last outcomes": Counter(
+                "read" if wish.found_by_reading else "left" if wish.abandoned else outcome(wish.results[-1])
+                for wish in wishes
             ),
             "replays": sum(bool(result and result.get("replayed")) for result in results),
-            "violations": {name: len(cases) for name, cases in self.violations(planned).items()},
+            "violations": {name: len(violations.get(name, ())) for name in CHECKS},
         }
+
+
+class _Tab:
+    """One browser profile with a faulty proxy of its own, used by one visitor after another."""
+
+    def __init__(self, site, proxy, deployment, name):
+        self._site, self._books = site, site.books
+        self.proxy, self.deployment, self.pursued = proxy, deployment, []
+        self._names = (f"{name}visitor{number}" for number in itertools.count())
+
+    async def work(self, browser, queue):
+        await self.proxy.start()
+        try:
+            async with await browser.new_context() as context:
+                self._agent = Agent(await context.new_page(), self.proxy.url)
+                await self._agent.load()
+                await self._sign_in(next(self._names))
+                for wish in queue:
+                    await self._pursue(wish)
+            await self.proxy.settle()
+        finally:
+            await self.proxy.close()
+
+    async def _sign_in(self, visitor):
+        await self._agent.fetch("/session", "POST")
+        await self._agent.fetch(f"/session?visitor={visitor}", "POST")
+        self._visitor = visitor
+
+    async def _pursue(self, wish):
+        self._adopt(wish)
+        last = wish.faults[-1]
+        if self.deployment == "caching nginx":
+            # Every tab asks for this one address, as do their pages.
+            self._inspect(wish, await self._agent.call("list_orders", "popular"))
+            self._inspect(wish, await self._agent.fetch("/list_orders?item=popular"))
+        self.proxy.plans[wish.item].extend(
+            fault for fault in wish.faults if fault in (*NETWORK_FAULTS, "refuse after passing on")
+        )
+        self.proxy.asks_to_drop = int(last == "drop the question before the write")
+        if last in CROSSINGS:
+            await self._cross(wish, last)
+        elif last in INTERRUPTIONS:
+            await self._interrupt(wish, last)
+        elif last in SIGN_INS:
+            wish = await self._change_session(wish, last)
+        else:
+            await self._order(wish)
+        await self._settle(wish)
+
+    def _adopt(self, wish):
+        wish.visitor, wish.deployment = self._visitor, self.deployment
+        self.pursued.append(wish)
+
+    async def _settle(self, wish):
+        while outcome(wish.results[-1]) in ("lost", "unknown") and len(wish.results) < _MAX_CALLS:
+            if len(wish.results) > wish.blind_repeats:
+                await self._check_session(wish)
+                listed = self._inspect(wish, await self._agent.call("list_orders", wish.item))
+                if listed.get("receipts"):
+                    wish.found_by_reading = True
+                    break
+            await self._order(wish)
+        await self._check_session(wish)
+
+    async def _check_session(self, wish):
+        """A visitor who finds that a fault has signed them out, or in as another, signs in again."""
+        visitor = "".join(map(visitor_of, (await self._agent.cookies()).values()))
+        if visitor != wish.visitor:
+            wish.crossed += [{"cookie of": visitor}] if visitor else []
+            await self._sign_in(wish.visitor)
+
+    async def _order(self, wish):
+        wish.results.append(self._inspect(wish, await self._agent.call("order", wish.item)))
+
+    def _inspect(self, wish, answer):
+        if answer and answer.get("visitor", wish.visitor) != wish.visitor:
+            wish.crossed.append(answer)
+        return answer
+
+    async def _held(self, wish, point):
+        """Starts the call, and returns it once its write is at that point, or it has ended."""
+        self._books.hold(wish.item, point)
+        call = asyncio.create_task(self._order(wish))
+        while not (call.done() or self._books.reached(wish.item, point)):
+            await asyncio.sleep(0.01)
+        return call
+
+    def _release(self, wish, point, seconds):
+        asyncio.get_running_loop().call_later(seconds, self._books.release, wish.item, point)
+
+    async def _interrupt(self, wish, fault):
+        action, point, *_ = fault.split()
+        call = await self._held(wish, point)
+        if action == "reload":
+            self._release(wish, point, wish.pause)  # the answer races it
+        if not call.done():
+            struck = True
+            if action == "kill":
+                struck = self._site.crash(self._books.reached(wish.item, point)[0])
+            else:
+                await (self._agent.load() if action == "reload" else self._agent.cancel())
+            self.proxy.inflicted[fault] += struck
+        self._books.release(wish.item, point)
+        await call
+
+    async def _cross(self, wish, fault):
+        if fault == "cancel as the result is announced":
+            await self._agent.cancel_on_the_next_result()
+            await self._order(wish)
+        else:
+            call = await self._held(wish, "after")
+            self._books.release(wish.item, "after")
+            await asyncio.sleep(wish.pause)
+            await self._agent.abort()
+            await call
+        self.proxy.inflicted[fault] += wish.results[0] is None
+
+    async def _change_session(self, wish, fault):
+        """Returns the wish that is now pursued. The first write goes on up to half a second later."""
+        point = fault.split()[-3]
+        call = await self._held(wish, point)
+        if not call.done():
+            await self._agent.cancel()
+        await call
+        self._release(wish, point, wish.pause * 10)
+        if outcome(wish.results[0]) not in ("lost", "unknown"):
+            return wish
+        self.proxy.inflicted[fault] += 1
+        if fault.startswith("the same"):
+            await self._sign_in(wish.visitor)
+            return wish
+        wish.abandoned = True
+        await self._sign_in(next(self._names))
+        equal = replace(wish, results=[], crossed=[], abandoned=False)
+        self._adopt(equal)
+        await self._order(equal)
+        return equal
+
+
+def endure(site, browser, planned, tabs=6, seed=1, **options):
+    return Ordeal(site, seed, **options).run(browser, planned, tabs)

@@ -1,43 +1,63 @@
-"""The fault test: real Chromium, a faulty proxy and two workers. The long form prints its counts:
-
-pytest tests/core/once/test_faults.py -m opt_in -s
-"""
+"""The fault test: real Chromium, a faulty proxy and several workers. See docs/fault-test.md."""
 
 import json
 import os
 
 import pytest
 
-from tests.core.once.ordeal import FAULTS, Ordeal, wishes
+from tests.core.once import members_shop
+from tests.core.once.nginx import DEAF
+from tests.core.once.ordeal import endure
+from tests.core.once.wishes import CROSSINGS, FAULTS, SIGN_INS, wishes
 
 SEED = int(os.environ.get("WEBMCP_FAULT_SEED", 1))
+COUNT = int(os.environ.get("WEBMCP_FAULT_COUNT", 1100))
 
 
-def endure(site, browser, tool, faults, tabs):
-    site.start()
-    ordeal, planned = Ordeal(site, tool, SEED), wishes(SEED, faults)
-    browser.start(ordeal.run(browser.playwright, planned, tabs)).result()
-    print(json.dumps(ordeal.figures(planned), indent=2))
-    return ordeal, ordeal.violations(planned)
+@pytest.fixture
+def site(site):
+    site.build = members_shop.build
+    return site
 
 
-def test_no_fault_duplicates_a_write_or_falsifies_an_outcome(site, native_browser):
-    ordeal, violations = endure(site, native_browser, "order", faults=2 * len(FAULTS), tabs=4)
-    assert violations == {}
+@pytest.mark.slow
+def test_no_fault_duplicates_a_write_falsifies_an_outcome_or_crosses_an_answer(site, native_browser):
+    ordeal = endure(site, native_browser, wishes(SEED, 3 * len(FAULTS)), seed=SEED)
+    assert not ordeal.violations(), str(ordeal.violations())
     # One tab's kill can end another's write before the fault planned for that one strikes.
-    assert ordeal.inflicted.total() > len(FAULTS)
-    assert any(count for fault, count in ordeal.inflicted.items() if fault.startswith("kill"))
+    assert ordeal.inflicted.total() > 2 * len(FAULTS)
+    for word in ("kill", "reload", "another signs in", "the same signs in", "cancel as the result"):
+        assert any(fault.startswith(word) for fault in ordeal.inflicted)
 
 
 @pytest.mark.parametrize("site", ["sqlite"], indirect=True)
-def test_the_same_faults_do_duplicate_a_write_that_skips_the_ledger(site, native_browser):
-    _, violations = endure(site, native_browser, "order_unguarded", faults=2 * len(FAULTS), tabs=4)
-    assert len(violations["duplicate write"]) >= 5
+@pytest.mark.parametrize(
+    ("check", "deployment", "faults", "weakness"),
+    [
+        ("duplicate write", "two workers", ["drop after"], {"flaw": "skips the ledger"}),
+        ("duplicate write", "two workers", CROSSINGS[:1], {"flaw": "skips the ledger"}),
+        ("duplicate write", "unshared ledgers", ["deliver twice"], {"strips": "WebMCP-Ledger"}),
+        ("false success", "two workers", ["drop after"], {"flaw": "only says so"}),
+        ("false failure", "two workers", ["drop after"], {"flaw": "denies it"}),
+        # The SDK takes a cookie of this name for a tracker's.
+        ("crossed answer", "two workers", SIGN_INS[:2], {"cookie": "_ga"}),
+        ("crossed answer", "caching nginx", ["drop before"], {"cache_rules": DEAF}),
+    ],
+)
+def test_each_check_can_fail(site, native_browser, check, deployment, faults, weakness):
+    planned = [wish for seed in range(6) for wish in wishes(seed, 1, faults)]
+    for number, wish in enumerate(planned):
+        wish.item, wish.blind_repeats = f"item{number}", 1
+    ordeal = endure(site, native_browser, planned, tabs=2, deployments=[deployment], **weakness)
+    assert check in ordeal.violations()
 
 
 @pytest.mark.opt_in
-@pytest.mark.timeout(1800)
-def test_a_thousand_faults(site, native_browser):
-    ordeal, violations = endure(site, native_browser, "order", faults=1080, tabs=6)
-    assert ordeal.inflicted.total() >= 1000
-    assert violations == {}
+@pytest.mark.timeout(0)
+def test_the_long_form(site, native_browser):
+    ordeal = endure(site, native_browser, wishes(SEED, COUNT), tabs=12, seed=SEED)
+    print("\n" + json.dumps({"store": type(site.store).__name__, "seed": SEED, **ordeal.figures()}))
+    for name, cases in ordeal.violations().items():
+        print(name, *cases, sep="\n")
+    assert not ordeal.violations()
+    assert ordeal.inflicted.total() >= 0.8 * COUNT

@@ -1,54 +1,16 @@
 """What an agent in real Chromium sees when an answer is lost, and when it repeats a call."""
 
+import time
 from contextlib import closing
 
 import pytest
 
-from tests.core.once.agent import Agent, outcome
+from tests.core.once.agent import outcome
 from tests.core.once.proxy import Proxy
 from tests.core.once.stores import SQLiteStore
+from tests.core.once.visit import Visit
 from tests.core.once.workers import Site
 from tests.servers import wait_until
-
-
-class Visit:
-    """One tab, behind the faulty proxy."""
-
-    def __init__(self, tab, site, proxy):
-        self.tab, self.site, self.books, self.proxy = tab, site, site.books, proxy
-        self._agent = Agent(tab.page, proxy.url)
-
-    def begin(self, tool, item, **arguments):
-        return self.tab.start(self._agent.call(tool, item, **arguments))
-
-    def call(self, tool, item, **arguments):
-        return self.begin(tool, item, **arguments).result(120)
-
-    def held(self, tool, item, point):
-        self.books.hold(item, point)
-        call = self.begin(tool, item)
-        wait_until(lambda: self.books.reached(item, point), 60)
-        return call
-
-    def reload(self):
-        self.tab.do(self._agent.load())
-
-    def cancel(self):
-        self.tab.do(self._agent.cancel())
-
-    def lose(self, tool, item, fault="drop after", **arguments):
-        """Every copy of the call meets the fault, until the page is reloaded."""
-        self.proxy.outages[item], before = fault, self.proxy.copies[item]
-        call = self.begin(tool, item, **arguments)
-        wait_until(lambda: self.proxy.copies[item] > before + 1, 60)
-        self.reload()
-        del self.proxy.outages[item]
-        assert outcome(call.result(120)) in ("lost", "unknown")
-
-    def placed(self, item, **more):
-        """The result that belongs to the item's one and only order."""
-        (receipt,) = self.books.orders(item)
-        return {"receipt": receipt, "note": "", **more}
 
 
 @pytest.fixture(scope="module")
@@ -132,6 +94,29 @@ def test_after_an_interruption_a_repeat_gets_the_first_answer_and_the_next_is_ne
 
     assert visit.call("order", item) == visit.placed(item, replayed=True)
     assert visit.call("order", item) == {"receipt": visit.books.orders(item)[1], "note": ""}
+
+
+@pytest.mark.parametrize("seconds", [0, 0.15])
+def test_a_cancellation_that_crosses_the_result_does_not_make_the_repeat_a_second_order(visit, seconds):
+    for number in range(5):
+        item = f"crossed{number}after{seconds * 1000:.0f}"
+        visit.cancel_on_the_next_result()
+        assert visit.call("order", item) is None
+        time.sleep(seconds)
+        assert visit.call("order", item) == visit.placed(item, replayed=True)
+        # That result arrived, so this is a second wish.
+        assert visit.call("order", item) == {"receipt": visit.books.orders(item)[1], "note": ""}
+
+
+def test_a_proxys_refusal_of_the_browsers_own_copy_is_no_failure_of_a_write_that_ran(visit):
+    visit.proxy.plans["refused"].extend(["drop after", "refuse"])
+    result = visit.call("order", "refused")
+    assert outcome(result) in ("ok", "unknown")
+    assert len(visit.books.orders("refused")) == 1
+
+    visit.proxy.plans["barred"].append("refuse")
+    result = visit.call("order", "barred")
+    assert (result["code"], result["outcome"], visit.books.orders("barred")) == ("rate_limited", "failed", [])
 
 
 def test_a_repeat_runs_if_the_first_call_never_arrived(visit):

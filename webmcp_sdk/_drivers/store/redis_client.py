@@ -42,15 +42,15 @@ def _through_sentinels(url: str, options: dict[str, Any]) -> redis.Redis:
     extras = dict(parse_qsl(query.replace("+", "%2B")))
     try:
         addresses = [urlsplit(f"//{host.strip()}") for host in hosts.split(",")]
-        places = [(address.hostname, address.port or _SENTINEL_PORT) for address in addresses]
+        places = [(address.hostname or "", address.port or _SENTINEL_PORT) for address in addresses]
         options |= {"db": int(database or 0), "username": user, "password": password}
     except ValueError:
         raise ValueError(_SENTINEL_FORM) from None
     if not service or not all(host for host, _ in places) or extras.keys() - {"sentinel_password"}:
         raise ValueError(_SENTINEL_FORM)
     asking = {**_timeouts(_SENTINEL_SECONDS), "retry": None, "password": extras.get("sentinel_password")}
-    sentinels = Sentinel(places, sentinel_kwargs=asking)  # type: ignore[no-untyped-call]
-    client: redis.Redis = sentinels.master_for(unquote(service), **options)  # type: ignore[no-untyped-call]
+    sentinels = Sentinel(places, sentinel_kwargs=asking)
+    client: redis.Redis = sentinels.master_for(unquote(service), **options)
     return client
 
 
