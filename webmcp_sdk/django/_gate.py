@@ -1,0 +1,121 @@
+"""The inner half of the middleware: the last stop before the view, after CSRF and every other check."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from asgiref.sync import iscoroutinefunction, markcoroutinefunction
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+
+from webmcp_sdk._core.call.call import Call, State
+from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.publish.listing import Listing
+from webmcp_sdk._core.steps import Flow, Run
+from webmcp_sdk._drivers.base import GATE_KEY
+from webmcp_sdk.django._evidence import Witness
+from webmcp_sdk.django._webmcp import webmcp
+
+_WITNESS_KEY = "webmcp.witness"
+
+
+@dataclass(slots=True)
+class Arrival:
+    """The core's `Gate`."""
+
+    request: HttpRequest
+
+    @property
+    def address(self) -> str:
+        return str(self.request.META.get("REMOTE_ADDR", ""))
+
+    def reaches(self, tool: Tool) -> bool:
+        return bool(tool.binding.is_chosen(self.request.resolver_match))
+
+    def condition(self, tool: Tool) -> Callable[[Any], Any]:
+        assert tool.when is not None
+        return partial(_awaited_verdict if iscoroutinefunction(tool.when) else _verdict, tool.when)
+
+
+class GateMiddleware:
+    """The app's configuration puts it last in MIDDLEWARE."""
+
+    sync_capable = async_capable = True
+
+    def __init__(self, get_response: Callable[[HttpRequest], Any]) -> None:
+        self.get_response = self._view = get_response
+        self._is_async = iscoroutinefunction(get_response)
+        self.process_view: Callable[..., Any] = self._process_view
+        if self._is_async:
+            markcoroutinefunction(self)
+            self._view, self.process_view = self._await_view, self._process_view_async
+
+    def __call__(self, request: HttpRequest) -> Any:
+        made, asking = webmcp._current(), request.META.get(GATE_KEY)
+        own_view = made._own_views.get(request.path_info)
+        if asking is None and own_view is None:
+            return self.get_response(request)
+        if not self._is_async:
+            return made._performer.blocking(self._answer(request, asking, own_view))
+        answer = made._performer.awaiting(self._answer(request, asking, own_view))
+        # Also here, since middleware that is not async passes a cancellation straight to this half.
+        return answer if request.method == "GET" else to_its_end(answer)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> None:
+        if isinstance(call := request.META.get(GATE_KEY), Call):
+            call.evidence.raised = error
+
+    def _process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
+        return webmcp._current()._performer.blocking(_admit(request)) if GATE_KEY in request.META else None
+
+    async def _process_view_async(self, request: HttpRequest, *_: object) -> HttpResponse | None:
+        return await webmcp._current()._performer.awaiting(_admit(request)) if GATE_KEY in request.META else None
+
+    async def _await_view(self, request: HttpRequest) -> HttpResponseBase:
+        return await self.get_response(request)
+
+    def _answer(self, request: HttpRequest, asking: Call | Listing | None, own_view: Any) -> Flow[HttpResponseBase]:
+        if isinstance(asking, Listing):
+            yield from asking.ask(Arrival(request))
+            return HttpResponse(status=204)  # which no cache keeps
+        if asking is None:
+            return (yield Run(own_view, (request,)))
+        response = yield Run(self._view, (request,))
+        if witness := request.META.pop(_WITNESS_KEY, None):
+            yield from witness.testify(response)
+        return response
+
+
+def _admit(request: HttpRequest) -> Flow[HttpResponse | None]:
+    call = request.META[GATE_KEY]
+    if not (yield from call.admit(Arrival(request))):
+        refusal = HttpResponse(status=403)
+        refusal._has_been_logged = True
+        return refusal
+    witness = request.META[_WITNESS_KEY] = Witness(call, request, is_own_view=call.state is State.ADMITTED)
+    yield from witness.watch()
+    return None
+
+
+def _verdict(when: Callable[..., Any], request: HttpRequest) -> object:
+    with suppress(PermissionDenied, Http404):
+        verdict = when(request)
+        # A queryset or a lazy user is evaluated here, where the database may be used.
+        return verdict if isinstance(verdict, Awaitable) else bool(verdict)
+    return False
+
+
+async def _awaited_verdict(when: Callable[..., Any], request: HttpRequest) -> object:
+    with suppress(PermissionDenied, Http404):
+        return await when(request)
+    return False
+
+
+async def to_its_end(work: Any) -> Any:
+    task = asyncio.ensure_future(work)
+    with suppress(asyncio.CancelledError):
+        await asyncio.shield(task)
+    return await task

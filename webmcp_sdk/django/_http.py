@@ -1,0 +1,122 @@
+"""Between Django's requests and responses and the core's."""
+
+import io
+from collections.abc import AsyncIterator, Iterator
+from itertools import chain
+from typing import Any
+
+from asgiref.sync import async_to_sync
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+
+from webmcp_sdk._core.call.call import Call
+from webmcp_sdk._core.faults import log_fault
+from webmcp_sdk._core.http import Headers, Reply, Request
+from webmcp_sdk._core.publish.pages import Page
+from webmcp_sdk._core.results.response import Response
+from webmcp_sdk._core.site import BODY_BYTES
+from webmcp_sdk._drivers import wsgi
+
+
+def request_of(request: HttpRequest) -> Request:
+    meta = request.META
+    own = wsgi.request_of(meta, "", "")
+    own.root, own.path = meta.get("SCRIPT_NAME", "").rstrip("/"), request.path_info
+    return own
+
+
+def read_body(request: HttpRequest, own: Request) -> bool:
+    """Not by `request.body`, which would refuse a large upload. False if the client left."""
+    if hasattr(request, "_body"):
+        own.body = request.body[: BODY_BYTES + 1]
+        return True
+    stream = request._stream
+    environ = {"wsgi.input": stream, "CONTENT_LENGTH": str(request.META.get("CONTENT_LENGTH") or "")}
+    is_whole = wsgi.read_body(own, environ := {**environ, "wsgi.input_terminated": True})
+    if stream.seekable():
+        stream.seek(0, io.SEEK_SET)
+    else:
+        request._stream = environ["wsgi.input"]
+    return is_whole
+
+
+def headers_of(response: HttpResponseBase) -> Headers:
+    cookies = [("set-cookie", cookie.OutputString()) for cookie in response.cookies.values()]
+    return wsgi.as_bytes([*response.items(), *cookies])
+
+
+def response_of(reply: Reply, replaced: HttpResponseBase | None = None) -> HttpResponse:
+    response = HttpResponse(reply.body, status=reply.status)
+    set_headers(response, reply.sized_headers())
+    # Django mails each 5xx to the admins. The app's has been sent, and a refusal of ours is no error.
+    response._has_been_logged = getattr(replaced, "_has_been_logged", replaced is None)
+    if replaced is not None:
+        response._resource_closers += replaced._resource_closers
+    return response
+
+
+def set_headers(response: HttpResponseBase, headers: Headers) -> None:
+    joined: dict[str, str] = {}
+    for name, value in wsgi.as_text(headers):
+        if name == "set-cookie":
+            response.cookies.load(value)
+        else:
+            joined[name] = f"{joined[name]}, {value}" if name in joined else value
+    for name, value in list(response.items()):
+        if name.lower() not in joined:
+            del response[name]
+        elif joined[name.lower()] == value:
+            del joined[name.lower()]
+    for name, value in joined.items():
+        response[name] = value
+
+
+def collect(call: Call, request: HttpRequest, response: HttpResponseBase) -> Response | None:
+    """None if the response broke off."""
+    collected = Response(response.status_code, headers_of(response))
+    try:
+        chunks = _chunks(request, response)[0] if response.streaming else [response.content]
+        return collected if wsgi.drain(call, collected, chunks) else None
+    except Exception as error:
+        log_fault("The app raised while it handled %s.", call.tool.name)
+        call.evidence.raised = error
+        return None
+
+
+def tag(page: Page, request: HttpRequest, response: HttpResponseBase) -> None:
+    """Of a stream, this reads as much as decides the headers."""
+    if not response.streaming:
+        response.content = page.feed(response.content, False)
+        return
+    chunks, source = _chunks(request, response)
+    start = next((ready for chunk in chunks if (ready := page.feed(chunk, True)) is not None), None)
+    if start is None:
+        response.streaming_content = [page.feed(b"", False) or b""]
+    elif source is None:
+        response.streaming_content = chain([start], _rest(page, chunks))
+    else:
+        response.streaming_content = _async_rest(page, start, source)
+
+
+def _chunks(request: HttpRequest, response: HttpResponseBase) -> tuple[Iterator[bytes], Any]:
+    """A stream's chunks for a thread to read, and the async iterator behind them, if there is one."""
+    if not (response.is_async and hasattr(request, "scope")):
+        return iter(response), None
+    source = aiter(response.streaming_content)
+
+    async def following() -> bytes | None:
+        return await anext(source, None)
+
+    return iter(async_to_sync(following), None), source
+
+
+def _rest(page: Page, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    for chunk in chunks:
+        yield page.feed(chunk, True) or b""
+    yield page.feed(b"", False) or b""
+
+
+async def _async_rest(page: Page, start: bytes, chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    yield start
+    async for chunk in chunks:
+        yield page.feed(chunk, True) or b""
+    yield page.feed(b"", False) or b""

@@ -1,0 +1,51 @@
+"""A call's pages show only that call's messages, and leave all messages for the person's next page."""
+
+from typing import Any
+
+from django.contrib.messages import ERROR
+from django.contrib.messages.storage.base import BaseStorage
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.safestring import SafeData
+
+from webmcp_sdk._core.call.headers import Claim
+from webmcp_sdk.django._forms import plain_text
+
+# Tells the page that a call is redirected to how many of the newest messages are the call's.
+_COOKIE = "webmcp_messages"
+_COOKIE_SECONDS = 60
+
+
+class CallMessages(BaseStorage):
+    """Stands in for the person's storage while the view runs."""
+
+    def __init__(self, request: HttpRequest, claim: Claim) -> None:
+        super().__init__(request)
+        self.persons = request._messages
+        self.level = getattr(self.persons, "level", None)
+        self.errors: list[str] = []
+        self.others: list[str] = []
+        self._call = claim.call_id[:8]
+        call, _, count = request.COOKIES.get(_COOKIE, "").partition("-")
+        self._earlier = int(count[:4]) if claim.hop and call == self._call and count.isdecimal() else 0
+
+    def add(self, level: int, message: Any, extra_tags: str = "") -> None:
+        self._loaded_messages  # noqa: B018 (the earlier ones, before this one joins them)
+        super().add(level, message, extra_tags)
+        self.persons.add(level, message, extra_tags)
+        if message and int(level) >= self.level:
+            is_markup = isinstance(message, SafeData) or "safe" in str(extra_tags).split()
+            text = plain_text(message) if is_markup else str(message)
+            (self.errors if int(level) >= ERROR else self.others).append(text)
+
+    def pass_on(self, response: HttpResponseBase) -> None:
+        added = len(self.errors) + len(self.others)
+        if added and 300 <= response.status_code < 400:
+            value = f"{self._call}-{self._earlier + added}"
+            response.set_cookie(_COOKIE, value, _COOKIE_SECONDS, httponly=True, samesite="Lax")
+
+    def _get(self) -> tuple[list[Any], bool]:
+        if not self._earlier:
+            return [], True
+        stored = list(self.persons)
+        self.persons.used = False
+        return stored[-self._earlier :], True

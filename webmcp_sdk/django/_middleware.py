@@ -1,0 +1,134 @@
+"""The outer half of the middleware: it tags pages, serves the script and takes tool calls.
+
+A person's request stays in its thread, or on the event loop. The rest is written once, as flows.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from asgiref.sync import iscoroutinefunction, markcoroutinefunction
+from django.http import HttpRequest, HttpResponseBase
+from django.urls import Resolver404, resolve
+
+from webmcp_sdk._core.call.call import Call, State
+from webmcp_sdk._core.http import Reply, Request
+from webmcp_sdk._core.publish.catalog import SDK_PREFIX
+from webmcp_sdk._core.publish.listing import Listing
+from webmcp_sdk._core.publish.pages import Course, Page
+from webmcp_sdk._core.site import Site
+from webmcp_sdk._core.steps import Flow, Run
+from webmcp_sdk._drivers.base import GATE_KEY
+from webmcp_sdk._drivers.wsgi import WATCHED_KEYS, as_bytes, set_validators
+from webmcp_sdk.django._gate import Arrival, to_its_end
+from webmcp_sdk.django._http import collect, headers_of, read_body, request_of, response_of, set_headers, tag
+from webmcp_sdk.django._webmcp import WebMCP, webmcp
+
+
+class WebMCPMiddleware:
+    """Goes first in MIDDLEWARE, to see the final headers of each response."""
+
+    sync_capable = async_capable = True
+
+    def __init__(self, get_response: Callable[[HttpRequest], Any]) -> None:
+        self.get_response = self._app = get_response
+        self._is_async = iscoroutinefunction(get_response)
+        if self._is_async:
+            markcoroutinefunction(self)
+            self._app = self._await_app
+
+    @property
+    def _webmcp_sdk(self) -> WebMCP:
+        """OWN_WEBMCP, for tests and tools. Unlike a request, they should hear of a mistake."""
+        webmcp._made = webmcp._made or webmcp._make()
+        return webmcp._made
+
+    def __call__(self, request: HttpRequest) -> Any:
+        made = webmcp._current()
+        if request.path_info.startswith(SDK_PREFIX) or not request.META.keys().isdisjoint(WATCHED_KEYS):
+            perform = made._performer.awaiting if self._is_async else made._performer.blocking
+            served = perform(self._watched(made, request))
+            # Django cancels a request whose client has left. A write must finish, for its answer to be kept.
+            is_write = self._is_async and request.method != "GET" and "HTTP_WEBMCP_CALL" in request.META
+            return to_its_end(served) if is_write else served
+        if self._is_async:
+            return self._plain(made, request)
+        response = self.get_response(request)
+        return made._performer.blocking(_as_page(made, request, response)) if _is_html(response) else response
+
+    async def _plain(self, made: WebMCP, request: HttpRequest) -> HttpResponseBase:
+        response = await self.get_response(request)
+        return await made._performer.awaiting(_as_page(made, request, response)) if _is_html(response) else response
+
+    async def _await_app(self, request: HttpRequest) -> HttpResponseBase:
+        return await self.get_response(request)
+
+    def _watched(self, made: WebMCP, request: HttpRequest) -> Flow[HttpResponseBase]:
+        site, own = made._site_for(request), request_of(request)
+        if site.owns(own):
+            return (yield from self._serve(site, own, request))
+        page = site.page(own)
+        set_validators(request.META, page.request_headers())
+        response = yield Run(self._app, (request,))
+        if (yield from _pass_through(page, request, response)) is Course.AGAIN:
+            del request.META["HTTP_RANGE"]
+            vars(request).pop("headers", None)
+            partial, response = response, (yield Run(self._app, (request,)))
+            response._resource_closers += partial._resource_closers
+            yield from _pass_through(page, request, response)
+        return response
+
+    def _serve(self, site: Site, own: Request, request: HttpRequest) -> Flow[HttpResponseBase]:
+        if not read_body(request, own):
+            return response_of(Reply(400, []))
+        served = yield from site.serve(own)
+        if isinstance(served, Reply):
+            return response_of(served)
+        # The response is read here and not by the browser, so it should be a plain one.
+        request.META.update({GATE_KEY: served, "HTTP_ACCEPT_ENCODING": "identity"})
+        try:
+            if isinstance(served, Listing):
+                response = yield Run(self._app, (request,))
+                return response_of(served.reply(headers_of(response)), response)
+            with served.running():
+                return (yield from self._dispatch(served, request))
+        finally:
+            del request.META[GATE_KEY]
+
+    def _dispatch(self, call: Call, request: HttpRequest) -> Flow[HttpResponseBase]:
+        response = yield Run(self._app, (request,))
+        if call.state is State.ENTERED and call.tool.read_only and not call.claim.hop and response.status_code < 300:
+            yield from _admit_cached(call, request)
+        arguments = (call, request, response)
+        collected = (yield Run(collect, arguments)) if response.streaming else collect(*arguments)
+        return response_of((yield from call.finish(collected)), response)
+
+
+def _admit_cached(call: Call, request: HttpRequest) -> Flow[None]:
+    """The cache middleware answers before the gate. Nothing has run, so a read can be judged afterwards."""
+    try:
+        match = resolve(request.path_info, getattr(request, "urlconf", None))
+    except Resolver404:
+        return
+    request.resolver_match = match
+    yield from call.admit(Arrival(request))
+
+
+def _is_html(response: HttpResponseBase) -> bool:
+    return bool(response.get("content-type", "")[:9].lower() == "text/html")
+
+
+def _as_page(made: WebMCP, request: HttpRequest, response: HttpResponseBase) -> Flow[HttpResponseBase]:
+    yield from _pass_through(made._site_for(request).page(request_of(request)), request, response)
+    return response
+
+
+def _pass_through(page: Page, request: HttpRequest, response: HttpResponseBase) -> Flow[Course]:
+    headers = as_bytes(response.items())
+    course = page.start(response.status_code, headers)
+    if course is Course.FEED and response.streaming:
+        yield Run(tag, (page, request, response))
+    elif course is Course.FEED:
+        tag(page, request, response)
+    if page.headers is not headers:
+        set_headers(response, page.headers)
+    return course

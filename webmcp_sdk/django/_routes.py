@@ -1,0 +1,161 @@
+"""A project's URL patterns in one language, as path templates."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+from django.urls import LocalePrefixPattern, Resolver404, ResolverMatch, URLResolver, get_resolver, resolve
+from django.urls.resolvers import RoutePattern
+from django.utils import translation
+from django.utils.regex_helper import normalize
+
+from webmcp_sdk._core.declare.mistakes import Unworkable
+from webmcp_sdk._core.declare.schema import Schema
+from webmcp_sdk._core.declare.tool import PLACEHOLDER
+from webmcp_sdk.django._views import View, view_of
+
+_INTEGER: Schema = {"type": "integer", "minimum": 0}
+_GROUP = re.compile(r"\(\?P<(\w+)>([^()]*)\)")
+_CONVERTER = re.compile(r"<(?:\w+:)?(\w+)>")
+# Stand-ins for a path's placeholders, one for each kind of converter.
+_SAMPLES = ("sample-{:03}", "90807{:03}", "00000000-0000-4000-8000-{:012}")
+
+
+@dataclass(frozen=True)
+class Route:
+    patterns: list[Any]  # the resolvers that lead to it, and then its own
+    names: frozenset[str]
+    path: str
+    schemas: dict[str, Schema]  # of the path's placeholders
+    is_localized: bool
+
+    @cached_property
+    def view(self) -> View:
+        return view_of(self.patterns[-1].callback)
+
+    def is_chosen(self, match: ResolverMatch | None) -> bool:
+        return bool(match and match.tried and match.tried[-1] == self.patterns)
+
+
+class Routes:
+    def __init__(self, language: str) -> None:
+        self.language = language
+        self._prefix = ""
+        with translation.override(language):
+            self.all = list(self._walk(get_resolver(), Route([], frozenset({""}), "/", {}, False)))
+        self._by_name: dict[str, list[Route]] = {}
+        self._by_shape: dict[str, Route] = {}
+        for route in self.all:
+            self._by_shape.setdefault(_shape(route.path), route)
+            for name in route.names:
+                self._by_name.setdefault(name, []).append(route)
+        self._by_patterns = {tuple(route.patterns): route for route in self.all}
+        self._unlocalized = {route.path.split("/")[1] for route in self.all if not route.is_localized}
+
+    def localized(self, path: str) -> str:
+        """A path that the owner wrote without a language, with the prefix that it has in this one."""
+        first = re.split("[/?]", path + "/")[1]
+        if not self._prefix or not path.startswith("/") or first in self._unlocalized or first.startswith("*"):
+            return path
+        return path if translation.get_language_from_path(path) else f"/{self._prefix}{path[1:]}"
+
+    def find(self, target: str) -> Route:
+        """By its name or its path."""
+        if not target.startswith("/"):
+            if named := self._by_name.get(target):
+                # REST framework adds a twin with a suffix, such as `.json`.
+                return self.serving(min(named, key=lambda route: "format" in route.schemas))
+            raise Unworkable(f"no URL has that name.{_nearest(target, self._by_name)}")
+        path = self.localized(re.sub(r"\{(\w+):(?!path\})\w+\}", r"{\1}", target))
+        spellings = [path, path + "/"] if settings.APPEND_SLASH and not path.endswith("/") else [path]
+        for spelling in spellings:
+            if route := self._by_shape.get(_shape(spelling)):
+                names = [match[1] for match in PLACEHOLDER.finditer(spelling)]
+                route = self.serving(route)
+                return replace(route, path=spelling, schemas=dict(zip(names, route.schemas.values(), strict=True)))
+        for spelling in spellings:
+            for wider, values in self._resolved(spelling):
+                schemas = {name: wider.schemas.get(twin, {"type": "string"}) for name, twin in values.items()}
+                return replace(wider, path=spelling, schemas=schemas)
+        raise Unworkable(f"no URL has that path.{_nearest(path, [route.path for route in self.all])}")
+
+    def serving(self, route: Route) -> Route:
+        """The route that gets this one's requests. Django Ninja lists a path once for each of its methods."""
+        rivals = [rival for rival, _ in self._resolved(route.path)]
+        if not rivals or any(rival.patterns == route.patterns for rival in rivals):
+            return route
+        if rivals[0].view.owner is route.view.owner and rivals[0].path == route.path:
+            return rivals[0]
+        if _shape(rivals[0].path) == _shape(route.path) or not route.schemas:
+            raise Unworkable(f"the earlier URL {rivals[0].path} takes its requests. List this one first.")
+        return route
+
+    def _resolved(self, path: str) -> Iterator[tuple[Route, dict[str, str]]]:
+        """Where samples of the path lead, and which of that route's placeholders each of the path's fills."""
+        for sample in _SAMPLES:
+            values = {match[1]: sample.format(number) for number, match in enumerate(PLACEHOLDER.finditer(path))}
+            with suppress(Resolver404, KeyError):
+                with translation.override(self.language):
+                    match = resolve(PLACEHOLDER.sub(r"{\1}", path).format_map(values))
+                twins = {str(value): name for name, value in match.kwargs.items()}
+                yield (
+                    self._by_patterns[tuple(match.tried[-1])],
+                    {name: twins.get(value, "") for name, value in values.items()},
+                )
+
+    def _walk(self, resolver: URLResolver, parent: Route) -> Iterator[Route]:
+        for entry in resolver.url_patterns:
+            path, schemas = _template(entry.pattern)
+            is_prefix = isinstance(entry.pattern, LocalePrefixPattern)
+            self._prefix = path if is_prefix else self._prefix
+            is_resolver = isinstance(entry, URLResolver)
+            own = {f"{name}:" for name in (entry.namespace, entry.app_name) if name} if is_resolver else set()
+            own = own or ({""} if is_resolver else {entry.name} - {None})
+            names = frozenset(start + end for start in parent.names for end in own)
+            is_localized = parent.is_localized or is_prefix
+            route = Route([*parent.patterns, entry], names, parent.path + path, parent.schemas | schemas, is_localized)
+            yield from self._walk(entry, route) if is_resolver else [route]
+
+
+def _template(pattern: Any) -> tuple[str, dict[str, Schema]]:
+    if isinstance(pattern, LocalePrefixPattern):
+        return pattern.language_prefix, {}
+    if isinstance(pattern, RoutePattern):
+        groups = {name: converter.regex for name, converter in pattern.converters.items()}
+        text, names = _CONVERTER.sub(r"%(\1)s", str(pattern).replace("%", "%%")), list(groups)
+    else:
+        groups = dict(_GROUP.findall(pattern.regex.pattern))
+        try:
+            text, names = normalize(pattern.regex.pattern)[0]  # as `reverse` does, without the optional parts
+        except (NotImplementedError, ValueError):
+            text, names = "", []
+        if pattern.regex.pattern.endswith("/?$") and settings.APPEND_SLASH:
+            text += "/"
+    spans = {name for name in names if groups.get(name) in (".+", ".*", ".+?", ".*?")}
+    path = text % {name: f"{{{name}:path}}" if name in spans else f"{{{name}}}" for name in names}
+    return path, {name: _schema(groups.get(name, "")) for name in names}
+
+
+def _schema(regex: str) -> Schema:
+    if regex in ("[0-9]+", r"\d+"):
+        return _INTEGER
+    if regex.startswith("[0-9a-f]{8}-"):
+        return {"type": "string", "format": "uuid"}
+    if re.fullmatch(r"[\w-]+(\|[\w-]+)+", regex):
+        return {"type": "string", "enum": regex.split("|")}
+    return {"type": "string"}
+
+
+def _shape(path: str) -> str:
+    return PLACEHOLDER.sub("{}", path)
+
+
+def _nearest(wrong: str, known: Any) -> str:
+    nearest = get_close_matches(wrong, list(known), n=3, cutoff=0.5)
+    nearest += [name for name in known if name.endswith(f":{wrong}") and name not in nearest]
+    return f" The nearest are {', '.join(nearest)}." if nearest else ""
