@@ -24,6 +24,8 @@ SERVERS = {
     "fastapi": uvicorn("fastapi"),
     "starlette": uvicorn("starlette"),
     "flask": gunicorn("flask"),
+    "django-wsgi": gunicorn("django", "--threads 4"),
+    "django-asgi": uvicorn("django_asgi"),
     "wsgi-sync-preload": gunicorn("wsgi", "--preload"),
     "wsgi-threads": gunicorn("wsgi", "--threads 4"),
     "wsgi-gevent": gunicorn("wsgi", "--worker-class gevent"),

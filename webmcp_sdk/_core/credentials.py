@@ -13,7 +13,7 @@ _ANONYMOUS = re.compile(
     r"|__hs\w+|hubspotutk|ajs_anonymous_id|ph_\w+_posthog|mp_\w+_mixpanel|AMP_\w+|__stripe_[ms]id"
     r"|Optanon\w+|CookieConsent|cookieyes-consent|cc_cookie|euconsent-v2"
     r"|__cf_bm|_cfuvid|__cflb|cf_clearance|AWSALB(TG)?(CORS)?|ak_bmsc|bm_s[vz]|_abck|datadome"
-    r"|messages|csrftoken|XSRF-TOKEN"
+    r"|(webmcp_)?messages|csrftoken|XSRF-TOKEN"
 )
 _IDENTIFYING = re.compile("auth|token|api-?key|user|session|tenant|email")
 _INCIDENTAL = re.compile("user-agent|sec-fetch-user|[cx]srf|authority")

@@ -42,6 +42,8 @@ ROOT_KEY = "webmcp.root_path"
 OWN_WEBMCP = "_webmcp_sdk"
 
 _MAX_WRAPPERS = 20
+# What wrappers call the app inside them. The last three lead through a Django handler to its middleware.
+_INNER = ("app", "application", "_middleware_chain", "__wrapped__", "get_response")
 _USAGE_HEADERS = [
     (
         b"content-security-policy",
@@ -286,7 +288,7 @@ def webmcp_of(app: Any) -> BaseWebMCP[Any] | None:
         for holder in (app, getattr(app, "state", None)):
             if isinstance(found := getattr(holder, OWN_WEBMCP, None), BaseWebMCP):
                 return found
-        app = getattr(app, "app", None)
+        app = next((getattr(app, name) for name in _INNER if hasattr(app, name)), None)
     return None
 
 

@@ -11,7 +11,17 @@ from webmcp_sdk.django._settings import GATE, MIDDLEWARE
 from webmcp_sdk.django._webmcp import webmcp
 
 # These change a page's body or headers, or would turn away a copy of a call before the ledger sees it.
-_BELONG_INSIDE = ("GZip", "Cache", "Conditional", "Common", "CSP", "ContentSecurity", "Csrf", "Session", "Locale")
+_BELONG_INSIDE = (
+    "GZip",
+    "Cache",
+    "Conditional",
+    "Common",
+    "CSP",
+    "ContentSecurity",
+    "Csrf",
+    "Session",
+    "Locale",
+)
 
 
 def check_middleware(**_: Any) -> list[CheckMessage]:
@@ -19,7 +29,9 @@ def check_middleware(**_: Any) -> list[CheckMessage]:
     hint = f'Write MIDDLEWARE.insert(0, "{MIDDLEWARE}") in your settings.'
     if MIDDLEWARE not in names:
         return [Error("WebMCP's middleware is missing, so no page has tools.", hint, id="webmcp.E001")]
-    before = [name for name in names[: names.index(MIDDLEWARE)] if any(word in name for word in _BELONG_INSIDE)]
+    before = [
+        name for name in names[: names.index(MIDDLEWARE)] if any(word in name for word in _BELONG_INSIDE)
+    ]
     return [Warning(f"{name} comes before WebMCP's middleware.", hint, id="webmcp.W001") for name in before]
 
 

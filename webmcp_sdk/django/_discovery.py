@@ -1,7 +1,6 @@
 """Finds a project's tools: decorated views, exposed URLs and client tools."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
@@ -45,9 +44,17 @@ class Discovery:
             for marked, method, options in route.view.marks():
                 if marked not in seen:
                     seen.add(marked)
-                    yield partial(self._tool, method, route.path, partial(self.routes.serving, route), options)
+                    yield partial(
+                        self._tool, method, route.path, partial(self.routes.serving, route), options
+                    )
         for method, target, options in self._exposed:
-            yield partial(self._tool, method, str(target), partial(self.routes.find, str(target).partition("?")[0]), options)
+            yield partial(
+                self._tool,
+                method,
+                str(target),
+                partial(self.routes.find, str(target).partition("?")[0]),
+                options,
+            )
         for input_type, options in self._client_tools:
             yield partial(self._client_tool, input_type, options)
 
@@ -87,7 +94,9 @@ class Discovery:
         for key, value in options.items():
             if key in _ADDRESSES:
                 is_several = isinstance(value, list | tuple)
-                value = [self._address(each) for each in cast(Any, value)] if is_several else self._address(value)
+                value = (
+                    [self._address(each) for each in cast(Any, value)] if is_several else self._address(value)
+                )
             given[key] = str(value) if isinstance(value, Promise) else value
         return cast(ToolOptions, given)
 

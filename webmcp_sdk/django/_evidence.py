@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextvars import ContextVar
 from types import FrameType
 from typing import Any
 
@@ -15,8 +16,6 @@ from webmcp_sdk._core.faults import log_own_fault
 from webmcp_sdk._core.steps import Flow, Run
 from webmcp_sdk.django._forms import plain_text, wire_names
 from webmcp_sdk.django._messages import CallMessages
-
-from contextvars import ContextVar
 
 # From a widget that reads a value, up to a formset's `full_clean`.
 _MOST_FRAMES = 16

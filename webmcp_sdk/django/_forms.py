@@ -51,7 +51,9 @@ def describe_form(form: forms.BaseForm, *, lists_rows: bool) -> Described:
         label = plain_text(field.label or name.replace("_", " ").capitalize())
         if isinstance(field, forms.FileField):
             several = getattr(widget, "allow_multiple_selected", False)
-            uploads.append(Upload(form.add_prefix(name), label, field.required, several, widget.attrs.get("accept")))
+            uploads.append(
+                Upload(form.add_prefix(name), label, field.required, several, widget.attrs.get("accept"))
+            )
             continue
         declared = getattr(form.base_fields.get(name), "choices", None)
         may_list = lists_rows or (isinstance(declared, list) and declared == getattr(field, "choices", None))
@@ -91,7 +93,9 @@ def plain_text(markup: object) -> str:
 def labelled(choices: list[tuple[Any, Any]]) -> str:
     """The labels that say more than their values."""
     pairs = [(str(value), plain_text(label)) for value, label in choices]
-    telling = [f"{value}: {label}" for value, label in pairs if value.replace("_", " ").lower() != label.lower()]
+    telling = [
+        f"{value}: {label}" for value, label in pairs if value.replace("_", " ").lower() != label.lower()
+    ]
     return "; ".join(telling) + "." * bool(telling)
 
 

@@ -72,12 +72,16 @@ class GateMiddleware:
         return webmcp._current()._performer.blocking(_admit(request)) if GATE_KEY in request.META else None
 
     async def _process_view_async(self, request: HttpRequest, *_: object) -> HttpResponse | None:
-        return await webmcp._current()._performer.awaiting(_admit(request)) if GATE_KEY in request.META else None
+        return (
+            await webmcp._current()._performer.awaiting(_admit(request)) if GATE_KEY in request.META else None
+        )
 
     async def _await_view(self, request: HttpRequest) -> HttpResponseBase:
         return await self.get_response(request)
 
-    def _answer(self, request: HttpRequest, asking: Call | Listing | None, own_view: Any) -> Flow[HttpResponseBase]:
+    def _answer(
+        self, request: HttpRequest, asking: Call | Listing | None, own_view: Any
+    ) -> Flow[HttpResponseBase]:
         if isinstance(asking, Listing):
             yield from asking.ask(Arrival(request))
             return HttpResponse(status=204)  # which no cache keeps

@@ -30,8 +30,9 @@ def read_body(request: HttpRequest, own: Request) -> bool:
         own.body = request.body[: BODY_BYTES + 1]
         return True
     stream = request._stream
-    environ = {"wsgi.input": stream, "CONTENT_LENGTH": str(request.META.get("CONTENT_LENGTH") or "")}
-    is_whole = wsgi.read_body(own, environ := {**environ, "wsgi.input_terminated": True})
+    length = str(request.META.get("CONTENT_LENGTH") or "")
+    environ = {"wsgi.input": stream, "wsgi.input_terminated": True, "CONTENT_LENGTH": length}
+    is_whole = wsgi.read_body(own, environ)
     if stream.seekable():
         stream.seek(0, io.SEEK_SET)
     else:
@@ -73,9 +74,11 @@ def set_headers(response: HttpResponseBase, headers: Headers) -> None:
 def collect(call: Call, request: HttpRequest, response: HttpResponseBase) -> Response | None:
     """None if the response broke off."""
     collected = Response(response.status_code, headers_of(response))
+    if not response.streaming:
+        collected.add(response.content, False)
+        return collected
     try:
-        chunks = _chunks(request, response)[0] if response.streaming else [response.content]
-        return collected if wsgi.drain(call, collected, chunks) else None
+        return collected if wsgi.drain(call, collected, _chunks(request, response)[0]) else None
     except Exception as error:
         log_fault("The app raised while it handled %s.", call.tool.name)
         call.evidence.raised = error

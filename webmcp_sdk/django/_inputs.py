@@ -1,4 +1,4 @@
-"""Turns an `input` into what the core takes: fields that are fixed at start-up, or a function that gives them."""
+"""Turns an `input` into fields that are fixed at start-up, or into a function that gives them."""
 
 import inspect
 from collections.abc import Callable, Iterator

@@ -7,7 +7,7 @@ from django.contrib.messages.storage.base import BaseStorage
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.safestring import SafeData
 
-from webmcp_sdk._core.call.headers import Claim
+from webmcp_sdk._core.claim import Claim
 from webmcp_sdk.django._forms import plain_text
 
 # Tells the page that a call is redirected to how many of the newest messages are the call's.

@@ -57,7 +57,11 @@ class WebMCPMiddleware:
 
     async def _plain(self, made: WebMCP, request: HttpRequest) -> HttpResponseBase:
         response = await self.get_response(request)
-        return await made._performer.awaiting(_as_page(made, request, response)) if _is_html(response) else response
+        return (
+            await made._performer.awaiting(_as_page(made, request, response))
+            if _is_html(response)
+            else response
+        )
 
     async def _await_app(self, request: HttpRequest) -> HttpResponseBase:
         return await self.get_response(request)
@@ -96,7 +100,12 @@ class WebMCPMiddleware:
 
     def _dispatch(self, call: Call, request: HttpRequest) -> Flow[HttpResponseBase]:
         response = yield Run(self._app, (request,))
-        if call.state is State.ENTERED and call.tool.read_only and not call.claim.hop and response.status_code < 300:
+        if (
+            call.state is State.ENTERED
+            and call.tool.read_only
+            and not call.claim.hop
+            and response.status_code < 300
+        ):
             yield from _admit_cached(call, request)
         arguments = (call, request, response)
         collected = (yield Run(collect, arguments)) if response.streaming else collect(*arguments)

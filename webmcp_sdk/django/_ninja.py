@@ -20,7 +20,9 @@ class NinjaView(View):
     def __init__(self, callback: Any) -> None:
         view = innermost(callback)
         self.callback, self.owner = callback, getattr(view, "__self__", None) or closure_of(view)["self"]
-        self._operations = {method: each for each in reversed(self.owner.operations) for method in each.methods}
+        self._operations = {
+            method: each for each in reversed(self.owner.operations) for method in each.methods
+        }
 
     @property
     def methods(self) -> list[str]:
@@ -38,7 +40,9 @@ class NinjaView(View):
     def docstring(self, method: str) -> str | None:
         return str(self._operations[method].description) or None
 
-    def declared(self, endpoint: Endpoint, options: Options, supplied: frozenset[str]) -> tuple[Endpoint, Options]:
+    def declared(
+        self, endpoint: Endpoint, options: Options, supplied: frozenset[str]
+    ) -> tuple[Endpoint, Options]:
         path = {item.wire_name: item for item in endpoint.inputs}
         inputs: list[Input] = []
         uploads = []
@@ -53,7 +57,9 @@ class NinjaView(View):
                 continue
             for name, child, required in _flattened(schema, source != "body"):
                 if source == "header" and required and name.lower().replace("_", "-") not in supplied:
-                    raise Unworkable(f'it requires the header {name}. If a proxy adds it, list it in "supplied_headers".')
+                    raise Unworkable(
+                        f'it requires the header {name}. If a proxy adds it, list it in "supplied_headers".'
+                    )
                 if source == "file" or is_file(child):
                     uploads.append(upload_of(name, child, required))
                 elif source == "path" and name in path:
@@ -62,7 +68,9 @@ class NinjaView(View):
                     inputs.append(Input("form", name, _as_text(child), required))
                 elif source in ("query", "form"):
                     inputs.append(Input(source, name, child, required))
-        return replace(endpoint, inputs=[*path.values(), *inputs], uploads=uploads, needs_json_body=has_json), options
+        return replace(
+            endpoint, inputs=[*path.values(), *inputs], uploads=uploads, needs_json_body=has_json
+        ), options
 
 
 def _flattened(schema: Schema, descends: bool) -> Iterator[tuple[str, Schema, bool]]:

@@ -46,7 +46,9 @@ class RestView(ClassView):
         self.callback, self.owner, self.arguments = callback, callback.cls, callback.initkwargs
         self._actions: dict[str, str] | None = getattr(callback, "actions", None)
         serializer = getattr(getattr(self.owner, "serializer_class", None), "Meta", None)
-        self.model = getattr(getattr(self.owner, "queryset", None), "model", getattr(serializer, "model", None))
+        self.model = getattr(
+            getattr(self.owner, "queryset", None), "model", getattr(serializer, "model", None)
+        )
 
     def handler(self, method: str) -> Any:
         if self._actions is None:
@@ -66,7 +68,11 @@ class RestView(ClassView):
                 options = options_of(self.callback)
             if options is not None:
                 own = [method for method, other in handlers if other is handler]
-                yield innermost(handler), "GET" if options.get("read_only") and "GET" in own else own[0], options
+                yield (
+                    innermost(handler),
+                    "GET" if options.get("read_only") and "GET" in own else own[0],
+                    options,
+                )
         # On a whole viewset, the mark stands for its list.
         whole: ToolOptions | None = vars(self.owner).get(MARK)
         if whole is not None and "list" in (self._actions or {}).values():
@@ -78,7 +84,9 @@ class RestView(ClassView):
         subject = self.arguments.get("basename") or snake_case(self.owner.__name__.removesuffix("ViewSet"))
         return f"{self._actions[method.lower()]}_{subject}".replace("-", "_")
 
-    def declared(self, endpoint: Endpoint, options: Options, supplied: frozenset[str]) -> tuple[Endpoint, Options]:
+    def declared(
+        self, endpoint: Endpoint, options: Options, supplied: frozenset[str]
+    ) -> tuple[Endpoint, Options]:
         parsers = self.arguments.get("parser_classes", self.owner.parser_classes)
         accepted = " ".join(parser.media_type for parser in parsers)
         if endpoint.method != "GET" and "json" not in accepted and "form" in accepted:
@@ -100,7 +108,9 @@ class RestView(ClassView):
         is_extra = hasattr(handler, "mapping") and "serializer_class" not in self.arguments
         if not is_generic or (is_extra and "get_serializer" not in words):
             return class_named_in(handler, serializers.BaseSerializer) if "is_valid" in words else None
-        return Built(lambda request: self._serializer(request, method), f"the serializer of {self.owner.__name__}")
+        return Built(
+            lambda request: self._serializer(request, method), f"the serializer of {self.owner.__name__}"
+        )
 
     def _is_function(self) -> bool:
         return bool(self.owner.__qualname__ == "WrappedAPIView")  # made by `@api_view`
@@ -129,11 +139,15 @@ class RestView(ClassView):
             elif isinstance(backend, filters.OrderingFilter):
                 found[backend.ordering_param] = _ordering(getattr(view, "ordering_fields", None))
             elif hasattr(backend, "get_schema_operation_parameters"):
-                found |= {each["name"]: each["schema"] for each in backend.get_schema_operation_parameters(view)}
+                found |= {
+                    each["name"]: each["schema"] for each in backend.get_schema_operation_parameters(view)
+                }
         paginator = view.paginator
         # Without a size, these two do not page at all.
         if getattr(paginator, "page_size", True) or getattr(paginator, "page_size_query_param", None):
-            found |= {name: schema for key, schema in _PAGING.items() if (name := getattr(paginator, key, None))}
+            found |= {
+                name: schema for key, schema in _PAGING.items() if (name := getattr(paginator, key, None))
+            }
         return Described(inputs + [Input("query", name, schema, False) for name, schema in found.items()])
 
 
@@ -176,7 +190,11 @@ class _Mapper(AutoSchema):
             # Python's patterns are not JavaScript's, and the view checks them anyway.
             for keyword in ("pattern", "multipleOf", "minimum", "maximum"):
                 limit = child.pop(keyword, None)
-                if keyword.startswith(("min", "max")) and is_worth_stating(limit) and child.get("type") != "string":
+                if (
+                    keyword.startswith(("min", "max"))
+                    and is_worth_stating(limit)
+                    and child.get("type") != "string"
+                ):
                     child[keyword] = limit if isinstance(limit, int) else float(limit)
             if child.get("format") in ("int64", "decimal"):
                 del child["format"]

@@ -60,7 +60,12 @@ class Routes:
     def localized(self, path: str) -> str:
         """A path that the owner wrote without a language, with the prefix that it has in this one."""
         first = re.split("[/?]", path + "/")[1]
-        if not self._prefix or not path.startswith("/") or first in self._unlocalized or first.startswith("*"):
+        if (
+            not self._prefix
+            or not path.startswith("/")
+            or first in self._unlocalized
+            or first.startswith("*")
+        ):
             return path
         return path if translation.get_language_from_path(path) else f"/{self._prefix}{path[1:]}"
 
@@ -77,7 +82,9 @@ class Routes:
             if route := self._by_shape.get(_shape(spelling)):
                 names = [match[1] for match in PLACEHOLDER.finditer(spelling)]
                 route = self.serving(route)
-                return replace(route, path=spelling, schemas=dict(zip(names, route.schemas.values(), strict=True)))
+                return replace(
+                    route, path=spelling, schemas=dict(zip(names, route.schemas.values(), strict=True))
+                )
         for spelling in spellings:
             for wider, values in self._resolved(spelling):
                 schemas = {name: wider.schemas.get(twin, {"type": "string"}) for name, twin in values.items()}
@@ -98,7 +105,9 @@ class Routes:
     def _resolved(self, path: str) -> Iterator[tuple[Route, dict[str, str]]]:
         """Where samples of the path lead, and which of that route's placeholders each of the path's fills."""
         for sample in _SAMPLES:
-            values = {match[1]: sample.format(number) for number, match in enumerate(PLACEHOLDER.finditer(path))}
+            values = {
+                match[1]: sample.format(number) for number, match in enumerate(PLACEHOLDER.finditer(path))
+            }
             with suppress(Resolver404, KeyError):
                 with translation.override(self.language):
                     match = resolve(PLACEHOLDER.sub(r"{\1}", path).format_map(values))
@@ -118,7 +127,9 @@ class Routes:
             own = own or ({""} if is_resolver else {entry.name} - {None})
             names = frozenset(start + end for start in parent.names for end in own)
             is_localized = parent.is_localized or is_prefix
-            route = Route([*parent.patterns, entry], names, parent.path + path, parent.schemas | schemas, is_localized)
+            route = Route(
+                [*parent.patterns, entry], names, parent.path + path, parent.schemas | schemas, is_localized
+            )
             yield from self._walk(entry, route) if is_resolver else [route]
 
 

@@ -24,7 +24,15 @@ TOKEN_PATH = SDK_PREFIX.rstrip("/") + "/csrf"
 TOKEN_FIELD = "csrfmiddlewaretoken"
 
 # A settings module cannot import code that needs models, so these may be dotted paths.
-_IMPORTED = ("policy", "visitor", "enabled", "templates", "tracer_provider", "meter_provider", "logger_provider")
+_IMPORTED = (
+    "policy",
+    "visitor",
+    "enabled",
+    "templates",
+    "tracer_provider",
+    "meter_provider",
+    "logger_provider",
+)
 
 
 def owners_options() -> dict[str, Any]:
@@ -40,7 +48,9 @@ def owners_options() -> dict[str, Any]:
             try:
                 options[name] = import_string(value)
             except ImportError as error:
-                raise ValueError(f"WEBMCP[{name!r}] is text, but no dotted path to import: {error}.") from error
+                raise ValueError(
+                    f"WEBMCP[{name!r}] is text, but no dotted path to import: {error}."
+                ) from error
     return options
 
 

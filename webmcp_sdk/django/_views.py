@@ -84,7 +84,9 @@ class View:
         is_key = self.model is not None and name in ("pk", "object_id") and schema == {"type": "string"}
         return key_schema(self.model._meta.pk) if is_key else schema
 
-    def declared(self, endpoint: Endpoint, options: Options, supplied: frozenset[str]) -> tuple[Endpoint, Options]:
+    def declared(
+        self, endpoint: Endpoint, options: Options, supplied: frozenset[str]
+    ) -> tuple[Endpoint, Options]:
         """With what the view declares. The owner's options win."""
         if "input" not in options:
             options = {"input": self.input(endpoint.method), **options}
@@ -135,7 +137,9 @@ class ClassView(View):
                 return str(source.__doc__)
         return None
 
-    def declared(self, endpoint: Endpoint, options: Options, supplied: frozenset[str]) -> tuple[Endpoint, Options]:
+    def declared(
+        self, endpoint: Endpoint, options: Options, supplied: frozenset[str]
+    ) -> tuple[Endpoint, Options]:
         if issubclass(self.owner, BaseUpdateView) and endpoint.method == "POST":
             options = {"form_page": endpoint.path, **options}  # so that an edit blanks nothing
         return super().declared(endpoint, options, supplied)
@@ -185,7 +189,9 @@ class AdminView(View):
     def docstring(self, method: str) -> str:
         return f"{'Add' if self._adds else 'Change'} one {self.model._meta.verbose_name}."
 
-    def declared(self, endpoint: Endpoint, options: Options, supplied: frozenset[str]) -> tuple[Endpoint, Options]:
+    def declared(
+        self, endpoint: Endpoint, options: Options, supplied: frozenset[str]
+    ) -> tuple[Endpoint, Options]:
         own: Options = {"when": self._is_allowed}
         if endpoint.method == "POST":
             selector = f"form#{self.model._meta.model_name}_form"

@@ -110,7 +110,9 @@ class WebMCP(BaseWebMCP[None]):
         return discovery.tools()
 
     def _discovery(self, language: str) -> Discovery:
-        return Discovery(language, self._settings.csrf, self._supplied_headers, self._exposed, self._client_tools)
+        return Discovery(
+            language, self._settings.csrf, self._supplied_headers, self._exposed, self._client_tools
+        )
 
     def _login_paths(self, discovery: Discovery) -> tuple[str, ...]:
         with translation.override(discovery.routes.language):

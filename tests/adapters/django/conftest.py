@@ -1,4 +1,4 @@
-"""One Django project, the library, in this process. Each test runs against WSGI and ASGI where that matters."""
+"""One Django project, the library, in this process, under WSGI and ASGI."""
 
 import tempfile
 import threading

@@ -67,7 +67,9 @@ def test_a_mistaken_setting(configure, changed, code, advice):
 
 
 @pytest.mark.parametrize("mistake", ["tool", "setting", "not installed"])
-def test_with_a_mistake_people_are_served_and_writes_are_refused(visit, configure, monkeypatch, caplog, mistake):
+def test_with_a_mistake_people_are_served_and_writes_are_refused(
+    visit, configure, monkeypatch, caplog, mistake
+):
     headers = call_headers(visit(), "give")
     if mistake == "tool":
         webmcp.expose("POST", "nowhere")
@@ -91,10 +93,16 @@ def test_the_command_lists_the_tools():
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
-    ["django webmcp", f"webmcp_sdk check {PACKAGE}.apps_for_servers:wsgi", f"webmcp_sdk check {PACKAGE}.apps_for_servers:asgi"],
+    [
+        "django webmcp",
+        f"webmcp_sdk check {PACKAGE}.apps_for_servers:wsgi",
+        f"webmcp_sdk check {PACKAGE}.apps_for_servers:asgi",
+    ],
 )
 def test_commands_read_a_project_that_has_no_database_yet(command):
     variables = os.environ | {"DJANGO_SETTINGS_MODULE": f"{PACKAGE}.settings"}
-    done = subprocess.run([sys.executable, "-m", *command.split()], env=variables, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-m", *command.split()], env=variables, capture_output=True, text=True
+    )
     assert "ninja_list" in done.stdout, done.stderr
     assert "Traceback" not in done.stderr

@@ -118,7 +118,9 @@ def test_what_the_database_undoes_is_no_success(visit, monkeypatch, interface, h
 
 
 def test_the_admins_get_one_mail_for_a_crash_and_none_for_a_refusal(visit, configure):
-    configure(ADMINS=[("Ada", "ada@example.com")], EMAIL_BACKEND="django.core.mail.backends.locmem.EmailBackend")
+    configure(
+        ADMINS=[("Ada", "ada@example.com")], EMAIL_BACKEND="django.core.mail.backends.locmem.EmailBackend"
+    )
     mail.outbox = []
     client = visit()
     headers = call_headers(client, "give")
@@ -214,7 +216,10 @@ if django.VERSION >= (5, 1):
 
     def test_login_required_middleware(visit, configure):
         configure(MIDDLEWARE=[*MIDDLEWARE, "django.contrib.auth.middleware.LoginRequiredMiddleware"])
-        assert (verdict(visit().call("give", title="Kim")), books()) == (("unauthenticated", "failed"), ["Emma"])
+        assert (verdict(visit().call("give", title="Kim")), books()) == (
+            ("unauthenticated", "failed"),
+            ["Emma"],
+        )
         assert verdict(visit("bo").call("give", title="Kim")) == "ok"
 
 
@@ -265,4 +270,6 @@ def test_jinja2_templates_get_the_tag_as_a_function(configure):
     configure(TEMPLATES=[*settings.TEMPLATES, {"BACKEND": "django.template.backends.jinja2.Jinja2"}])
     Client().get("/")
     request = RequestFactory().get("/", SCRIPT_NAME="/town")
-    assert TAG.findall(engines["jinja2"].from_string("{{ webmcp_script() }}").render({}, request)) == ["/town"]
+    assert TAG.findall(engines["jinja2"].from_string("{{ webmcp_script() }}").render({}, request)) == [
+        "/town"
+    ]

@@ -87,7 +87,7 @@ def test_an_input_function_runs_only_where_its_tool_is_offered(visit, caplog):
         "/give/",
         name="password",
         when=lambda request: request.user.is_authenticated,
-        input=lambda request: PasswordChangeForm(request.user.username and request.user or 1 / 0),
+        input=lambda request: PasswordChangeForm((request.user.username and request.user) or 1 / 0),
     )
     assert "password" not in schemas(visit())
     assert schemas(visit("bo"))["password"]["properties"]["new_password1"]["format"] == "password"
@@ -104,7 +104,9 @@ def test_a_form_with_a_prefix_and_fields_of_several_controls(visit):
 
     webmcp.expose("POST", "/give/", name="lend", input=Loan(prefix="loan"))
     properties = schemas(visit())["lend"]["properties"]
-    assert {name.removeprefix("loan_"): each.get("format", each["type"]) for name, each in properties.items()} == {
+    assert {
+        name.removeprefix("loan_"): each.get("format", each["type"]) for name, each in properties.items()
+    } == {
         "due_0": "date",
         "due_1": "string",
         "born_year": "integer",
@@ -113,7 +115,10 @@ def test_a_form_with_a_prefix_and_fields_of_several_controls(visit):
         "tags": "array",
         "fee": "number",
     }
-    assert (properties["loan_tags"]["items"]["enum"], "default" in properties["loan_fee"]) == (["a", "b"], False)
+    assert (properties["loan_tags"]["items"]["enum"], "default" in properties["loan_fee"]) == (
+        ["a", "b"],
+        False,
+    )
 
 
 def test_a_form_that_comes_back_invalid_is_a_failure_field_by_field(visit, interface):
@@ -143,7 +148,10 @@ def test_generic_views_add_edit_list_and_remove(visit, interface):
     assert verdict(client.call("edit_book", pk=1, copies=5)) == "ok"
     assert books(copies=5, notes="Signed", is_rare=True) == ["Emma"]
     assert verdict(client.call("remove_book", book=1)) == "ok"
-    assert (verdict(client.call("remove_book", book=1)), books()) == (("not_found", "failed"), ["Middlemarch"])
+    assert (verdict(client.call("remove_book", book=1)), books()) == (
+        ("not_found", "failed"),
+        ["Middlemarch"],
+    )
 
 
 def test_async_views_and_methods_of_a_class(visit, interface):
@@ -154,14 +162,20 @@ def test_async_views_and_methods_of_a_class(visit, interface):
 
 
 @pytest.mark.parametrize("storage", ["fallback.FallbackStorage", "session.SessionStorage"])
-def test_a_call_is_judged_by_its_own_messages_and_the_person_sees_them_all(visit, configure, interface, storage):
+def test_a_call_is_judged_by_its_own_messages_and_the_person_sees_them_all(
+    visit, configure, interface, storage
+):
     configure(MESSAGE_STORAGE=f"django.contrib.messages.storage.{storage}")
     Book.objects.create(pk=2, title="Ulysses", shelf_id=1, copies=0)
     client = visit("bo", interface)
     refused = client.call("borrow", pk=2)
     assert (verdict(refused), refused["error"]) == (("rejected", "failed"), "Ulysses is out.")
     lent = client.call("borrow", pk=1)
-    assert (lent["messages"], "Ulysses" in lent["text"], books(copies=1)) == (["Emma is yours."], False, ["Emma"])
+    assert (lent["messages"], "Ulysses" in lent["text"], books(copies=1)) == (
+        ["Emma is yours."],
+        False,
+        ["Emma"],
+    )
     assert verdict(client.call("borrow", pk=2)) == ("rejected", "failed")
     page = client.http.get("/").text
     assert (page.count("Ulysses is out."), page.count("Emma is yours.")) == (2, 1)
@@ -184,7 +198,9 @@ def test_the_admins_views_are_for_those_with_the_permission(visit, interface):
     assert (change["required"], "notes" in change["properties"]) == (["object_id"], False)
     assert "was added successfully" in client.call("add_shelf", name="Attic")["messages"][0]
     assert Shelf.objects.filter(name="Attic").count() == 1
-    assert verdict(client.call("admin_change", object_id=1, lent_at_0="2030-01-02", lent_at_1="09:30")) == "ok"
+    assert (
+        verdict(client.call("admin_change", object_id=1, lent_at_0="2030-01-02", lent_at_1="09:30")) == "ok"
+    )
     assert books(lent_at__year=2030, copies=2, is_rare=True) == ["Emma"]
     wrong = client.call("admin_change", object_id=1, copies=10)
     assert (verdict(wrong), wrong["error"][:7]) == (INVALID, "copies:")
@@ -197,7 +213,9 @@ def test_rest_frameworks_arguments(visit):
     assert found["list_book"]["properties"]["ordering"]["enum"] == ["title", "-title"]
     created = found["create_book"]
     assert (created["required"], "id" in created["properties"]) == (["title", "shelf"], False)
-    assert created["properties"]["lent_at"] == {"anyOf": [{"type": "string", "format": "date-time"}, {"type": "null"}]}
+    assert created["properties"]["lent_at"] == {
+        "anyOf": [{"type": "string", "format": "date-time"}, {"type": "null"}]
+    }
     assert found["rest_create"] == created
     assert found["partial_update_book"]["required"] == ["pk"]
     assert found["restock_book"]["properties"] == {"pk": {"type": "integer"}}
@@ -224,7 +242,10 @@ def test_ninja(visit, interface):
     assert list(found["ninja_list"]["properties"]) == ["shelf", "rare", "limit", "offset"]
     assert found["ninja_add"]["required"] == ["shelf", "title"]
     assert "id" in client.call("ninja_add", shelf=1, title="Beloved")
-    assert client.call("ninja_list", shelf=1, rare=False) == {"items": [{"title": "Beloved", "copies": 1}], "count": 1}
+    assert client.call("ninja_list", shelf=1, rare=False) == {
+        "items": [{"title": "Beloved", "copies": 1}],
+        "count": 1,
+    }
     assert client.call("ninja_echo", title="Kim", copies=2) == {"title": "Kim", "copies": 2}
     wrong = client.call("ninja_add", shelf=1, title="x" * 11)
     assert (wrong["code"], wrong["error"][:6]) == ("invalid_arguments", "title:")

@@ -5,7 +5,6 @@ import re
 
 import django
 from django.conf import settings
-from django.core.asgi import get_asgi_application
 from django.core.wsgi import get_wsgi_application
 from django.http import HttpResponse, StreamingHttpResponse
 from django.urls import path
@@ -22,14 +21,19 @@ def endpoint(method, view, is_asgi):
     @csrf_exempt  # the shop's visitors bring no token; tests/adapters/django has those that do
     @require_http_methods([method])
     def handle(request, **values):
-        values |= json.loads(request.body) if request.content_type == "application/json" else request.POST.dict()
+        values |= (
+            json.loads(request.body) if request.content_type == "application/json" else request.POST.dict()
+        )
         visit = shop.Visit(values | request.GET.dict(), request.COOKIES, request.headers)
         status, headers, content = view(visit).parts()
+        cookie = headers.pop("Set-Cookie", "")
         if isinstance(content, bytes):
             response = HttpResponse(content, status=status, headers=headers)
         else:
-            response = StreamingHttpResponse(_async(content) if is_asgi else content, status=status, headers=headers)
-        response.cookies.load(response.headers.pop("Set-Cookie", None) or headers.get("Set-Cookie", ""))
+            response = StreamingHttpResponse(
+                _async(content) if is_asgi else content, status=status, headers=headers
+            )
+        response.cookies.load(cookie)
         return response
 
     return handle

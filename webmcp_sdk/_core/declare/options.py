@@ -11,7 +11,7 @@ from webmcp_sdk._core.errors import ToolDefinitionError
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
-_MARK = "__webmcp_tool__"
+MARK = "__webmcp_tool__"
 
 # Lets start-up notice a decorated function that is on no route.
 decorated: WeakSet[Callable[..., Any]] = WeakSet()
@@ -94,8 +94,8 @@ def webmcp_tool(
         if not callable(function):
             raise ToolDefinitionError(f"@webmcp_tool takes keywords only: write name={function!r}.")
         # The route may hold any layer of a decorated function, depending on the decorators' order.
-        for layer in _layers(function):
-            setattr(getattr(layer, "__func__", layer), _MARK, options)
+        for layer in layers(function):
+            setattr(getattr(layer, "__func__", layer), MARK, options)
         decorated.add(function)
         return function
 
@@ -103,8 +103,8 @@ def webmcp_tool(
 
 
 def options_of(endpoint: object) -> ToolOptions | None:
-    for layer in _layers(endpoint):
-        options: ToolOptions | None = getattr(layer, _MARK, None)
+    for layer in layers(endpoint):
+        options: ToolOptions | None = getattr(layer, MARK, None)
         if options is not None:
             return options
     return None
@@ -112,7 +112,7 @@ def options_of(endpoint: object) -> ToolOptions | None:
 
 def innermost(endpoint: object) -> Any:
     """The function that the owner wrote, under any decorators and partials."""
-    return list(_layers(endpoint))[-1]
+    return list(layers(endpoint))[-1]
 
 
 def check_option_names(options: Mapping[str, object], kind: type) -> None:
@@ -139,7 +139,7 @@ def mapped(option: str, value: object, example: str) -> Mapping[str, Any]:
     return value or {}
 
 
-def _layers(function: object) -> Iterator[Any]:
+def layers(function: object) -> Iterator[Any]:
     while function is not None:
         yield function
         is_partial = isinstance(function, functools.partial)

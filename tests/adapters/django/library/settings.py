@@ -18,7 +18,9 @@ DATABASES = {
         "OPTIONS": {"timeout": 20},
     }
 }
-INSTALLED_APPS = [f"django.contrib.{name}" for name in ("admin", "auth", "contenttypes", "sessions", "messages")]
+INSTALLED_APPS = [
+    f"django.contrib.{name}" for name in ("admin", "auth", "contenttypes", "sessions", "messages")
+]
 INSTALLED_APPS += ["rest_framework", PACKAGE]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
