@@ -50,7 +50,7 @@ class Witness:
         if not tool.read_only and any(each["ATOMIC_REQUESTS"] for each in connections.settings.values()):
             self._transactions = yield Run(_Transaction.of_request, ())
 
-    def testify(self, response: HttpResponseBase) -> Flow[None]:
+    def testify(self, response: HttpResponseBase) -> None:
         _validated.set(None)
         evidence = self._call.evidence
         if self._messages is not None:
@@ -97,7 +97,7 @@ def _errors_of(form: Any) -> Iterator[tuple[str, list[str]]]:
             yield "", list(form._non_form_errors)
     elif not getattr(form, "cleaned_data", {}).get("DELETE"):
         for name, texts in form._errors.items():
-            yield (wire_names(form, name)[0] if name in form.fields else ""), list(texts)
+            yield (", ".join(wire_names(form, name)) if name in form.fields else ""), list(texts)
 
 
 def _note_readers() -> None:

@@ -60,7 +60,7 @@ def describe_form(form: forms.BaseForm, *, lists_rows: bool) -> Described:
         note = _note(name, label, plain_text(field.help_text))
         parts = wire_names(form, name)
         for wire_name, part in zip(parts, _parts(field, widget, len(parts)), strict=True):
-            schema = _schema(part, may_list)
+            schema = _schema(part, may_list, _models_validators(form, name))
             if isinstance(widget, forms.PasswordInput):
                 schema["format"] = "password"
             # An optional field that is left out is empty, whatever the page starts with.
@@ -111,14 +111,20 @@ def _parts(field: forms.Field, widget: Any, count: int) -> list[Any]:
     return [field] if count == 1 else inner if len(inner) == count else [forms.CharField()] * count
 
 
-def _schema(field: Any, may_list: bool) -> Schema:
+def _models_validators(form: forms.BaseForm, name: str) -> list[Any]:
+    """A model form checks these too, though its fields do not have them."""
+    columns = form.instance._meta.fields if isinstance(form, forms.BaseModelForm) else ()
+    return [validator for column in columns if column.name == name for validator in column.validators]
+
+
+def _schema(field: Any, may_list: bool, more_validators: list[Any]) -> Schema:
     if isinstance(field, forms.ChoiceField):
         one = _row(field) if isinstance(field, forms.ModelChoiceField) else _choice(field, may_list)
         if not isinstance(field, forms.MultipleChoiceField | forms.ModelMultipleChoiceField):
             return one
         return {"type": "array", "description": one.pop("description", ""), "items": one}
     schema = dict(next((schema for kind, schema in _KINDS if isinstance(field, kind)), {"type": "string"}))
-    for validator in field.validators:
+    for validator in (*more_validators, *field.validators):
         keyword, limit = _LIMITS.get(type(validator)), getattr(validator, "limit_value", None)
         if keyword and is_worth_stating(limit):
             schema[keyword] = float(limit) if isinstance(limit, Decimal) else limit

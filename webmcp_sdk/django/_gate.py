@@ -89,7 +89,7 @@ class GateMiddleware:
             return (yield Run(own_view, (request,)))
         response = yield Run(self._view, (request,))
         if witness := request.META.pop(_WITNESS_KEY, None):
-            yield from witness.testify(response)
+            witness.testify(response)
         return response
 
 

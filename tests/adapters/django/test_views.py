@@ -123,7 +123,7 @@ def test_a_form_with_a_prefix_and_fields_of_several_controls(visit):
 
 def test_a_form_that_comes_back_invalid_is_a_failure_field_by_field(visit, interface):
     client = visit(None, interface)
-    rendered = client.call("give", title="x", giver="nobody")
+    rendered = client.call("give", title=" x", giver="nobody")
     assert verdict(rendered) == INVALID
     assert rendered["error"].startswith("title: Ensure this value has at least 2 characters")
     assert "giver: Enter a valid email address" in rendered["error"]
@@ -135,7 +135,7 @@ def test_a_form_that_comes_back_invalid_is_a_failure_field_by_field(visit, inter
         True,
     )
     assert client.call("move", to="7")["error"].startswith("to: Select a valid choice")
-    assert verdict(client.call("search", q="x" * 11)) == INVALID
+    assert verdict(client.call("search", q="a\0")) == INVALID
     assert books() == ["Emma"]
     assert [span.attributes["webmcp.outcome"] for span in client.spans] == ["failed"] * 5
 
@@ -202,8 +202,8 @@ def test_the_admins_views_are_for_those_with_the_permission(visit, interface):
         verdict(client.call("admin_change", object_id=1, lent_at_0="2030-01-02", lent_at_1="09:30")) == "ok"
     )
     assert books(lent_at__year=2030, copies=2, is_rare=True) == ["Emma"]
-    wrong = client.call("admin_change", object_id=1, copies=10)
-    assert (verdict(wrong), wrong["error"][:7]) == (INVALID, "copies:")
+    wrong = client.call("admin_change", object_id=1, lent_at_1="noon")
+    assert (verdict(wrong), wrong["error"]) == (INVALID, "lent_at_0, lent_at_1: Enter a valid time.")
     assert client.call("admin_change", object_id=7, copies=1)["outcome"] == "not_dispatched"
 
 
@@ -232,7 +232,7 @@ def test_rest_frameworks_calls(visit, interface):
     assert client.call("list_book", search="mma")["count"] == 1
     assert client.call("partial_update_book", pk=1, binding="h")["copies"] == 2
     assert (client.call("restock_book", pk=1), books(copies=9, binding="h")) == ({"copies": 9}, ["Emma"])
-    for wrong in (client.call("review_book", pk=1, stars=6), client.call("rate_library", stars=6)):
+    for wrong in (client.call("review_book", pk=1, stars=1), client.call("rate_library", stars=1)):
         assert (verdict(wrong), wrong["error"][:6]) == (INVALID, "stars:")
 
 
@@ -247,6 +247,6 @@ def test_ninja(visit, interface):
         "count": 1,
     }
     assert client.call("ninja_echo", title="Kim", copies=2) == {"title": "Kim", "copies": 2}
-    wrong = client.call("ninja_add", shelf=1, title="x" * 11)
-    assert (wrong["code"], wrong["error"][:6]) == ("invalid_arguments", "title:")
+    wrong = client.call("ninja_add", shelf=1, title="Kim", copies=-1)
+    assert (wrong["code"], wrong["error"][:7]) == ("invalid_arguments", "copies:")
     assert visit(None, interface).call("ninja_add", shelf=1, title="Kim")["code"] == "unauthenticated"

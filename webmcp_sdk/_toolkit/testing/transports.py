@@ -2,6 +2,7 @@
 
 import secrets
 import ssl
+from functools import partial
 from inspect import iscoroutinefunction
 from ipaddress import IPv4Address
 from typing import Any
@@ -53,8 +54,27 @@ def _for_asgi(app: Any, visitor: str) -> Any:
         await app(scope, receive, send)
 
     client = TestClient(visited, _APP_URL, raise_server_exceptions=False)
-    client.app = app  # for the lifespan, and for tests that reach the app through it
+    # For the lifespan, and for tests that reach the app through it.
+    client.app = app if hasattr(app, "router") else partial(_lifespan_if_any, app)
     return client
+
+
+async def _lifespan_if_any(app: Any, scope: Any, receive: Any, send: Any) -> None:
+    """As for a server, an app that raises before it listens has no lifespan. Django's is one."""
+    has_listened = False
+
+    async def listen() -> Any:
+        nonlocal has_listened
+        has_listened = True
+        return await receive()
+
+    try:
+        await app(scope, listen, send)
+    except Exception:
+        if has_listened:
+            raise
+        for _ in ("startup", "shutdown"):
+            await send({"type": (await receive())["type"] + ".complete"})
 
 
 def _for_wsgi(app: Any, visitor: str) -> Any:

@@ -2,6 +2,7 @@ from django_filters.rest_framework import DjangoFilterBackend
 from ninja import Field, Form, NinjaAPI, Query, Schema
 from ninja.pagination import paginate
 from ninja.security import django_auth
+from pydantic import field_validator
 from rest_framework import filters, generics, pagination, permissions, routers, serializers, viewsets
 from rest_framework.decorators import action, api_view
 from rest_framework.renderers import BrowsableAPIRenderer, JSONRenderer
@@ -19,6 +20,11 @@ class BookSerializer(serializers.ModelSerializer):
 
 class ReviewSerializer(serializers.Serializer):
     stars = serializers.IntegerField(min_value=1, max_value=5)
+
+    def validate_stars(self, stars):
+        if stars == 1:
+            raise serializers.ValidationError("It cannot be that bad.")
+        return stars
 
 
 class Pages(pagination.PageNumberPagination):
@@ -68,6 +74,12 @@ ninja = NinjaAPI(urls_namespace="ninja")
 class NewBook(Schema):
     title: str = Field(max_length=10)
     copies: int = 1
+
+    @field_validator("copies")
+    @classmethod
+    def some(cls, copies):
+        assert copies >= 0
+        return copies
 
 
 class Wanted(Schema):
