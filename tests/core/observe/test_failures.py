@@ -47,8 +47,8 @@ def test_an_exception_is_named_but_not_quoted():
 def test_the_span_says_who_refused():
     by_endpoint = attributes_of(site(HTTPException(409, "Sold out.")), "hat")
     assert [by_endpoint.get(key) for key in WHY] == [409, "endpoint", "HTTPException", "Sold out."]
-    by_policy = attributes_of(site(policy=lambda call: "Not on Sundays."), "hat")
-    assert [by_policy.get(key) for key in WHY] == [403, "policy", None, "Not on Sundays."]
+    by_policy = attributes_of(site(policy=lambda call: "Not today."), "hat")
+    assert [by_policy.get(key) for key in WHY] == [403, "policy", None, "Not today."]
     with ToolClient(site()) as client:
         client.call("get_item", itme="hat")
         assert client.spans[0].attributes["webmcp.refused_by"] == "script"
