@@ -7,14 +7,15 @@ import pytest
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import HTMLResponse
 from fastapi.testclient import TestClient
+from flask import Flask
 from pydantic import BaseModel, Field
 
 from tests.browser import Browser
-from tests.contract.hosts import wsgi
 from tests.core.sdk.apps import PAGE, Site, failed
 from tests.servers import serving, wait_until
 from webmcp_sdk import Csrf, webmcp_tool
 from webmcp_sdk.fastapi import WebMCP
+from webmcp_sdk.flask import WebMCP as FlaskWebMCP
 from webmcp_sdk.testing import ToolClient
 
 HOSTILE = "Ends </script><script>alert(1)</script> \"quoted\" 'too' \u2028 `${x}` <!--"
@@ -295,8 +296,10 @@ def test_tool_client_sends_secure_cookies_to_a_local_site():
                 assert (client.call("visit"), client.call("visit")) == ({}, {"seen": "yes"})
 
 
-def test_tool_client_drives_a_wsgi_app(monkeypatch, tmp_path):
-    monkeypatch.setenv("SHOP_DIRECTORY", str(tmp_path))
-    with ToolClient(wsgi.build()) as client:
-        assert client.call("search", q="café") == {"found": "café", "by": "search"}
-        assert [span.attributes["gen_ai.tool.name"] for span in client.spans] == ["search"]
+def test_tool_client_drives_a_wsgi_app():
+    app = Flask(__name__)
+    FlaskWebMCP(app)
+    app.post("/tags/<name>")(webmcp_tool(name="tag")(lambda name: {"name": name}))
+    with ToolClient(app) as client:
+        assert client.call("tag", name="café") == {"name": "café"}
+        assert [span.attributes["gen_ai.tool.name"] for span in client.spans] == ["tag"]
