@@ -35,7 +35,7 @@ tasks:
     script:
       - *sign_in
       - call: add_bill
-        with: {date: "{{ day }}", what: "{{ what }}", amount: "{{ amount }}", payer: 2, payed_for: [1, 2, 3]}
+        with: {date: "{{ day }}", what: "{{ what }}", amount: "{{ amount | string }}", payer: "2", payed_for: ["1", "2", "3"]}
       - answer: Added.
     walk:
       - *open_project
@@ -57,7 +57,7 @@ tasks:
       - call: list_bills
       - set: {bill: "{{ result.bills | selectattr('what', 'eq', what) | first }}"}
       - call: edit_bill
-        with: {bill_id: "{{ bill.edit | numbers | last }}", amount: "{{ amount }}"}
+        with: {bill_id: "{{ bill.edit | numbers | last }}", amount: "{{ amount | string }}"}
       - answer: Corrected.
     walk:
       - *open_project

@@ -15,7 +15,7 @@ from webmcp_sdk._core.publish.listing import Listing
 from webmcp_sdk._core.publish.pages import CONDITIONS, Course, Page
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._core.site import BODY_BYTES, OWN_HEADERS, Site
-from webmcp_sdk._drivers.base import GATE_KEY, ROOT_KEY, BaseWebMCP
+from webmcp_sdk._drivers.base import GATE_KEY, BaseWebMCP
 
 Environ = dict[str, Any]
 TextHeaders = list[tuple[str, str]]
@@ -38,7 +38,8 @@ class WSGIMiddleware:
     def __call__(self, environ: Environ, start_response: StartResponse) -> Iterable[bytes]:
         site = self._webmcp._serving()
         root, path = environ.get("SCRIPT_NAME", ""), environ.get("PATH_INFO", "")
-        environ[ROOT_KEY] = _decoded(root)
+        if path[:1] != "/":  # middleware that takes "/" for the prefix has cut it off
+            path = "/" + path
         if SDK_PREFIX not in path and environ.keys().isdisjoint(WATCHED_KEYS):
             return _PageRelay(lambda: site.page(request_of(environ, root, path)), start_response).run(
                 self.app, environ

@@ -55,7 +55,7 @@ class WebMCP(BaseWebMCP[Any]):
         install_gate(app, self._performer)
         # So that no wider route, with its blueprint's own hooks, takes these on their way to the gate.
         for path in (SCRIPT_PATH, CATALOG_PATH):
-            app.add_url_rule(path, "webmcp_catalog")
+            app.add_url_rule(path, f"webmcp_{path.rpartition('.')[2]}", lambda: abort(404))
         app.add_url_rule(_TOKEN_PATH, "webmcp_csrf", self._token_page)
         self._add_template_function(app.jinja_env)
         app.cli.command("webmcp")(self._list_tools)
