@@ -147,6 +147,12 @@ class Call:
         self.evidence.reached = not self._refusal
         return self.evidence.reached
 
+    def was_not_delivered(self) -> None:
+        """The endpoint is on another server, and nothing was sent to it. So a repeat may run."""
+        if not self.claim.hop:  # after a redirect, the call itself has run
+            message = "The site cannot be reached right now. Try again later."
+            self._refusal, self.evidence.reached = refusal(502, "unavailable", message, by="sdk"), False
+
     def finish(self, response: Response | None) -> Flow[Reply]:
         """`response` is None if the app broke. A write's comes only once no commit can fail any more."""
         tool, evidence = self.tool, self.evidence

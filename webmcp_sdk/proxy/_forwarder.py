@@ -1,0 +1,78 @@
+"""The ASGI app inside the SDK's middleware. It stands for the site: it admits calls, and forwards."""
+
+from collections.abc import Callable, Iterable
+
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+from webmcp_sdk._core.call.call import Call
+from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.http import text_reply
+from webmcp_sdk._core.publish.listing import Listing
+from webmcp_sdk._drivers.asgi.messages import Receive, Scope, Send, send_reply
+from webmcp_sdk._drivers.base import GATE_KEY
+from webmcp_sdk._drivers.flows import Performer
+from webmcp_sdk.proxy._gate import ProxyGate
+from webmcp_sdk.proxy._headers import TrustedProxies, Visitor
+from webmcp_sdk.proxy._relay import Relay
+from webmcp_sdk.proxy._upstream import Unreachable, Upstream, UpstreamFailed
+from webmcp_sdk.proxy._websocket import relay_websocket
+
+_READS = frozenset({"GET", "HEAD", "OPTIONS"})
+_TRACE_CONTEXT = TraceContextTextMapPropagator()
+
+
+class Forwarder:
+    def __init__(
+        self,
+        upstream: Upstream,
+        trusted: TrustedProxies,
+        performer: Performer,
+        tools: Callable[[], Iterable[Tool]],
+    ) -> None:
+        self._upstream, self._trusted, self._performer, self._tools = upstream, trusted, performer, tools
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._lifespan(receive, send)
+        visitor, asking = Visitor(scope, self._trusted), scope.get(GATE_KEY)
+        if not scope["raw_path"].startswith(b"/"):
+            if scope["type"] == "http":
+                await send_reply(send, text_reply(400, "Ask for a path of this site."))
+        elif scope["type"] == "websocket":
+            await relay_websocket(self._upstream, visitor, scope, receive, send)
+        elif isinstance(asking, Listing):
+            await self._performer.awaiting(asking.ask(ProxyGate(self._upstream, visitor, asking.request, ())))
+        elif asking:
+            await self._call(asking, visitor, scope, receive, send)
+        else:
+            relay = Relay(self._upstream, visitor, scope, receive)
+            try:
+                await relay.run(send, is_read=scope["method"] in _READS)
+            except UpstreamFailed:
+                if not relay.has_answered:  # else the server cuts the connection, as the upstream did
+                    await send_reply(send, text_reply(502, "The site is not answering. Try again soon."))
+        return None
+
+    async def _call(self, call: Call, visitor: Visitor, scope: Scope, receive: Receive, send: Send) -> None:
+        gate = ProxyGate(self._upstream, visitor, call.request, self._tools())
+        if not await self._performer.awaiting(call.admit(gate)):
+            if gate.site_is_down:
+                call.was_not_delivered()
+            return
+        trace: dict[str, str] = {}
+        _TRACE_CONTEXT.inject(trace)  # so that the site's own spans nest under the call's
+        if parent := trace.get("traceparent"):
+            others = (pair for pair in visitor.headers if pair[0] != b"traceparent")
+            visitor.headers = [*others, (b"traceparent", parent.encode())]
+        is_read = scope["method"] in _READS and (call.tool.read_only or call.claim.hop > 0)
+        try:
+            await Relay(self._upstream, visitor, scope, receive).run(send, is_read=is_read)
+        except Unreachable:
+            call.was_not_delivered()
+
+    async def _lifespan(self, receive: Receive, send: Send) -> None:
+        await receive()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        await self._upstream.close()
+        await send({"type": "lifespan.shutdown.complete"})

@@ -1,0 +1,72 @@
+"""The core's `Gate`, for a site whose routes and sessions can be seen only from outside."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from webmcp_sdk._core.call.admission import is_on_route
+from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.http import Request
+from webmcp_sdk._core.results.content import Content
+from webmcp_sdk.proxy._headers import Visitor
+from webmcp_sdk.proxy._upstream import Upstream, UpstreamFailed
+
+# Servers resolve these, some also with a backslash or before a semicolon.
+_DOT_SEGMENT = re.compile(r"[/\\]\.\.?($|[/\\;])")
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """A tool's `when`."""
+
+    address: str
+    selector: str | None
+    wanted: bool
+
+    async def __call__(self, gate: "ProxyGate") -> bool:
+        page = await gate.probe(self.address)
+        if page is None:
+            return False  # under `not` too: a site that is down says nothing about its visitor
+        shown = page.response.status < 300 and (self.selector is None or page.shows(self.selector))
+        return shown == self.wanted
+
+
+class ProxyGate:
+    def __init__(self, upstream: Upstream, visitor: Visitor, asked: Request, tools: Iterable[Tool]) -> None:
+        self._upstream, self._visitor, self._asked, self._tools = upstream, visitor, asked, tools
+        self._probed: dict[str, Content | None] = {}
+        self.address = visitor.address
+        self.site_is_down = False
+
+    @property
+    def request(self) -> "ProxyGate":
+        return self
+
+    def reaches(self, tool: Tool) -> bool:
+        """As far as the file tells: `/items/export` is another tool's if that one spells it out."""
+        if _DOT_SEGMENT.search(self._asked.path) or not is_on_route(tool, self._asked):
+            return False
+        return not any(
+            other.endpoint
+            and other.endpoint.method == self._asked.method
+            and other.path_pattern.groups < tool.path_pattern.groups
+            and tool.path_pattern.fullmatch(other.endpoint.path)
+            and "{" not in other.endpoint.path
+            and is_on_route(other, self._asked)
+            for other in self._tools
+        )
+
+    def condition(self, tool: Tool) -> Callable[[Any], Any]:
+        assert isinstance(tool.when, Condition)
+        return tool.when.__call__
+
+    async def probe(self, address: str) -> Content | None:
+        if address not in self._probed and not self.site_is_down:
+            try:
+                response = await self._upstream.read(address, self._visitor.probe_headers())
+            except UpstreamFailed:
+                self.site_is_down = True
+            else:
+                self._probed[address] = Content(response) if response.status < 500 else None
+        return self._probed.get(address)

@@ -1,0 +1,87 @@
+"""Which headers cross the proxy, and whom a request is from."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from ipaddress import ip_address, ip_network
+
+from webmcp_sdk._core.codings import coding_for
+from webmcp_sdk._core.http import Headers, header
+from webmcp_sdk._drivers.asgi.messages import Scope
+
+_HOP_BY_HOP = frozenset(
+    b"connection keep-alive proxy-connection proxy-authenticate proxy-authorization te trailer "
+    b"transfer-encoding upgrade expect".split()
+)
+# CGI and its heirs take an underscore for a hyphen.
+_FORWARDING = re.compile(rb"forwarded$|x[-_]forwarded[-_]|x[-_]real[-_]ip$")
+_NOT_FOR_A_PROBE = (
+    *(b"webmcp-", b"content-", b"if-", b"sec-fetch-", b"hx-", b"x-requested-with"),
+    *(b"range", b"origin", b"accept-encoding"),
+)
+
+
+def end_to_end(headers: Headers) -> Headers:
+    named = b",".join(value for name, value in headers if name == b"connection").lower()
+    dropped = _HOP_BY_HOP.union(name.strip() for name in named.split(b","))
+    return [pair for pair in headers if pair[0] not in dropped]
+
+
+class TrustedProxies:
+    def __init__(self, networks: Iterable[str]) -> None:
+        try:
+            self._networks = [ip_network(network, strict=False) for network in networks]
+        except ValueError as error:
+            raise ValueError(
+                f"trusted_proxies takes the likes of 127.0.0.1 and 10.0.0.0/8: {error}."
+            ) from None
+        self.has = lru_cache(maxsize=1024)(self._has)
+
+    def _has(self, address: str) -> bool:
+        try:
+            parsed = ip_address(address)
+        except ValueError:
+            return False
+        parsed = getattr(parsed, "ipv4_mapped", None) or parsed
+        return any(parsed in network for network in self._networks)
+
+
+class Visitor:
+    """A request's sender, and the headers that the upstream gets for it."""
+
+    def __init__(self, scope: Scope, trusted: TrustedProxies) -> None:
+        peer = scope["client"][0] if scope.get("client") else "unknown"
+        headers = end_to_end(scope["headers"])
+        if not trusted.has(peer):
+            headers = [pair for pair in headers if not _FORWARDING.match(pair[0])]
+        earlier = b",".join(value for name, value in headers if name == b"x-forwarded-for").decode("latin-1")
+        chain = [*earlier.replace(",", " ").split(), peer]
+        self.address: str = next((hop for hop in reversed(chain) if not trusted.has(hop)), chain[0])
+        host = header(headers, b"x-forwarded-host") or header(headers, b"host")
+        scheme = header(headers, b"x-forwarded-proto") or b"http"
+        self.origin = b"%s://%s" % (scheme.split(b",")[0], host.split(b",")[0])
+        own = {
+            b"x-forwarded-for": ", ".join(chain).encode("latin-1"),
+            b"x-forwarded-host": host,
+            b"x-forwarded-proto": scheme,
+            b"x-real-ip": self.address.encode("latin-1"),
+        }
+        if b"text/html" in header(headers, b"accept") and (offer := header(headers, b"accept-encoding")):
+            own[b"accept-encoding"] = _that_can_be_tagged(offer)
+        self.headers = [*(pair for pair in headers if pair[0] not in own), *own.items()]
+
+    def probe_headers(self) -> Headers:
+        """Sites tie a session to more than its cookie, such as the browser's name and language."""
+        kept = (pair for pair in self.headers if not pair[0].startswith(_NOT_FOR_A_PROBE))
+        return [*(pair for pair in kept if pair[0] != b"accept"), (b"accept", b"text/html, */*;q=0.8")]
+
+
+@lru_cache(maxsize=32)
+def _that_can_be_tagged(offer: bytes) -> bytes:
+    readable = [coding.strip() for coding in offer.split(b",") if coding_for(coding.partition(b";")[0])]
+    return b", ".join(readable) or b"identity"
+
+
+def as_text(headers: Sequence[tuple[bytes, bytes]]) -> list[tuple[str, str]]:
+    """For the HTTP client, which writes UTF-8."""
+    return [(name.decode("latin-1"), value.decode("utf-8", "replace")) for name, value in headers]

@@ -1,0 +1,84 @@
+"""Keeps the workers on the last good version of the tool file.
+
+The main process checks each change and copies it to a snapshot. Workers read only that, so one that starts
+while the file is broken has the same tools as the others.
+"""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from webmcp_sdk._core.errors import CannotRun
+from webmcp_sdk._core.faults import log_own_fault, logger
+from webmcp_sdk.proxy._webmcp import NEEDS_RESTART, WebMCP
+
+SNAPSHOT_VARIABLE = "WEBMCP_PROXY_SNAPSHOT"
+
+_POLL_SECONDS = 0.25
+
+
+def share(file: Path, data: dict[str, Any], snapshot: Path, overrides: dict[str, Any]) -> None:
+    """In the main process, before the workers start."""
+    from webmcp_sdk.proxy._toolfile import load  # workers have no need of YAML
+
+    def publish(data: dict[str, Any]) -> None:
+        draft = snapshot.with_suffix(".new")
+        draft.write_text(json.dumps(data))
+        draft.replace(snapshot)
+
+    def reload() -> None:
+        try:
+            loaded = load(file)
+        except CannotRun as mistake:
+            return logger.error("%s\nThe old tools stay.", mistake)
+        new = loaded.data | overrides
+        for warning in loaded.warnings:
+            logger.warning("%s", warning)
+        for name in NEEDS_RESTART:
+            if new.pop(name, None) != data.get(name):
+                logger.warning("The new %s takes effect after a restart.", name)
+        publish(new | {name: data[name] for name in NEEDS_RESTART if name in data})
+        return logger.info(
+            "Reloaded %s: %s.", file, ", ".join(tool.name for tool in loaded.tools) or "no tools"
+        )
+
+    publish(data)
+    os.environ[SNAPSHOT_VARIABLE] = str(snapshot)
+    _watch(file, _content(file), reload)
+
+
+def worker() -> WebMCP:
+    """The server's app factory."""
+    snapshot = Path(os.environ[SNAPSHOT_VARIABLE])
+    first = snapshot.read_bytes()
+    webmcp = WebMCP(json.loads(first))
+    _watch(snapshot, first, lambda: snapshot.exists() and webmcp.reload(json.loads(snapshot.read_bytes())))
+    return webmcp
+
+
+def _watch(path: Path, known: bytes | None, on_change: Callable[[], object]) -> None:
+    def poll() -> None:
+        taken = previous = known
+        while True:
+            time.sleep(_POLL_SECONDS)
+            content = _content(path)
+            if content == previous != taken:  # the same twice, so it is not half written
+                taken = content
+                try:
+                    on_change()
+                except Exception:
+                    log_own_fault("The tool file could not be reloaded. The old tools stay.")
+            previous = content
+
+    threading.Thread(target=poll, daemon=True).start()
+
+
+def _content(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return None
