@@ -297,4 +297,5 @@ assert not {{"fastapi", "starlette"}} & set(sys.modules)
 import webmcp_sdk.fastapi
 print([name for name in sys.modules if name.startswith({heavy})])
 """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+    alone = os.environ | {"PYDANTIC_DISABLE_PLUGINS": "__all__"}  # Logfire's would import Logfire
+    assert subprocess.check_output([sys.executable, "-c", program], text=True, env=alone).strip() == "[]"
