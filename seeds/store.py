@@ -28,6 +28,10 @@ class Shipping(Record):
     time: str
     price: Price
 
+    @property
+    def cents(self) -> int:
+        return round(self.price * 100)
+
 
 class Returns(Record):
     reason_needed: bool

@@ -18,3 +18,5 @@ CREATE TABLE lines (
     quantity INTEGER NOT NULL CHECK (quantity > 0), cents INTEGER NOT NULL
 );
 CREATE INDEX lines_by_owner ON lines (visitor, order_number);
+-- The cart and shipping whose total a visitor was last told, where no form carries them back.
+CREATE TABLE reviews (visitor TEXT PRIMARY KEY, shipping TEXT NOT NULL, fingerprint TEXT NOT NULL);

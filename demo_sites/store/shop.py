@@ -10,7 +10,7 @@ from fastapi import Depends
 from pydantic import BaseModel, Field
 
 from webmcp_sdk.demo_sites.kit import CurrentVisit, Database, Email, Refused, Row, Text, pick, search, slug
-from webmcp_sdk.seeds.store import Data
+from webmcp_sdk.seeds.store import Data, Shipping
 
 MAX_QUANTITY = 99
 
@@ -141,17 +141,29 @@ class Shop:
                 _check_quantity(quantity)
                 self.db.run("UPDATE lines SET quantity = ? WHERE id = ?", quantity, line_id)
 
-    def check_out(self, buyer: Buyer, shown: str | None = None) -> Row:
+    def review(self, shipping: str) -> tuple[Lines, Shipping]:
+        """What checking out would buy. It is remembered, for `reviewed`."""
+        cart, way = self.cart(), self._shipping(shipping)
+        self.db.run("REPLACE INTO reviews VALUES (?, ?, ?)", self.visit.key, way.name, cart.fingerprint)
+        return cart, way
+
+    def reviewed(self, shipping: str) -> str:
+        """The fingerprint of the cart that was last reviewed, which must have been with this shipping."""
+        last = self.db.one("SELECT * FROM reviews WHERE visitor = ?", self.visit.key)
+        if last is None or last["shipping"] != self._shipping(shipping).name:
+            raise Refused("Nothing was charged. Review the order's total with this shipping first.", 409)
+        return str(last["fingerprint"])
+
+    def check_out(self, buyer: Buyer, shown: str) -> Row:
         """Turn the cart into an order, paid by the test provider, if it is the cart that was `shown`."""
         countries = self.data.countries
         known_as = {slug(alias): name for name, aliases in countries.items() for alias in aliases}
         country = known_as.get(slug(buyer.country)) or pick(buyer.country, countries, "delivery country")
-        shipping = pick(buyer.shipping, self.data.shipping, "shipping option", attrgetter("name"))
-        postage = round(shipping.price * 100)
+        shipping = self._shipping(buyer.shipping)
         with self.db.transaction():
             if not (cart := self.cart()):
                 raise Refused("Your cart is empty. Add something before you check out.", 409)
-            if shown is not None and shown != cart.fingerprint:
+            if shown != cart.fingerprint:
                 raise Refused("Your cart has changed, and nothing was charged. Check the new total.", 409)
             number = self.db.insert(
                 "orders",
@@ -159,9 +171,9 @@ class Shop:
                 number=self.db.value("SELECT max(number) + 1 FROM orders") or self.data.first_order_number,
                 visitor=self.visit.key,
                 placed_at=self.visit.now.isoformat(timespec="seconds"),
-                shipping_cents=postage,
+                shipping_cents=shipping.cents,
                 payment="test",
-                cents=cart.cents + postage,
+                cents=cart.cents + shipping.cents,
             )
             self.db.run(
                 "UPDATE lines SET order_number = ? WHERE visitor = ? AND order_number IS NULL",
@@ -180,6 +192,9 @@ class Shop:
         if order is None:
             raise Refused(f"No order {number} was placed from this browser.", 404)
         return {**order, "lines": read_lines(self.db, self.visit.key, number)}
+
+    def _shipping(self, name: str) -> Shipping:
+        return pick(name, self.data.shipping, "shipping option", attrgetter("name"))
 
     def _product(self, product_id: int) -> Row:
         [row] = self.db.all("SELECT * FROM products WHERE id = ?", product_id)

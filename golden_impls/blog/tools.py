@@ -32,7 +32,7 @@ def search_posts(archive: CurrentArchive, query: OptionalText = "", page: Page =
 @router.get("/post")
 @webmcp_tool(pages=["/blog/{title:path}", "*"])
 def read_post(archive: CurrentArchive, title: str, page: Page = 1) -> Json:
-    """Read a post's text by title, or the post on screen. A long one has several pages."""
+    """Read a post's text. A long one has several pages."""
     post = archive.post(title)
     return reading("post", only(post, "title", "day", "author", "tags"), page, "\n".join(post["body"]))
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, FastAPI
+from fastapi import APIRouter, Body, FastAPI, Query
 from pydantic import SecretStr
 
 from webmcp_sdk import Csrf, webmcp_tool
@@ -13,6 +13,7 @@ from webmcp_sdk.fastapi import WebMCP
 from webmcp_sdk.golden_impls.results import PAGE_SIZE, Json, Page, help_on, listing, only
 
 Line = Annotated[Text, Body()]
+Title = Annotated[str, Query(description="Its title.")]
 
 ORDER_PAGE = "/checkout/*/{code}/summary"
 SHOW_ORDER = "/checkout/{event_id}/{code}/summary"
@@ -41,7 +42,7 @@ def search_events(
 
 @router.get("/event")
 @webmcp_tool(pages=[*PUBLIC_PAGES, "/manage/*"])
-def get_event(office: CurrentBoxOffice, event: str) -> Json:
+def get_event(office: CurrentBoxOffice, event: Title) -> Json:
     """Get an event's date, place, schedule, ticket limit and seats left."""
     found = office.event(event)
     about = only(found, "title", "description", "when", "where", "arrival", "sessions")
@@ -50,14 +51,14 @@ def get_event(office: CurrentBoxOffice, event: str) -> Json:
 
 @router.get("/answers")
 @webmcp_tool(pages=PUBLIC_PAGES)
-def ask_site(office: CurrentBoxOffice, question: str, event: str = "") -> Json:
+def ask_site(office: CurrentBoxOffice, question: str, event: Title = "") -> Json:
     """Search the event's policies and practical details. No answer means that the site does not say."""
     return help_on(question, office.topics(office.event(event) if event else None))
 
 
 @router.post("/orders")
 @webmcp_tool(pages=PUBLIC_PAGES, consequential=True, goal=True, rate_limit="10/minute", navigate=SHOW_ORDER)
-def register_for_event(office: CurrentBoxOffice, event: str, buyer: Registration) -> Json:
+def register_for_event(office: CurrentBoxOffice, event: Title, buyer: Registration) -> Json:
     """Order an event's tickets in the buyer's name. Returns the order's code."""
     return office.register(event, buyer)
 

@@ -41,7 +41,11 @@ def search_products(
 @router.get("/product")
 @webmcp_tool(pages=["/products/{product}", "*"])
 def get_product(shop: CurrentShop, product: str) -> Json:
-    """Read a product's full description."""
+    """Read a product's full description.
+
+    Args:
+        product: Its name.
+    """
     found = shop.product(product)
     return _product(shop, found) | {"description": found["description"]}
 
@@ -74,7 +78,7 @@ def add_to_cart(
     """Add a product to the cart. Tools to edit the cart and check out then appear.
 
     Args:
-        product: The product's name.
+        product: Its name.
         color: Only if it comes in several.
     """
     shop.add(product, size, color, quantity)
@@ -95,18 +99,30 @@ def update_cart(
     return view_cart(shop)
 
 
+@router.get("/checkout")
+@webmcp_tool(when=cart_has_items)
+def review_order(shop: CurrentShop, shipping: str = "Standard") -> Json:
+    """Show what checking out would buy, and its total with Standard or Express shipping."""
+    cart, way = shop.review(shipping)
+    items = [f"{line.quantity} x {line.label}" for line in cart]
+    return {"items": items, "shipping": way.name, "total": _money(shop, cart.cents + way.cents)}
+
+
+# The person is asked with the review's total, and the shop charges no other.
 @router.post("/checkout")
 @webmcp_tool(
     when=cart_has_items,
     consequential=True,
     goal=True,
-    confirm="Buy everything in your cart and send it to {first_name} {last_name}, {address}, {city}?",
+    preview="review_order",
+    confirm="Pay {total} for {items}, with {shipping} shipping"
+    " to {first_name} {last_name}, {address}, {city}?",
     rate_limit="10/minute",
     navigate="/order/{number}/confirmed",
 )
 def checkout(shop: CurrentShop, buyer: Buyer) -> Json:
     """Buy everything in the cart as a guest, by the store's test payment. Returns the order's number."""
-    order = shop.check_out(buyer)
+    order = shop.check_out(buyer, shop.reviewed(buyer.shipping))
     if call := current_call():
         call.set_attribute("order.value", order["cents"] / 100)
         call.set_attribute("order.currency", shop.data.currency)
