@@ -29,7 +29,7 @@ class Slot(BaseModel):
 
 
 class Booking(Slot):
-    service: str = Field(description="The service's name")
+    service: str = Field(description="Its name")
     first_name: Text
     last_name: Text
     email: Email

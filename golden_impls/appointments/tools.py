@@ -44,7 +44,7 @@ def find_times(studio: CurrentStudio, service: str, date: dt.date | None = None)
     """List each provider's free start times for a service, on the first day that has any.
 
     Args:
-        service: The service's name.
+        service: Its name.
         date: The day to look from. Default: today.
     """
     day, openings = studio.next_openings(studio.service(service), date)
@@ -70,7 +70,7 @@ def book_appointment(studio: CurrentStudio, booking: Booking) -> Json:
 @router.get("/booking")
 @webmcp_tool(untrusted_content=True, navigate=SHOW_BOOKING)
 def open_booking(studio: CurrentStudio, reference: str) -> Json:
-    """Open a booking by the reference on its confirmation. Tools to move or cancel it then appear."""
+    """Open a booking by its reference. Tools to move or cancel it then appear."""
     booking = studio.booking(reference)
     return _booking(studio, booking) | only(booking, "email", "phone", "notes")
 

@@ -42,7 +42,7 @@ def search_courses(school: CurrentSchool, query: str = "", page: Page = 1) -> Js
 @router.get("/course")
 @webmcp_tool(navigate="/course/{id}")
 def get_course(school: CurrentSchool, name: str, page: Page = 1) -> Json:
-    """Open a course by name: its description, and its chapters and lessons in order."""
+    """Open a course by name: its description, chapters and lessons."""
     course = school.course(name)
     return outline(course, page, description=course.description, about=course.about, tags=course.tags)
 
@@ -67,7 +67,7 @@ def sign_in(
 @router.post("/accounts")
 @webmcp_tool(when=signed_out, consequential=True, rate_limit="5/minute", navigate="/trail")
 def sign_up(school: CurrentSchool, account: Account) -> Json:
-    """Create a student account and sign in to it. Only for a visitor who has none."""
+    """Create a student account and sign in. Only for a visitor who has none."""
     user = school.sign_up(account)
     return {"signed_in_as": user.name, "role": user.role}
 

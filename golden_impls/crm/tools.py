@@ -26,7 +26,7 @@ def install(app: FastAPI, **options: Any) -> WebMCP:
 @router.get("/help")
 @webmcp_tool
 def ask_site(visit: CurrentVisit, question: str) -> Json:
-    """Look up how this CRM works and what its rules are. The help holds no business records."""
+    """Look up how this CRM works. The help holds no business records."""
     return help_on(question, visit.site.data.help)
 
 
@@ -35,7 +35,7 @@ def ask_site(visit: CurrentVisit, question: str) -> Json:
 def sign_in(
     visit: CurrentVisit, email: Annotated[str, Body()], password: Annotated[SecretStr, Body()]
 ) -> Json:
-    """Sign in to the CRM. Tools to read and change clients, invoices and payments then appear."""
+    """Sign in. Tools for clients, invoices and payments then appear."""
     return {"signed_in_as": visit.sign_in(email, password.get_secret_value()).name}
 
 

@@ -41,7 +41,7 @@ def search_bookmarks(
 @router.get("/bookmark")
 @webmcp_tool(navigate="/{slug}")
 def get_bookmark(shelf: CurrentShelf, name: str) -> Json:
-    """Open an entry by its name, and read its one-line tagline, overview and web address."""
+    """Open an entry by name: its one-line tagline, overview and web address."""
     return _entry(shelf.bookmark(name))
 
 

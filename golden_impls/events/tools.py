@@ -33,7 +33,7 @@ def install(app: FastAPI, **options: Any) -> WebMCP:
 def search_events(
     office: CurrentBoxOffice, query: OptionalText = "", past: bool = False, page: Page = 1
 ) -> Json:
-    """Find upcoming events, or past ones. Leaves the event on screen for the list."""
+    """Find upcoming or past events. The page goes to their list."""
     total, events = office.find(query, past=past, size=page * PAGE_SIZE)
     listed = [only(event, "title", "when", "where") for event in events]
     found = listing("events", listed, page, total, query=query, past=past)
@@ -52,14 +52,14 @@ def get_event(office: CurrentBoxOffice, event: Title) -> Json:
 @router.get("/answers")
 @webmcp_tool(pages=PUBLIC_PAGES)
 def ask_site(office: CurrentBoxOffice, question: str, event: Title = "") -> Json:
-    """Search the event's policies and practical details. No answer means that the site does not say."""
+    """Search policies and practical details. No answer means the site does not say."""
     return help_on(question, office.topics(office.event(event) if event else None))
 
 
 @router.post("/orders")
 @webmcp_tool(pages=PUBLIC_PAGES, consequential=True, goal=True, rate_limit="10/minute", navigate=SHOW_ORDER)
 def register_for_event(office: CurrentBoxOffice, event: Title, buyer: Registration) -> Json:
-    """Order an event's tickets in the buyer's name. Returns the order's code."""
+    """Order an event's tickets in the buyer's name."""
     return office.register(event, buyer)
 
 
@@ -67,7 +67,7 @@ def register_for_event(office: CurrentBoxOffice, event: Title, buyer: Registrati
 @router.post("/orders/lookup")
 @webmcp_tool(pages=PUBLIC_PAGES, read_only=True, rate_limit="20/minute", navigate=SHOW_ORDER)
 def get_order(office: CurrentBoxOffice, code: Line, email: Line) -> Json:
-    """Look up an order by its code and the buyer's email. Tools to release or pass on tickets then appear."""
+    """Look up an order by code and buyer's email. Tools to release or pass on tickets then appear."""
     return office.look_up(code, email)
 
 

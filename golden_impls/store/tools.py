@@ -53,7 +53,7 @@ def get_product(shop: CurrentShop, product: str) -> Json:
 @router.get("/policies")
 @webmcp_tool
 def ask_site(shop: CurrentShop, question: str) -> Json:
-    """Look up the store's policies on delivery, returns, exchanges and payment."""
+    """Look up policies on delivery, returns, exchanges and payment."""
     return help_on(question, shop.data.policies)
 
 

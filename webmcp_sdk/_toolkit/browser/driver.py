@@ -67,6 +67,7 @@ class Tab:
         self.host = host
         self.events: list[Event] = []
         self.sensitive: set[str] = set()  # the arguments that the SDK's tools have declared so
+        self.previews: list[str] = []  # the reads that the SDK's script made to fill a confirmation
         self._by_ref: dict[str, Tool] = {}
         self._by_identity: dict[tuple[str, str], Tool] = {}
         self._current: Call | None = None
@@ -265,6 +266,9 @@ class Tab:
             self.events.append(Visit(self.path))
 
     def _on_request(self, request: Request) -> None:
+        tool = request.headers.get("webmcp-tool")
+        if self._current and tool not in (None, self._current.tool) and not request.redirected_from:
+            self.previews.append(str(tool))
         if request.resource_type in ("fetch", "xhr"):
             self._fetches.add(request)
         elif request.is_navigation_request():
