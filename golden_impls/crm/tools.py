@@ -125,7 +125,11 @@ def update_invoice(books: CurrentBooks, number: Number, changes: entries.Invoice
 
 @router.delete("/invoices/{number}")
 @webmcp_tool(
-    when=signed_in, consequential=True, confirm="Delete invoice {number} for good?", navigate="/invoice"
+    when=signed_in,
+    consequential=True,
+    preview="get_invoice",
+    confirm="Delete invoice {number} to {client}, of {total}, for good?",
+    navigate="/invoice",
 )
 def delete_invoice(books: CurrentBooks, number: Number) -> Json:
     """Delete an invoice that has no payments."""
