@@ -47,15 +47,17 @@ def test_playwright_buys_a_t_shirt(open_tab, collector, tmp_path, monkeypatch):
         ("execute_tool add_to_cart", "invalid_arguments"),
         ("execute_tool add_to_cart", None),
         ("execute_tool checkout", None),
+        *[("execute_tool review_order", None)] * 2,  # for the question, and again on Accept
     ]
     assert [(attributes(span)["input.value"], attributes(span)["output.value"]) for span in spans] == [
         ("search_products", "ok"),
         ("add_to_cart", "invalid_arguments (not_dispatched); invented: gift_wrap"),
         ("add_to_cart", "ok"),
         ("checkout", "ok"),
+        *[("review_order", "ok")] * 2,
     ]
     assert len({attributes(span)["session.id"] for span in spans}) == 1
-    assert attributes(spans[-1])["order.value"] == order["total"]
+    assert attributes(spans[3])["order.value"] == order["total"]
     assert buyer["email"] not in str(collector.received)
 
 
