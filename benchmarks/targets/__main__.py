@@ -5,6 +5,7 @@ import os
 import platform
 import sys
 import traceback
+from functools import partial
 
 from benchmarks.targets import browser, cpu, startup
 from benchmarks.targets.figure import Settings
@@ -17,6 +18,9 @@ MEASURES = {
     "fastmcp": cpu.read_against_fastmcp,
     "ledger": cpu.ledger,
     "catalog": cpu.catalog_rate,
+    "form": cpu.large_form,
+    "flask": partial(cpu.under_wsgi, "flask"),
+    "django": partial(cpu.under_wsgi, "django"),
     "script": browser.script_size,
     "ready": browser.tools_ready,
     "scaling": startup.scaling,

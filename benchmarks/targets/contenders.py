@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Form, Request
 
 from benchmarks.targets.shop import SHOP_TOOLS, shop
 
@@ -23,6 +23,18 @@ def sdk(tools: int = SHOP_TOOLS, idempotent: bool = False) -> FastAPI:
 
     app = shop(mark, tools=tools)
     WebMCP(app)
+    return app
+
+
+def sdk_with_a_form() -> FastAPI:
+    from webmcp_sdk import webmcp_tool
+
+    app = sdk()
+
+    @app.post("/comment")
+    @webmcp_tool
+    async def comment(body: Annotated[str, Form()]) -> None: ...
+
     return app
 
 
@@ -53,11 +65,10 @@ def sdk_with_every_option() -> FastAPI:
     return app
 
 
-def otel(lean: bool = False) -> FastAPI:
-    """No provider is global, since that would add FastAPI's own telemetry to the peer's bill."""
+def otlp_providers() -> tuple[Any, Any]:
+    """None is global, since that would add FastAPI's own telemetry to the peer's bill."""
     from opentelemetry.exporter.otlp.proto.http.metric_exporter import OTLPMetricExporter
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-    from opentelemetry.instrumentation.fastapi import FastAPIInstrumentor
     from opentelemetry.sdk.metrics import MeterProvider
     from opentelemetry.sdk.metrics.export import PeriodicExportingMetricReader
     from opentelemetry.sdk.trace import TracerProvider
@@ -65,7 +76,13 @@ def otel(lean: bool = False) -> FastAPI:
 
     tracers = TracerProvider()
     tracers.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(), max_queue_size=8_192))
-    meters = MeterProvider([PeriodicExportingMetricReader(OTLPMetricExporter())])
+    return tracers, MeterProvider([PeriodicExportingMetricReader(OTLPMetricExporter())])
+
+
+def otel(lean: bool = False) -> FastAPI:
+    from opentelemetry.instrumentation.fastapi import FastAPIInstrumentor
+
+    tracers, meters = otlp_providers()
 
     @asynccontextmanager
     async def flush_at_exit(_: FastAPI) -> AsyncIterator[None]:

@@ -9,14 +9,15 @@ from typing import Any
 from benchmarks.targets import traffic
 from benchmarks.targets.collector import Collector
 from benchmarks.targets.figure import Figure, Settings, ratio
-from benchmarks.targets.server import Server
+from benchmarks.targets.server import WSGI_CONTENDERS, Server
 from benchmarks.targets.traffic import Request
 
 # OpenTelemetry exports in batches of this size, so every turn pays for exactly its own exports.
 _EXPORT_BATCH = 512
 _EXPORT_SECONDS = 90
 _ONE_OF_EACH = {"spans": 1, "events": 1, "durations": 1}
-_TRANSPORTS = {"uvicorn": Server.send_over_http, "in-process": Server.send_in_process}
+_ASGI_TRANSPORTS = {"uvicorn": Server.send_over_http, "in-process": Server.send_in_process}
+_WSGI_TRANSPORTS = {"gunicorn": Server.send_over_http}
 
 
 @dataclass(frozen=True)
@@ -28,25 +29,29 @@ class Side:
     exports: dict[str, int] = field(default_factory=dict)  # for each request
     turn: int = _EXPORT_BATCH  # requests in one turn
 
+    @property
+    def has_sdk(self) -> bool:
+        return self.options.get("added", self.contender).startswith("sdk")
+
 
 def person_json(settings: Settings) -> Iterator[Figure]:
     request = traffic.get("/api/products/1", '"Linen shirt 1"')
     sides = Side("sdk", lambda _: request), Side("bare", lambda _: request)
-    yield from _compare("A person's JSON request / the bare app", *sides, settings, at_most=1.10)
+    yield from _compare("A person's JSON request / the bare app", *sides, settings, at_most=1.03)
 
 
 def person_page(settings: Settings) -> Iterator[Figure]:
     tagged = Side("sdk", lambda _: traffic.page("/_webmcp/tools.js"))
     bare = Side("bare", lambda _: traffic.page("</html>"))
-    yield from _compare("A 50 kB page with the tag / the bare app", tagged, bare, settings, at_most=1.25)
+    yield from _compare("A 50 kB page with the tag / the bare app", tagged, bare, settings, at_most=1.08)
 
 
 def read_against_otel(settings: Settings) -> Iterator[Figure]:
     ours = Side("sdk", traffic.read_call, exports=_ONE_OF_EACH)
     default = Side("otel", traffic.read_call, exports={"spans": 3, "durations": 1})
     lean = Side("otel", traffic.read_call, {"lean": True}, {"spans": 1, "durations": 1})
-    yield from _compare("A read call / OpenTelemetry's instrumentation", ours, default, settings, at_most=0.7)
-    yield from _compare("A read call / the same, cut to one span", ours, lean, settings)
+    yield from _compare("A read call / OpenTelemetry's instrumentation", ours, default, settings, at_most=0.6)
+    yield from _compare("A read call / the same, cut to one span", ours, lean, settings, at_most=0.9)
 
 
 def read_against_fastmcp(settings: Settings) -> Iterator[Figure]:
@@ -70,15 +75,46 @@ def catalog_rate(settings: Settings) -> Iterator[Figure]:
     yield from _compare("A catalog of 200 tools: fastapi-webmcp / the SDK", peer, ours, settings, at_least=50)
 
 
+def large_form(settings: Settings) -> Iterator[Figure]:
+    call = Side("sdk_with_a_form", traffic.form_with_many_fields, turn=16)
+    person = Side("sdk_with_a_form", lambda _: traffic.form_with_many_fields(), turn=16)
+    yield from _compare("A form of 125,000 fields: as a call / a person's", call, person, settings, at_most=5)
+
+
+def under_wsgi(framework: str, settings: Settings) -> Iterator[Figure]:
+    name, sdk = framework.capitalize(), {"added": "sdk"}
+    request = traffic.get("/api/products/1", '"Linen shirt 1"')
+    sides = Side(framework, lambda _: request, sdk), Side(framework, lambda _: request)
+    yield from _compare(f"{name}: a person's JSON request / the bare app", *sides, settings, at_most=1.05)
+    tagged = Side(framework, lambda _: traffic.page("/_webmcp/tools.js"), sdk)
+    bare = Side(framework, lambda _: traffic.page("</html>"))
+    yield from _compare(
+        f"{name}: a 50 kB page with the tag / the bare app", tagged, bare, settings, at_most=1.05
+    )
+    ours = Side(framework, traffic.read_call, sdk, _ONE_OF_EACH)
+    peer = Side(framework, traffic.read_call, {"added": "otel-wsgi"}, {"spans": 1, "durations": 1})
+    yield from _compare(
+        f"{name}: a read call / OpenTelemetry's instrumentation", ours, peer, settings, at_most=1
+    )
+    if framework == "django":
+        last_tool, size = '"record_tool_198"', {"tools": 200}
+        peer = Side(
+            framework, lambda _: traffic.get("/manifest", last_tool), size | {"added": "peer"}, turn=8
+        )
+        ours = Side(framework, lambda _: traffic.get("/_webmcp/tools.js", last_tool), size | sdk)
+        yield from _compare("A catalog of 200 tools: webmcp-django / the SDK", peer, ours, settings)
+
+
 def _compare(name: str, top: Side, bottom: Side, settings: Settings, **target: float) -> Iterator[Figure]:
-    costs: dict[str, tuple[list[float], list[float]]] = {transport: ([], []) for transport in _TRANSPORTS}
+    transports = _WSGI_TRANSPORTS if top.contender in WSGI_CONTENDERS else _ASGI_TRANSPORTS
+    costs: dict[str, tuple[list[float], list[float]]] = {transport: ([], []) for transport in transports}
     # Two processes of the same code differ by a few percent, so each side gets several.
     for _ in range(settings.processes):
         with ExitStack() as stack:
             runners = [stack.enter_context(_Runner(side, settings)) for side in (top, bottom)]
-            catalogs = [runner.server.catalog() for runner in runners if runner.side.contender == "sdk"]
+            catalogs = [runner.server.catalog() for runner in runners if runner.side.has_sdk]
             requests = [top.request(catalogs[0]), bottom.request(catalogs[-1])]
-            for transport, send in _TRANSPORTS.items():
+            for transport, send in transports.items():
                 for round_number in range(settings.rounds + 1):
                     for which in (0, 1) if round_number % 2 else (1, 0):
                         cost = runners[which].take_turn(send, requests[which])

@@ -16,7 +16,14 @@ from benchmarks.targets.traffic import Request
 
 ROOT = Path(__file__).parents[2]
 
-_PEER_ENVIRONMENTS = {"otel": "otel", "fastmcp": "fastmcp", "fastapi_webmcp": "fastapi-webmcp"}
+_PEER_ENVIRONMENTS = {
+    "otel": "otel",
+    "otel-wsgi": "otel-wsgi",
+    "fastmcp": "fastmcp",
+    "fastapi_webmcp": "peers",
+    "peer": "peers",
+}
+WSGI_CONTENDERS = ("flask", "django")
 _EXIT_SECONDS = 30
 
 
@@ -37,10 +44,15 @@ class Server:
             variables["OTEL_EXPORTER_OTLP_ENDPOINT"] = export_to
             # As under steady load, a batch leaves when it is full. A timer would split some turns' batches.
             variables["OTEL_BSP_SCHEDULE_DELAY"] = variables["OTEL_BLRP_SCHEDULE_DELAY"] = "60000"
-        python = ROOT / f".venv-bench-{_PEER_ENVIRONMENTS.get(contender, 'sdk')}" / "bin" / "python"
-        self._contender = contender
+        python = (
+            ROOT
+            / f".venv-bench-{_PEER_ENVIRONMENTS.get(options.get('added', contender), 'sdk')}"
+            / "bin"
+            / "python"
+        )
+        self._contender, worker = contender, "wsgi_worker" if contender in WSGI_CONTENDERS else "worker"
         self._process = subprocess.Popen(
-            [python, "-m", "benchmarks.targets.worker", json.dumps([contender, options, latency, h11])],
+            [python, "-m", f"benchmarks.targets.{worker}", json.dumps([contender, options, latency, h11])],
             cwd=ROOT,
             env=variables,
             stdin=subprocess.PIPE,

@@ -57,7 +57,7 @@ PRODUCTS = [
 
 def shop(mark: Mark = lambda endpoint: endpoint, *, tools: int = SHOP_TOOLS, head: str = "") -> FastAPI:
     app = FastAPI()
-    page = _page(head)
+    page = page_html(head)
 
     @app.get("/", include_in_schema=False)
     async def home() -> HTMLResponse:
@@ -68,7 +68,7 @@ def shop(mark: Mark = lambda endpoint: endpoint, *, tools: int = SHOP_TOOLS, hea
     return app
 
 
-def _page(head: str) -> str:
+def page_html(head: str) -> str:
     opening = (
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<title>Shop</title>\n'
         f'<link rel="icon" href="data:,">{head}\n</head>\n<body>\n<ul>\n'

@@ -14,7 +14,7 @@ from benchmarks.targets.figure import Figure, Settings, ratio
 from benchmarks.targets.server import ROOT, clean_variables
 from benchmarks.targets.shop import shop
 
-_FEW, _MANY = 100, 1_000
+_FEW, _MANY = 100, 2_000
 _NOT_FOR_PRODUCTION = (
     "playwright", "opentelemetry.exporter", "typer", "rich", "webmcp_sdk._toolkit",
     "webmcp_sdk.demo_sites", "webmcp_sdk.golden_impls", "webmcp_sdk.seeds",
@@ -27,9 +27,9 @@ def scaling(settings: Settings) -> Iterator[Figure]:
 
     linear = _MANY / _FEW
     rounds = [costs("cpu") for _ in range(settings.rounds)]
-    yield ratio("Start-up CPU: 1,000 tools / 100", *zip(*rounds, strict=True), "ms", at_most=linear)
+    yield ratio("Start-up CPU: 2,000 tools / 100", *zip(*rounds, strict=True), "ms", at_most=linear)
     many, few = costs("memory")  # the same each time
-    yield Figure("Memory: 1,000 tools / 100", many / few, "x", f"{many:,.0f} / {few:,.0f} kB", at_most=linear)
+    yield Figure("Memory: 2,000 tools / 100", many / few, "x", f"{many:,.0f} / {few:,.0f} kB", at_most=linear)
 
 
 def imports(_: Settings) -> Iterator[Figure]:

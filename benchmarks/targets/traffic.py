@@ -38,17 +38,18 @@ class Request:
     headers: dict[str, str]
     expected: str  # is in the body of a right answer
     body: str = ""
+    status: int = 200
 
     def fresh_headers(self, index: int) -> dict[str, str]:
         headers = dict(self.headers)
         if "WebMCP-Tool" in headers:
             headers |= {"WebMCP-Call": secrets.token_hex(16), "WebMCP-Index": str(index)}
         if self.body:
-            headers |= {"Content-Type": "application/json", "Content-Length": str(len(self.body))}
+            headers = {"Content-Type": "application/json", **headers, "Content-Length": str(len(self.body))}
         return headers
 
     def check(self, statuses: set[int], last_body: bytes) -> None:
-        if statuses != {200} or self.expected.encode() not in last_body:
+        if statuses != {self.status} or self.expected.encode() not in last_body:
             raise RuntimeError(f"{self.method} {self.target} answered {statuses}: {last_body[:300]!r}")
 
 
@@ -68,6 +69,13 @@ def write_call(catalog: dict[str, dict]) -> Request:
     body = '{"product_id":3,"quantity":2,"size":"M"}'
     request = Request("POST", "/api/cart", _BROWSER | {"Origin": "http://127.0.0.1"}, body, body)
     return _as_call(request, catalog["add_to_cart"])
+
+
+def form_with_many_fields(catalog: dict[str, dict] | None = None) -> Request:
+    """Starlette refuses it. With a catalog, it comes as a tool's call."""
+    headers = _BROWSER | {"Content-Type": "application/x-www-form-urlencoded"}
+    request = Request("POST", "/comment", headers, "Too many fields", "body=x" + "&a" * 125_000, 400)
+    return _as_call(request, catalog["comment"]) if catalog else request
 
 
 def mcp_read_call() -> Request:
