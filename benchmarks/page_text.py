@@ -27,7 +27,7 @@ SHAPES = {
 
 def seconds(body: str) -> float:
     def convert() -> None:
-        readable_text(parse(f"<!doctype html>{body}"), (), whole_page=True)
+        readable_text(parse(f"<!doctype html>{body}"), (), "localhost", whole_page=True)
 
     return min(timeit.repeat(convert, timer=time.process_time, repeat=5, number=1))
 

@@ -112,6 +112,35 @@ def test_hidden_empty_and_nested_errors_are_not_told():
     assert call(page(quiet + loud), errors=".error, ul", method="GET")["error"] == "Too long. No date"
 
 
+def test_an_error_names_the_fields_that_it_stands_beside():
+    form = page(
+        "<form><p class=error>Not saved</p><input type=hidden name=id>"
+        "<div><input name=title><p class=error>Required</p></div>"
+        "<div><input type=radio name=size><input type=radio name=size><p class=error>Required</p></div>"
+        "<div><input name=from><input name=to><p class=error>Too far apart</p></div></form>"
+    )
+    result = call(form, errors=".error", rename={"subject": "title"})
+    assert result["error"] == "Not saved. subject, size: Required. Too far apart"
+    beside_a_search = page("<div><form><input name=q></form><p class=error>Sold out</p></div>")
+    assert call(beside_a_search, errors=".error")["error"] == "Sold out"
+
+
+def test_plain_text_may_hold_the_error():
+    errors = {"json": "contains(@, 'error=') && 'Not deleted.'"}
+    result = call(PlainTextResponse("/list?error=404"), errors=errors)
+    assert (failed(result), result["error"]) == (REJECTED, "Not deleted.")
+    assert call(PlainTextResponse("/list"), errors=errors) == {"result": "/list"}
+
+
+def test_links_within_the_site_lose_its_origin():
+    kept = ["http://testserver.example/a", "http://testserver//a.example", "/go?to=http://testserver/a"]
+    links = "".join(f"<a href='{url}'>x</a> " for url in ["https://testserver/a?b=1", *kept])
+    assert text_of(f"{links}<button hx-delete=http://testserver/7>y</button>").split() == [
+        *(f"[x]({url})" for url in ["/a?b=1", *kept]),
+        "[y]{hx-delete=/7}",
+    ]
+
+
 def test_json_may_hold_the_error_or_the_redirect():
     options = {"success": "/issues/{number}", "errors": {"json": "errorMessage"}}
     assert call(JSONResponse({"redirect": "/issues/2"}), **options) == {"redirect": "/issues/2"}

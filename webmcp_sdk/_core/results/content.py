@@ -60,20 +60,20 @@ class Content:
 
         return self.is_html and is_shown(self.root, selector)
 
-    def texts(self, selector: str) -> list[str]:
-        from webmcp_sdk._core.results.document import visible_texts
+    def messages(self, selector: str) -> dict[str, list[str]]:
+        from webmcp_sdk._core.results.document import messages_and_fields
 
-        return visible_texts(self.root, selector) if self.is_html else []
+        return messages_and_fields(self.root, selector) if self.is_html else {}
 
     def extract(self, wanted: Group) -> Any:
         from webmcp_sdk._core.results.document import extracted
 
         return extracted(self.root, wanted)
 
-    def page_text(self, secret: set[str]) -> str:
+    def page_text(self, secret: set[str], host: str) -> str:
         from webmcp_sdk._core.results.page_text import readable_text
 
-        return readable_text(self.root, secret, whole_page=self.is_whole_page)
+        return readable_text(self.root, secret, host, whole_page=self.is_whole_page)
 
     def error_text(self) -> str:
         from webmcp_sdk._core.results.page_text import error_text

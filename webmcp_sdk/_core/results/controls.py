@@ -14,18 +14,23 @@ from webmcp_sdk._core.results.document import Attributes, text_of
 _MAX_OPTIONS = 30
 _MAX_HANDLE_CHARS = 300
 _REQUEST = re.compile(r"(?:data-)?hx-(?:get|post|put|patch|delete)|formaction|data-(?:url|href)")
+_ABSOLUTE = re.compile(r"https?://([^/]+)(?=/(?![/\\]))")
 _IDENTIFIER = re.compile(r"(?:\A|[_\[-])(?:id|pk|uuid|sku|slug|version|rev)\]?\Z|[a-z]Id\Z")
 # Such as "todo-3", but not the "id_form-0-name" or ":r1:" that a framework makes up.
 _NUMBERED = re.compile(r"(?!id_)[A-Za-z_-]*[_-](?:\d+|[0-9a-f-]{32,36})|\d+")
 _SECRET_AUTOCOMPLETE = ("password", "one-time-code", "cc-number", "cc-csc")
 
 
-def link_target(attributes: Attributes) -> str:
+def link_target(attributes: Attributes, host: str) -> str:
     href = (attributes.get("href") or "").strip()
-    return "" if href.lower().startswith(("#", "javascript:", "data:")) else masked(href).replace(" ", "%20")
+    return (
+        ""
+        if href.lower().startswith(("#", "javascript:", "data:"))
+        else _address(href, host).replace(" ", "%20")
+    )
 
 
-def handles(tag: str, attributes: Attributes, secret: Container[str]) -> str:
+def handles(tag: str, attributes: Attributes, secret: Container[str], host: str) -> str:
     """What on an element says which record it is, or which request it makes."""
     found = []
     for name, value in attributes.items():
@@ -33,7 +38,7 @@ def handles(tag: str, attributes: Attributes, secret: Container[str]) -> str:
             continue
         if _REQUEST.fullmatch(name) or (name, tag) == ("action", "form"):
             verb = (attributes.get("method") or "get").lower() if name == "action" else name
-            found.append(f"{verb}={masked(value)}")
+            found.append(f"{verb}={_address(value, host)}")
         elif name == "hx-vals":
             with suppress(ValueError, AttributeError):  # it may be JavaScript
                 pairs = json.loads(value).items()
@@ -71,6 +76,12 @@ def field_text(node: LexborNode, attributes: Attributes, secret: Container[str])
     if node.tag == "select":
         return f"[{name}: {_options(node)}]"
     return f"[{name}={compact(value)}]" if name or value else ""
+
+
+def _address(url: str, host: str) -> str:
+    """Without the site's own origin, which Starlette's `url_for` puts in every link."""
+    own = _ABSOLUTE.match(url)
+    return masked(url[own.end() :] if own and own[1] == host else url)
 
 
 def _is_id(name: str, secret: Container[str]) -> bool:

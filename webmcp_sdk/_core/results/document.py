@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -10,6 +11,8 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from webmcp_sdk._core.declare.shaping import Group, Pick
 
 Attributes = dict[str, str | None]
+_FIELDS = "input[name]:not([type=hidden], [type=submit]), select[name], textarea[name]"
+_MAX_MESSAGES = 50
 
 
 def names(words: str) -> frozenset[str]:
@@ -102,6 +105,25 @@ def visible(root: LexborNode, selector: str) -> Iterator[LexborNode]:
 
 def visible_texts(root: LexborNode, selector: str) -> list[str]:
     return list(dict.fromkeys(filter(None, (" ".join(text_of(n).split()) for n in visible(root, selector)))))
+
+
+def messages_and_fields(root: LexborNode, selector: str) -> dict[str, list[str]]:
+    """Each text, with the fields that it stands beside: "This field is required" does not say which."""
+    messages: dict[str, list[str]] = {}
+    shown = ((node, text) for node in visible(root, selector) if (text := " ".join(text_of(node).split())))
+    for node, text in islice(shown, _MAX_MESSAGES):
+        fields = messages.setdefault(text, [])
+        if (name := _only_field(node.parent)) and name not in fields:
+            fields.append(name)
+    return messages
+
+
+def _only_field(group: LexborNode | None) -> str | None:
+    """A group that holds a form, or is one, may have a message about all of it."""
+    if group is None or group.tag in ("body", "form") or group.css_first("form"):
+        return None
+    fields = {field.attributes["name"] for field in group.css(_FIELDS)}
+    return fields.pop() if len(fields) == 1 else None
 
 
 def is_shown(root: LexborNode, selector: str) -> bool:

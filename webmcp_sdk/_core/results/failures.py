@@ -76,8 +76,18 @@ def sentence(messages: list[str]) -> str:
 def _shown_errors(content: Content, exchange: Exchange) -> list[str]:
     shaping = exchange.tool.shaping
     if shaping.errors_selector:
-        return content.texts(shaping.errors_selector)
-    if not shaping.errors_json or (body := content.json()) is None:
+        return [
+            f"{', '.join(_argument(exchange.tool, name) or name for name in fields)}: {text}"
+            if fields
+            else text
+            for text, fields in content.messages(shaping.errors_selector).items()
+        ]
+    if not shaping.errors_json:
+        return []
+    body = content.json()
+    if body is None and content.response.media_type == "text/plain":
+        body = content.text
+    if body is None:
         return []
     try:
         found = shaping.errors_json(body)

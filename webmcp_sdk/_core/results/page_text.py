@@ -29,13 +29,13 @@ _ALERT = re.compile(
 _PREFIXES = {"li": "- "} | {f"h{level}": "#" * level + " " for level in range(1, 7)}
 
 
-def readable_text(root: LexborNode, secret: Container[str], *, whole_page: bool) -> str:
+def readable_text(root: LexborNode, secret: Container[str], host: str, *, whole_page: bool) -> str:
     """`secret` names the fields whose values must not show, besides those that look like secrets."""
     if whole_page:
         main = next(visible(root, _MAIN), None)
-        if text := _Writer(secret, lean=True, main=main).write(root):
+        if text := _Writer(secret, host, lean=True, main=main).write(root):
             return text
-    return _Writer(secret, lean=False, main=None).write(root)
+    return _Writer(secret, host, lean=False, main=None).write(root)
 
 
 def error_text(root: LexborNode) -> str:
@@ -46,8 +46,9 @@ def error_text(root: LexborNode) -> str:
 class _Writer:
     """One pass over the tree, without recursion: a page may be deeper than Python's stack."""
 
-    def __init__(self, secret: Container[str], *, lean: bool, main: LexborNode | None) -> None:
+    def __init__(self, secret: Container[str], host: str, *, lean: bool, main: LexborNode | None) -> None:
         self._secret, self._lean, self._has_main = secret, lean, main is not None
+        self._host = host
         self._needs_title = main is None or main.css_first("h1") is None
         self._parts: list[str] = []
         self._prefix = ""  # of the line, written only once the line has something
@@ -79,7 +80,9 @@ class _Writer:
             self._part(inline)
             self._pending.append(partial(self._part, inline))
         if not kept or self._open(node, tag, attributes, inline):
-            one_line = kept and (tag in ("tr", "button") or (tag == "a" and bool(link_target(attributes))))
+            one_line = kept and (
+                tag in ("tr", "button") or (tag == "a" and bool(link_target(attributes, self._host)))
+            )
             self._descend(node, kept, inline or one_line, in_section)
 
     def _is_content(self, tag: str, attributes: Attributes, kept: bool, in_section: bool) -> bool:
@@ -99,7 +102,7 @@ class _Writer:
 
     def _open(self, node: LexborNode, tag: str, attributes: Attributes, inline: bool) -> bool:
         """Writes what stands around an element's content. Returns whether that content is still to write."""
-        marks = handles(tag, attributes, self._secret) if attributes else ""
+        marks = handles(tag, attributes, self._secret, self._host) if attributes else ""
         if tag in _PREFIXES and not inline:
             self._prefix = _PREFIXES[tag]
             self._pending.append(self._drop_prefix)
@@ -114,8 +117,8 @@ class _Writer:
             self._pending.append(partial(self._add, " | "))
         elif tag in ("td", "th"):
             self._add(f" | {marks} ")
-        elif tag == "button" or (tag == "a" and (marks or link_target(attributes))):
-            target = link_target(attributes)
+        elif tag == "button" or (tag == "a" and (marks or link_target(attributes, self._host))):
+            target = link_target(attributes, self._host)
             self._add(" [" if tag == "button" else "[")
             end = "]" + (f"({target})" if target else "") + marks
             self._pending.append(partial(self._close, len(self._parts), node, end))

@@ -59,7 +59,8 @@ def _plain(content: Content, exchange: Exchange) -> Any:
     if content.response.is_file:
         return _file(content.response)
     if content.is_html:
-        return {"page": exchange.page, "text": content.page_text(_secret_fields(exchange))}
+        host = exchange.request.header(b"host").decode("latin-1")
+        return {"page": exchange.page, "text": content.page_text(_secret_fields(exchange), host)}
     value = content.value()
     return exact(value) if may_hold_unsafe_number(content.text) else value
 
