@@ -38,6 +38,11 @@ def without_story(values):
     return {key: value for key, value in values.items() if key not in ("input.value", "output.value")}
 
 
+def named(event):
+    values = attributes(event)  # before OpenTelemetry 1.35, the name is one of them
+    return values.pop("event.name", None) or event.event_name, event.span_id, values
+
+
 @pytest.mark.parametrize("protocol", ["http/protobuf", "grpc"])
 def test_each_call_is_one_span_one_event_and_one_point(monkeypatch, protocol):
     collector = Collector()
@@ -79,7 +84,7 @@ def test_each_call_is_one_span_one_event_and_one_point(monkeypatch, protocol):
     assert attributes(misspelt)["webmcp.arguments.unknown"] == ["itme"]
     assert attributes(collector.received["traces"][0].resource_spans[0].resource)["service.name"] == "shop"
 
-    assert [(event.event_name, event.span_id, attributes(event)) for event in collector.events] == [
+    assert [named(event) for event in collector.events] == [
         ("webmcp.tool.call", span.span_id, without_story(attributes(span))) for span in collector.spans
     ]
     points = collector.metrics["gen_ai.execute_tool.duration"].histogram.data_points

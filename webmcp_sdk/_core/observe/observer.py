@@ -15,7 +15,7 @@ from webmcp_sdk._core.claim import Claim
 from webmcp_sdk._core.declare.tool import Input, Tool
 from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk._core.observe.redaction import Redactor
-from webmcp_sdk._core.observe.sentence import sentence_of
+from webmcp_sdk._core.observe.sentence import UNANSWERED, sentence_of
 from webmcp_sdk._core.observe.signals import Signals
 from webmcp_sdk._core.observe.tokens import path_without_tokens
 from webmcp_sdk._core.record import CallRecord
@@ -152,6 +152,8 @@ class Observation:
         record.duration_ns = record.duration_ns or max(time.time_ns() - record.started_ns, 0)
         if answer:
             _note_answer(record, answer)
+        elif code:
+            record.message = UNANSWERED.get(code)
         page = path_without_tokens(record.page)
         try:
             if self._sensitive is not None and (code or self._sensitive or self._observer.captures_content):

@@ -10,6 +10,15 @@ from webmcp_sdk._core.observe.redaction import Redactor, spellings, structure_in
 from webmcp_sdk._core.observe.tokens import REDACTED
 
 WITHHELD = "(not kept, because the call carried a secret or too many values)"
+# For calls that the server did not answer, of which only the code is known.
+UNANSWERED = {
+    "invalid_arguments": "The arguments did not fit the schema.",
+    "declined": "The person declined.",
+    "cancelled": "The agent cancelled the call.",
+    "timeout": "No answer came in time.",
+    "network": "The connection failed.",
+    "navigating": "The page was being left.",
+}
 _GAP = "…"
 _MOST_CHARS = 200
 _READ_CHARS = 1_000

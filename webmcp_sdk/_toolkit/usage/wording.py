@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from webmcp_sdk._core.observe.sentence import UNANSWERED
 from webmcp_sdk._drivers.usage.calls import EMPTY, OK, REPORTED, SEPARATOR, Detail, is_failure
 from webmcp_sdk._toolkit.usage.report import Call, Change, Goals, Reason, Revision, Totals
 
@@ -13,15 +14,6 @@ _REFUSERS = {
     "rate_limit": "the rate limit",
     "middleware": "the site's middleware",
     "endpoint": "the endpoint",
-}
-# The browser reports only a code.
-_UNSPOKEN = {
-    "invalid_arguments": "The arguments did not fit the schema.",
-    "declined": "The person declined.",
-    "cancelled": "The agent cancelled the call.",
-    "timeout": "No answer came in time.",
-    "network": "The connection failed.",
-    "navigating": "The page was being left.",
 }
 
 
@@ -82,7 +74,7 @@ def circumstances(failure: Reason | Detail) -> str:
 
 
 def sentence(code: str, failure: Reason | Detail) -> str:
-    return failure.message or _UNSPOKEN.get(code, "")
+    return failure.message or UNANSWERED.get(code, "")
 
 
 def reason_key(reason: Reason) -> str:

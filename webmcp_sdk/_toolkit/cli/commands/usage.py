@@ -64,8 +64,9 @@ def command(
         query["journey_id" if "show" in query else "journey"] = journey
     view = View.from_query(query)
     try:
-        with reading(path) as db:
-            services = Scope(db, view).all_services
+        if view.service:
+            with reading(path) as db:
+                services = Scope(db, view).all_services
         read = read_journey if view.journey else read_listing if view.show else read_report
         found = read(path, view)
     except UnusableStore as problem:
