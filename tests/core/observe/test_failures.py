@@ -126,3 +126,26 @@ def test_a_refused_registration_is_an_event_and_no_call(monkeypatch, caplog):
     assert collector.metrics["webmcp.registrations.refused"].sum.data_points[0].as_int == 1
     assert collector.spans == []
     assert "refused to register the tool get_item (TypeError)" in caplog.text
+
+
+def test_an_event_holds_content_as_an_object_whatever_is_in_it(monkeypatch, caplog):
+    monkeypatch.setenv("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "true")
+    odd = {
+        "name": "hat",
+        "big": 10**30,
+        "mixed": [1, {}],
+        "none": None,
+        "deep": json.loads("[" * 90 + "]" * 90),
+    }
+    collector, app = Collector(), site()
+    app.get("/odd")(webmcp_tool(name="odd")(lambda: odd))
+    with collector.over_http() as url:
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", url)
+        with ToolClient(app) as client:
+            client.call("odd")
+    (result,) = (
+        pair.value for pair in collector.events[0].attributes if pair.key == "gen_ai.tool.call.result"
+    )
+    fields = {pair.key: pair.value.string_value for pair in result.kvlist_value.values}
+    assert (fields.keys(), fields["name"], fields["big"]) == (odd.keys(), "hat", str(10**30))
+    assert not caplog.records
