@@ -48,7 +48,7 @@ async def submit_once(request: Request) -> AsyncIterator[None]:
         await run_in_threadpool(submission.settle)
 
 
-def show_first_result(request: Request, repeat: Repeated) -> Response:
+async def show_first_result(request: Request, repeat: Repeated) -> Response:
     return Visit(request).redirect(repeat.landing)
 
 
