@@ -70,7 +70,8 @@ def circumstances(failure: Reason | Detail) -> str:
         failure.refused_by and f"refused by {_REFUSERS.get(failure.refused_by, failure.refused_by)}",
         f"raised {failure.exception}" if failure.exception not in (None, "HTTPException") else None,
     )
-    return ", ".join(part for part in parts if part)
+    text = ", ".join(part for part in parts if part)
+    return text and f"{text[0].upper()}{text[1:]}."
 
 
 def sentence(code: str, failure: Reason | Detail) -> str:
@@ -135,7 +136,7 @@ def remarks(call: Call) -> list[str]:
         circumstances(detail): circumstances(detail),
         "Answered from the ledger: the write did not run again.": call.replay,
         "The write may have happened.": detail.outcome == "unknown",
-        "Seen only by the browser.": detail.source == "browser",
+        "Seen only by the browser.": detail.source == "browser" and not detail.refused_by,
         "Submitted as a form.": detail.source == "form",
         f"Missing or wrong: {', '.join(detail.invalid_arguments)}": detail.invalid_arguments,
         f"Invented: {', '.join(detail.unknown_arguments)}": detail.unknown_arguments,
