@@ -3,9 +3,14 @@
 import json
 import sys
 
+import httpx
+import pytest
+
 from tests.core.observe.collector import attributes
-from tests.end_to_end.programs import run
+from tests.core.once.nginx import caching_nginx
+from tests.end_to_end.programs import ROOT, run, server
 from tests.servers import serving
+from tests.toolkit.demo.running import free_ports
 from webmcp_sdk.golden_impls import build
 
 SHIRT = {"product": "Medusa T-Shirt", "size": "L", "color": "White", "quantity": 2}
@@ -59,6 +64,43 @@ def test_playwright_buys_a_t_shirt(open_tab, collector, tmp_path, monkeypatch):
     assert len({attributes(span)["session.id"] for span in spans}) == 1
     assert attributes(spans[3])["order.value"] == order["total"]
     assert buyer["email"] not in str(collector.received)
+
+
+@pytest.mark.parametrize(
+    "demo",
+    [
+        pytest.param([sys.executable, "-m", "webmcp_sdk", "demo"], id="installed", marks=pytest.mark.slow),
+        pytest.param(
+            [ROOT / "scripts/demo"], id="script", marks=[pytest.mark.opt_in, pytest.mark.timeout(900)]
+        ),
+    ],
+)
+def test_two_visitors_buy_from_the_demo_behind_a_caching_nginx(demo, open_tab, collector, tmp_path):
+    buyer, port = build("store", tmp_path).facts["buyer"], free_ports()
+    store, exporting = f"http://127.0.0.1:{port + 1}", {"OTEL_EXPORTER_OTLP_ENDPOINT": collector.url}
+    numbers = set()
+    with server([*demo, "store", "--port", port], store, tmp_path, exporting), caching_nginx(store) as nginx:
+        for quantity in (2, 3):
+            tab = open_tab(nginx.url)
+            assert "checkout" not in tab.tools()
+            assert tab.call("add_to_cart", **SHIRT | {"quantity": quantity})["item_count"] == quantity
+            tab.do(tab.page.wait_for_url("**/cart"))
+            assert tab.call("view_cart")["item_count"] == quantity
+            checkout = tab.begin("checkout", **buyer)
+            tab.do(tab.page.get_by_role("alertdialog").get_by_role("button", name="Accept").click())
+            order = checkout.result(60)
+            assert order["item_count"] == quantity
+            tab.do(tab.page.wait_for_url(f"**/order/{order['number']}/confirmed"))
+            assert str(order["number"]) in tab.do(tab.page.inner_text("main"))
+            assert tab.errors == []
+            numbers.add(order["number"])
+        assert len(numbers) == 2
+        stylesheet = tab.js("document.querySelector('link[rel=stylesheet]').href")
+        assert httpx.get(stylesheet).headers["X-Cache"] == "HIT"  # the cache was at work
+
+    spans = [attributes(span) for span in collector.spans if span.name == "execute_tool checkout"]
+    assert [span.get("error.type") for span in spans] == [None, None]
+    assert len({span["session.id"] for span in spans}) == len({span["order.value"] for span in spans}) == 2
 
 
 def test_a_conformance_run_exports_its_calls(collector, tmp_path, monkeypatch):
