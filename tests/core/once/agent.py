@@ -11,6 +11,9 @@ _CALL = """async ([name, input]) => {
   return document.modelContext.executeTool(tool, input, { signal: cancelling.signal });
 }"""
 _FETCH = "([path, method]) => fetch(path, { method }).then((answer) => answer.json()).catch(() => null)"
+_ABORT = """window.heard = false;
+document.modelContext.addEventListener("toolcancel", () => (heard = true), { once: true });
+cancelling.abort()"""
 _CROSS = """document.addEventListener("webmcp:result", () => cancelling.abort(), { once: true })"""
 _CANCEL = """new Promise((resolve) => {
   document.modelContext.addEventListener("toolcancel", () => resolve(), { once: true });
@@ -39,7 +42,10 @@ class Agent:
 
     async def abort(self):
         """Cancels, whatever has become of the call."""
-        await self._page.evaluate("cancelling.abort()")
+        await self._page.evaluate(_ABORT)
+
+    async def page_heard_of_the_abort(self):
+        return await self._page.evaluate("heard")
 
     async def cancel_on_the_next_result(self):
         await self._page.evaluate(_CROSS)

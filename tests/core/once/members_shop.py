@@ -17,7 +17,7 @@ def session_for(visitor):
 
 
 def visitor_of(session):
-    """Nobody, for a cookie that was cut short: Chromium keeps one when plain HTTP breaks off in the headers."""
+    """Nobody, for a cookie cut short. Chromium keeps one if plain HTTP breaks off in the headers."""
     visitor, _, secret = (session or "").partition(".")
     return visitor if len(secret) == 16 else ""
 

@@ -57,10 +57,11 @@ class Ordeal:
         return self._site.books.orders(wish.item, wish.visitor)
 
     def violations(self):
+        """Without the one repeat after an unheard cancellation, which no page can tell from a second wish."""
         found = {name: [] for name in CHECKS}
         for wish in self._wishes:
             orders, last = self._orders(wish), wish.results[-1]
-            if len(orders) > 1:
+            if len(orders) > 1 + wish.unheard:
                 found["duplicate write"].append(wish)
             if outcome(last) == "ok" and last.get("receipt") not in orders:
                 found["false success"].append(wish)
@@ -92,6 +93,8 @@ class Ordeal:
                 for wish in wishes
             ),
             "replays": sum(bool(result and result.get("replayed")) for result in results),
+            "unheard cancellations": sum(wish.unheard for wish in wishes),
+            "duplicates after those": sum(wish.unheard and len(self._orders(wish)) > 1 for wish in wishes),
             "violations": {name: len(violations.get(name, ())) for name in CHECKS},
         }
 
@@ -142,6 +145,8 @@ class _Tab:
         else:
             await self._order(wish)
         await self._settle(wish)
+        if last == "cancel racing the answer" and wish.results[0] is None:
+            wish.unheard = not await self._agent.page_heard_of_the_abort()
 
     def _adopt(self, wish):
         wish.visitor, wish.deployment = self._visitor, self.deployment

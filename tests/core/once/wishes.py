@@ -31,6 +31,7 @@ class Wish:
     results: list = field(default_factory=list)
     crossed: list = field(default_factory=list)  # whatever it was given of another visitor's
     found_by_reading: bool = False
+    unheard: bool = False  # the browser dropped its result for a cancellation, and never told the page
     abandoned: bool = False  # its visitor has left
 
 
