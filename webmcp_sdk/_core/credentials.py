@@ -78,8 +78,11 @@ def for_same_visitor(first: Visitor, answered: Headers, now: Visitor, *, same_ca
             newer.add(name)
         else:  # a short value, such as a theme or a counter, may change where something else vouches
             is_renewed = before is not None and given.get(name) == before
-            is_key = is_renewed or any(mark and mark.is_key for mark in (before, present))
             is_cut = _is_start_of(values.get(name, ""), present)
+            is_cut_here = is_cut and bool(present) and has_given_one  # this answer's earlier cookies came
+            is_key = (is_renewed and not is_cut_here) or any(
+                mark and mark.is_key for mark in (before, present)
+            )
             is_same = not is_key and (before is None or has_same_key or same_call or is_cut)
             if not is_cut:
                 newer.add(name)
