@@ -60,6 +60,10 @@ def home(visit):
     return Answer(PAGE, headers={"ETag": '"one"'})
 
 
+def plain(visit):
+    return Answer(PAGE, headers={"Vary": "Cookie"})
+
+
 def streamed(visit):
     return Answer(PAGE[start : start + 9].encode() for start in range(0, len(PAGE), 9))
 
@@ -127,6 +131,7 @@ SIGNED_IN = object()  # a host puts its own `when` in place of this
 # In the order in which they match. A route without options is no tool.
 ROUTES = [
     ("GET", "/", home, None),
+    ("GET", "/plain", plain, None),
     ("GET", "/streamed", streamed, None),
     ("GET", "/basket", basket, None),
     ("GET", "/search", search, {"name": "search", "input": takes("q")}),

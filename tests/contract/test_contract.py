@@ -79,10 +79,11 @@ def item():
     return secrets.token_hex(4)
 
 
-@pytest.mark.parametrize("path", ["/", "/streamed"])
+@pytest.mark.parametrize("path", ["/", "/plain", "/streamed"])
 def test_a_page_gains_the_tag_and_the_trial_tokens(http, path):
     page = http.get(path, headers=NAVIGATION)
     assert (TAG.sub("|", page.text), page.headers["origin-trial"]) == (TAGGED, "QQ==, Qg==")
+    assert page.headers["vary"] == "Cookie, " * (path == "/plain") + "Sec-Fetch-Dest, Sec-Fetch-Mode"
 
 
 def test_all_else_that_a_person_gets_is_the_apps_own(http):

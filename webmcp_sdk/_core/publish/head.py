@@ -43,6 +43,11 @@ _ELEMENTS = re.compile(
     rb"|!--(?:-?>|.*?--!?>)))*+" % {b"space": _SPACE, b"attributes": _ATTRIBUTES},
     re.IGNORECASE | re.DOTALL,
 )
+_USUAL_HEAD = re.compile(
+    rb'%(space)s<!doctype html>%(space)s<html(?: [\w-]++="[^"]*+")*+>%(space)s<head>'
+    rb"%(elements)s(?=%(space)s</head>)" % {b"space": _SPACE, b"elements": _ELEMENTS.pattern},
+    re.IGNORECASE | re.DOTALL,
+)
 _BASE_OR_META = re.compile(rb"%s<(base|meta)%s" % (_SPACE, _ATTRIBUTES), re.IGNORECASE)
 _CONTENT = re.compile(rb"""\scontent\s*=\s*(["'])(.*?)\1""", re.IGNORECASE | re.DOTALL)
 _CUT_SHORT = re.compile(
@@ -82,6 +87,12 @@ def start_of_head(page: bytes, wide: str | None, *, complete: bool, navigated: b
     if ends_in_comment or (_SCRIPT_PATH in start and _OWN_TAG.search(start)):
         raise NoPlace
     return opening.end() * (2 if wide else 1)
+
+
+def end_of_usual_head(page: bytes) -> int | None:
+    usual = _USUAL_HEAD.match(page)
+    # Searching backwards skips a set-up that pays only on longer texts.
+    return usual.end() if usual and page.rfind(_SCRIPT_PATH, 0, WINDOW) < 0 else None
 
 
 def end_of_head(page: bytes, position: int, *, complete: bool) -> tuple[int, bool]:

@@ -8,7 +8,13 @@ from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk._core.http import Headers, Request, header, varying
 from webmcp_sdk._core.publish import csp
 from webmcp_sdk._core.publish.catalog import Catalog
-from webmcp_sdk._core.publish.head import NoPlace, end_of_head, start_of_head, wide_encoding
+from webmcp_sdk._core.publish.head import (
+    NoPlace,
+    end_of_head,
+    end_of_usual_head,
+    start_of_head,
+    wide_encoding,
+)
 from webmcp_sdk._core.settings import Settings
 
 # A request without these needs no `Page` unless its response is HTML.
@@ -19,6 +25,11 @@ _STALE_AFTER_TAGGING = frozenset(
     {b"content-length", b"etag", b"accept-ranges", b"content-md5", b"content-digest", b"repr-digest"}
 )
 _CACHING = frozenset({b"etag", b"last-modified", b"cache-control", b"expires"})
+_VARY = b"Sec-Fetch-Dest, Sec-Fetch-Mode"
+_POLICIES = (b"content-security-policy", b"integrity-policy")
+_UNUSUAL = _STALE_AFTER_TAGGING.union(
+    (b"content-encoding", b"content-disposition", *_POLICIES), (name + b"-report-only" for name in _POLICIES)
+)
 _SHOWN = (b"document", b"iframe", b"frame", b"fencedframe", b"embed", b"object")
 
 
@@ -26,6 +37,29 @@ class Course(Enum):
     PASS = "send `headers`, and the body as it comes"
     FEED = "hold the headers back, and put the body through `feed`"
     AGAIN = "drop this response, and ask the app again without the Range header"
+
+
+def tag_usual_page(
+    settings: Settings, catalog: Catalog, root: str, headers: Headers, page: bytes
+) -> tuple[Headers, bytes] | None:
+    """A short way to what `Page` would do for a whole 200 that a tab navigates to. None if there is none."""
+    position = end_of_usual_head(page)
+    if position is None or not (settings.inject and settings.is_enabled()):
+        return None
+    tag, vary, tagged = catalog.tag(root, None, False).encode(), _VARY, []
+    for name, value in headers:
+        if (name := name.lower()) == b"content-length":
+            value = b"%d" % (len(page) + len(tag))
+        elif name in _UNUSUAL:
+            return None
+        elif name == b"vary":
+            vary = vary.replace(_VARY, value + b", " + _VARY)
+            continue
+        tagged.append((name, value))
+    if settings.origin_trial:
+        tagged.append((b"origin-trial", settings.origin_trial.encode()))
+    tagged.append((b"vary", vary))
+    return tagged, b"".join((page[:position], tag, memoryview(page)[position:]))
 
 
 class Page:
@@ -187,7 +221,7 @@ class Page:
 
     def _vary(self) -> None:
         if b"sec-fetch-dest" in self._asked or any(name in _CACHING for name, _ in self.headers):
-            self.headers = varying(self.headers, b"Sec-Fetch-Dest, Sec-Fetch-Mode")
+            self.headers = varying(self.headers, _VARY)
 
     def _may_be_page(self) -> bool:
         extension = "." + self._request.path.rpartition(".")[2].lower()

@@ -1,7 +1,6 @@
 """The ASGI middleware: it tags pages, serves the script and takes tool calls. All else passes through."""
 
 import asyncio
-from collections.abc import Awaitable
 from typing import Any
 
 from webmcp_sdk._core.call.call import Call
@@ -24,7 +23,7 @@ from webmcp_sdk._drivers.asgi.messages import (
     request_of,
     send_reply,
 )
-from webmcp_sdk._drivers.asgi.pages import PageSender
+from webmcp_sdk._drivers.asgi.pages import PageSender, watching_for_page
 from webmcp_sdk._drivers.base import GATE_KEY, ROOT_KEY, BaseWebMCP
 
 _WATCHED_HEADERS = OWN_HEADERS | CONDITIONS
@@ -58,24 +57,18 @@ class ASGIMiddleware:
         scope[ROOT_KEY] = root
 
         # Every request of the host comes this way, so it is one pass over the headers and no parsing.
-        if SDK_PREFIX in path or not _WATCHED_HEADERS.isdisjoint(dict(scope["headers"])):
-            request = request_of(scope, root, path)
-            if not site.owns(request):
-                return await PageSender(site.page(request), send).run(self.app, scope, receive)
-            if self.is_delegated(site, request):
-                return await self.app(scope, receive, send)
-            return await self._serve(site, request, scope, receive, send)
-
-        def watch_for_page(message: Message) -> Awaitable[None]:
-            nonlocal send
-            if message["type"] == "http.response.start":
-                headers = message["headers"] = list(message.get("headers", ()))  # it may be an iterator
-                for name, value in headers:
-                    if name.lower() == b"content-type" and value[:9].lower() == b"text/html":
-                        send = PageSender(site.page(request_of(scope, root, path)), send).send
-            return send(message)
-
-        return await self.app(scope, receive, watch_for_page)
+        for name, _ in scope["headers"]:
+            if name in _WATCHED_HEADERS:
+                break
+        else:
+            if SDK_PREFIX not in path:
+                return await self.app(scope, receive, watching_for_page(site, scope, send))
+        request = request_of(scope, root, path)
+        if not site.owns(request):
+            return await PageSender(site.page(request), send).run(self.app, scope, receive)
+        if self.is_delegated(site, request):
+            return await self.app(scope, receive, send)
+        return await self._serve(site, request, scope, receive, send)
 
     async def _serve(self, site: Site, request: Request, scope: Scope, receive: Receive, send: Send) -> None:
         read = await read_body(receive, BODY_BYTES)

@@ -1,11 +1,52 @@
 """Carries a person's response through the core's `Page`."""
 
 import asyncio
+from collections.abc import Awaitable
 from pathlib import Path
 
 from webmcp_sdk._core.http import lower_cased
-from webmcp_sdk._core.publish.pages import Course, Page
-from webmcp_sdk._drivers.asgi.messages import ASGIApp, Message, Receive, Scope, Send, bodiless
+from webmcp_sdk._core.publish.pages import Course, Page, tag_usual_page
+from webmcp_sdk._core.site import Site
+from webmcp_sdk._drivers.asgi.messages import ASGIApp, Message, Receive, Scope, Send, bodiless, request_of
+
+
+def watching_for_page(site: Site, scope: Scope, send: Send) -> Send:
+    """For a request that has no validator or range. Only a response that is HTML costs anything more."""
+    root, path, asked = scope.get("root_path", ""), scope["path"], scope["headers"]  # routing changes them
+    start: Message | None = None
+
+    # Not a coroutine, which would cost each message a frame.
+    def watch(message: Message) -> Awaitable[None]:
+        nonlocal start, send
+        if start is not None:
+            held, start = start, None
+            is_usual = held["status"] == 200 and "body" in message and not message.get("more_body")
+            if is_usual and (b"sec-fetch-dest", b"document") in asked:
+                page = bytes(message["body"])
+                if tagged := tag_usual_page(
+                    site.settings, site.catalog, root.rstrip("/"), held["headers"], page
+                ):
+                    return _send_both(send, {**held, "headers": tagged[0]}, {**message, "body": tagged[1]})
+            send = PageSender(site.page(request_of(scope, root, path)), send).send
+            return _send_both(send, held, message)
+        if message["type"] == "http.response.start":
+            headers = message["headers"] = list(message.get("headers", ()))  # it may be an iterator
+            for name, value in headers:
+                if name.lower() == b"content-type" and value[:9].lower() == b"text/html":
+                    start = message
+                    return _nothing()
+        return send(message)
+
+    return watch
+
+
+async def _nothing() -> None:
+    pass
+
+
+async def _send_both(send: Send, start: Message, body: Message) -> None:
+    await send(start)
+    await send(body)
 
 
 class PageSender:

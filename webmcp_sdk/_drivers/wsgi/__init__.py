@@ -1,0 +1,15 @@
+"""The WSGI driver."""
+
+from webmcp_sdk._drivers.wsgi.environ import as_bytes, as_text, read_body, request_of, set_validators
+from webmcp_sdk._drivers.wsgi.middleware import WATCHED_KEYS, WSGIMiddleware, drain
+
+__all__ = [
+    "WATCHED_KEYS",
+    "WSGIMiddleware",
+    "as_bytes",
+    "as_text",
+    "drain",
+    "read_body",
+    "request_of",
+    "set_validators",
+]

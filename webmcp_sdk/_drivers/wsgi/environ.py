@@ -1,0 +1,87 @@
+"""Between WSGI's environ and the core's plain values."""
+
+import io
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from webmcp_sdk._core.http import Headers, Request, header
+from webmcp_sdk._core.site import BODY_BYTES
+
+Environ = dict[str, Any]
+TextHeaders = list[tuple[str, str]]
+StartResponse = Callable[..., Callable[[bytes], object]]
+WSGIApp = Callable[[Environ, StartResponse], Iterable[bytes]]
+
+
+def request_of(environ: Environ, root: str, path: str) -> Request:
+    """Inner middleware may rewrite the root and the path, so those are given as they were on arrival."""
+    headers = [
+        (
+            key.removeprefix("HTTP_").replace("_", "-").lower().encode("latin-1"),
+            value.encode("latin-1", "replace"),
+        )
+        for key, value in environ.items()
+        if key.startswith("HTTP_") or (key == "CONTENT_TYPE" and value)
+    ]
+    query = environ.get("QUERY_STRING", "").encode("latin-1", "replace")
+    return Request(environ["REQUEST_METHOD"], decoded(root).rstrip("/"), decoded(path), query, headers)
+
+
+def read_body(request: Request, environ: Environ) -> bool:
+    """Gives the request the start of its body, and leaves all of it for the app. False if the client left."""
+    declared = environ.get("CONTENT_LENGTH") or ""
+    length = int(declared) if declared.isdecimal() else None if environ.get("wsgi.input_terminated") else 0
+    stream, wanted = environ["wsgi.input"], BODY_BYTES + 1 if length is None else min(length, BODY_BYTES + 1)
+    body = bytearray()
+    while len(body) < wanted and (chunk := stream.read(wanted - len(body))):
+        body += chunk
+    request.body = bytes(body)
+    rest = None if length is None else length - len(body)
+    environ["wsgi.input"] = io.BufferedReader(_Rejoined(request.body, stream, rest))
+    return length is None or len(body) == wanted
+
+
+def set_validators(environ: Environ, headers: Headers) -> None:
+    for name, key in (
+        (b"if-none-match", "HTTP_IF_NONE_MATCH"),
+        (b"if-modified-since", "HTTP_IF_MODIFIED_SINCE"),
+    ):
+        environ.pop(key, None)
+        if value := header(headers, name):
+            environ[key] = value.decode("latin-1")
+
+
+def as_bytes(headers: Iterable[tuple[str, str]]) -> Headers:
+    return [(name.lower().encode("latin-1"), value.encode("latin-1", "replace")) for name, value in headers]
+
+
+def as_text(headers: Headers) -> TextHeaders:
+    return [(name.decode("latin-1"), value.decode("latin-1")) for name, value in headers]
+
+
+def decoded(text: str) -> str:
+    return text.encode("latin-1", "replace").decode("utf-8", "replace")
+
+
+def close(body: Iterable[bytes]) -> None:
+    if close := getattr(body, "close", None):
+        close()
+
+
+class _Rejoined(io.RawIOBase):
+    """What was read of a body, and then the rest: `left` bytes, or all that comes."""
+
+    def __init__(self, start: bytes, stream: Any, left: int | None) -> None:
+        self._start, self._stream, self._left = io.BytesIO(start), stream, left
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if count := self._start.readinto(buffer):
+            return count
+        size = len(buffer) if self._left is None else min(len(buffer), self._left)
+        data = self._stream.read(size) if size else b""
+        self._left = self._left and self._left - len(data)
+        buffer[: len(data)] = data
+        return len(data)

@@ -1,0 +1,119 @@
+"""The WSGI middleware: it tags pages, serves the script and takes tool calls. All else passes through."""
+
+import time
+from collections.abc import Callable, Iterable
+from http.client import responses
+from itertools import chain
+from typing import Any
+
+from webmcp_sdk._core.call.call import Call
+from webmcp_sdk._core.faults import log_fault
+from webmcp_sdk._core.http import Reply, Request, header
+from webmcp_sdk._core.publish.catalog import SDK_PREFIX
+from webmcp_sdk._core.publish.listing import Listing
+from webmcp_sdk._core.publish.pages import CONDITIONS
+from webmcp_sdk._core.results.response import Response
+from webmcp_sdk._core.site import OWN_HEADERS, Site
+from webmcp_sdk._drivers.base import GATE_KEY, BaseWebMCP
+from webmcp_sdk._drivers.wsgi.environ import (
+    Environ,
+    StartResponse,
+    TextHeaders,
+    WSGIApp,
+    as_bytes,
+    as_text,
+    close,
+    read_body,
+    request_of,
+)
+from webmcp_sdk._drivers.wsgi.pages import PageRelay
+
+WATCHED_KEYS = frozenset(
+    "HTTP_" + name.decode().upper().replace("-", "_") for name in OWN_HEADERS | CONDITIONS
+)
+# In the last tenth of the timeout, a read's unfinished stream is no longer waited for.
+_PATIENCE = 0.9
+
+
+class WSGIMiddleware:
+    """Goes outside the host's middleware. The adapter's gate finds a `Call` or `Listing` at GATE_KEY."""
+
+    def __init__(self, app: WSGIApp, webmcp: BaseWebMCP[Any]) -> None:
+        self.app, self._webmcp = app, webmcp
+
+    def __call__(self, environ: Environ, start_response: StartResponse) -> Iterable[bytes]:
+        site = self._webmcp._serving()
+        root, path = environ.get("SCRIPT_NAME", ""), environ.get("PATH_INFO", "")
+        if path[:1] != "/":  # middleware that takes "/" for the prefix has cut it off
+            path = "/" + path
+        if SDK_PREFIX not in path and environ.keys().isdisjoint(WATCHED_KEYS):
+            return PageRelay(site, environ, root, path, start_response).run(self.app)
+        request = request_of(environ, root, path)
+        if site.owns(request):
+            reply = self._serve(site, request, environ)
+            start_response(
+                f"{reply.status} {responses.get(reply.status, 'Status')}", as_text(reply.sized_headers())
+            )
+            return [reply.body]
+        return PageRelay(site, environ, root, path, start_response).run_conditional(self.app, request)
+
+    def _serve(self, site: Site, request: Request, environ: Environ) -> Reply:
+        if not read_body(request, environ):
+            return Reply(400, [])
+        performer = self._webmcp._performer
+        served = performer.blocking(site.serve(request))
+        if isinstance(served, Reply):
+            return served
+        # The response is read here and not by the browser, so it should be a plain one.
+        environ.update({GATE_KEY: served, "HTTP_ACCEPT_ENCODING": "identity"})
+        if isinstance(served, Listing):
+            environ["QUERY_STRING"] = ""
+            response = self._collect(environ, None)
+            return served.reply(response.headers if response else [])
+        with served.running():
+            return performer.blocking(served.finish(self._collect(environ, served)))
+
+    def _collect(self, environ: Environ, call: Call | None) -> Response | None:
+        """Closes the app's response first, since that is where a commit may come."""
+        started: list[Response] = []
+        written: list[bytes] = []
+
+        def start_response(
+            status: str, headers: TextHeaders, exc_info: Any = None
+        ) -> Callable[[bytes], None]:
+            started[:] = [Response(int(status[:3]), as_bytes(headers))]
+            return written.append
+
+        try:
+            body = self.app(environ, start_response)
+            try:
+                chunks = iter(body)
+                first = next(chunks, b"")  # an app may start its response as late as this
+                is_usable = not call or drain(call, started[0], chain(written, [first], chunks))
+            finally:
+                close(body)
+        except Exception as error:
+            # A WSGI server would answer 500 in place of our answer, so it is logged here and not raised.
+            log_fault("The app raised while it handled %s.", call.tool.name if call else "a listing of tools")
+            if call:
+                call.evidence.raised = error
+            return None
+        finally:
+            environ[GATE_KEY] = None
+        return started[0] if is_usable else None
+
+
+def drain(call: Call, response: Response, chunks: Iterable[bytes]) -> bool:
+    """Reads as much as is wanted. False for a write that was cut off, which may have rolled it back."""
+    is_read = call.tool.read_only
+    deadline = time.monotonic() + call.tool.timeout * _PATIENCE
+    is_wanted = True
+    for chunk in chunks:
+        is_wanted = is_wanted and response.add(chunk, True)
+        # A write's response of known length runs to its end.
+        may_cut = is_read or not header(response.headers, b"content-length")
+        if may_cut and (not is_wanted or (is_read and time.monotonic() > deadline)):
+            return is_read
+    if is_wanted:
+        response.add(b"", False)
+    return True
