@@ -10,7 +10,7 @@ shared:
     with: {id: "{{ project }}", password: "{{ code }}"}
   walk: &open_project
     - fill: {Project identifier: "{{ project }}", Private code: "{{ code }}"}
-    - click: submit
+    - click: Get in
 
 tasks:
   - id: balance
