@@ -7,6 +7,7 @@ from django.db import IntegrityError
 from django.http import HttpResponse, JsonResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template import engines
+from django.urls import reverse_lazy
 from django.utils import translation
 from django.views import View, generic
 from django.views.decorators.http import require_POST
@@ -141,11 +142,11 @@ class RareBookList(BookList):
 class AddBookView(generic.CreateView):
     """Put a book in the catalogue."""
 
-    form_class, template_name, success_url = BookForm, "page.html", "/"
+    form_class, template_name, success_url = BookForm, "page.html", reverse_lazy("home")
 
 
 class EditBookView(generic.UpdateView):
-    model, form_class, template_name, success_url = Book, BookForm, "page.html", "/"
+    model, form_class, template_name, success_url = Book, BookForm, "page.html", reverse_lazy("home")
 
     @webmcp_tool
     def form_valid(self, form):
@@ -153,7 +154,7 @@ class EditBookView(generic.UpdateView):
 
 
 class RemoveBookView(generic.DeleteView):
-    model, template_name, success_url = Book, "page.html", "/"
+    model, template_name, success_url = Book, "page.html", reverse_lazy("home")
 
 
 class NoteView(View):

@@ -1,0 +1,40 @@
+"""All that an owner adds to django-helpdesk, besides two lines in settings.py."""
+
+from django import forms
+from django.contrib.auth.forms import AuthenticationForm
+from helpdesk.forms import PublicTicketForm
+from helpdesk.settings import TICKET_STATUS_CHOICES
+
+from webmcp_sdk.django import webmcp
+
+
+class Answer(forms.Form):
+    comment = forms.CharField(label="What to tell the submitter")
+    new_status = forms.ChoiceField(choices=TICKET_STATUS_CHOICES)
+    title = forms.CharField(label="A new title")
+
+
+def is_staff(request):
+    return request.user.is_staff
+
+
+def is_public(request):
+    return not request.user.is_staff
+
+
+# fmt: off
+webmcp.expose("POST", "helpdesk:submit", name="open_ticket", description="Report a problem.", when=is_public,
+              input=lambda request: PublicTicketForm(), hide=["due_date", "attachment"],
+              success="/view/", extract={"ticket": "thead th"}, goal=True)
+webmcp.expose("POST", "helpdesk:login", name="sign_in", description="Sign in as staff.", when=is_public,
+              input=AuthenticationForm, success="redirect", result="{signed_in: `true`}")
+webmcp.expose("GET", "helpdesk:ticket-list", name="list_tickets", description="List the tickets.", when=is_staff,
+              result="{tickets: results[].{id: id, title: title, status: status}, next: next}",
+              untrusted_content=True)
+webmcp.expose("GET", "helpdesk:ticket-detail", name="get_ticket", description="Read a ticket and its answers.",
+              when=is_staff, rename={"ticket_id": "pk"}, untrusted_content=True,
+              result="{title: title, description: description, answers: followup_set[].comment}")
+webmcp.expose("POST", "helpdesk:update", name="answer_ticket", description="Answer a ticket, or change its status.",
+              when=is_staff, input=Answer, form_page="/tickets/{ticket_id}/", form_selector="#ticket-respond-form",
+              success="/tickets/{ticket_id}/", result="{answered: `true`}")
+# fmt: on

@@ -1,0 +1,48 @@
+"""All that an owner adds to Oscar, besides two lines in settings.py."""
+
+from django import forms
+from oscar.apps.customer.forms import EmailAuthenticationForm
+
+from webmcp_sdk.django import webmcp
+
+
+class Search(forms.Form):
+    q = forms.CharField(label="Words in the product's name")
+
+
+class Quantity(forms.Form):
+    quantity = forms.IntegerField(min_value=1)
+
+
+def signed_in(request):
+    return request.user.is_authenticated
+
+
+# fmt: off
+LINES = {"each": ".basket-items", "product": "h3", "price": ".col-md-2 .price_color, .col-sm-2 .price_color"}
+TOTAL = "#basket_totals h3.price_color"
+
+webmcp.expose("GET", "search:search", name="search_products", description="Find products.", input=Search,
+              extract={"products": {"each": ".product_pod", "name": "h3 a@title", "price": ".price_color",
+                                    "stock": ".availability", "url": "h3 a@href"}})
+webmcp.expose("POST", "/basket/add/{product_id}/", name="add_to_basket", input=Quantity,
+              description="Add a product to the basket. Its id is the number that ends its URL.",
+              result="{added: `true`}")
+webmcp.expose("GET", "basket:summary", name="view_basket", description="Show the basket and its total.",
+              extract={"lines": {**LINES, "quantity": "input[name$=quantity]@value"}, "total": TOTAL})
+webmcp.expose("POST", "customer:login", name="sign_in", description="Sign in. Checkout needs it.",
+              input=EmailAuthenticationForm(host=None, prefix="login"), fixed={"login_submit": "1"},
+              rename={"email": "login-username", "password": "login-password"}, hide="login-redirect_url",
+              success="redirect", result="{signed_in: `true`}", when=lambda request: not signed_in(request))
+webmcp.expose("POST", "checkout:shipping-address", name="set_address", when=signed_in,
+              description="Say where to send the order.", hide=["line2", "line3", "state", "phone_number"],
+              rename={"street": "line1", "city": "line4"},
+              success="/checkout/shipping-method/", errors=".alert-warning", result="{saved: `true`}")
+webmcp.expose("GET", "checkout:preview", name="review_order", description="Show the order before it is placed.",
+              extract={"lines": LINES, "address": "address", "total": TOTAL}, errors=".alert-warning",
+              when=signed_in)
+webmcp.expose("POST", "checkout:preview", name="place_order", description="Place the order.", when=signed_in,
+              fixed={"action": "place_order"}, send="form", success="/checkout/thank-you/", errors=".alert-warning",
+              confirm="Order for {total}?", preview="review_order", consequential=True, goal=True,
+              extract={"order": ".lead strong"}, navigate="/checkout/thank-you/")
+# fmt: on

@@ -1,0 +1,22 @@
+"""The fault test's short form."""
+
+from contextlib import closing
+
+import pytest
+
+from tests.adapters.django.members_shop import build_asgi, build_wsgi
+from tests.core.once.ordeal import endure
+from tests.core.once.stores import STORES
+from tests.core.once.wishes import FAULTS, wishes
+from tests.core.once.workers import Site, under_gunicorn, under_uvicorn
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("build", "server"), [(build_wsgi, under_gunicorn), (build_asgi, under_uvicorn)], ids=["wsgi", "asgi"]
+)
+def test_no_fault_repeats_or_misreports_an_order(tmp_path, native_browser, build, server):
+    with closing(Site(tmp_path, STORES["sqlite"](tmp_path), build, server)) as site:
+        ordeal = endure(site, native_browser, wishes(1, 3 * len(FAULTS)))
+    assert not ordeal.violations()
+    assert ordeal.inflicted.total() > 2 * len(FAULTS)
