@@ -28,13 +28,14 @@ webmcp.expose("POST", "helpdesk:submit", name="open_ticket", description="Report
               success="/view/", extract={"ticket": "thead th"}, goal=True)
 webmcp.expose("POST", "helpdesk:login", name="sign_in", description="Sign in as staff.", when=is_public,
               input=AuthenticationForm, success="redirect", result="{signed_in: `true`}")
-webmcp.expose("GET", "helpdesk:ticket-list", name="list_tickets", description="List the tickets.", when=is_staff,
-              result="{tickets: results[].{id: id, title: title, status: status}, next: next}",
-              untrusted_content=True)
-webmcp.expose("GET", "helpdesk:ticket-detail", name="get_ticket", description="Read a ticket and its answers.",
+webmcp.expose("GET", "helpdesk:ticket-list", name="list_tickets", description="List the tickets.",
+              when=is_staff, untrusted_content=True,
+              result="{tickets: results[].{id: id, title: title, status: status}, next: next}")
+webmcp.expose("GET", "helpdesk:ticket-detail", name="get_ticket", description="Read a ticket.",
               when=is_staff, rename={"ticket_id": "pk"}, untrusted_content=True,
               result="{title: title, description: description, answers: followup_set[].comment}")
-webmcp.expose("POST", "helpdesk:update", name="answer_ticket", description="Answer a ticket, or change its status.",
-              when=is_staff, input=Answer, form_page="/tickets/{ticket_id}/", form_selector="#ticket-respond-form",
+webmcp.expose("POST", "helpdesk:update", name="answer_ticket", description="Answer a ticket.",
+              when=is_staff, input=Answer,
+              form_page="/tickets/{ticket_id}/", form_selector="#ticket-respond-form",
               success="/tickets/{ticket_id}/", result="{answered: `true`}")
 # fmt: on

@@ -38,11 +38,11 @@ webmcp.expose("POST", "checkout:shipping-address", name="set_address", when=sign
               description="Say where to send the order.", hide=["line2", "line3", "state", "phone_number"],
               rename={"street": "line1", "city": "line4"},
               success="/checkout/shipping-method/", errors=".alert-warning", result="{saved: `true`}")
-webmcp.expose("GET", "checkout:preview", name="review_order", description="Show the order before it is placed.",
+webmcp.expose("GET", "checkout:preview", name="review_order", description="Show the order to be placed.",
               extract={"lines": LINES, "address": "address", "total": TOTAL}, errors=".alert-warning",
               when=signed_in)
 webmcp.expose("POST", "checkout:preview", name="place_order", description="Place the order.", when=signed_in,
-              fixed={"action": "place_order"}, send="form", success="/checkout/thank-you/", errors=".alert-warning",
-              confirm="Order for {total}?", preview="review_order", consequential=True, goal=True,
-              extract={"order": ".lead strong"}, navigate="/checkout/thank-you/")
+              fixed={"action": "place_order"}, send="form", success="/checkout/thank-you/",
+              errors=".alert-warning", confirm="Order for {total}?", preview="review_order", goal=True,
+              consequential=True, extract={"order": ".lead strong"}, navigate="/checkout/thank-you/")
 # fmt: on

@@ -40,7 +40,7 @@ def check_tools(**_: Any) -> list[CheckMessage]:
         return []
     try:
         made = webmcp._make()
-    except (ToolDefinitionError, TypeError, ValueError, ImportError) as mistake:
+    except ToolDefinitionError as mistake:
         return [Error(str(mistake), id="webmcp.E002")]
     mistakes = []
     for define in made._discovery(default_language()).definitions():

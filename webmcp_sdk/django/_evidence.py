@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db import connections
 from django.forms import BaseForm, BaseFormSet
+from django.forms.formsets import ManagementForm
 from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.utils.datastructures import MultiValueDict
 
@@ -24,9 +25,7 @@ _validated: ContextVar[dict[int, Any] | None] = ContextVar("webmcp_forms", defau
 
 
 class Witness:
-    """Args:
-    is_own_view: False for a page that a redirect led to, which says nothing about the call.
-    """
+    """`is_own_view` is false for a page that a redirect led to, which says nothing about the call."""
 
     def __init__(self, call: Call, request: HttpRequest, *, is_own_view: bool) -> None:
         self._call, self._request, self._is_own_view = call, request, is_own_view
@@ -48,7 +47,7 @@ class Witness:
         for data in (request.POST, request.FILES) if has_form else (request.GET,) if tool.read_only else ():
             data.__class__ = _WATCHED.get(type(data), type(data))
         if not tool.read_only and any(each["ATOMIC_REQUESTS"] for each in connections.settings.values()):
-            self._transactions = yield Run(_Transaction.of_request, ())
+            self._transactions = yield Run(_Transaction.around, (request.resolver_match.func,))
 
     def testify(self, response: HttpResponseBase) -> None:
         _validated.set(None)
@@ -67,6 +66,7 @@ class Witness:
         # Each one is asked, since that also ends the watch.
         if [each for each in self._transactions if each.was_rolled_back()] and response.status_code < 400:
             evidence.errors = evidence.errors or ["The site rolled this change back."]
+            response.status_code = 400  # so that no sign of success counts
         detail = data.get("detail") if isinstance(data := getattr(response, "data", None), dict) else None
         if getattr(detail, "code", None) == "not_authenticated":
             response.status_code = 401  # REST framework says 403 when it has no challenge to send
@@ -77,18 +77,25 @@ class Witness:
             forms |= {id(value): value for value in context.values() if issubclass(type(value), BaseForm)}
         # `errors` itself would validate a form that the view has not.
         checked = [form for form in forms.values() if form.is_bound and form._errors is not None]
+        refused = [form for form in checked if any(_errors_of(form))]
+        if any(_was_sent(form) and form not in refused for form in checked):
+            # A view may try several forms. If one fits and the view moves on, the others do not matter.
+            if 300 <= response.status_code < 400 and not self._call.evidence.errors:
+                return {}
+            refused = [form for form in refused if isinstance(form, BaseFormSet) or _was_sent(form)]
         errors: dict[str, list[str]] = {}
-        has_accepted = False
-        for form in checked:
-            own = list(_errors_of(form))
-            has_accepted = has_accepted or not own
-            for name, texts in own:
-                # A page's other forms, such as its search box, see a read's query too.
-                if not is_read or name in self._request.GET:
-                    errors.setdefault(name, []).extend(map(plain_text, texts))
-        # A view may try several forms. If one fits and it then moves on, the others do not matter.
-        moved_on = has_accepted and 300 <= response.status_code < 400 and not self._call.evidence.errors
-        return {} if moved_on else errors
+        for name, texts in (pair for form in refused for pair in _errors_of(form)):
+            # A page's other forms, such as its search box, see a read's query too.
+            if not is_read or name in self._request.GET:
+                errors.setdefault(name, []).extend(map(plain_text, texts))
+        return errors
+
+
+def _was_sent(form: Any) -> bool:
+    """Whether the request has any of its fields. A formset's bookkeeping and blank rows do not count."""
+    if isinstance(form, BaseFormSet | ManagementForm) or (form.empty_permitted and not form._errors):
+        return False
+    return any(key in form.data for name in form.fields for key in wire_names(form, name))
 
 
 def _errors_of(form: Any) -> Iterator[tuple[str, list[str]]]:
@@ -139,24 +146,25 @@ class _Transaction:
     """Under ATOMIC_REQUESTS, a view that swallows a database error answers as usual, and nothing is saved."""
 
     def __init__(self, connection: Any) -> None:
-        self._connection, self._is_pending = connection, False
+        self._connection, self._has_begun, self._has_committed = connection, False, False
         connection.execute_wrappers.insert(0, self._on_query)
 
     @classmethod
-    def of_request(cls) -> "list[_Transaction]":
+    def around(cls, view: Any) -> "list[_Transaction]":
+        exempt = getattr(view, "_non_atomic_requests", ())
         atomic = [each for each in connections.all() if each.settings_dict["ATOMIC_REQUESTS"]]
-        return [cls(each) for each in atomic if not each.in_atomic_block]  # a TestCase never commits
+        # A TestCase's transaction is open already, and never commits.
+        return [cls(each) for each in atomic if each.alias not in exempt and not each.in_atomic_block]
 
     def was_rolled_back(self) -> bool:
         self._connection.execute_wrappers.remove(self._on_query)
-        return self._is_pending
+        return self._has_begun and not self._has_committed
 
     def _on_query(self, execute: Any, *query: Any) -> Any:
-        connection = self._connection
-        if not self._is_pending and connection.in_atomic_block and not any(connection.savepoint_ids):
-            self._is_pending = True
-            connection.on_commit(self._committed)
+        if not self._has_begun and self._connection.in_atomic_block:
+            self._has_begun = True
+            self._connection.on_commit(self._committed)
         return execute(*query)
 
     def _committed(self) -> None:
-        self._is_pending = False
+        self._has_committed = True

@@ -62,7 +62,7 @@ class GateMiddleware:
             return made._performer.blocking(self._answer(request, asking, own_view))
         answer = made._performer.awaiting(self._answer(request, asking, own_view))
         # Also here, since middleware that is not async passes a cancellation straight to this half.
-        return answer if request.method == "GET" else to_its_end(answer)
+        return to_its_end(answer) if is_write(request) else answer
 
     def process_exception(self, request: HttpRequest, error: Exception) -> None:
         if isinstance(call := request.META.get(GATE_KEY), Call):
@@ -118,7 +118,12 @@ async def _awaited_verdict(when: Callable[..., Any], request: HttpRequest) -> ob
     return False
 
 
+def is_write(request: HttpRequest) -> bool:
+    return "HTTP_WEBMCP_AGE" in request.META  # which the script sends with each call that must run once
+
+
 async def to_its_end(work: Any) -> Any:
+    """Django cancels a request whose client has left. A write must finish, for its answer to be kept."""
     task = asyncio.ensure_future(work)
     with suppress(asyncio.CancelledError):
         await asyncio.shield(task)

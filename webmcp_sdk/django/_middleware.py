@@ -19,7 +19,7 @@ from webmcp_sdk._core.site import Site
 from webmcp_sdk._core.steps import Flow, Run
 from webmcp_sdk._drivers.base import GATE_KEY
 from webmcp_sdk._drivers.wsgi import WATCHED_KEYS, as_bytes, set_validators
-from webmcp_sdk.django._gate import Arrival, to_its_end
+from webmcp_sdk.django._gate import Arrival, is_write, to_its_end
 from webmcp_sdk.django._http import collect, headers_of, read_body, request_of, response_of, set_headers, tag
 from webmcp_sdk.django._webmcp import WebMCP, webmcp
 
@@ -47,9 +47,7 @@ class WebMCPMiddleware:
         if request.path_info.startswith(SDK_PREFIX) or not request.META.keys().isdisjoint(WATCHED_KEYS):
             perform = made._performer.awaiting if self._is_async else made._performer.blocking
             served = perform(self._watched(made, request))
-            # Django cancels a request whose client has left. A write must finish, for its answer to be kept.
-            is_write = self._is_async and request.method != "GET" and "HTTP_WEBMCP_CALL" in request.META
-            return to_its_end(served) if is_write else served
+            return to_its_end(served) if self._is_async and is_write(request) else served
         if self._is_async:
             return self._plain(made, request)
         response = self.get_response(request)

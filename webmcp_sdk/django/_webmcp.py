@@ -22,6 +22,7 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 
 from webmcp_sdk._core.declare.options import ClientToolOptions, ToolOptions
 from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.errors import ToolDefinitionError
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.observe.missing import missing_capability_tool
 from webmcp_sdk._core.site import Site
@@ -67,9 +68,12 @@ class Registry:
         """Raises for a mistake in the settings or the declarations."""
         get_resolver().url_patterns  # noqa: B018 (importing them may declare tools)
         autodiscover_modules("webmcp_tools")
-        made = WebMCP(None, **owners_options())
-        for declare in self._declarations:
-            declare(made)
+        try:
+            made = WebMCP(None, **owners_options())
+            for declare in self._declarations:
+                declare(made)
+        except (TypeError, ValueError) as mistake:
+            raise ToolDefinitionError(str(mistake)) from mistake
         return made
 
     def _current(self) -> "WebMCP":

@@ -25,9 +25,9 @@ def configure(books, own_settings):
             response.delete_cookie("session")
         return response
 
-    @webmcp_tool(description="Order an item.", input=ITEM, send="form")
+    @webmcp_tool(description="Order an item.", input=ITEM, send="query", read_only=False)
     def order(request):
-        item, visitor = request.POST["item"], visitor_of(request.COOKIES.get("session"))
+        item, visitor = request.GET["item"], visitor_of(request.COOKIES.get("session"))
         if not visitor:
             return HttpResponse(status=401)
         books.pass_through_blocking(item, "before")

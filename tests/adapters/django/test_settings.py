@@ -111,9 +111,11 @@ def test_hooks_see_the_request_after_all_middleware_and_may_use_the_database(vis
 @pytest.mark.parametrize("how", ["on no shelf", "twice"])
 def test_what_the_database_undoes_is_no_success(visit, monkeypatch, interface, how):
     monkeypatch.setitem(connections.settings["default"], "ATOMIC_REQUESTS", True)
+    takes = {"type": "object", "properties": {"how": {"type": "string"}}}
+    webmcp.expose("POST", "/acquire/", name="acquire_by_form", input=takes, send="form", success="redirect")
     client = visit(None, interface)
     expected = ("server_error", "unknown") if how == "on no shelf" else ("rejected", "failed")
-    assert (verdict(client.call("acquire", how=how)), books()) == (expected, ["Emma"])
+    assert (verdict(client.call("acquire_by_form", how=how)), books()) == (expected, ["Emma"])
     assert (client.call("acquire"), books()) == ({"acquired": True}, ["Emma", "Persuasion"])
 
 

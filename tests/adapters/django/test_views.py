@@ -134,7 +134,7 @@ def test_a_form_that_comes_back_invalid_is_a_failure_field_by_field(visit, inter
         True,
         True,
     )
-    assert client.call("move", to="7")["error"].startswith("to: Select a valid choice")
+    assert "to: Select a valid choice" in client.call("move", to="7")["error"]
     assert verdict(client.call("search", q="a\0")) == INVALID
     assert books() == ["Emma"]
     assert [span.attributes["webmcp.outcome"] for span in client.spans] == ["failed"] * 5

@@ -1,6 +1,7 @@
 """Gathers facts about an app in this process, with no browser and no server."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -9,7 +10,6 @@ from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
 from starlette.middleware.trustedhost import TrustedHostMiddleware
-from starlette.testclient import TestClient
 
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, compile_path
 from webmcp_sdk._core.errors import CannotRun, ToolDefinitionError
@@ -21,7 +21,10 @@ from webmcp_sdk._toolkit.check.importing import import_app, summary
 from webmcp_sdk._toolkit.check.safety import planned_calls
 from webmcp_sdk._toolkit.check.visits import not_a_page, shown
 from webmcp_sdk._toolkit.testing.client import ToolClient
+from webmcp_sdk._toolkit.testing.transports import http_client
 from webmcp_sdk.starlette._routes import unwrapped_app, walk
+
+Client = Any  # of httpx for a WSGI app, and of Starlette for an ASGI app
 
 _MAX_REDIRECTS = 10
 _ASCII = punctuation + " "
@@ -55,7 +58,7 @@ def inspect_app(target: str, paths: Sequence[str], sign_in: Json | None, call: b
             html = http.get(path, follow_redirects=False).text
             site.token_pages.append(Page(path, {}, html, cookies=_readable_cookies(http)))
         if call and site.expects_script:
-            _call_tools(http, declared, site)
+            _call_tools(app, http, declared, site)
     return site
 
 
@@ -74,17 +77,19 @@ def _scratch_state() -> Iterator[None]:
 
 def _host_of(app: Any) -> str:
     """A name that the app answers to."""
+    hosts = getattr(app, "config", {}).get("TRUSTED_HOSTS") if hasattr(app, "wsgi_app") else None
+    if hasattr(app, "load_middleware"):
+        hosts = sys.modules["django.conf"].settings.ALLOWED_HOSTS
     for middleware in getattr(app, "user_middleware", ()):
-        if middleware.cls is TrustedHostMiddleware:
-            hosts = middleware.kwargs.get("allowed_hosts") or next(iter(middleware.args), None) or ["*"]
-            return "localhost" if "*" in hosts else str(hosts[0]).replace("*", "www")
-    return "localhost"
+        if middleware.cls is TrustedHostMiddleware and not hosts:
+            hosts = middleware.kwargs.get("allowed_hosts") or next(iter(middleware.args), None)
+    return "localhost" if not hosts or "*" in hosts else str(hosts[0]).replace("*", "www").lstrip(".")
 
 
-def _start(stack: ExitStack, target: str, app: Any, host: str) -> TestClient:
+def _start(stack: ExitStack, target: str, app: Any, host: str) -> Client:
     """Runs the lifespan, which may add routes."""
     try:
-        return stack.enter_context(TestClient(app, f"https://{host}", raise_server_exceptions=False))
+        return stack.enter_context(http_client(app, host))
     except Exception as error:
         cause: BaseException = error
         while isinstance(cause, BaseExceptionGroup):
@@ -122,7 +127,7 @@ def _is_offered(tool: Tool, path: str) -> bool:
     return any(compile_path(pattern).fullmatch(path) for pattern in tool.sdk.get("pages", ["*"]))
 
 
-def _sign_in(http: TestClient, sign_in: Json | None) -> None:
+def _sign_in(http: Client, sign_in: Json | None) -> None:
     host = http.base_url.host
     domain = host if "." in host else f"{host}.local"  # as the standard library's cookie jar files it
     unescaped = {}
@@ -140,12 +145,12 @@ def _sign_in(http: TestClient, sign_in: Json | None) -> None:
     http.event_hooks["request"].append(as_a_browser)
 
 
-def _readable_cookies(http: TestClient) -> list[str]:
+def _readable_cookies(http: Client) -> list[str]:
     marks = ("HttpOnly", "httponly", "httpOnly", "HTTPOnly")
     return [one.name for one in http.cookies.jar if not any(map(one.has_nonstandard_attr, marks))]
 
 
-def _read_page(http: TestClient, path: str, site: Inspection, *, is_named: bool) -> None:
+def _read_page(http: Client, path: str, site: Inspection, *, is_named: bool) -> None:
     url = first = urljoin(str(http.base_url), path)
     for _ in range(_MAX_REDIRECTS):
         response = http.get(url, headers=_AS_A_BROWSER, follow_redirects=False)
@@ -167,8 +172,8 @@ def _read_page(http: TestClient, path: str, site: Inspection, *, is_named: bool)
             site.add(Tool(form.tool_name, form.tool_description, form.schema(), {}, form=form))
 
 
-def _call_tools(http: TestClient, tools: list[Tool], site: Inspection) -> None:
-    client = ToolClient(http.app, journey="sample-check")
+def _call_tools(app: Any, http: Client, tools: list[Tool], site: Inspection) -> None:
+    client = ToolClient(app, journey="sample-check")
     client.http = http  # already started, and signed in
     offered: dict[str, tuple[str, Json]] = {}
     for path in [page.path for page in site.pages] or ["/"]:

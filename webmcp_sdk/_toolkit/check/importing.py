@@ -31,8 +31,10 @@ def import_app(target: str) -> Any:
                 f"there is no module '{module_name}' here: run this where you run uvicorn."
             ) from None
         raise CannotRun(f"importing {target} raised {summary(error)}: mend that first.") from None
-    if not _takes(app, 3):
-        raise CannotRun(f"{target} is a {type(app).__name__}, not an ASGI app: name the app after the colon.")
+    if not (_takes(app, 3) or _takes(app, 2)):
+        raise CannotRun(
+            f"{target} is a {type(app).__name__}, not an ASGI app or a WSGI app: name one after the colon."
+        )
     return app
 
 

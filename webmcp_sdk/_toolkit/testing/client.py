@@ -258,7 +258,7 @@ class ToolClient:
         webmcp = webmcp_of(self._target)
         if webmcp is None:
             raise ValueError("This app has no tools. Add WebMCP(app), or pass the app that has it.")
-        if not is_asgi(self._target):
+        if not is_asgi(self._target) or hasattr(self._target, "load_middleware"):  # as Django has
             webmcp._site()  # with no start-up to stop, a tool that cannot work would only be logged
         tracers = TracerProvider(shutdown_on_exit=False)
         tracers.add_span_processor(SimpleSpanProcessor(self._exporter))

@@ -8,16 +8,14 @@ from ipaddress import IPv4Address
 from typing import Any
 from urllib.parse import urlsplit
 
-# https, so that Secure cookies are kept.
-_APP_URL = "https://testserver"
 
-
-def http_client(target: Any) -> Any:
+def http_client(target: Any, host: str = "testserver") -> Any:
     if isinstance(target, str):
         return _for_url(target)
     # An address of its own, so that one test's calls do not use up the next one's rate limit.
     visitor = str(IPv4Address("198.18.0.0") + secrets.randbits(17))
-    return _for_asgi(target, visitor) if is_asgi(target) else _for_wsgi(target, visitor)
+    # https, so that Secure cookies are kept.
+    return (_for_asgi if is_asgi(target) else _for_wsgi)(target, visitor, f"https://{host}")
 
 
 def is_asgi(app: Any) -> bool:
@@ -44,7 +42,7 @@ def _for_url(url: str) -> Any:
     return client
 
 
-def _for_asgi(app: Any, visitor: str) -> Any:
+def _for_asgi(app: Any, visitor: str, url: str) -> Any:
     from starlette.testclient import TestClient
 
     # Older TestClients take no `client`.
@@ -53,7 +51,7 @@ def _for_asgi(app: Any, visitor: str) -> Any:
             scope["client"] = (visitor, 50000)
         await app(scope, receive, send)
 
-    client = TestClient(visited, _APP_URL, raise_server_exceptions=False)
+    client = TestClient(visited, url, raise_server_exceptions=False)
     # For the lifespan, and for tests that reach the app through it.
     client.app = app if hasattr(app, "router") else partial(_lifespan_if_any, app)
     return client
@@ -77,7 +75,7 @@ async def _lifespan_if_any(app: Any, scope: Any, receive: Any, send: Any) -> Non
             await send({"type": (await receive())["type"] + ".complete"})
 
 
-def _for_wsgi(app: Any, visitor: str) -> Any:
+def _for_wsgi(app: Any, visitor: str, url: str) -> Any:
     import httpx
 
     def visited(environ: Any, start_response: Any) -> Any:
@@ -86,4 +84,4 @@ def _for_wsgi(app: Any, visitor: str) -> Any:
         return app(environ, start_response)
 
     transport = httpx.WSGITransport(visited, raise_app_exceptions=False, remote_addr=visitor)
-    return httpx.Client(transport=transport, base_url=_APP_URL, follow_redirects=True)
+    return httpx.Client(transport=transport, base_url=url, follow_redirects=True)

@@ -94,8 +94,9 @@ def borrow(request, pk):
     return redirect("home")
 
 
-@webmcp_tool
+@webmcp_tool(input=MoveForm)
 def move(request):
+    SearchForm(request.POST).is_valid()  # as a search box on each page might
     return JsonResponse({"moved": MoveForm(request.POST).is_valid()})
 
 
@@ -116,6 +117,8 @@ def acquire(request):
             Book.objects.create(title="Persuasion", shelf_id=1)
         except IntegrityError:
             pass
+    if how == "twice":
+        return redirect("home")
     return JsonResponse({"acquired": True})
 
 
