@@ -52,7 +52,7 @@ class Answer:
     refused_by: Refuser | None = None
     endpoint_status: int | None = None  # the status that the app answered with, if it did
     exception: str | None = None  # the class of what the app raised
-    # With the flag "open": what the record needs, for the request that will fetch the landing page.
+    # With the flag "redirect": what the request that follows it must know of this one.
     handover: dict[str, Any] | None = None
 
     def reply(self, call_id: str = "") -> Reply:

@@ -52,6 +52,18 @@ def test_refused_calls_stop_taking_room(site, tool, headers, code):
     assert site.books.orders("junk") == []
 
 
+def test_claims_to_follow_the_redirect_of_no_call_stop_taking_room(site):
+    (worker,) = site.start(1)
+    claim = {"Tool": "order", "Revision": "0" * 12, "Journey": "j", "Index": "1", "Page": "/", "Hop": "1"}
+    for _ in range(230):
+        headers = {f"WebMCP-{name}": value for name, value in claim.items()}
+        answer = site.http.post(
+            worker.url + "/nowhere", headers=headers | {"WebMCP-Call": secrets.token_hex(16)}
+        )
+        assert verdict(answer) == ("not_found", "unknown")
+    assert site.store.calls() == 200
+
+
 def test_a_site_that_is_switched_off_stores_nothing(site):
     (on,) = site.start(1)
     Call(site, "order", "tea").send(on)

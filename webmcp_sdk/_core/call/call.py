@@ -93,6 +93,8 @@ class Call:
         if tool.once and (not is_landing or self._recording.may_decide(tool)):
             ticket = self._new_ticket()
             try:
+                if claim.hop:
+                    self._recording.earlier = yield from self._services.ledger.handover_for(claim)
                 replay = yield from self._services.ledger.enter(ticket, tool)
             except BaseException as error:
                 ticket.is_held = False
@@ -125,9 +127,7 @@ class Call:
 
     def admit(self, gate: Gate) -> Flow[bool]:
         """Whether the request may go on to the endpoint. If not, any response will do: it is replaced."""
-        if (
-            self.state is not State.ENTERED
-        ):  # the app is handling the request a second time, as for an error page
+        if self.state is not State.ENTERED:  # the app handles it a second time, as for an error page
             return self.state is State.ADMITTED
         tool = self.tool
         assert tool.endpoint is not None
@@ -163,14 +163,10 @@ class Call:
             if answer.code:
                 answer.refused_by = "endpoint" if evidence.reached or self.claim.hop else "middleware"
                 advise_on_csrf(answer, tool, self._settings.csrf, self.request)
-        if "open" in answer.flags:
-            answer.handover = self._recording.handover()
+        if "redirect" in answer.flags:
+            answer.handover = self._recording.handover() | {"reached": evidence.reached}
         if self._ticket:
-            was_refused = answer.outcome == "not_dispatched" or answer.code == "unauthenticated"
-            never_ran = not (evidence.reached or self.claim.hop) or (
-                was_refused and answer.outcome != "unknown"
-            )
-            yield from self._services.ledger.finish(self._ticket, answer, refused=never_ran)
+            yield from self._services.ledger.finish(self._ticket, answer, refused=self._wrote_nothing(answer))
         return with_cors((yield from self._answer(tool, answer)), self.request, self._settings)
 
     def abandon(self, code: Code) -> Flow[None]:
@@ -182,12 +178,7 @@ class Call:
         if response is None and not claim.settled:
             return server_error(tool.read_only)
         response = response or Response(500, [])
-        if (
-            self.state is State.ENTERED
-            and not claim.hop
-            and response.status < 300
-            and self._needs_admission()
-        ):
+        if self.state is State.ENTERED and response.status < 300 and self._needs_admission():
             log_fault("Middleware answered a call of %s before it was admitted.", tool.name, traceback=False)
             return broken(
                 502, "unavailable", "The site answered before the call was checked.", tool.read_only
@@ -202,11 +193,20 @@ class Call:
             log_own_fault("The response of %s could not be turned into a tool result.", tool.name)
             return server_error(tool.read_only)
 
+    def _wrote_nothing(self, answer: Answer) -> bool:
+        """Anyone can cause such an answer, so the ledger keeps few of them."""
+        if answer.outcome == "not_dispatched" or (answer.code, answer.outcome) == (
+            "unauthenticated",
+            "failed",
+        ):
+            return True
+        first = self._recording.earlier
+        return not (self.evidence.reached or (first and (first["reached"] or self.request.method != "GET")))
+
     def _needs_admission(self) -> bool:
         """A cache in the app may answer a read that has no rule to pass."""
-        return bool(
-            not self.tool.read_only or self.tool.when or self.tool.rate_limit or self._settings.policy
-        )
+        has_rule = self.tool.when or self.tool.rate_limit or self._settings.policy
+        return not self.claim.hop and bool(has_rule or not self.tool.read_only)
 
     def _turn_away(self, tool: Tool | None, status: int, message: str) -> Flow[Reply]:
         """Refuses a call that cannot run now, unless a copy of it ran before the site changed."""

@@ -4,12 +4,14 @@ import re
 import time
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from webmcp_sdk._core.answer import CHECK_FIRST, Answer, Code, Flag, failure
 from webmcp_sdk._core.call import entries
 from webmcp_sdk._core.call.entries import Entry, Forgotten, OtherLedger
 from webmcp_sdk._core.call.tickets import Ticket
+from webmcp_sdk._core.claim import Claim
 from webmcp_sdk._core.credentials import for_same_visitor
 from webmcp_sdk._core.declare.definition import DEFAULT_TIMEOUT
 from webmcp_sdk._core.declare.tool import Tool
@@ -70,6 +72,13 @@ class Ledger:
                 self._refusals.append(ticket.key)
                 if len(self._refusals) > _KEPT_REFUSALS:
                     yield UseStore("forget", (self._refusals.popleft(),))
+
+    def handover_for(self, claim: Claim) -> Flow[dict[str, Any] | None]:
+        """What a write's first request left for those that follow its redirect. Raises StoreDown."""
+        ticket = Ticket(replace(claim, hop=0))
+        entry = yield UseStore("peek", (ticket.key,))
+        stored = entry and ticket.unseal(entry.answer)
+        return stored[0].handover if stored else None
 
     def has_observed(self, ticket: Ticket) -> Flow[bool]:
         """Whether a worker has recorded this very call, or is about to. Raises StoreDown."""

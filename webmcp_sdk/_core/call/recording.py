@@ -1,13 +1,10 @@
 """Decides which of a call's requests makes its one record: copies, hops and reports name the same call."""
 
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from webmcp_sdk._core.answer import Answer, Code
 from webmcp_sdk._core.call.request import arguments_of, has_many_fields
 from webmcp_sdk._core.call.services import Services
-from webmcp_sdk._core.call.tickets import Ticket
 from webmcp_sdk._core.claim import Claim
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import Request
@@ -22,6 +19,7 @@ class Recording:
     def __init__(self, services: Services, claim: Claim, request: Request, arrived_ns: int) -> None:
         self._observer, self._claim, self._request = services.observer, claim, request
         self._arrived_ns = arrived_ns
+        self.earlier: dict[str, Any] | None = None  # the `handover` of a write's first request
         self._record: CallRecord | None = None
         self._observation: Observation | None = None
 
@@ -61,7 +59,7 @@ class Recording:
         record = self._record or self._observer.record(tool, self._claim, self._arrived_ns)
         if self._claim.hop and tool.once:
             # Anyone can claim to be following a redirect. Only the ledger shows that the write was made.
-            handover = yield from self._first_handover()
+            handover = self.earlier
             if handover is None:
                 return None
             record.attributes |= handover["attributes"]
@@ -82,14 +80,6 @@ class Recording:
         if not (self._claim.hop or has_many_fields(request)):
             observation.note_arguments(lambda: arguments_of(tool, request), tool.sensitive)
         return observation
-
-    def _first_handover(self) -> Flow[dict[str, Any] | None]:
-        ticket = Ticket(replace(self._claim, hop=0))
-        with suppress(StoreDown):
-            entry = yield UseStore("peek", (ticket.key,))
-            if stored := entry and ticket.unseal(entry.answer):
-                return stored[0].handover
-        return None
 
 
 def is_first_anywhere(observer: Observer, attempt: str) -> Flow[bool]:
