@@ -10,7 +10,7 @@ shared:
     with: {id: "{{ project }}", password: "{{ code }}"}
   walk: &open_project
     - fill: {Project identifier: "{{ project }}", Private code: "{{ code }}"}
-    - click: Get in
+    - click: submit
 
 tasks:
   - id: balance
