@@ -164,7 +164,7 @@ class Call:
                 answer.refused_by = "endpoint" if evidence.reached or self.claim.hop else "middleware"
                 advise_on_csrf(answer, tool, self._settings.csrf, self.request)
         if "redirect" in answer.flags:
-            answer.handover = self._recording.handover() | {"reached": evidence.reached}
+            answer.handover = self._recording.handover(tool) | {"reached": evidence.reached}
         if self._ticket:
             yield from self._services.ledger.finish(self._ticket, answer, refused=self._wrote_nothing(answer))
         return with_cors((yield from self._answer(tool, answer)), self.request, self._settings)

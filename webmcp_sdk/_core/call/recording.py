@@ -9,6 +9,7 @@ from webmcp_sdk._core.claim import Claim
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import Request
 from webmcp_sdk._core.observe.observer import Observation, Observer
+from webmcp_sdk._core.observe.redaction import Redactor
 from webmcp_sdk._core.record import CallRecord
 from webmcp_sdk._core.steps import Flow, StoreDown, UseStore
 
@@ -42,10 +43,11 @@ class Recording:
         if self._observation:
             self._observation.leave(entered)
 
-    def handover(self) -> dict[str, Any]:
+    def handover(self, tool: Tool) -> dict[str, Any]:
         assert self._record is not None
         attributes = {key: value for key, value in self._record.attributes.items() if _is_plain(value)}
-        return {"started_ns": self._arrived_ns, "attributes": attributes}
+        arguments = self._arguments_to_capture(tool)
+        return {"started_ns": self._arrived_ns, "attributes": attributes, "arguments": arguments}
 
     def end(self, tool: Tool, answer: Answer, *, may_be_recorded: bool) -> Flow[None]:
         if self._observation:
@@ -57,16 +59,21 @@ class Recording:
         ):
             return None
         record = self._record or self._observer.record(tool, self._claim, self._arrived_ns)
+        arguments = None
         if self._claim.hop and tool.once:
             # Anyone can claim to be following a redirect. Only the ledger shows that the write was made.
             handover = self.earlier
             if handover is None:
                 return None
             record.attributes |= handover["attributes"]
+            arguments = handover.get("arguments")
             if not may_be_recorded:
                 record.started_ns = handover["started_ns"]
         if not may_be_recorded or (yield from is_first_anywhere(self._observer, self._claim.attempt)):
-            self._begin(tool, record).finish(answer)
+            observation = self._begin(tool, record)
+            if arguments is not None:
+                observation.note_arguments(lambda: arguments, tool.sensitive)
+            observation.finish(answer)
         return None
 
     def abandon(self, code: Code, *, is_in_ledger: bool) -> Flow[None]:
@@ -80,6 +87,17 @@ class Recording:
         if not (self._claim.hop or has_many_fields(request)):
             observation.note_arguments(lambda: arguments_of(tool, request), tool.sensitive)
         return observation
+
+    def _arguments_to_capture(self, tool: Tool) -> dict[str, Any] | None:
+        """None for a call with a secret: its landing page may echo it, and the ledger keeps none."""
+        is_wanted = self._observer.captures_content and tool.shaping.judged_by_landing
+        if not is_wanted or self._claim.hop or has_many_fields(self._request):
+            return None
+        arguments = arguments_of(tool, self._request)
+        with suppress(RecursionError):
+            if not Redactor(arguments, tool.sensitive).secrets:
+                return arguments
+        return None
 
 
 def is_first_anywhere(observer: Observer, attempt: str) -> Flow[bool]:
