@@ -4,6 +4,8 @@ import json
 import re
 import secrets
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -174,6 +176,16 @@ def test_a_claim_to_follow_a_redirect_skips_no_rule(visitor):
 def test_limits(visitor):
     assert verdict(visitor.call("order", item="x" * 300_000)) == ("invalid_arguments", "not_dispatched")
     assert "truncated" in visitor.call("endless")
+
+
+def test_an_upload_that_is_not_read_still_gets_its_answer(visitor):
+    """Like a browser, http.client reads no answer until it has sent the whole body."""
+    call = visitor.request("order")
+    headers = {name: value for name, value in call.headers.items() if name.startswith("webmcp-")}
+    with closing(HTTPConnection(call.url.host, call.url.port)) as connection:
+        headers["Content-Type"] = "multipart/form-data; boundary=x"
+        connection.request("POST", "/order", bytes(20_000_000), headers)
+        assert verdict(json.load(connection.getresponse())) == ("invalid_arguments", "not_dispatched")
 
 
 def test_the_off_switch(visitor, item):

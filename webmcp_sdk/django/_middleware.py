@@ -18,7 +18,7 @@ from webmcp_sdk._core.publish.pages import Course, Page
 from webmcp_sdk._core.site import Site
 from webmcp_sdk._core.steps import Flow, Run
 from webmcp_sdk._drivers.base import GATE_KEY
-from webmcp_sdk._drivers.wsgi import WATCHED_KEYS, as_bytes, set_validators
+from webmcp_sdk._drivers.wsgi import WATCHED_KEYS, as_bytes, discard_upload, set_validators
 from webmcp_sdk.django._gate import Arrival, is_write, to_its_end
 from webmcp_sdk.django._http import collect, headers_of, read_body, request_of, response_of, set_headers, tag
 from webmcp_sdk.django._webmcp import WebMCP, webmcp
@@ -67,7 +67,10 @@ class WebMCPMiddleware:
     def _watched(self, made: WebMCP, request: HttpRequest) -> Flow[HttpResponseBase]:
         site, own = made._site_for(request), request_of(request)
         if site.owns(own):
-            return (yield from self._serve(site, own, request))
+            response = yield from self._serve(site, own, request)
+            if not self._is_async:
+                discard_upload(own, request._stream)
+            return response
         page = site.page(own)
         set_validators(request.META, page.request_headers())
         response = yield Run(self._app, (request,))

@@ -1,5 +1,6 @@
 """Decides which of a call's requests makes its one record: copies, hops and reports name the same call."""
 
+from contextlib import suppress
 from typing import Any
 
 from webmcp_sdk._core.answer import Answer, Code

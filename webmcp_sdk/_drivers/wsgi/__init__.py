@@ -1,6 +1,13 @@
 """The WSGI driver."""
 
-from webmcp_sdk._drivers.wsgi.environ import as_bytes, as_text, read_body, request_of, set_validators
+from webmcp_sdk._drivers.wsgi.environ import (
+    as_bytes,
+    as_text,
+    discard_upload,
+    read_body,
+    request_of,
+    set_validators,
+)
 from webmcp_sdk._drivers.wsgi.middleware import WATCHED_KEYS, WSGIMiddleware, drain
 
 __all__ = [
@@ -8,6 +15,7 @@ __all__ = [
     "WSGIMiddleware",
     "as_bytes",
     "as_text",
+    "discard_upload",
     "drain",
     "read_body",
     "request_of",

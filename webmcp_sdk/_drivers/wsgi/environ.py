@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 from webmcp_sdk._core.http import Headers, Request, header
@@ -11,6 +12,8 @@ Environ = dict[str, Any]
 TextHeaders = list[tuple[str, str]]
 StartResponse = Callable[..., Callable[[bytes], object]]
 WSGIApp = Callable[[Environ, StartResponse], Iterable[bytes]]
+
+_MOST_DISCARDED_MB = 200
 
 
 def request_of(environ: Environ, root: str, path: str) -> Request:
@@ -39,6 +42,15 @@ def read_body(request: Request, environ: Environ) -> bool:
     rest = None if length is None else length - len(body)
     environ["wsgi.input"] = io.BufferedReader(_Rejoined(request.body, stream, rest))
     return length is None or len(body) == wanted
+
+
+def discard_upload(request: Request, stream: Any) -> None:
+    """A server resets the connection of a body that is left unread, and the browser then loses the answer."""
+    if request.header(b"content-type").startswith(b"multipart/"):
+        with suppress(OSError, ValueError):  # the client has left, or the app has closed the stream
+            for _ in range(_MOST_DISCARDED_MB):
+                if not stream.read(1_000_000):
+                    break
 
 
 def set_validators(environ: Environ, headers: Headers) -> None:

@@ -23,6 +23,7 @@ from webmcp_sdk._drivers.wsgi.environ import (
     as_bytes,
     as_text,
     close,
+    discard_upload,
     read_body,
     request_of,
 )
@@ -60,6 +61,12 @@ class WSGIMiddleware:
     def _serve(self, site: Site, request: Request, environ: Environ) -> Reply:
         if not read_body(request, environ):
             return Reply(400, [])
+        stream = environ["wsgi.input"]
+        reply = self._reply(site, request, environ)
+        discard_upload(request, stream)
+        return reply
+
+    def _reply(self, site: Site, request: Request, environ: Environ) -> Reply:
         performer = self._webmcp._performer
         served = performer.blocking(site.serve(request))
         if isinstance(served, Reply):
