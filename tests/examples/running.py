@@ -1,7 +1,11 @@
 """Starts an example with its own one command, on fresh data."""
 
+import json
+import os
 import sys
 from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 
 from tests.end_to_end.programs import ROOT, run, server
 from tests.servers import free_port
@@ -25,3 +29,35 @@ def conformance(name, url, *options, **popen):
     return run(
         sys.executable, "-m", "webmcp_sdk", "conformance", "--url", url, "--tasks", tasks, *options, **popen
     )
+
+
+@dataclass
+class Seeded:
+    """A running example that keeps its data with examples/database.py."""
+
+    name: str
+    url: str
+    data: Path
+
+    def reset(self):
+        self._database("reset")
+        return self
+
+    def rows(self, table):
+        return json.loads(self._database("state"))[table]
+
+    def pass_tasks(self, *options):
+        conformance(self.name, self.url, *options, env=self._variables())
+
+    def _database(self, command):
+        folder = ROOT / "examples" / self.name
+        return run(sys.executable, "../database.py", command, cwd=folder, env=self._variables())
+
+    def _variables(self):
+        return os.environ | {"EXAMPLE_DATA": str(self.data)}
+
+
+def seeded(name, tmp_path_factory, ready_path="/"):
+    data = tmp_path_factory.mktemp(name)
+    with example(name, data, ready_path) as url:
+        yield Seeded(name, url, data)

@@ -1,0 +1,30 @@
+"""All that an owner adds, besides one trigger in templates/page.html."""
+
+from typing import Literal
+
+from host import app
+from pydantic import BaseModel
+
+from webmcp_sdk.starlette import WebMCP
+
+
+class Contact(BaseModel):
+    name: str
+    email: str
+    team: Literal["Sales", "Support", "Workshop"]
+
+
+webmcp = WebMCP(app)
+webmcp.expose("GET", "/contacts", name="list_contacts", description="List the contacts, with their ids.")
+webmcp.expose(
+    "PUT",
+    "/contacts/{id}",
+    name="edit_contact",
+    description="Change a contact. What you leave out stays.",
+    input=Contact,
+    form_page="/contacts/{id}/edit",
+    errors=".error",
+)
+webmcp.expose(
+    "DELETE", "/contacts/{id}", name="delete_contact", description="Delete a contact.", consequential=True
+)

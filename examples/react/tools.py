@@ -1,0 +1,19 @@
+"""All that an owner adds to the API."""
+
+from host import FRONT_ENDS, app, get_current_user
+
+from webmcp_sdk.fastapi import WebMCP
+
+webmcp = WebMCP(app, origins=FRONT_ENDS)
+webmcp.expose(
+    "POST",
+    "/api/v1/login/access-token",
+    name="sign_in",
+    description="Sign in.",
+    rename={"email": "username"},
+    hide=["grant_type", "scope", "client_id", "client_secret"],
+    result="{signed_in: `true`}",  # the token goes to the page alone
+)
+webmcp.client_tool("sign_out", description="Sign out.", when=get_current_user)
+webmcp.expose("GET", "/api/v1/items/", name="list_items", description="List my items.", when=get_current_user)
+webmcp.expose("POST", "/api/v1/items/", name="add_item", description="Add an item.", when=get_current_user)

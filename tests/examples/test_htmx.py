@@ -1,0 +1,38 @@
+"""An htmx app on plain Starlette, through tools alone."""
+
+import re
+
+import pytest
+
+from tests.core.sdk.apps import failed
+from tests.examples.running import seeded
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    yield from seeded("htmx", tmp_path_factory)
+
+
+def test_it_lists_edits_and_deletes_before_the_persons_eyes(site, open_tab):
+    tab = open_tab(site.reset().url)
+    tab.js("window.isSamePage = true")
+    ada, bo, _ = before = site.rows("contacts")
+    ids = dict(re.findall(r"- (\w+) .*hx-delete=/contacts/(\d+)", tab.call("list_contacts")["text"]))
+
+    wrong = tab.call("edit_contact", id=ids["Bo"], email="bo at example.org")
+    assert (failed(wrong), wrong["error"]) == (("rejected", "failed"), "An email address needs an @.")
+    assert site.rows("contacts") == before
+
+    assert "<i>Bo</i> & co" in tab.call("edit_contact", id=ids["Bo"], name="<i>Bo</i> & co")["text"]
+    tab.do(tab.page.get_by_text("<i>Bo</i> & co").wait_for())
+    assert tab.call("delete_contact", id=ids["Cy"]) == {"ok": True}
+    tab.do(tab.page.get_by_text("Cy Okafor").wait_for(state="detached"))
+    assert site.rows("contacts") == [ada, bo | {"name": "<i>Bo</i> & co"}]
+    assert tab.js("window.isSamePage")
+
+
+@pytest.mark.parametrize("options", [[], ["--no-webmcp"]], ids=["tools", "pages"])
+def test_its_tasks_pass(site, options):
+    site.pass_tasks(*options)
