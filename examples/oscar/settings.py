@@ -53,6 +53,7 @@ HAYSTACK_CONNECTIONS = {
         "PATH": str(database.FOLDER / "index"),
     }
 }
+LANGUAGE_CODE = "en-gb"
 LOGIN_REDIRECT_URL = "/"
 OSCAR_SHOP_NAME, OSCAR_URL_SCHEMA = "Pen and Ink", "http"
 

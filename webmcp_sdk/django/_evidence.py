@@ -16,7 +16,6 @@ from webmcp_sdk._core.call.call import Call
 from webmcp_sdk._core.faults import log_own_fault
 from webmcp_sdk._core.steps import Flow, Run
 from webmcp_sdk.django._forms import plain_text, wire_names
-from webmcp_sdk.django._messages import CallMessages
 
 # From a widget that reads a value, up to a formset's `full_clean`.
 _MOST_FRAMES = 16
@@ -30,7 +29,11 @@ class Witness:
     def __init__(self, call: Call, request: HttpRequest, *, is_own_view: bool) -> None:
         self._call, self._request, self._is_own_view = call, request, is_own_view
         self._forms: dict[int, Any] = {}
-        self._messages = CallMessages(request, call.claim) if hasattr(request, "_messages") else None
+        self._messages = None
+        if hasattr(request, "_messages"):
+            from webmcp_sdk.django._messages import CallMessages  # Django 4.2 reads settings on import
+
+            self._messages = CallMessages(request, call.claim)
         self._transactions: list[_Transaction] = []
 
     def watch(self) -> Flow[None]:

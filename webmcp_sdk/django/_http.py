@@ -11,10 +11,19 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from webmcp_sdk._core.call.call import Call
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.http import Headers, Reply, Request
-from webmcp_sdk._core.publish.pages import Page
+from webmcp_sdk._core.publish.pages import PURPOSES, Page
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._core.site import BODY_BYTES
 from webmcp_sdk._drivers import wsgi
+
+_PURPOSE_KEYS = [(name, "HTTP_" + name.decode().upper().replace("-", "_")) for name in PURPOSES]
+
+
+def page_request_of(request: HttpRequest) -> Request:
+    """Every page comes this way, so it has only the headers that say what it is for."""
+    meta = request.META
+    headers = [(name, meta[key].encode("latin-1", "replace")) for name, key in _PURPOSE_KEYS if key in meta]
+    return Request(request.method, meta.get("SCRIPT_NAME", "").rstrip("/"), request.path_info, b"", headers)
 
 
 def request_of(request: HttpRequest) -> Request:
@@ -47,7 +56,7 @@ def headers_of(response: HttpResponseBase) -> Headers:
 
 def response_of(reply: Reply, replaced: HttpResponseBase | None = None) -> HttpResponse:
     response = HttpResponse(reply.body, status=reply.status)
-    set_headers(response, reply.sized_headers())
+    set_headers(response, reply.sized_headers(), [(b"content-type", b"")])
     # Django mails each 5xx to the admins. The app's has been sent, and a refusal of ours is no error.
     response._has_been_logged = getattr(replaced, "_has_been_logged", replaced is None)
     if replaced is not None:
@@ -55,20 +64,18 @@ def response_of(reply: Reply, replaced: HttpResponseBase | None = None) -> HttpR
     return response
 
 
-def set_headers(response: HttpResponseBase, headers: Headers) -> None:
-    joined: dict[str, str] = {}
-    for name, value in wsgi.as_text(headers):
-        if name == "set-cookie":
-            response.cookies.load(value)
+def set_headers(response: HttpResponseBase, headers: Headers, present: Headers) -> None:
+    """Touches only what differs from those `present`, since Django checks each header that is set."""
+    changed = {name for name, _ in set(headers).symmetric_difference(present)}
+    for name in changed:
+        values = [value.decode("latin-1") for key, value in headers if key == name]
+        if name == b"set-cookie":
+            for value in values:
+                response.cookies.load(value)
+        elif values:
+            response.headers[name.decode("latin-1")] = ", ".join(values)
         else:
-            joined[name] = f"{joined[name]}, {value}" if name in joined else value
-    for name, value in list(response.items()):
-        if name.lower() not in joined:
-            del response[name]
-        elif joined[name.lower()] == value:
-            del joined[name.lower()]
-    for name, value in joined.items():
-        response[name] = value
+            del response.headers[name.decode("latin-1")]
 
 
 def collect(call: Call, request: HttpRequest, response: HttpResponseBase) -> Response | None:

@@ -4,7 +4,7 @@ A person's request stays in its thread, or on the event loop. The rest is writte
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from asgiref.sync import iscoroutinefunction, markcoroutinefunction
 from django.http import HttpRequest, HttpResponseBase
@@ -20,8 +20,19 @@ from webmcp_sdk._core.steps import Flow, Run
 from webmcp_sdk._drivers.base import GATE_KEY
 from webmcp_sdk._drivers.wsgi import WATCHED_KEYS, as_bytes, discard_upload, set_validators
 from webmcp_sdk.django._gate import Arrival, is_write, to_its_end
-from webmcp_sdk.django._http import collect, headers_of, read_body, request_of, response_of, set_headers, tag
+from webmcp_sdk.django._http import (
+    collect,
+    headers_of,
+    page_request_of,
+    read_body,
+    request_of,
+    response_of,
+    set_headers,
+    tag,
+)
 from webmcp_sdk.django._webmcp import WebMCP, webmcp
+
+T = TypeVar("T")
 
 
 class WebMCPMiddleware:
@@ -51,15 +62,16 @@ class WebMCPMiddleware:
         if self._is_async:
             return self._plain(made, request)
         response = self.get_response(request)
-        return made._performer.blocking(_as_page(made, request, response)) if _is_html(response) else response
+        if _is_html(response):
+            _pass_through(made._site_for(request).page(page_request_of(request)), request, response)
+        return response
 
     async def _plain(self, made: WebMCP, request: HttpRequest) -> HttpResponseBase:
         response = await self.get_response(request)
-        return (
-            await made._performer.awaiting(_as_page(made, request, response))
-            if _is_html(response)
-            else response
-        )
+        if _is_html(response):
+            page = made._site_for(request).page(page_request_of(request))
+            await made._performer.awaiting(_reading(_pass_through, page, request, response))
+        return response
 
     async def _await_app(self, request: HttpRequest) -> HttpResponseBase:
         return await self.get_response(request)
@@ -74,12 +86,12 @@ class WebMCPMiddleware:
         page = site.page(own)
         set_validators(request.META, page.request_headers())
         response = yield Run(self._app, (request,))
-        if (yield from _pass_through(page, request, response)) is Course.AGAIN:
+        if (yield from _reading(_pass_through, page, request, response)) is Course.AGAIN:
             del request.META["HTTP_RANGE"]
             vars(request).pop("headers", None)
             partial, response = response, (yield Run(self._app, (request,)))
             response._resource_closers += partial._resource_closers
-            yield from _pass_through(page, request, response)
+            yield from _reading(_pass_through, page, request, response)
         return response
 
     def _serve(self, site: Site, own: Request, request: HttpRequest) -> Flow[HttpResponseBase]:
@@ -108,8 +120,7 @@ class WebMCPMiddleware:
             and response.status_code < 300
         ):
             yield from _admit_cached(call, request)
-        arguments = (call, request, response)
-        collected = (yield Run(collect, arguments)) if response.streaming else collect(*arguments)
+        collected = yield from _reading(collect, call, request, response)
         return response_of((yield from call.finish(collected)), response)
 
 
@@ -127,18 +138,23 @@ def _is_html(response: HttpResponseBase) -> bool:
     return bool(response.get("content-type", "")[:9].lower() == "text/html")
 
 
-def _as_page(made: WebMCP, request: HttpRequest, response: HttpResponseBase) -> Flow[HttpResponseBase]:
-    yield from _pass_through(made._site_for(request).page(request_of(request)), request, response)
-    return response
+def _reading(
+    read: Callable[..., T], reader: object, request: HttpRequest, response: HttpResponseBase
+) -> Flow[T]:
+    """A stream may block, so only a whole response is read on the event loop."""
+    value: T = (
+        (yield Run(read, (reader, request, response)))
+        if response.streaming
+        else read(reader, request, response)
+    )
+    return value
 
 
-def _pass_through(page: Page, request: HttpRequest, response: HttpResponseBase) -> Flow[Course]:
+def _pass_through(page: Page, request: HttpRequest, response: HttpResponseBase) -> Course:
     headers = as_bytes(response.items())
     course = page.start(response.status_code, headers)
-    if course is Course.FEED and response.streaming:
-        yield Run(tag, (page, request, response))
-    elif course is Course.FEED:
+    if course is Course.FEED:
         tag(page, request, response)
     if page.headers is not headers:
-        set_headers(response, page.headers)
+        set_headers(response, page.headers, headers)
     return course

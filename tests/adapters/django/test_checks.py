@@ -104,5 +104,5 @@ def test_commands_read_a_project_that_has_no_database_yet(command):
     done = subprocess.run(
         [sys.executable, "-m", *command.split()], env=variables, capture_output=True, text=True
     )
-    assert "ninja_list" in done.stdout, done.stderr
-    assert "Traceback" not in done.stderr
+    assert (done.returncode, "acquire" in done.stdout) == (0, True), done.stderr
+    assert "27 tools, 1 page" in done.stdout or "ninja_list" in done.stdout

@@ -20,6 +20,9 @@ from webmcp_sdk._core.settings import Settings
 # A request without these needs no `Page` unless its response is HTML.
 CONDITIONS = frozenset({b"if-none-match", b"if-modified-since", b"range"})
 
+# All else that a `Page` reads of a request.
+PURPOSES = (b"sec-fetch-dest", b"sec-fetch-mode", b"sec-purpose")
+
 _VALIDATORS = (b"if-none-match", b"if-modified-since")
 _STALE_AFTER_TAGGING = frozenset(
     {b"content-length", b"etag", b"accept-ranges", b"content-md5", b"content-digest", b"repr-digest"}
