@@ -2,7 +2,8 @@
 
 Usage: python -m benchmarks.tools_vs_pages [NAME...]
 
-A name is a golden site, `golden` for all eight, or a folder of examples/. The default is all that have walks.
+A name is a golden site, `golden` for all eight, or a folder of examples/. The default is `golden` and the
+real applications.
 """
 
 import asyncio
@@ -29,6 +30,7 @@ from webmcp_sdk._toolkit.conformance.tasks import Brief, TaskFile
 from webmcp_sdk._toolkit.conformance.walk import PageWalk
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+APPLICATIONS = ("oscar", "helpdesk", "ihatemoney", "gitea", "dokuwiki")
 HEADINGS = (
     *("Tasks", "Calls", "Page steps", "Ratio"),
     *("Text, tools", "Of that, definitions", "Text, pages", "Ratio", "Playwright's tree", "Ratio"),
@@ -129,7 +131,10 @@ def on_golden_sites(sites: list[str]) -> Pairs:
     return list(zip(costs(ThroughTools()), costs(ThroughPages()), strict=True))
 
 
-def on_example(name: str, file: TaskFile) -> Pairs:
+def on_example(name: str) -> Pairs:
+    file = comparable(load(EXAMPLES / name / "tasks.yaml"))
+    if not file.tasks:
+        sys.exit(f"No task of examples/{name}/tasks.yaml has a walk.")
     with (
         tempfile.TemporaryDirectory() as data,
         example(name, Path(data), "/_webmcp/tools.json") as url,
@@ -165,15 +170,16 @@ def print_table(title: str, pairs: Pairs, *groupings: str) -> None:
 
 
 def main(names: list[str]) -> None:
-    examples = {path.parent.name: comparable(load(path)) for path in sorted(EXAMPLES.glob("*/tasks.yaml"))}
-    names = names or ["golden", *(name for name, file in examples.items() if file.tasks)]
+    examples = [name for name in names if (EXAMPLES / name / "tasks.yaml").exists()]
     if sites := [name for name in names if name not in examples]:
         print_table("Golden sites", on_golden_sites([] if "golden" in sites else sites), "site", "tier")
-    for name in filter(examples.__contains__, names):
-        if not examples[name].tasks:
-            sys.exit(f"No task of examples/{name}/tasks.yaml has a walk.")
-        print_table(name, on_example(name, examples[name]), "task")
+    together: Pairs = []
+    for name in examples:
+        print_table(name, pairs := on_example(name), "task")
+        together += pairs
+    if len(examples) > 1:
+        print_table("Applications", together, "site", "tier")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(sys.argv[1:] or ["golden", *APPLICATIONS])
