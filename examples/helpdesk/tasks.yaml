@@ -63,6 +63,7 @@ tasks:
       - answer: Answered.
     walk:
       - *find_pages
+      - click: Respond
       - fill: {Comment / Resolution: "{{ comment }}"}
       - check: Resolved
       - click: {role: button, name: Save, nth: -1}

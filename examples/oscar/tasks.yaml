@@ -74,6 +74,7 @@ tasks:
       - click: {role: button, name: Add to basket, in: {role: article, has: "{{ product }}"}}
       - click: Checkout now
       - fill: {Email address: "{{ email }}", Password: "{{ password }}"}
+        in: {text: forgotten my password Log In}  # the page also has a form to register
       - press: Enter
       - fill: {First name: "{{ first }}", Last name: "{{ last }}", First line of address: "{{ street }}", City: "{{ city }}", Post/Zip-code: "{{ postcode }}"}
       - click: Continue

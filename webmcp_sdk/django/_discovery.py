@@ -77,7 +77,7 @@ class Discovery:
                 method,
                 route.path + "".join(target.partition("?")[1:]),
                 [Input("path", name, schema, True) for name, schema in schemas.items()],
-                csrf_field=None if view.is_api else self._csrf and self._csrf.field,
+                csrf_field=self._csrf.field if self._csrf and not view.is_api else None,
                 takes_form_function=True,
             )
             given: dict[str, Any] = {"name": view.name(method), **self._in_language(options)}

@@ -21,7 +21,7 @@ class CallMessages(BaseStorage):
     def __init__(self, request: HttpRequest, claim: Claim) -> None:
         super().__init__(request)
         self.persons = request._messages
-        self.level = getattr(self.persons, "level", None)
+        self.level = self.persons.level
         self.errors: list[str] = []
         self.others: list[str] = []
         self._call = claim.call_id[:8]

@@ -229,7 +229,7 @@ def form_named_in(function: Any, method: str) -> Any:
 def class_named_in(function: Any, base: type) -> Any:
     """The one subclass that a function's code names, directly or through a module."""
     function, words = innermost(function), words_in(function)
-    named = [getattr(function, "__globals__", {}).get(word) for word in words]
+    named: list[Any] = [getattr(function, "__globals__", {}).get(word) for word in words]
     named += [vars(module).get(word) for module in named if type(module) is type(re) for word in words]
     found = {value for value in named if issubclass(type(value), type) and issubclass(value, base)}
     if len(found) > 1:
