@@ -125,7 +125,8 @@ async function send(call, request, hop) {
       // Otherwise a cache has given another call's answer.
       if (call._id.startsWith(header("For"))) {
         result = await (flags ? response.json() : foreignResult(call, request, response, !age && hop == 0));
-        if (hop == 0) call._ended = header("Ended") ? sent - +header("Ended") : undefined;
+        // From now, not from `sent`: after a slow trip, a read from before the write would seem later.
+        if (hop == 0) call._ended = header("Ended") ? Date.now() - +header("Ended") : undefined;
         isStray = /elsewhere/.test(flags);
         // A gateway's error is worth asking again. Any other foreign answer may be the endpoint's own, reached
         // without the ledger because a proxy dropped the headers: asking again would run it again.
