@@ -1,0 +1,1 @@
+"""`webmcp suggest`: drafts tools from a running site, an OpenAPI file or a Python app."""

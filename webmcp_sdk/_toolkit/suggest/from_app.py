@@ -1,0 +1,112 @@
+"""Drafts `expose` calls for a Python app, as a module that runs as it is."""
+
+import importlib
+import inspect
+import pprint
+import sys
+import textwrap
+from functools import reduce
+from typing import Any
+
+from webmcp_sdk._core.errors import CannotRun, ToolDefinitionError
+from webmcp_sdk._drivers.base import webmcp_of
+from webmcp_sdk._toolkit.check.importing import import_app
+from webmcp_sdk._toolkit.suggest.draft import Draft, Proposal, choose, comment, commented
+from webmcp_sdk._toolkit.suggest.routes import django_routes, flask_routes, starlette_routes
+
+_CLASSES = {"fastapi": "FastAPI", "starlette.applications": "Starlette", "flask": "Flask"}
+_MOST_WRAPPERS = 20
+
+
+def draft_app(target: str) -> tuple[str, Proposal]:
+    try:
+        app = import_app(target)
+        framework, inner, way_in = _framework(app, target)
+        webmcp = webmcp_of(app)
+        existing = list(webmcp._site().catalog.tools.values()) if webmcp else []
+    except ToolDefinitionError as error:
+        raise CannotRun(f"{error} Mend that first.") from None
+    if framework == "django":
+        routes, imports, setup = django_routes(), ["from webmcp_sdk.django import webmcp"], []
+        advice = "Save it as webmcp_tools.py in an installed app."
+        if not webmcp:
+            advice += (
+                ' Add "webmcp_sdk.django" to INSTALLED_APPS, and "webmcp_sdk.django.WebMCPMiddleware" '
+                "at the start of MIDDLEWARE."
+            )
+    else:
+        imports, setup = _preamble(target, framework, way_in, webmcp)
+        adapter = importlib.import_module(f"webmcp_sdk.{framework}")
+        routes = (flask_routes if framework == "flask" else starlette_routes)(
+            inner, webmcp or adapter.WebMCP(inner)
+        )
+        advice = "Save it as webmcp_tools.py, and serve webmcp_tools:app."
+    offered = {tool.origin for tool in existing}
+    fresh = {f"{draft.method} {draft.address}": draft for draft in reversed(routes.drafts)}
+    drafts = [draft for origin, draft in reversed(fresh.items()) if origin not in offered]
+    drafts = choose(drafts, routes.define, [tool.name for tool in existing])
+    classes = [draft.options["input"] for draft in drafts if inspect.isclass(draft.options.get("input"))]
+    imports += sorted({f"import {kind.__module__}" for kind in classes if _is_ambiguous(kind, classes)})
+    imports += sorted(
+        {
+            f"from {kind.__module__} import {kind.__name__}"
+            for kind in classes
+            if not _is_ambiguous(kind, classes)
+        }
+    )
+    parts = [comment(f"A draft by `webmcp suggest`. {advice}"), "\n".join(imports) + "\n"]
+    parts += ["\n".join(setup) + "\n"] if setup else []
+    parts += [commented(draft, _call(draft, classes)) for draft in drafts]
+    return "\n".join(parts), Proposal(drafts)
+
+
+def _framework(app: Any, target: str) -> tuple[str, Any, str]:
+    """Also the app inside any wrappers, and the attributes that lead to it."""
+    way_in = ""
+    for _ in range(_MOST_WRAPPERS):
+        for module, name in _CLASSES.items():
+            if isinstance(app, getattr(sys.modules.get(module), name, ())):
+                return module.partition(".")[0], app, way_in
+        attribute = next((name for name in ("app", "application", "wsgi_app") if hasattr(app, name)), None)
+        if attribute is None:
+            break
+        app, way_in = getattr(app, attribute), f"{way_in}.{attribute}"
+    if "django.apps" in sys.modules and sys.modules["django.apps"].apps.ready:
+        return "django", app, ""
+    raise CannotRun(f"{target} is no FastAPI, Starlette, Flask or Django app: run it, and give its URL.")
+
+
+def _preamble(target: str, framework: str, way_in: str, webmcp: Any) -> tuple[list[str], list[str]]:
+    """The imports and the statements that give a module `app` and `webmcp`."""
+    module, _, attributes = target.partition(":")
+    first = attributes.partition(".")[0]
+    given = reduce(getattr, attributes.split("."), sys.modules[module])
+    is_factory = inspect.isroutine(given)
+    imports = [f"from {module} import {first}"]
+    setup = [f"app = {attributes}{'()' * is_factory}"] if is_factory or attributes != "app" else []
+    if webmcp is None:
+        imports.append(f"from webmcp_sdk.{framework} import WebMCP")
+        return imports, [*setup, f"webmcp = WebMCP(app{way_in})"]
+    for name, value in vars(sys.modules[module]).items():
+        if value is webmcp and not is_factory:
+            return [*imports, f"from {module} import {name}" + " as webmcp" * (name != "webmcp")], setup
+    found = f"app{way_in}.extensions['webmcp']" if framework == "flask" else "webmcp_of(app)"
+    imports += [] if framework == "flask" else ["from webmcp_sdk._drivers.base import webmcp_of"]
+    return imports, [*setup, f"webmcp = {found}  # better: move these calls to where the app makes it"]
+
+
+def _is_ambiguous(kind: type, classes: list[type]) -> bool:
+    return any(other.__name__ == kind.__name__ and other is not kind for other in classes)
+
+
+def _call(draft: Draft, classes: list[type]) -> str:
+    lines = [f"{draft.method!r}, {draft.address!r},"]
+    for key, value in {"name": draft.name, **draft.options}.items():
+        if inspect.isclass(value):
+            code = f"{value.__module__}." * _is_ambiguous(value, classes) + value.__name__
+        else:
+            code = (
+                pprint.pformat(value, width=96, sort_dicts=False) if isinstance(value, dict) else repr(value)
+            )
+        lines.append(f"{key}=" + code.replace("\n", "\n" + " " * (len(key) + 1)) + ",")
+    return "webmcp.expose(\n" + textwrap.indent("\n".join(lines), "    ") + "\n)\n"

@@ -1,0 +1,182 @@
+"""What one HTML page offers: its links and its forms."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+import httpx
+from selectolax.lexbor import LexborNode
+
+from webmcp_sdk._core.results.document import is_hidden, parse, text_of, visible_texts
+from webmcp_sdk._toolkit.suggest.draft import tidy
+from webmcp_sdk._toolkit.testing.form_values import Control
+
+# What common frameworks wrap a refusal in.
+ERROR_SELECTORS = (
+    ".errorlist",
+    ".alert-danger",
+    ".alert-error",
+    ".flash-error",
+    "div.error",
+    "#error_explanation",
+)
+
+_MOST_LINKS, _MOST_FORMS, _MOST_CONTROLS = 1000, 100, 2000
+_SCRIPTED = re.compile(r"onclick|download|data-(turbo-)?(method|confirm)|(data-)?hx-(post|put|patch|delete)")
+_MENU = re.compile(r"\b(nav|navbar|menu|tabs?|header|footer|breadcrumbs?|dropdown)\b")
+_POP_UP = re.compile(r"tippy|popover|popup|dropdown|\bmenu\b")
+
+
+@dataclass(frozen=True)
+class Link:
+    url: httpx.URL
+    label: str
+    is_scripted: bool  # its markup says that a click does more than open a page
+    listing: str  # its place in the page, which the links of one list share. Empty in a menu
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    type: str
+    value: str
+    label: str
+    attributes: dict[str, str | None]
+    choices: dict[str, str]  # value: label
+    is_settable: bool
+
+
+@dataclass
+class Form:
+    method: str
+    action: httpx.URL
+    id: str
+    title: str
+    is_search: bool
+    is_shown: bool
+    names_its_action: bool
+    fields: list[Field] = field(default_factory=list)
+    buttons: list[Field] = field(default_factory=list)
+
+
+class Page:
+    def __init__(self, url: httpx.URL, html: str) -> None:
+        root = parse(html)
+        self.url = url
+        base = root.css_first("base[href]")
+        self._base = (base and resolved(url, base.attributes["href"] or "")) or url
+        self.heading = tidy(next(iter(visible_texts(root, "h1") or visible_texts(root, "h2")), ""), 60)
+        self.error_selectors = {selector for selector in ERROR_SELECTORS if visible_texts(root, selector)}
+        self.links = list(self._links(root))
+        self.forms = self._forms(root)
+
+    def _links(self, root: LexborNode) -> Iterator[Link]:
+        for node in root.css("a[href]")[:_MOST_LINKS]:
+            attributes = node.attributes
+            if url := resolved(self._base, attributes["href"] or ""):
+                around = [node, *islice(_ancestors(node), 6)]
+                in_menu = any(_MENU.search(f"{each.tag} {each.attributes.get('class')}") for each in around)
+                listing = "" if in_menu else " ".join(str(each.tag) for each in around)
+                yield Link(url, _label_of(node), any(map(_SCRIPTED.fullmatch, attributes)), listing)
+
+    def _forms(self, root: LexborNode) -> list[Form]:
+        forms: dict[int, Form] = {}
+        for node in root.css("form")[:_MOST_FORMS]:
+            attributes = node.attributes
+            method = (attributes.get("method") or "get").upper()
+            own = (attributes.get("action") or "").strip()
+            action = resolved(self._base, own) if own else self.url
+            if action and method in ("GET", "POST"):
+                title = attributes.get("aria-label") or next(
+                    iter(visible_texts(node, "legend, h1, h2, h3")), ""
+                )
+                is_shown = not any(_is_put_away(each) for each in (node, *_ancestors(node)))
+                is_search = attributes.get("role") == "search"
+                forms[node.mem_id] = Form(
+                    method,
+                    action,
+                    attributes.get("id") or "",
+                    tidy(title, 60),
+                    is_search,
+                    is_shown,
+                    bool(own),
+                )
+        by_id = {form.id: form for form in forms.values() if form.id}
+        labels = {node.attributes["for"]: _own_text(node) for node in root.css("label[for]")[:_MOST_CONTROLS]}
+        for node in root.css("input, select, textarea, button")[:_MOST_CONTROLS]:
+            around = list(_ancestors(node))
+            depth = next((index for index, each in enumerate(around) if each.mem_id in forms), None)
+            owner = None if depth is None else forms[around[depth].mem_id]
+            if form := by_id.get(node.attributes.get("form") or "", owner):
+                _add_control(form, node, around[: depth or 0], labels)
+        return list(forms.values())
+
+
+def resolved(base: httpx.URL, reference: str) -> httpx.URL | None:
+    """None unless it is on the same origin."""
+    try:
+        url = base.join(re.sub(r"[\t\r\n]", "", reference.strip()).replace("\\", "/")).copy_with(
+            fragment=None
+        )
+        is_same = (url.scheme, url.host, url.port) == (base.scheme, base.host, base.port)
+    except (httpx.InvalidURL, ValueError):
+        return None
+    return url if is_same and len(url.raw_path) < 1000 and not url.raw_path.startswith(b"//") else None
+
+
+def _add_control(
+    form: Form, node: LexborNode, around: list[LexborNode], labels: dict[str | None, str]
+) -> None:
+    control, attributes = Control(node), node.attributes
+    kind = (attributes.get("type") or "submit").lower() if node.tag == "button" else control.type
+    if kind == "submit":
+        label = _label_of(node) or (tidy(control.value, 60) if node.tag == "input" else "")
+        form.buttons.append(Field(control.name, kind, control.value, label, attributes, {}, True))
+    elif control.name and kind not in ("button", "reset", "image"):
+        wrapping = next((_own_text(each) for each in around if each.tag == "label"), "")
+        hints = (attributes.get(name) for name in ("aria-label", "placeholder", "title"))
+        label = labels.get(attributes.get("id") or "") or wrapping or tidy(next(filter(None, hints), ""), 100)
+        choices = {control.value: label} if kind in ("radio", "checkbox") else {}
+        for (value, is_off), option in zip(control.choices()[1:], node.css("option"), strict=True):
+            if value and not is_off:
+                choices[value] = tidy(option.text(), 60)
+        # Such as the size of a table, in an editor's toolbar.
+        is_widget = kind in ("text", "number", "search", "radio") and any(
+            (kind != "radio" and is_hidden(each.tag, each.attributes))
+            or _POP_UP.search(each.attributes.get("class") or "")
+            for each in (node, *around)
+        )
+        is_settable = (
+            not control.is_fixed and kind != "hidden" and (not is_widget or "required" in attributes)
+        )
+        value = str(next(iter(control.sent()), "")) if kind != "file" else ""
+        form.fields.append(Field(control.name, kind, value, label, attributes, choices, is_settable))
+
+
+def _is_put_away(node: LexborNode) -> bool:
+    return is_hidden(node.tag, node.attributes) or "modal" in (node.attributes.get("class") or "").split()
+
+
+def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    while (parent := node.parent) is not None and parent.is_element_node:
+        yield parent
+        node = parent
+
+
+def _label_of(node: LexborNode) -> str:
+    image = node.css_first("img[alt]")
+    hints = (
+        node.attributes.get("aria-label"),
+        node.attributes.get("title"),
+        image and image.attributes["alt"],
+    )
+    return tidy(text_of(node)[:500] or next(filter(None, hints), ""), 60)
+
+
+def _own_text(label: LexborNode) -> str:
+    """Without what is in a field that it wraps."""
+    text = text_of(label)
+    for inner in label.css("select, textarea"):
+        text = text.replace(text_of(inner).strip(), "")
+    return tidy(text[:500], 100).strip(" :*")

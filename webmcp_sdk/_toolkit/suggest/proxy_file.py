@@ -1,0 +1,57 @@
+"""Writes a draft as a file for `webmcp proxy`."""
+
+import io
+import json
+import textwrap
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.representer import SafeRepresenter
+
+from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._toolkit.suggest.draft import Draft, Json, Proposal, comment, commented
+from webmcp_sdk.proxy._tools import tool_of
+
+
+class _Representer(SafeRepresenter):
+    def text(self, text: str) -> Any:
+        # Only double quotes can escape a line break or a control character.
+        return self.represent_scalar("tag:yaml.org,2002:str", text, None if text.isprintable() else '"')
+
+
+_Representer.add_representer(str, _Representer.text)
+
+
+def define(draft: Draft) -> Tool:
+    return tool_of(draft.name, _entry(draft), {})
+
+
+def proxy_file(proposal: Proposal) -> str:
+    text = comment("A draft by `webmcp suggest`. Run it with `webmcp proxy FILE`.")
+    text += "".join(map(comment, proposal.notes))
+    text += _block({"version": 1, **proposal.settings}) + "\ntools:"
+    for draft in proposal.drafts:
+        entry = f"{_block({draft.name: 0}).removesuffix(' 0' + chr(10))}\n{_indented(_block(_entry(draft)))}"
+        text += "\n" + _indented(commented(draft, entry))
+    return text.rstrip("\n") + "\n"
+
+
+def _entry(draft: Draft) -> Json:
+    return {"route": f"{draft.method} {draft.address}", **draft.options}
+
+
+def _indented(text: str) -> str:
+    return textwrap.indent(text, "  ")
+
+
+def _block(mapping: Json) -> str:
+    """A line for each key, and the innermost mappings and lists on one line each."""
+    text = io.StringIO()
+    for key, value in json.loads(json.dumps(mapping)).items():
+        yaml = YAML(typ="safe", pure=True)
+        yaml.Representer = _Representer
+        yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+        yaml.default_flow_style = None if isinstance(value, dict | list) else False
+        yaml.width = 100_000
+        yaml.dump({key: value}, text)
+    return text.getvalue()

@@ -1,0 +1,174 @@
+"""Drafts a tool for each route of a Starlette, FastAPI, Flask or Django app, through its own adapter."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from webmcp_sdk._core.declare.docstrings import describe
+from webmcp_sdk._core.declare.options import innermost
+from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._toolkit.check.words import words
+from webmcp_sdk._toolkit.suggest.draft import Draft, identifier, sentence
+from webmcp_sdk._toolkit.suggest.view_code import ViewCode
+
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_VERBS = {"GET": "get", "POST": "submit", "PUT": "replace", "PATCH": "update", "DELETE": "delete"}
+_UNKNOWN_INPUT = "its code does not show which arguments it takes. Give it input="
+
+
+@dataclass
+class Routes:
+    drafts: list[Draft]
+    define: Callable[[Draft], Tool]
+
+
+def starlette_routes(app: Any, webmcp: Any) -> Routes:
+    from webmcp_sdk.starlette._discovery import Declarations
+
+    declared = Declarations(webmcp._settings.csrf, webmcp._supplied_headers)
+    discovery = webmcp._discovery_class(app, declared)
+
+    def drafts() -> Iterator[Draft]:
+        for route in discovery._routes:
+            module = getattr(route.endpoint, "__module__", "")
+            if route.is_mount or module.startswith(("fastapi.", "webmcp_sdk.")):
+                continue
+            methods = [method for method in _METHODS if method in route.methods]
+            for method in methods:
+                view = route.handlers.get(method, route.endpoint)
+                docstring = getattr(route.context, "summary", None) or view.__doc__
+                draft = _draft(str(route.context.name), method, methods, route.path, docstring)
+                if not hasattr(route.context, "dependant"):
+                    _read_code(draft, view, methods, BaseModel)
+                elif route.context.deprecated or not route.context.include_in_schema:
+                    draft.bonus -= 30
+                yield draft
+
+    return Routes(
+        list(drafts()), lambda draft: discovery._exposed(draft.method, draft.address, _options(draft))
+    )
+
+
+def flask_routes(app: Any, webmcp: Any) -> Routes:
+    from webmcp_sdk.flask._discovery import Discovery
+
+    csrf = webmcp._settings.csrf
+    discovery = Discovery(app, csrf.field if csrf else "csrf_token" if webmcp._uses_flask_wtf() else None)
+    form = getattr(sys.modules.get("wtforms"), "Form", BaseModel)
+
+    def drafts() -> Iterator[Draft]:
+        for rule in discovery._rules:
+            name = str(rule.endpoint).rpartition(".")[2]
+            if name == "static" or name.startswith("webmcp_"):
+                continue
+            methods = [method for method in _METHODS if method in (rule.methods or ())]
+            for method in methods:
+                for view in discovery._views(rule, method)[:1]:
+                    draft = _draft(
+                        name, method, methods, discovery._plain(rule.rule), innermost(view).__doc__
+                    )
+                    _read_code(draft, view, methods, form)
+                    yield draft
+
+    return Routes(
+        list(drafts()), lambda draft: discovery.exposed(draft.method, draft.address, _options(draft))
+    )
+
+
+def django_routes() -> Routes:
+    from django.forms import BaseForm
+
+    from webmcp_sdk.django._discovery import Discovery
+    from webmcp_sdk.django._languages import default_language
+    from webmcp_sdk.django._settings import owners_options
+    from webmcp_sdk.django._views import ClassView, View
+
+    discovery = Discovery(default_language(), owners_options().get("csrf"), frozenset(), [], [])
+
+    def define(draft: Draft) -> Tool:
+        return discovery._tool(
+            draft.method, draft.address, lambda: discovery.routes.find(draft.address), _options(draft)
+        )
+
+    def drafts() -> Iterator[Draft]:
+        for route in discovery.routes.all:
+            view = route.view
+            is_admins = any(getattr(each, "app_name", None) == "admin" for each in route.patterns)
+            is_djangos = view.owner.__module__.startswith(
+                ("django.views.static", "django.contrib.staticfiles")
+            )
+            if (
+                is_admins
+                or is_djangos
+                or "format" in route.schemas
+                or hasattr(view.owner, "get_redirect_url")
+            ):
+                continue
+            methods = [method for method in _METHODS if method in view.methods]
+            if type(view) is View and len(methods) == len(_METHODS):
+                methods = ["GET", *(each for each in _METHODS[1:] if each in ViewCode(view.owner).words)]
+            elif type(view) is ClassView and hasattr(view.owner, "get_form"):
+                methods = [method for method in methods if method in ("GET", "POST")]
+            for method in methods:
+                name = view.name(method)
+                if type(view) is ClassView and view.owner.__module__.startswith("django."):
+                    name = route.patterns[-1].name or name
+                draft = _draft(name, method, methods, route.path, view.docstring(method))
+                if type(view) is View:
+                    _read_code(draft, view.owner, methods, BaseForm)
+                elif isinstance(view, ClassView) and not _declares_input(view, method):
+                    _read_code(draft, view.handler(method), methods, BaseForm)
+                if method == "GET" and "POST" in methods and hasattr(view.owner, "get_form"):
+                    draft.bonus -= 40
+                yield draft
+
+    return Routes(list(drafts()), define)
+
+
+def _declares_input(view: Any, method: str) -> bool:
+    """Whether Django's adapter finds a class's form, serializer or filters by itself."""
+    is_generic = hasattr(view.owner, "get_queryset") or hasattr(view.owner, "get_form")
+    return is_generic or (view.is_api and "is_valid" in ViewCode(view.handler(method)).words)
+
+
+def _options(draft: Draft) -> Any:
+    return {"name": draft.name, **draft.options}
+
+
+def _draft(name: str, method: str, methods: list[str], path: str, docstring: str | None) -> Draft:
+    name = identifier(name.removesuffix("_view").replace("<lambda>", ""))
+    has_verb = not {"list", "retrieve", "create", "update", "destroy", "search"}.isdisjoint(words(name)[:1])
+    if name and len(methods) > 1 and method != "POST" and not (has_verb and method != "GET"):
+        name = name if words(name)[0] in ("list", "retrieve", "search", "get") else f"{_VERBS[method]}_{name}"
+    summary = describe(inspect.cleandoc(docstring or ""))[0]
+    description = sentence(
+        (summary or "").partition("\n\n")[0] or name.replace("_", " ") or f"{method} {path}"
+    )
+    return Draft(name, method, path, {"description": description})
+
+
+def _read_code(draft: Draft, view: Any, methods: list[str], form_base: type) -> None:
+    code = ViewCode(view)
+    if draft.method == "GET":
+        if query := code.input("query"):
+            draft.options["input"] = query
+        elif len(methods) > 1 and code.reads_a_body:
+            draft.bonus -= 40  # it only shows a form
+        if len(methods) == 1 and code.stores:
+            draft.held = "it is a GET, but its code seems to write. If so, set read_only=False"
+    elif form := code.named_class(form_base) or code.named_class(BaseModel):
+        draft.options["input"] = form
+        if code.edits and "GET" in methods:
+            draft.options["form_page"] = draft.address  # so that an edit blanks nothing
+        if "prefix" in code.words:
+            draft.held = f"its {form.__name__} may have a prefix. Give input= a form that has it"
+    elif fields := code.input("form"):
+        draft.options |= {"input": fields, "send": "form"}
+    elif fields := code.input("json"):
+        draft.options["input"] = fields
+    elif code.reads_a_body and code.words & {"form", "json", "get_json", "data", "body", "is_valid"}:
+        draft.held = _UNKNOWN_INPUT
