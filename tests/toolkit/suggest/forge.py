@@ -59,37 +59,44 @@ def build(elsewhere):
     @app.get("/login")
     def login():
         return page(
-            '<form method="post"><input name="u"><input name="p" type="password"><button>Log in</button></form>'
+            '<form method="post"><input name="u"><input name="p" type="password"><button>Log in</button>'
+            "</form>"
         )
 
     @app.get("/account")
     def account():
         return page(f"""<form method="post" action="/account/close">{TOKEN}<button>Cancel</button>
             <button>Delete my account</button></form>
-            <form method="post" action="/account/code">{TOKEN}<input type="password" name="n"><button>Change</button></form>
+            <form method="post" action="/account/code">{TOKEN}<input type="password" name="n">
+            <button>Change</button></form>
             <form method="post" action="/account/bill">{TOKEN}<button>Pay {{now}}</button></form>""")
 
     @app.get("/contact")
     def contact():
         return page(f"""<h1>Write to us</h1><form method="post">{TOKEN}
-            <label>Topic <select name="topic"><option value="">-<option>no<option value="b">Billing</select></label>
-            <label>For <select name="to"><option value="17">Dr Private<option value="18">Ms Private</select></label>
+            <label>Topic <select name="topic">
+            <option value="">-<option>no<option value="b">Billing</select></label>
+            <label>For <select name="to">
+            <option value="17">Dr Private<option value="18">Ms Private</select></label>
             <label for="m">Message *</label><textarea id="m" name="message" required></textarea>
             <label><input type="checkbox" name="copy" value="yes"> Send me a copy</label>
-            <input type="submit" name="back" value="Back"><input type="submit" name="go" value="Submit"></form>""")
+            <input type="submit" name="back" value="Back"><input type="submit" name="go" value="Submit">
+            </form>""")
 
     @app.get("/café")
     def odd():
         return page(f"""<form method="post"><label>{escape(ODD)}<input name="a: #b"></label>
             <select name="c"><option value="{escape(ODD)}">x<option>010<option>null</select>
             <button>Greet {escape(ODD)}</button></form>
-            <form method="post" action="/drop"><select name="c"><option value="{escape(ODD)}">x</select></form>""")
+            <form method="post" action="/drop"><select name="c"><option value="{escape(ODD)}">x</select>
+            </form>""")
 
     @app.get("/products/{slug}")
     def product(slug: str):
         return page(f"""<h1>{slug}</h1><form method="post" action="/basket">{TOKEN}
             <input type="hidden" name="product" value="{slug}">
-            <input type="number" name="quantity" value="1" min="1" required><button>Add to basket</button></form>""")
+            <input type="number" name="quantity" value="1" min="1" required>
+            <button>Add to basket</button></form>""")
 
     @app.get("/{owner}/{repo}")
     def repository(owner: str, repo: str):
@@ -102,7 +109,8 @@ def build(elsewhere):
     @app.get("/{owner}/{repo}/issues/{number}")
     def issue(owner: str, repo: str, number: int):
         return page(f"""<h1>Private title {number}</h1>
-            <form method="post" action="/{owner}/{repo}/issues/{number}/comments">{TOKEN}<textarea name="text"></textarea>
+            <form method="post" action="/{owner}/{repo}/issues/{number}/comments">{TOKEN}
+            <textarea name="text"></textarea>
             <button name="status" value="close">Close issue</button><button>Comment</button></form>""")
 
     @app.post("/{path:path}")

@@ -86,7 +86,8 @@ has_tools = importlib.util.find_spec("webmcp_tools") is not None
 settings.configure(
     SECRET_KEY="for a test", ROOT_URLCONF=__name__, ALLOWED_HOSTS=["*"],
     INSTALLED_APPS=["webmcp_sdk.django"] * has_tools,
-    MIDDLEWARE=["webmcp_sdk.django.WebMCPMiddleware"] * has_tools + ["django.middleware.csrf.CsrfViewMiddleware"],
+    MIDDLEWARE=["webmcp_sdk.django.WebMCPMiddleware"] * has_tools
+    + ["django.middleware.csrf.CsrfViewMiddleware"],
 )
 
 class NoteForm(forms.Form):
@@ -119,7 +120,8 @@ CALLS = """
 import json, webmcp_tools
 from webmcp_sdk.testing import ToolClient
 with ToolClient({app}) as client:
-    results = [client.call("search_notes", q="wren")["found"], client.call("add_note", book=2, text="Hi"), {more}]
+    found = client.call("search_notes", q="wren")["found"]
+    results = [found, client.call("add_note", book=2, text="Hi"), {more}]
     print(json.dumps(results))
 """
 

@@ -93,7 +93,7 @@ def test_what_destroys_or_is_secret_is_commented_out(site):
 
 
 def test_the_sites_text_stays_text(site):
-    name = site.draft.routes["POST /caf%C3%A9"]
+    name = site.draft.routes["POST /café"]
     assert site.draft.tools[name]["input"]["properties"]["c"]["enum"] == [forge.ODD, "010", "null"]
     assert "evil" not in {*site.draft.tools, *site.draft.data}
     site.client.call(name, a_b="x", c="010")

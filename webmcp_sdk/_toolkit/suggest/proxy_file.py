@@ -2,15 +2,19 @@
 
 import io
 import json
+import re
 import textwrap
 from typing import Any
+from urllib.parse import unquote
 
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
 from webmcp_sdk._core.declare.tool import Tool
-from webmcp_sdk._toolkit.suggest.draft import Draft, Json, Proposal, comment, commented
+from webmcp_sdk._toolkit.suggest.draft import Draft, Json, Proposal, choose, comment, commented
 from webmcp_sdk.proxy._tools import tool_of
+
+_ESCAPED = re.compile("(%[0-9A-Fa-f]{2})+")
 
 
 class _Representer(SafeRepresenter):
@@ -22,7 +26,23 @@ class _Representer(SafeRepresenter):
 _Representer.add_representer(str, _Representer.text)
 
 
-def define(draft: Draft) -> Tool:
+def choose_for_proxy(drafts: list[Draft]) -> list[Draft]:
+    for draft in drafts:
+        # A route is matched against the decoded path, and cannot hold a space.
+        path, mark, query = draft.address.partition("?")
+        path = _ESCAPED.sub(_readable, path)
+        draft.address = path + mark + query
+        if "%" in path:
+            draft.held = draft.held or "its path has a character that a route cannot. Use a placeholder there"
+    return choose(drafts, _define)
+
+
+def _readable(escaped: re.Match[str]) -> str:
+    text = unquote(escaped[0])
+    return text if text.isprintable() and set(text).isdisjoint(" /\\?#%{}*\ufffd") else escaped[0]
+
+
+def _define(draft: Draft) -> Tool:
     return tool_of(draft.name, _entry(draft), {})
 
 

@@ -12,13 +12,13 @@ from ruamel.yaml import YAML, YAMLError
 from webmcp_sdk._core.errors import CannotRun
 from webmcp_sdk._toolkit.browser.sign_in import is_for, load_sign_in
 from webmcp_sdk._toolkit.suggest.crawl import NotAPage
-from webmcp_sdk._toolkit.suggest.draft import Proposal, choose
+from webmcp_sdk._toolkit.suggest.draft import Proposal
 from webmcp_sdk._toolkit.suggest.from_app import draft_app
 from webmcp_sdk._toolkit.suggest.from_openapi import draft_openapi, is_openapi
 from webmcp_sdk._toolkit.suggest.from_site import draft_site
 from webmcp_sdk._toolkit.suggest.openapi_file import read
 from webmcp_sdk._toolkit.suggest.page import resolved
-from webmcp_sdk._toolkit.suggest.proxy_file import define, proxy_file
+from webmcp_sdk._toolkit.suggest.proxy_file import choose_for_proxy, proxy_file
 from webmcp_sdk.proxy._toolfile import check_upstream
 
 _APP = re.compile(r"\w[\w.]*:(?!\d)[\w.]+")
@@ -46,7 +46,7 @@ def suggest(
             f"there is no file {target}: name an OpenAPI file, a site such as http://localhost:8000, "
             "or an app such as main:app."
         )
-    proposal.drafts = choose(proposal.drafts, define)
+    proposal.drafts = choose_for_proxy(proposal.drafts)
     return proxy_file(proposal), proposal
 
 
