@@ -58,15 +58,17 @@ def read_changes(db: sqlite3.Connection, scope: Scope) -> list[Change]:
     changes = []
     for old, new in sorted(pairs, key=lambda pair: -pair[0].last_at)[:LISTED]:
         (before, size_before), (after, size_after) = measured(old), measured(new)
-        success = _verdict(*(_share(each.calls - each.failures, each.calls) for each in (before, after)))
-        retried = _verdict(*(_share(each.retries, each.calls) for each in (before, after)))
+        success = _verdict(
+            _share(before, before.calls - before.failures), _share(after, after.calls - after.failures)
+        )
+        retried = _verdict(_share(before, before.retries), _share(after, after.retries))
         size = _verdict(size_before, size_after, LEAST_SIZE_CHANGE)
         changes.append(Change(old.service, old.tool, before, after, success, retried, size))
     return changes
 
 
-def _share(part: int, whole: int) -> _Sample:
-    return _Sample(whole, part, part)  # each call is 0 or 1, and so is its square
+def _share(revision: Revision, part: int) -> _Sample:
+    return _Sample(revision.calls, part, part)  # each call is 0 or 1, and so is its square
 
 
 def _verdict(before: _Sample, after: _Sample, least: float = 0) -> str:
