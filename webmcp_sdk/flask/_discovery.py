@@ -1,6 +1,5 @@
 """Finds a Flask app's tools: decorated views, exposed routes and client tools."""
 
-import inspect
 import re
 import sys
 from collections.abc import Callable
@@ -102,12 +101,11 @@ class Discovery:
         return tool
 
     def _with_form(self, options: ToolOptions) -> ToolOptions:
-        given = options.get("input")
+        given: Any = options.get("input")
         wtforms = sys.modules.get("wtforms")
         if is_form_function(given):
-            assert callable(given)
             return {**options, "input": _describing(given)}
-        if not (wtforms and inspect.isclass(given) and issubclass(given, wtforms.Form)):
+        if not (wtforms and isinstance(given, wtforms.form.FormMeta)):
             return options
         # Its own app context, so that what it leaves in `g` reaches no visitor.
         with self._app.app_context(), self._app.test_request_context():

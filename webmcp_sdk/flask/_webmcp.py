@@ -75,7 +75,7 @@ class WebMCP(BaseWebMCP[Any]):
                 settings, login_paths=(login_view,) if login_view.startswith("/") else tuple(named)
             )
         self._settings = settings
-        discovery = Discovery(app, settings.csrf and settings.csrf.field)
+        discovery = Discovery(app, settings.csrf.field if settings.csrf else None)
         exposed = [discovery.exposed(*declaration) for declaration in self._exposed]
         return [*discovery.decorated(), *exposed, *self._defined_client_tools()]
 

@@ -66,7 +66,7 @@ class WebMCP(BaseWebMCP[Starlette]):
         self._delegated = [compile_path(prefix + "/*") for prefix in discovery.delegated]
         conditions: Conditions = {}
         shared: dict[tuple[int, int], Callable[[Any], Any]] = {}
-        routers = {}
+        routers: dict[int, Any] = {}  # by id, since routers compare by their routes
         for tool in tools:
             table = tool.binding.table
             routers |= {

@@ -159,7 +159,7 @@ class Call:
         answer = self._refusal or (yield from self._result(response))
         if not self._refusal:
             answer.endpoint_status = response.status if response else 500
-            answer.exception = evidence.raised and type(evidence.raised).__qualname__
+            answer.exception = type(evidence.raised).__qualname__ if evidence.raised else None
             if answer.code:
                 answer.refused_by = "endpoint" if evidence.reached or self.claim.hop else "middleware"
                 advise_on_csrf(answer, tool, self._settings.csrf, self.request)

@@ -43,7 +43,7 @@ class Ticket:
 
     def seal(self, answer: Answer) -> bytes:
         headers = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in answer.headers]
-        head = [answer.status, answer.outcome, answer.code, answer.flags, headers]
+        head: list[object] = [answer.status, answer.outcome, answer.code, answer.flags, headers]
         head += [self.visitor, answer.for_page, answer.handover]
         nonce, plain = os.urandom(_NONCE_BYTES), f"{compact(head)}\n{answer.text}".encode("utf-8", "replace")
         return nonce + self._cipher.encrypt(nonce, plain, _VERSION)
