@@ -35,13 +35,13 @@ tasks:
 
   - id: edit
     tier: act-short
-    inputs: {user: mira, password: quince-ladder-58, name: hours, old: Tuesday, new: Thursday}
-    prompt: Sign in as {{ user }} with {{ password }}. On the page {{ name }}, change {{ old }} to {{ new }}.
+    inputs: {user: mira, password: quince-ladder-58, name: hours, text: Closed until spring.}
+    prompt: Sign in as {{ user }} with {{ password }}. Replace all of the page {{ name }} with "{{ text }}"
     script:
       - {call: sign_in, with: {user: "{{ user }}", password: "{{ password }}"}}
       - {call: read_page, with: {page: "{{ name }}"}}
       - call: edit_page
-        with: {page: "{{ name }}", text: "{{ result.text | replace(old, new) }}", version: "{{ result.version }}"}
+        with: {page: "{{ name }}", text: "{{ text }}", version: "{{ result.version }}"}
       - answer: Changed.
     walk:
       - click: Log In
@@ -49,13 +49,9 @@ tasks:
       - click: {role: button, name: Log In}
       - click: "{{ name }}"
       - click: Edit this page
-      - read: {role: textbox, has: "{{ old }}"}
-      - fill: {wikitext: "{{ result | replace(old, new) }}"}
+      - fill: {wikitext: "{{ text }}"}
       - click: {role: button, name: Save}
       - answer: Changed.
     expect:
       changes:
-        pages:
-          changed:
-            - where: {id: "{{ name }}"}
-              to: {text: "====== Hours ======\n\nThe workshop opens on Thursday.\n\n  * Bring your own lock."}
+        pages: {changed: [{where: {id: "{{ name }}"}, to: {text: "{{ text }}"}}]}

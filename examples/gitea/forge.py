@@ -46,8 +46,8 @@ ISSUES = {
     "The pump's gauge reads low": "It shows 2 bar too little.",
 }
 STATE = {
-    "issues": """SELECT issue."index" AS id, issue.name AS title, content, is_closed AS closed, user.name AS author
-        FROM issue JOIN user ON user.id = poster_id""",
+    "issues": """SELECT issue."index" AS id, issue.name AS title, content, is_closed AS closed,
+        user.name AS author FROM issue JOIN user ON user.id = poster_id""",
     "comments": """SELECT comment.id, issue."index" AS issue, comment.content, user.name AS author
         FROM comment JOIN issue ON issue.id = issue_id JOIN user ON user.id = comment.poster_id
         WHERE comment.type = 0""",

@@ -12,7 +12,7 @@ shared:
     - click: {role: button, name: Sign In}
   find: &find
     - {call: search_issues, with: {query: "{{ topic }}"}}
-    - set: {issue: {owner: "{{ result[0].owner }}", repo: "{{ result[0].repo }}", number: "{{ result[0].number }}"}}
+    - set: {issue: "{{ result.issues[0] }}"}
   find_by_hand: &find_by_hand
     - click: {role: link, name: Issues, in: navigation}
     - click: {role: link, name: "{{ topic }}"}

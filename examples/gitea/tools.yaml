@@ -19,7 +19,7 @@ tools:
     route: GET /issues/search?q={query}&state=all
     description: Find issues by their words, in all repositories.
     when: /user/settings
-    result: "[].{owner: repository.owner, repo: repository.name, number: number, title: title, state: state}"
+    result: "{issues: [].{owner: repository.owner, repo: repository.name, number: number, title: title, state: state}}"
     untrusted_content: true
 
   read_issue:

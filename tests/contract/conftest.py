@@ -26,12 +26,22 @@ SERVERS = {
     "flask": gunicorn("flask"),
     "django-wsgi": gunicorn("django", "--threads 4"),
     "django-asgi": uvicorn("django_asgi"),
+    "proxy": uvicorn("proxy") + " --no-server-header --no-date-header",
     "wsgi-sync-preload": gunicorn("wsgi", "--preload"),
     "wsgi-threads": gunicorn("wsgi", "--threads 4"),
     "wsgi-gevent": gunicorn("wsgi", "--worker-class gevent"),
     "wsgi-gevent-preload": gunicorn("wsgi", "--worker-class gevent --preload"),
 }
 SLOW = {"wsgi-threads", "wsgi-gevent"}
+# The proxy sees no exception of the site's, and has its usage page on another port. See tests/adapters/proxy.
+NOT_FOR_THE_PROXY = {
+    "test_an_exception_is_unknown_and_keeps_its_text_to_itself[proxy]",
+    "test_the_usage_page_is_for_those_with_access[proxy]",
+}
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if item.name not in NOT_FOR_THE_PROXY]
 
 
 @pytest.fixture(

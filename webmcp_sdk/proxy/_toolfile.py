@@ -123,7 +123,9 @@ def _mistake(document: Document, error: ValidationError) -> Mistake:
     match error.validator:
         case "additionalProperties":
             unknown = next(name for name in given if name not in schema["properties"])
-            fix = choices(unknown, schema["properties"])
+            fix = choices(
+                unknown, [name for name in schema["properties"] if unknown in name] or schema["properties"]
+            )
             if given[unknown] is None and len(place) > 1:
                 fix += " Inside {...}, quote text that has a comma."
             elif isinstance(given[unknown], dict) and "route" in given[unknown]:

@@ -41,6 +41,7 @@ def fetch(response, headers=None, **options):
         b"\xef\xbb\xbf<!-- <head> --><!doctype html><html data-x='a>b'>|<body>caf\xe9",
         b'<?xml version="1.0"?><html><!-- x --><head profile="a">|</head>',
         b"<html>|",
+        b"<html><head><title>x</title><script>a</script><link><!--[if]><!--><script>/*<![C*/</script>|",
         b"<html><head><meta charset=utf-8><base href=/><script>'</head>'</script><!-- x --><link>| </head>",
         b"<html><head><style>a>b{}</style>|<script><!--<script></script>--></script></head>",
         b"<html><head><link>|<meta http-equiv=Content-Security-Policy content=\"script-src 'none'\">",

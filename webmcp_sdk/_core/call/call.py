@@ -148,7 +148,7 @@ class Call:
         return self.evidence.reached
 
     def was_not_delivered(self) -> None:
-        """The endpoint is on another server, and nothing was sent to it. So a repeat may run."""
+        """The endpoint is on another server, and nothing was sent to it."""
         if not self.claim.hop:  # after a redirect, the call itself has run
             message = "The site cannot be reached right now. Try again later."
             self._refusal, self.evidence.reached = refusal(502, "unavailable", message, by="sdk"), False

@@ -36,10 +36,13 @@ _SCRIPT_PATH = SCRIPT_PATH.encode()
 
 _SPACE = rb"[ \t\r\n\f]*+"
 # A comment inside a script changes where the script ends, so the walk stops before such a one.
+# No group captures: inside a possessive repeat, that makes some versions of Python raise SystemError.
 _ELEMENTS = re.compile(
     rb"(?:%(space)s<(?:(?:link|meta(?![^>]*security-policy))%(attributes)s"
     rb"|script%(attributes)s(?:[^<]++|<(?!/script|!--))*+</script%(space)s>"
-    rb"|(title|style|noscript)%(attributes)s(?:[^<]++|<(?!/\1))*+</\1%(space)s>"
+    rb"|title%(attributes)s(?:[^<]++|<(?!/title))*+</title%(space)s>"
+    rb"|style%(attributes)s(?:[^<]++|<(?!/style))*+</style%(space)s>"
+    rb"|noscript%(attributes)s(?:[^<]++|<(?!/noscript))*+</noscript%(space)s>"
     rb"|!--(?:-?>|.*?--!?>)))*+" % {b"space": _SPACE, b"attributes": _ATTRIBUTES},
     re.IGNORECASE | re.DOTALL,
 )
