@@ -104,6 +104,7 @@ def start_all(folder: Path, stack: ExitStack) -> dict[str, Server]:
     chance = random.Random(1)
     rows = "".join(f'<li><a href="/items/{n}">Item {chance.getrandbits(48):x}</a></li>\n' for n in range(600))
     (folder / "page.html").write_text(f"<!doctype html><html><head><title>Shop</title></head><body>{rows}")
+    (folder / "index.html").touch()
     (folder / "image.png").write_bytes(chance.randbytes(20_000))
     (folder / "tools.yaml").write_text(TOOLS % site)
     command = [sys.executable, "-m", "webmcp_sdk", "proxy", str(folder / "tools.yaml"), "--port", str(proxy)]

@@ -71,7 +71,7 @@ tasks:
       - *find_by_hand
       - fill: {Leave a comment: "{{ text }}"}
       - click: Close with Comment
-      - read: {role: button, name: Reopen Issue}
+      - read: {text: closed this issue}
       - answer: Closed.
     expect:
       changes:

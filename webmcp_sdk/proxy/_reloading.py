@@ -9,6 +9,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,12 @@ def worker() -> WebMCP:
     snapshot = Path(os.environ[SNAPSHOT_VARIABLE])
     first = snapshot.read_bytes()
     webmcp = WebMCP(json.loads(first))
-    _watch(snapshot, first, lambda: snapshot.exists() and webmcp.reload(json.loads(snapshot.read_bytes())))
+
+    def reload() -> None:
+        with suppress(FileNotFoundError):  # the proxy is stopping
+            webmcp.reload(json.loads(snapshot.read_bytes()))
+
+    _watch(snapshot, first, reload)
     return webmcp
 
 

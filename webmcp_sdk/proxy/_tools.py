@@ -1,8 +1,9 @@
 """Makes a tool of an entry in the tool file."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, cast
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from webmcp_sdk._core.declare.definition import define_tool
 from webmcp_sdk._core.declare.mistakes import Unworkable, defining
@@ -15,8 +16,14 @@ from webmcp_sdk.proxy._gate import Condition
 def tool_of(name: str, entry: Mapping[str, Any], settings: Mapping[str, Any]) -> Tool:
     options = {**entry, "name": name}
     method, address = options.pop("route").split()
-    path = address.partition("?")[0]
+    path, mark, query = address.partition("?")
     with defining(name):
+        if re.search("%(2F|3F|23|25|7B|7D)", path, re.IGNORECASE):
+            raise Unworkable(
+                f"route={address!r} encodes one of / ? # % {{ }} in its path, which cannot be matched."
+            )
+        path = unquote(path)  # as copied from the address bar; requests are matched decoded
+        address = path + mark + query
         if not set("{}").isdisjoint(PLACEHOLDER.sub("", path)):
             raise Unworkable(f"route={address!r} has a stray brace. Write {{name}}, or {{name:path}}.")
         if "when" in options:

@@ -22,6 +22,8 @@ tools:
     route: GET /echo
   find:
     route: GET /echo?do=find&q={{query}}
+  menu:
+    route: GET /files/caf%%C3%%A9%%20menu
   sign_in:
     route: POST /login
     when: {{not: /members}}

@@ -95,7 +95,7 @@ def test_a_redirect_to_the_sites_own_address_stays_on_the_proxy(http, url, site)
 
 def test_an_event_arrives_at_once_and_the_site_hears_the_visitor_leave(http, site):
     site.stream_ended.clear()
-    with http.stream("GET", "/events") as stream:
+    with http.stream("GET", "/events", headers={"Accept": "text/event-stream"}) as stream:
         assert next(stream.iter_lines()) == "data: first"
     assert site.stream_ended.wait(20)
 
@@ -123,11 +123,12 @@ def test_a_preflight_reaches_the_proxy(http):
 def test_a_journey_whose_outcomes_only_the_landing_page_tells(url, site, open_tab):
     site.orders.clear()
     tab = open_tab(url)
-    assert set(tab.tools()) == {"echo", "find", "sign_in"}
+    assert set(tab.tools()) == {"echo", "find", "menu", "sign_in"}
+    assert tab.call("menu")["target"] == "/files/caf%C3%A9%20menu?"
     assert tab.call("find", query="a&b")["target"] in ("/echo?do=find&q=a%26b", "/echo?q=a%26b&do=find")
     assert tab.call("sign_in")["page"] == "/"
     tab.goto("/")
-    assert set(tab.tools()) == {"echo", "find", "order"}
+    assert set(tab.tools()) == {"echo", "find", "menu", "order"}
     assert "Ordered." in tab.call("order", item="hat")["text"]
     assert tab.call("order", item="sold out")["error"] == "Sold out."
     assert site.orders == ["hat", "sold out"]

@@ -123,7 +123,8 @@ def _tiers(scope: Page | Locator, spec: dict[str, Any]) -> list[Locator]:
         starts = re.compile(rf"^\s*{re.escape(label)}".replace("/", r"\/"), re.IGNORECASE)
         exact = scope.get_by_label(label, exact=True)
         loose = [scope.get_by_label(starts), scope.get_by_label(label)]
-        or_unlabelled = loose[-1].or_(scope.get_by_placeholder(label, exact=True))
+        named = fields.and_(scope.locator(f"[name={compact_json(label)}]"))
+        or_unlabelled = loose[-1].or_(scope.get_by_placeholder(label, exact=True)).or_(named)
         return [*(tier.and_(fields) for tier in (exact, *loose)), exact, or_unlabelled]
     if "text" in spec:
         return [scope.get_by_text(str(spec["text"]), exact=exact) for exact in (True, False)]
