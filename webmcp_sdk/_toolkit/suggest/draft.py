@@ -11,6 +11,7 @@ from typing import Any
 from webmcp_sdk._core.declare.schema import located
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, Tool
 from webmcp_sdk._core.errors import ToolDefinitionError
+from webmcp_sdk._core.results.document import names
 from webmcp_sdk._toolkit.check.safety import names_secret
 from webmcp_sdk._toolkit.check.words import words
 from webmcp_sdk._toolkit.suggest import risks
@@ -18,10 +19,11 @@ from webmcp_sdk._toolkit.suggest import risks
 Json = dict[str, Any]
 
 MOST_TOOLS = 30
+UNKNOWN_INPUT = "its code does not show which arguments it takes. Describe them with input"
 
 _QUERY_NAMES = frozenset({"q", "s", "query", "search", "keyword", "keywords", "term"})
-_BACKSTAGE = frozenset(
-    {"admin", "settings", "preferences", "config", "debug", "internal", "health", "healthz", "metrics"}
+_BACKSTAGE = names(
+    "admin dashboard settings preferences config debug internal health healthcheck healthz metrics"
 )
 _WORTH = {"search": 90, "write": 70, "read": 65, "click": 35}
 # What each further tool of a kind is worth less, so that no kind crowds out the others.
@@ -37,6 +39,7 @@ class Draft:
     held: str = ""  # why it is commented out
     note: str = ""
     bonus: float = 0  # what its source knows of its use
+    needs_fields: bool = False
     kind: str = "read"
 
 
@@ -107,6 +110,7 @@ def _judge(draft: Draft, define: Callable[[Draft], Tool]) -> None:
     draft.held = risks.reason_to_hold(draft.method, said) or draft.held
     if draft.method != "GET" and risks.spends(said):
         question = draft.options.get("description", draft.name).partition(". ")[0].rstrip(".")
+        question = question if len(question) <= 40 else draft.name.replace("_", " ").capitalize()
         draft.options |= {
             "consequential": True,
             "confirm": question.replace("{", "(").replace("}", ")") + "?",
@@ -126,6 +130,8 @@ def _judge(draft: Draft, define: Callable[[Draft], Tool]) -> None:
         draft.kind = "search" if is_search and fields else "read"
     else:
         draft.kind = "write" if fields or tool.form_for else "click"
+        if draft.needs_fields and draft.kind == "click":
+            draft.held = draft.held or UNKNOWN_INPUT
     draft.bonus -= sum(1 for _ in located(tool.definition["inputSchema"])) // 3  # each costs tokens
 
 
@@ -137,7 +143,7 @@ def _worth(draft: Draft) -> float:
 
 def _name_apart(ranked: list[Draft], taken: set[str]) -> None:
     for draft in ranked:
-        own = draft.name.split("_")
+        own = words(draft.name)
         others = [word for word in reversed(literal_words(draft.address)) if word not in own]
         longer = [f"{draft.name}_{word}"[:64] for word in others if word.isalpha()]
         name, number = next((name for name in (draft.name, *longer) if name not in taken), draft.name), 1

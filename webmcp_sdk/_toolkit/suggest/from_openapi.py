@@ -1,12 +1,13 @@
 """Drafts tools from the operations of an OpenAPI 3 or Swagger 2 description."""
 
+import math
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
 from webmcp_sdk._core.declare.schema import without_null
-from webmcp_sdk._core.declare.secrets import is_secret
 from webmcp_sdk._core.errors import CannotRun
 from webmcp_sdk._toolkit.check.safety import names_secret
 from webmcp_sdk._toolkit.suggest import risks
@@ -38,13 +39,19 @@ def draft_openapi(data: Any, path: Path | None, upstream: str | None) -> Proposa
     if version.partition(".")[0] not in ("2", "3"):
         raise CannotRun(f"{source} has the version {tidy(version, 20)}: convert it to OpenAPI 3.")
     api, drafts, notes = Description(data, path), [], []
-    for template, given in mapping(data.get("paths")).items():
+    paths = mapping(data.get("paths"))
+    # What an API is mostly about has many paths below it.
+    below = Counter(each[:end] for each in paths for end, char in enumerate(each.rstrip("/")) if char == "/")
+    for template, given in paths.items():
         try:
             item = api.follow(given) if template.startswith("/") else {}
         except Unusable as reason:
             notes.append(f"{template} was left out: {reason}.")
             continue
-        drafts += [_draft(api, template, method, item) for method in _METHODS if method in item]
+        for method in (method for method in _METHODS if method in item):
+            drafts.append(draft := _draft(api, template, method, item))
+            draft.bonus = 6 * math.log2(1 + below[template.removesuffix("/search").rstrip("/")])
+            draft.bonus += 8 * (method == "post") + 4 * (method == "get" and template.endswith("}"))
     if not drafts:
         raise CannotRun(" ".join([f"{source} has no operations under 'paths'.", *notes[:1]]))
     named = _ORIGIN.match(_server(data))
@@ -89,10 +96,6 @@ def _draft(api: Description, template: str, method: str, item: Json) -> Draft:
         draft.held = draft.held or "it is deprecated"
     if word := risks.destructive_word(str(summary).strip().partition(" ")[0].removesuffix("s")):
         draft.held = draft.held or f"'{word}' suggests that it destroys"
-    draft.bonus = 8 * (method == "post") + 4 * (method == "get" and draft.address.endswith("}"))
-    # What much of an API is about has many paths below it.
-    stem = template.rstrip("/") + "/"
-    draft.bonus += min(sum(other.startswith(stem) for other in api.root["paths"]), 10)
     return draft
 
 
@@ -188,5 +191,5 @@ def _check_answer(api: Description, operation: Json) -> None:
         for media in (response, *mapping(response.get("content")).values()):
             schema = api.schema(mapping(media).get("schema"), of_request=False)
             for name, child in schema.get("items", schema).get("properties", {}).items():
-                if names_secret(name) and is_secret(name, child):
+                if names_secret(name) and without_null(child).get("type", "string") == "string":
                     raise Unusable(f"its answer holds a secret, '{name}'. Leave that out with result")

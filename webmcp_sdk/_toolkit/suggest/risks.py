@@ -86,7 +86,8 @@ def reason_to_hold(method: str, text: str) -> str:
         return "it signs the visitor out" if word in _SIGNING_OUT else f"'{word}' suggests that it destroys"
     if word := next((word for word in said if word in _OF_SECRETS), None):
         return f"'{word}' suggests that it handles secrets"
-    if method == "GET" and not is_plain_read and (word := acting_word(text)):
+    word = acting_word(text) or next((word for word in said[:1] if word in _OPENERS), None)
+    if method == "GET" and not is_plain_read and word:
         return f"it is a GET, but '{word}' suggests that it writes. If so, set read_only to false"
     return ""
 

@@ -12,12 +12,12 @@ from webmcp_sdk._core.declare.docstrings import describe
 from webmcp_sdk._core.declare.options import innermost
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._toolkit.check.words import words
-from webmcp_sdk._toolkit.suggest.draft import Draft, identifier, sentence
+from webmcp_sdk._toolkit.suggest.draft import UNKNOWN_INPUT, Draft, identifier, sentence
 from webmcp_sdk._toolkit.suggest.view_code import ViewCode
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _VERBS = {"GET": "get", "POST": "submit", "PUT": "replace", "PATCH": "update", "DELETE": "delete"}
-_UNKNOWN_INPUT = "its code does not show which arguments it takes. Give it input="
+_ONLY_A_FORM = "it seems only to show a form"
 
 
 @dataclass
@@ -63,8 +63,10 @@ def flask_routes(app: Any, webmcp: Any) -> Routes:
     def drafts() -> Iterator[Draft]:
         for rule in discovery._rules:
             name = str(rule.endpoint).rpartition(".")[2]
-            if name == "static" or name.startswith("webmcp_"):
+            if name in ("static", "favicon") or name.startswith("webmcp_"):
                 continue
+            view_class = getattr(app.view_functions.get(rule.endpoint), "view_class", None)
+            name = view_class.__name__ if view_class and name == view_class.__name__.lower() else name
             methods = [method for method in _METHODS if method in (rule.methods or ())]
             for method in methods:
                 for view in discovery._views(rule, method)[:1]:
@@ -81,6 +83,7 @@ def flask_routes(app: Any, webmcp: Any) -> Routes:
 
 def django_routes() -> Routes:
     from django.forms import BaseForm
+    from django.views.generic.edit import ProcessFormView
 
     from webmcp_sdk.django._discovery import Discovery
     from webmcp_sdk.django._languages import default_language
@@ -111,19 +114,22 @@ def django_routes() -> Routes:
             methods = [method for method in _METHODS if method in view.methods]
             if type(view) is View and len(methods) == len(_METHODS):
                 methods = ["GET", *(each for each in _METHODS[1:] if each in ViewCode(view.owner).words)]
-            elif type(view) is ClassView and hasattr(view.owner, "get_form"):
-                methods = [method for method in methods if method in ("GET", "POST")]
+            elif type(view) is ClassView and view.handler("PUT") is ProcessFormView.put:
+                methods.remove("PUT")  # it only passes the request on to `post`
             for method in methods:
                 name = view.name(method)
-                if type(view) is ClassView and view.owner.__module__.startswith("django."):
+                if type(view) is ClassView and (
+                    view.owner.__module__.startswith("django.") or "_" not in name
+                ):
                     name = route.patterns[-1].name or name
                 draft = _draft(name, method, methods, route.path, view.docstring(method))
                 if type(view) is View:
                     _read_code(draft, view.owner, methods, BaseForm)
                 elif isinstance(view, ClassView) and not _declares_input(view, method):
                     _read_code(draft, view.handler(method), methods, BaseForm)
-                if method == "GET" and "POST" in methods and hasattr(view.owner, "get_form"):
-                    draft.bonus -= 40
+                is_form = hasattr(view.owner, "get_form") and not hasattr(view.owner, "get_paginator")
+                if method == "GET" and "POST" in methods and is_form:
+                    draft.held = _ONLY_A_FORM
                 yield draft
 
     return Routes(list(drafts()), define)
@@ -141,23 +147,28 @@ def _options(draft: Draft) -> Any:
 
 def _draft(name: str, method: str, methods: list[str], path: str, docstring: str | None) -> Draft:
     name = identifier(name.removesuffix("_view").replace("<lambda>", ""))
-    has_verb = not {"list", "retrieve", "create", "update", "destroy", "search"}.isdisjoint(words(name)[:1])
+    has_verb = not {"list", "retrieve", "create", "update", "partial", "destroy", "search"}.isdisjoint(
+        words(name)[:1]
+    )
     if name and len(methods) > 1 and method != "POST" and not (has_verb and method != "GET"):
         name = name if words(name)[0] in ("list", "retrieve", "search", "get") else f"{_VERBS[method]}_{name}"
     summary = describe(inspect.cleandoc(docstring or ""))[0]
     description = sentence(
         (summary or "").partition("\n\n")[0] or name.replace("_", " ") or f"{method} {path}"
     )
-    return Draft(name, method, path, {"description": description})
+    draft = Draft(name, method, path, {"description": description})
+    draft.needs_fields = method == "POST" and "GET" in methods  # it takes what its page's form sends
+    return draft
 
 
 def _read_code(draft: Draft, view: Any, methods: list[str], form_base: type) -> None:
     code = ViewCode(view)
     if draft.method == "GET":
-        if query := code.input("query"):
+        query = code.input("query")
+        if query:
             draft.options["input"] = query
-        elif len(methods) > 1 and code.reads_a_body:
-            draft.bonus -= 40  # it only shows a form
+        if len(methods) > 1 and code.validates and not (query and len(query["properties"]) > 1):
+            draft.held = _ONLY_A_FORM
         if len(methods) == 1 and code.stores:
             draft.held = "it is a GET, but its code seems to write. If so, set read_only=False"
     elif form := code.named_class(form_base) or code.named_class(BaseModel):
@@ -166,9 +177,11 @@ def _read_code(draft: Draft, view: Any, methods: list[str], form_base: type) -> 
             draft.options["form_page"] = draft.address  # so that an edit blanks nothing
         if "prefix" in code.words:
             draft.held = f"its {form.__name__} may have a prefix. Give input= a form that has it"
+    elif code.validates:
+        draft.held = UNKNOWN_INPUT
     elif fields := code.input("form"):
         draft.options |= {"input": fields, "send": "form"}
     elif fields := code.input("json"):
         draft.options["input"] = fields
-    elif code.reads_a_body and code.words & {"form", "json", "get_json", "data", "body", "is_valid"}:
-        draft.held = _UNKNOWN_INPUT
+    elif code.reads_a_body:
+        draft.held = UNKNOWN_INPUT

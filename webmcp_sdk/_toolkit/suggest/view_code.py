@@ -18,7 +18,7 @@ _PARTS = {
 }
 _TYPES = {"int": "integer", "float": "number"}
 _STORING = names("save delete commit create get_or_create update_or_create bulk_create")
-_READS_A_BODY = names("form POST json get_json data body files FILES validate validate_on_submit is_valid")
+_VALIDATING = names("validate validate_on_submit is_valid")
 
 
 class ViewCode:
@@ -45,7 +45,13 @@ class ViewCode:
 
     @property
     def reads_a_body(self) -> bool:
-        return not self._nodes or not _READS_A_BODY.isdisjoint(self.words)
+        parts = (self._part(node) for node in self._nodes if isinstance(node, ast.Attribute))
+        return not self._nodes or any(part in ("form", "json") for part in parts)
+
+    @property
+    def validates(self) -> bool:
+        """It hands the request to a form."""
+        return not _VALIDATING.isdisjoint(self.words)
 
     @property
     def edits(self) -> bool:
