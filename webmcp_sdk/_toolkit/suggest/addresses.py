@@ -48,7 +48,7 @@ class Addresses:
                 self._query_values[url.path, key].add(value)
 
     def template(self, url: httpx.URL) -> Template:
-        masked, values, parts = _masked(url), dict[str, str](), []
+        masked, values, parts = _masked(url), dict[str, str](), list[str]()
         segments = url.raw_path.partition(b"?")[0].decode().split("/")[1:]
         for position, segment in enumerate(segments):
             if masked[position] == _ANY or masked[: position + 1] in self._values:

@@ -27,7 +27,7 @@ def draft_app(target: str) -> tuple[str, Proposal]:
     except ToolDefinitionError as error:
         raise CannotRun(f"{error} Mend that first.") from None
     if framework == "django":
-        routes, imports, setup = django_routes(), ["from webmcp_sdk.django import webmcp"], []
+        routes, imports, setup = django_routes(), ["from webmcp_sdk.django import webmcp"], list[str]()
         advice = "Save it as webmcp_tools.py in an installed app."
         if not webmcp:
             advice += (

@@ -74,7 +74,7 @@ def _server(*levels: Json) -> str:
     if "swagger" in root:
         scheme = next(iter(sequence(root.get("schemes"))), "http")
         return (f"{scheme}://{root['host']}" if root.get("host") else "") + str(root.get("basePath") or "")
-    servers = next(filter(None, (sequence(level.get("servers")) for level in reversed(levels))), [{}])
+    servers = [server for level in reversed(levels) for server in sequence(level.get("servers"))] or [{}]
     variables = mapping(mapping(servers[0]).get("variables"))
     url = str(mapping(servers[0]).get("url") or "")
     return _VARIABLE.sub(lambda match: str(mapping(variables.get(match[1])).get("default", "")), url)

@@ -91,7 +91,8 @@ class Description:
         if len(trail) > _MOST_DEPTH or self._nodes > _MOST_NODES or (reference and reference in trail):
             return schema
         trail = (*trail, reference)
-        properties, required = {}, [*sequence(node.get("required"))]
+        properties: Json = {}
+        required = [*sequence(node.get("required"))]
         for arm in sequence(node.get("allOf")):
             part = self._schema(arm, trail)
             properties |= part.pop("properties", {})

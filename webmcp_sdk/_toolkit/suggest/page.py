@@ -129,7 +129,7 @@ def _add_control(
     form: Form, node: LexborNode, around: list[LexborNode], labels: dict[str | None, str]
 ) -> None:
     control, attributes = Control(node), node.attributes
-    kind = (attributes.get("type") or "submit").lower() if node.tag == "button" else control.type
+    kind = (attributes.get("type") or "submit").lower() if node.tag == "button" else str(control.type)
     if kind == "submit":
         label = _label_of(node) or (tidy(control.value, 60) if node.tag == "input" else "")
         form.buttons.append(Field(control.name, kind, control.value, label, attributes, {}, True))

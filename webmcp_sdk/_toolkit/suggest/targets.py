@@ -7,7 +7,8 @@ from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
 import httpx
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from webmcp_sdk._core.errors import CannotRun
 from webmcp_sdk._toolkit.browser.sign_in import is_for, load_sign_in
