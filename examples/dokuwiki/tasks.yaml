@@ -39,7 +39,7 @@ tasks:
     prompt: Sign in as {{ user }} with {{ password }}. Replace all of the page {{ name }} with "{{ text }}"
     script:
       - {call: sign_in, with: {user: "{{ user }}", password: "{{ password }}"}}
-      - {call: read_page, with: {page: "{{ name }}"}}
+      - {call: get_version, with: {page: "{{ name }}"}}
       - call: edit_page
         with: {page: "{{ name }}", text: "{{ text }}", version: "{{ result.version }}"}
       - answer: Changed.

@@ -23,11 +23,16 @@ tools:
       pages: {each: .search_fullpage_result, page: a@title, snippet: .snippet}
     untrusted_content: true
 
-  # Unlike do=edit, do=source takes no lock. It gives the text and its version in one answer.
+  get_version:
+    route: GET /doku.php?do=revisions&id={page}
+    description: Get the version that edit_page needs. Call it before read_page.
+    extract: {version: "[name='rev2[]']@value"}
+
+  # Unlike do=edit, do=source takes no lock.
   read_page:
     route: GET /doku.php?do=source&id={page}
-    description: Read a page's wiki text, and the version that edit_page needs.
-    extract: {text: "#wiki__text", version: "#dw__editform [name=date]@value"}
+    description: Read a page's wiki text.
+    extract: {text: "#wiki__text"}
     errors: .mode_denied .page h1
     untrusted_content: true
 
@@ -39,8 +44,8 @@ tools:
       type: object
       properties:
         wikitext: {type: string, minLength: 1}  # empty text would delete the page
-        # The form's own version is always the latest, and would pass the conflict check.
-        date: {type: string, description: The version that read_page gave.}
+        # The form's own version is always the latest, and would pass the conflict check. So would 0.
+        date: {type: string, pattern: "^[1-9][0-9]*$", description: From get_version.}
         summary: {type: string}
       required: [wikitext, date]
     rename: {text: wikitext, version: date}

@@ -25,7 +25,7 @@ def test_an_edit_conflict_is_a_failure_and_loses_nobodys_text(site, open_tab):
     for tab, user in ((mira, "mira"), (tomas, "tomas")):
         assert tab.call("sign_in", user=user, password="quince-ladder-58")["user"] == user.title()
         tab.goto("/")
-    read = mira.call("read_page", page="hours")
+    read = mira.call("get_version", page="hours") | mira.call("read_page", page="hours")
     assert read["text"] == stored.read_text()
     his = read["text"].replace("Tuesday", "Freitag & <Sonnabend> für alle")
     assert tomas.call("edit_page", page="hours", text=his, version=read["version"])["saved"] == "hours"

@@ -92,6 +92,8 @@ def _check_shape(document: Document) -> None:
     data = document.data
     if not isinstance(data, dict):
         raise document.mistake((), "this is no tool file: start it with 'version: 1' and 'upstream: URL'")
+    if data.get("version") == "1":
+        raise document.mistake(("version",), "version is a number: write 'version: 1' without quotes")
     if data.get("version", 1) != 1:
         problem = f"this webmcp-sdk reads 'version: 1', not {data['version']!r}: correct it, or upgrade"
         raise document.mistake(("version",), problem)

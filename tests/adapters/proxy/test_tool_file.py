@@ -22,6 +22,7 @@ TOOL = HEAD + "tools:\n  save:\n    route: POST /notes/{id}\n"
     [
         ("", 1, "no tool file"),
         ("upstream: http://127.0.0.1:3000", 1, "lacks 'version'"),
+        ("version: '1'", 1, "without quotes"),
         ("version: 2\nfuture: true", 1, "upgrade"),
         ("version: 1\nupstream: localhost:3000", 2, "like 'http://127.0.0.1:3000'"),
         ("version: 1\nupstream: http://127.0.0.1:99999", 2, "upstream is not an address"),
