@@ -14,7 +14,7 @@ from webmcp_sdk._core.call.call import Call, State
 from webmcp_sdk._core.http import Reply, Request
 from webmcp_sdk._core.publish.catalog import SDK_PREFIX
 from webmcp_sdk._core.publish.listing import Listing
-from webmcp_sdk._core.publish.pages import Course, Page
+from webmcp_sdk._core.publish.pages import Course, Page, tag_usual_page
 from webmcp_sdk._core.site import Site
 from webmcp_sdk._core.steps import Flow, Run
 from webmcp_sdk._drivers.base import GATE_KEY
@@ -62,13 +62,13 @@ class WebMCPMiddleware:
         if self._is_async:
             return self._plain(made, request)
         response = self.get_response(request)
-        if _is_html(response):
+        if _is_html(response) and not _tag_usual_page(made, request, response):
             _pass_through(made._site_for(request).page(page_request_of(request)), request, response)
         return response
 
     async def _plain(self, made: WebMCP, request: HttpRequest) -> HttpResponseBase:
         response = await self.get_response(request)
-        if _is_html(response):
+        if _is_html(response) and not _tag_usual_page(made, request, response):
             page = made._site_for(request).page(page_request_of(request))
             await made._performer.awaiting(_reading(_pass_through, page, request, response))
         return response
@@ -136,6 +136,21 @@ def _admit_cached(call: Call, request: HttpRequest) -> Flow[None]:
 
 def _is_html(response: HttpResponseBase) -> bool:
     return bool(response.get("content-type", "")[:9].lower() == "text/html")
+
+
+def _tag_usual_page(made: WebMCP, request: HttpRequest, response: Any) -> bool:
+    if (
+        response.streaming
+        or response.status_code != 200
+        or request.META.get("HTTP_SEC_FETCH_DEST") != "document"
+    ):
+        return False
+    site, headers = made._site_for(request), as_bytes(response.items())
+    root = request.META.get("SCRIPT_NAME", "").rstrip("/")
+    if tagged := tag_usual_page(site.settings, site.catalog, root, headers, response.content):
+        response.content = tagged[1]
+        set_headers(response, tagged[0], headers)
+    return tagged is not None
 
 
 def _reading(
