@@ -139,7 +139,10 @@ async def test_the_account_on_the_hub_signs_in(demo, page):
     await page.goto(demo.url())
     email, password = await page.locator("#crm .account code").all_text_contents()
     await page.locator("#crm").get_by_role("link", name="Try its tools").click()
-    await submit(page, "sign_in", email=email, password=password)
+    await expect(page.locator("#tool-sign_in")).to_be_visible()
+    # The sign-in then leaves the page, and a call made meanwhile would rightly get no answer.
+    async with page.frames[1].expect_navigation():
+        await submit(page, "sign_in", email=email, password=password)
     await expect(page.locator("#tool-list_invoices")).to_be_visible()
     await submit(page, "sign_out")
     await expect(page.locator("#tool-sign_in [name=email]")).to_have_value(email)
