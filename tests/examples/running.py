@@ -1,14 +1,17 @@
 """Starts an example with its own one command, on fresh data."""
 
+import fcntl
 import json
 import os
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from tests.end_to_end.programs import ROOT, run, server
 from tests.servers import free_port
+
+_SHARES_WITH = {"dokuwiki": "gitea"}  # the proxy's environment
 
 
 @contextmanager
@@ -19,7 +22,12 @@ def example(name, data, ready_path="/"):
         f"http://127.0.0.1:{port}",
         {"EXAMPLE_DATA": str(data), "WEBMCP_STATE_DIR": str(data / "state")},
     )
-    with server([ROOT / "examples" / name / "run", port], url + ready_path, data, variables):
+    with ExitStack() as stack:
+        # Tests run side by side, and the first start of an example installs into folders that others share.
+        with (ROOT / "examples" / _SHARES_WITH.get(name, name) / "run").open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            command = [ROOT / "examples" / name / "run", port]
+            stack.enter_context(server(command, url + ready_path, data, variables))
         yield url
 
 
