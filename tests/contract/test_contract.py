@@ -148,6 +148,25 @@ def test_a_write_runs_only_under_the_ledger_that_it_names(visitor, item):
     assert [visitor.call("order", item=item, headers={"WebMCP-Ledger": ledger})] == orders(item)
 
 
+def test_closing_a_calls_id_stops_its_write_unless_that_came_first(visitor, item):
+    def close(request):
+        asks = {"WebMCP-Asks": request.headers["WebMCP-Call"]}
+        return visitor.http.post("/_webmcp/ledger?close", headers=asks).json()["entered"]
+
+    late, early = (visitor.request("order", item=item) for _ in range(2))
+    assert (close(late), close(late)) == (False, False)
+    assert (visitor.http.send(late).json()["isError"], orders(item)) == (True, [])
+    first = visitor.http.send(early).json()
+    assert close(early) is True
+    assert [visitor.http.send(early).json()] == [first] == orders(item)
+
+
+def test_an_answer_is_marked_before_its_type_is_told(visitor, item):
+    """Cut between the two, it would look like a proxy's refusal."""
+    names = list(visitor.http.send(visitor.request("order", item=item)).headers)
+    assert names.index("webmcp-answer") < names.index("content-type")
+
+
 def test_an_exception_is_unknown_and_keeps_its_text_to_itself(visitor, item):
     request = visitor.request("order_and_break", item=item)
     first, copy = (visitor.http.send(request) for _ in range(2))

@@ -1,7 +1,7 @@
 """Requests and replies as plain values, whichever server or framework they came through."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 # Names are in lower case.
 Headers = list[tuple[bytes, bytes]]
@@ -30,9 +30,13 @@ class Request:
     query: bytes
     headers: Headers
     body: bytes = b""  # as much as the core has asked for
+    by_name: dict[bytes, bytes] = field(init=False)  # each header's first value
+
+    def __post_init__(self) -> None:
+        self.by_name = dict(reversed(self.headers))
 
     def header(self, name: bytes) -> bytes:
-        return header(self.headers, name)
+        return self.by_name.get(name, b"")
 
 
 def lower_cased(headers: Iterable[tuple[bytes, bytes]]) -> Headers:

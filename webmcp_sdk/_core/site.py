@@ -8,8 +8,7 @@ from webmcp_sdk._core.call.call import Call
 from webmcp_sdk._core.call.reports import Reports
 from webmcp_sdk._core.call.request import MAX_ARGUMENT_BYTES
 from webmcp_sdk._core.call.services import Services
-from webmcp_sdk._core.call.tickets import Ticket
-from webmcp_sdk._core.claim import CALL_HEADERS, CALL_ID, Claim, MalformedHeaders, parse_claim
+from webmcp_sdk._core.claim import CALL_HEADERS, CALL_ID, MalformedHeaders, parse_claim
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk._core.http import Reply, Request, text_reply
@@ -71,25 +70,27 @@ class Site:
             return text_reply(403, "Only this site's own pages may send this.")
         if request.path == REPORT_PATH:
             return (yield from self._reports.take(request.body))
-        return (yield from self._name_ledger(request.header(b"webmcp-asks").decode("latin-1"))).reply()
+        return (yield from self._name_ledger(request)).reply()
 
-    def _name_ledger(self, call_id: str) -> Flow[Answer]:
+    def _name_ledger(self, request: Request) -> Flow[Answer]:
         """The script asks before each write, and the write then runs under this ledger or not at all.
 
         Nothing else could tell a host that a request is Chromium's own copy of one that another host ran.
+        Before the script tells a proxy's refusal as a failure, it asks again, and closes the call's id.
         """
+        call_id = request.header(b"webmcp-asks").decode("latin-1")
         if not self.settings.is_enabled():
             return refusal(503, "unavailable", "This site's tools are switched off.", "stale")
         if not re.fullmatch(CALL_ID, call_id):
             log_fault("Agents' writes are refused: a proxy drops the WebMCP-* headers.", traceback=False)
             return store_down()
         try:
-            ledger = yield UseStore("identity")
-            entry = yield UseStore("peek", (Ticket(Claim("", "", call_id, "", 0, "", None, 0)).key,))
+            entered = yield from self._services.ledger.is_entered(call_id, close=request.query == b"close")
+            ledger = yield UseStore("identity")  # last, so that a loss of entries in between shows
         except StoreDown:
             return store_down()
-        return Answer(200, compact({"ledger": ledger, "entered": entry is not None}))
+        return Answer(200, compact({"ledger": ledger, "entered": entered}))
 
 
 def _is_call(request: Request) -> bool:
-    return any(name in CALL_HEADERS for name, _ in request.headers)
+    return not CALL_HEADERS.isdisjoint(request.by_name)

@@ -53,9 +53,10 @@ export async function exchange(call, request) {
  * Asks which ledger the site has, and whether the call is in it. Throws a failure if it does not say.
  * @param {Call} call
  * @param {Outgoing} request the call's own, whose headers a gateway may want
+ * @param {string} [query] "?close" keeps a call that is not in it from ever running
  */
-export async function askLedger(call, { _headers }) {
-  const [answer] = await send(call, { _url: base + "/_webmcp/ledger", _method: "POST", _headers });
+export async function askLedger(call, { _headers }, query = "") {
+  const [answer] = await send(call, { _url: base + "/_webmcp/ledger" + query, _method: "POST", _headers });
   if (answer.isError) throw answer;
   return answer;
 }
@@ -63,10 +64,11 @@ export async function askLedger(call, { _headers }) {
 /**
  * @param {Call} call
  * @param {Outgoing} request
+ * @param {string} [query]
  * @returns {Promise<boolean | void>} undefined if the call's own ledger does not answer
  */
-export const isEntered = (call, request) =>
-  askLedger(call, request).then(
+export const isEntered = (call, request, query) =>
+  askLedger(call, request, query).then(
     ({ ledger, entered }) => (ledger == call._ledger ? entered : undefined),
     ignore,
   );
@@ -171,8 +173,8 @@ async function foreignResult(call, request, response, isFirst) {
   const code = STATUS_CODES[status] ?? (ok || status > 499 ? "unavailable" : "rejected");
   const reason = `A proxy or a cache answered with status ${status || 302}.`;
   const wasRefused = isFirst && !ok && status < 500 && (type || !status);
-  // What was refused may be Chromium's own copy of a request that ran.
-  return wasRefused && (!tool.once || (await isEntered(call, request)) === false)
+  // What was refused may be Chromium's own copy of a request that ran, or is still on its way.
+  return wasRefused && (!tool.once || (await isEntered(call, request, "?close")) === false)
     ? failure(code, reason, "failed")
     : broken(call, code, reason);
 }

@@ -56,7 +56,8 @@ def headers_of(response: HttpResponseBase) -> Headers:
 
 def response_of(reply: Reply, replaced: HttpResponseBase | None = None) -> HttpResponse:
     response = HttpResponse(reply.body, status=reply.status)
-    set_headers(response, reply.sized_headers(), [(b"content-type", b"")])
+    del response.headers["content-type"]  # Django's default would hold the first place
+    set_headers(response, reply.sized_headers(), [])
     # Django mails each 5xx to the admins. The app's has been sent, and a refusal of ours is no error.
     response._has_been_logged = getattr(replaced, "_has_been_logged", replaced is None)
     if replaced is not None:
@@ -66,8 +67,8 @@ def response_of(reply: Reply, replaced: HttpResponseBase | None = None) -> HttpR
 
 def set_headers(response: HttpResponseBase, headers: Headers, present: Headers) -> None:
     """Touches only what differs from those `present`, since Django checks each header that is set."""
-    changed = {name for name, _ in set(headers).symmetric_difference(present)}
-    for name in changed:
+    changed = set(headers).symmetric_difference(present)
+    for name in dict.fromkeys(pair[0] for pair in headers + present if pair in changed):
         values = [value.decode("latin-1") for key, value in headers if key == name]
         if name == b"set-cookie":
             for value in values:

@@ -104,3 +104,10 @@ def build(books, description="Order an item.", **settings):
         return {"ordered": True}
 
     return app
+
+
+def without_tools(books, **settings):
+    app = FastAPI()
+    WebMCP(app, **settings)
+    app.get("/")(lambda: "Closed.")
+    return app

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 
 from tests.core.once.calls import Call, flags, verdict
+from tests.core.once.shop import without_tools
 
 
 def test_a_copy_gets_the_first_answer_and_its_cookies_on_any_worker_and_after_a_restart(site):
@@ -118,3 +119,19 @@ def test_a_deploy_between_a_write_and_its_copy(site):
     for worker in (changed, old):
         assert verdict(refused.send(worker)) == ("unavailable", "not_dispatched")
     assert (len(site.books.orders("tea")), site.books.orders("cake")) == (1, [])
+
+
+def test_a_deploy_that_removes_a_tool_gives_no_false_failure(site):
+    (old,) = site.start(1)
+    refused, redirected = Call(site, "order", "tea"), Call(site, "order_by_form", "cake")
+    refused.ask(old)
+    redirected.ask(old)
+    site.build = without_tools
+    (new,) = site.start(1)
+
+    for worker in (new, old):
+        assert verdict(refused.send(worker)) == ("unavailable", "not_dispatched")
+    assert site.books.orders("tea") == []
+
+    assert "redirect" in flags(redirected.send(old))
+    assert verdict(redirected.resend(new, headers={"WebMCP-Hop": "1"})) == ("unavailable", "unknown")

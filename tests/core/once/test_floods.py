@@ -7,6 +7,8 @@ import pytest
 
 from tests.core.once.calls import Call, verdict
 
+pytestmark = pytest.mark.slow
+
 
 def refuse_junk(call):
     return "No junk." if call.arguments.get("item") == "junk" else None
@@ -61,6 +63,13 @@ def test_claims_to_follow_the_redirect_of_no_call_stop_taking_room(site):
             worker.url + "/nowhere", headers=headers | {"WebMCP-Call": secrets.token_hex(16)}
         )
         assert verdict(answer) == ("not_found", "unknown")
+    assert site.store.calls() == 200
+
+
+def test_closed_ids_stop_taking_room(site):
+    (worker,) = site.start(1)
+    for _ in range(230):
+        site.http.post(worker.url + "/_webmcp/ledger?close", headers={"WebMCP-Asks": secrets.token_hex(16)})
     assert site.store.calls() == 200
 
 

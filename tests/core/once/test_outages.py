@@ -1,5 +1,6 @@
 """A store that is down, hangs, or loses what it held."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -71,6 +72,23 @@ def test_a_store_that_lost_everything_does_not_run_an_older_call_again(site):
     fresh = Call(site, "order", "cake")
     assert fresh.resend(one).json() == fresh.resend(two).json() | {"receipt": site.books.orders("cake")[0]}
     assert len(site.books.orders("tea")) == len(site.books.orders("cake")) == 1
+
+
+@pytest.mark.parametrize("site", ["sqlite"], indirect=True)
+def test_waiting_for_a_new_store_does_not_make_a_call_younger_than_it(site):
+    (worker,) = site.start(1)
+    call, in_the_way = Call(site, "order", "tea"), Call(site, "order", "jam")
+    call.send(worker)
+    site.store.lose_everything()
+    time.sleep(0.4)  # more than a request takes to arrive
+    assert verdict(Call(site, "order", "cake").send(worker)) == "ok"
+    with ThreadPoolExecutor(2) as pool, site.store.hanging():
+        pool.submit(in_the_way.send, worker)
+        time.sleep(0.1)
+        again = pool.submit(call.resend, worker)
+        time.sleep(0.7)
+    assert verdict(again.result()) == UNKNOWN
+    assert len(site.books.orders("tea")) == 1
 
 
 @on_redis

@@ -119,6 +119,14 @@ def test_a_proxys_refusal_of_the_browsers_own_copy_is_no_failure_of_a_write_that
     assert (result["code"], result["outcome"], visit.books.orders("barred")) == ("rate_limited", "failed", [])
 
 
+def test_a_proxys_refusal_of_the_browsers_own_copy_is_no_failure_of_a_write_that_is_on_its_way(visit):
+    for item in ("late0", "late1", "late2"):
+        visit.proxy.plans[item].extend(["drop and deliver late", "refuse"])
+        result = visit.call("order", item)
+        visit.tab.do(visit.proxy.settle())
+        assert (outcome(result), len(visit.books.orders(item))) in (("failed", 0), ("unknown", 1))
+
+
 def test_a_repeat_runs_if_the_first_call_never_arrived(visit):
     visit.lose("order", "unsent", "drop before")
     assert visit.books.orders("unsent") == []

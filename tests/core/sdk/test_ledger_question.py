@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 from fastapi import Response
+from fastapi.testclient import TestClient
 
 from tests.core.sdk.apps import Site, failed, temporary_store
 from webmcp_sdk import webmcp_tool
@@ -80,6 +81,28 @@ def test_a_proxys_refusal_is_a_failure_only_if_nothing_ran(open_tab, path, runs,
 
     assert failed(open_tab(proxy).call("order")) == ("rate_limited", outcome)
     assert len(orders) == runs
+
+
+@pytest.mark.parametrize("lost_answers", [0, 1])
+def test_a_write_that_was_told_as_failed_does_not_run_when_a_slower_copy_arrives(open_tab, lost_answers):
+    orders, slow = [], []
+    app = host(orders)
+
+    async def proxy(scope, receive, send):
+        nonlocal lost_answers
+        if scope.get("path") == "/order":
+            slow.append({name.decode(): value.decode() for name, value in scope["headers"]})
+            return await Response("Slow down", 429, media_type="text/plain")(scope, receive, send)
+        if slow and lost_answers and scope["path"] == "/_webmcp/ledger":
+            lost_answers -= 1
+            await app(scope, receive, nowhere)
+            return await Response(status_code=502)(scope, receive, send)
+        return await app(scope, receive, send)
+
+    assert failed(open_tab(proxy).call("order")) == ("rate_limited", "failed")
+    assert app.outcomes(1) == [("order", "failed", "rate_limited")]
+    TestClient(app).post("/order", headers=slow[0])
+    assert (orders, len(app.spans())) == ([], 1)
 
 
 def test_another_calls_answer_is_never_returned(open_tab):

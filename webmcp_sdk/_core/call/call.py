@@ -213,10 +213,11 @@ class Call:
         answer, ledger = refusal(status, "unavailable", message, "stale", by="sdk"), self._services.ledger
         if self.claim.age is None:
             return (yield from self._answer(tool, answer))
-        ticket = self._new_ticket()
+        # After a redirect, the call itself has run.
+        ticket, closes = self._new_ticket(), self._settings.is_enabled() and not self.claim.hop
         try:
-            replay = yield from (ledger.enter(ticket, tool) if tool else ledger.look_up(ticket))
-            if tool and not replay:  # a slower copy may yet reach a worker that still has the old tools
+            replay = yield from (ledger.enter(ticket, tool) if closes else ledger.look_up(ticket))
+            if closes and not replay:  # a slower copy may yet reach a worker that still has the old tools
                 yield from ledger.finish(ticket, answer, refused=True)
         except StoreDown:
             return (yield from self._answer_without_ledger(tool, answer))

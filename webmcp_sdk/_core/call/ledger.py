@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from webmcp_sdk._core.answer import CHECK_FIRST, Answer, Code, Flag, failure
+from webmcp_sdk._core.answer import CHECK_FIRST, Answer, Code, Flag, failure, refusal
 from webmcp_sdk._core.call import entries
 from webmcp_sdk._core.call.entries import Entry, Forgotten, OtherLedger
 from webmcp_sdk._core.call.tickets import Ticket
@@ -22,6 +22,7 @@ from webmcp_sdk._core.steps import Flow, Sleep, StoreDown, UseStore
 CRASH_SECONDS = 4.0
 # A refusal is kept so that a slower copy cannot run after all. Anyone can cause them, so few are.
 _KEPT_REFUSALS = 200
+_NO_INDEX = 2**32 - 1  # no call has it
 
 _SIGN_IN = re.compile(
     r"(^|[\W_])(log.?in|sign.?in|authenticate|access.token|token|sessions?)/?$", re.IGNORECASE
@@ -40,7 +41,7 @@ class Ledger:
     def __init__(self) -> None:
         self._refusals: deque[bytes] = deque()
 
-    def enter(self, ticket: Ticket, tool: Tool) -> Flow[Replay | None]:
+    def enter(self, ticket: Ticket, tool: Tool | None) -> Flow[Replay | None]:
         """None means that this request is the one to run. Raises StoreDown."""
         try:
             if ticket.age > entries.RETENTION_SECONDS:
@@ -56,7 +57,7 @@ class Ledger:
             )
             answer = _unknown("unavailable", "The call reached a host that cannot tell whether it ran.")
             answer.flags += ("unsure", "elsewhere")
-            return Replay(_ended(answer, ticket.age - tool.timeout), observed=True)
+            return Replay(_ended(answer, ticket.age - _patience(tool)), observed=True)
         return (yield from _await_first(ticket, entry, tool)) if entry else None
 
     def look_up(self, ticket: Ticket) -> Flow[Replay | None]:
@@ -64,6 +65,22 @@ class Ledger:
         if entry := (yield UseStore("peek", (ticket.key,))):
             return (yield from _await_first(ticket, entry, None))
         return _forgotten(ticket) if ticket.age else None
+
+    def is_entered(self, call_id: str, *, close: bool) -> Flow[bool]:
+        """Whether a request of that call has come. With `close`, none that comes later runs.
+
+        Raises StoreDown.
+        """
+        ticket = Ticket(Claim("", "", call_id, "", _NO_INDEX, "", None, 0))
+        try:
+            entry = yield UseStore("claim", (ticket,)) if close else UseStore("peek", (ticket.key,))
+            if close and entry is None:
+                yield from self.finish(ticket, refusal(409, "conflict", "The call was closed."), refused=True)
+        except Forgotten:
+            return True
+        finally:
+            ticket.is_held = False
+        return entry is not None and not ticket.compare(entry.claim)[0]
 
     def finish(self, ticket: Ticket, answer: Answer, *, refused: bool) -> Flow[None]:
         with suppress(StoreDown):  # the store keeps trying
@@ -91,7 +108,7 @@ class Ledger:
 
 def _await_first(ticket: Ticket, entry: Entry, tool: Tool | None) -> Flow[Replay]:
     matches, same_call = ticket.compare(entry.claim)
-    patience = tool.timeout if tool else DEFAULT_TIMEOUT
+    patience = _patience(tool)
     arrived = time.monotonic()
     waited, pause = 0.0, 0.01
     while matches and not entry.finished and not _crashed(entry) and waited < patience:
@@ -142,6 +159,10 @@ def _stored(ticket: Ticket, entry: Entry, same_call: bool, tool: Tool | None) ->
     ):
         answer.flags += ("mismatch",)
     return answer
+
+
+def _patience(tool: Tool | None) -> float:
+    return tool.timeout if tool else DEFAULT_TIMEOUT
 
 
 def _crashed(entry: Entry) -> bool:

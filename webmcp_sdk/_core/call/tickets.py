@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 import struct
+import time
 from contextlib import suppress
 
 from cryptography.exceptions import InvalidTag
@@ -30,8 +31,13 @@ class Ticket:
         self.key, self._cipher = material[:16], AESGCM(material[16:48])
         self.fingerprint = hashlib.blake2b(identity, key=material[48:], digest_size=16).digest()
         self.index, self.age, self.ledger = claim.index, claim.age or 0, claim.ledger
+        self._arrived = time.monotonic()
         self.visitor = visitor or {}
         self.is_held = True  # the store sends heartbeats for its entry until this is unset
+
+    def age_now(self) -> float:
+        """0 for a first request. A later one ages as it waits, or it could seem younger than the store."""
+        return self.age and self.age + time.monotonic() - self._arrived
 
     def new_claim(self) -> bytes:
         return _CLAIM.pack(self.fingerprint, self.index, os.urandom(8))

@@ -77,11 +77,12 @@ class SQLiteBackend:
         raise StoreFull("the call ledger is full")
 
     def _insert(self, key: bytes, claim: bytes, age: float, ledger: str | None) -> bool:
+        first_sent = time.time() - age  # before any wait for the file
         with self._database() as database:
             if ledger not in (None, self._identity):
                 raise OtherLedger
             now = self._sweep_if_due(database)
-            if not ledger and age and now - age < database.execute("SELECT since FROM epoch").fetchone()[0]:
+            if not ledger and age and first_sent < database.execute("SELECT since FROM epoch").fetchone()[0]:
                 raise Forgotten
             insert = "INSERT OR IGNORE INTO calls (key, claim, created, alive) VALUES (?, ?, ?, ?)"
             return not self._calls_full and database.execute(insert, (key, claim, now, now)).rowcount > 0

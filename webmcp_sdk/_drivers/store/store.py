@@ -48,7 +48,9 @@ class Store:
 
     def claim(self, ticket: Ticket) -> Entry | None:
         """None means that the caller runs the write."""
-        entry = self._use(self._backend.claim, ticket.key, ticket.new_claim(), ticket.age, ticket.ledger)
+        entry = self._use(
+            self._backend.claim, ticket.key, ticket.new_claim(), ticket.age_now(), ticket.ledger
+        )
         if entry is None:
             self._running[ticket.key] = (ticket, os.getpid())
             self._heartbeat.wake()
