@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated, Any, get_args
@@ -31,6 +32,7 @@ _SENT_BY_THE_BROWSER = frozenset(
 _JSON = re.compile(r"application/([^;]+\+)?json\s*(;|$)")
 _READS_QUERY_ALIASES = [int(part) for part in re.findall(r"\d+", __version__)] >= [0, 123, 3]
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
+_SCALARS = (str, int, float, bool, str | None, int | None, float | None, bool | None)
 
 
 def describe_route(route: Route, method: str, declarations: Declarations, has_input: bool) -> Endpoint:
@@ -103,17 +105,27 @@ def _wire_name(field: Any) -> str:
 
 def _schema(field: Any) -> Schema:
     info: FieldInfo = field.field_info
-    extras = Field(
-        description=info.description,
-        discriminator=info.discriminator,
-        examples=info.examples,
-        json_schema_extra=info.json_schema_extra,
-    )
-    schema = schema_of(Annotated[(info.annotation, *info.metadata, extras)], field.name)
+    annotation: Any = info.annotation
+    if annotation in _SCALARS and not (info.metadata or info.examples or info.json_schema_extra):
+        schema = deepcopy(_scalar_schema(annotation, info.description))
+    else:
+        extras = Field(
+            description=info.description,
+            discriminator=info.discriminator,
+            examples=info.examples,
+            json_schema_extra=info.json_schema_extra,
+        )
+        schema = schema_of(Annotated[(annotation, *info.metadata, extras)], field.name)
     default = getattr(info.default, "value", info.default)
     if isinstance(default, bool | int | float | str):
         schema = lean({**schema, "default": default})
     return schema
+
+
+@lru_cache(maxsize=256)
+def _scalar_schema(annotation: Any, description: str | None) -> Schema:
+    """Most of an app's parameters are alike, and deriving each anew would be a third of start-up."""
+    return schema_of(Annotated[annotation, Field(description=description)], "a parameter")
 
 
 def _path_inputs(route: Route, fields: list[Any]) -> list[Input]:

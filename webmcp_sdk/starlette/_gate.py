@@ -49,9 +49,11 @@ class RouterGate:
         self._router, self._performer, self._conditions = router, performer, conditions
         self.app: ASGIApp = router.middleware_stack
 
-    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
-        # Not a coroutine, which would cost every request of the host a frame.
-        asking = scope.get(GATE_KEY)
+    def route(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        # Neither a coroutine nor `__call__`: either would cost every request of the host a frame.
+        if GATE_KEY not in scope:
+            return self.app(scope, receive, send)
+        asking = scope[GATE_KEY]
         if isinstance(asking, Listing):
             if asking.due[0].binding.table.router is self._router:
                 return self._list(asking, scope, send)

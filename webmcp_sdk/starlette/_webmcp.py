@@ -78,7 +78,7 @@ class WebMCP(BaseWebMCP[Starlette]):
                         shared[key] = self._condition(tool.when, table.app)
                 conditions[tool.name] = shared[key]
         for router in routers.values():
-            router.middleware_stack = RouterGate(router, self._performer, conditions)
+            router.middleware_stack = RouterGate(router, self._performer, conditions).route
         return tools
 
     def _condition(self, when: Callable[..., Any], app: Any) -> Callable[[Any], Any]:

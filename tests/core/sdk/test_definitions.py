@@ -33,6 +33,34 @@ def test_the_decorator_returns_the_function_unchanged():
     assert webmcp_tool(name="other")(endpoint) is endpoint
 
 
+def test_parameters_of_one_type_each_keep_their_own_notes():
+    app = Site()
+
+    @app.get("/products")
+    @webmcp_tool
+    def search(
+        shelf: Annotated[int, Query(description="From list_shelves.")],
+        stars: Annotated[int, Query(le=5)],
+        year: Annotated[int, Query(examples=[1999])],
+        size: Annotated[int, Query(json_schema_extra={"enum": [38, 40]})],
+        price: int,
+        limit: int = 8,
+        brand: int | None = None,
+    ):
+        """Find products."""
+
+    integer = {"type": "integer"}
+    assert tools_of(app)["search"]["inputSchema"]["properties"] == {
+        "shelf": integer | {"description": "From list_shelves."},
+        "stars": integer | {"maximum": 5},
+        "year": integer | {"examples": [1999]},
+        "size": integer | {"enum": [38, 40]},
+        "price": integer,
+        "limit": integer | {"default": 8},
+        "brand": integer,
+    }
+
+
 def test_a_definition_comes_from_types_and_docstring():
     app = Site()
 

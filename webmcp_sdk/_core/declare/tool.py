@@ -120,6 +120,13 @@ class Tool:
         assert self.endpoint is not None
         return compile_path(self.endpoint.path)
 
+    @cached_property
+    def is_search(self) -> bool:
+        """A read with free text among its arguments."""
+        schemas = (argument.schema for argument in self.arguments.values() if argument.place != "path")
+        arms = (arm for schema in schemas for arm in schema.get("anyOf") or (schema,))
+        return self.read_only and any(arm.get("type") == "string" and "enum" not in arm for arm in arms)
+
     @property
     def origin(self) -> str:
         return f"{self.endpoint.method} {self.endpoint.path}" if self.endpoint else "a client tool"

@@ -12,7 +12,7 @@ from opentelemetry.trace import Span
 
 from webmcp_sdk._core.answer import Answer
 from webmcp_sdk._core.claim import Claim
-from webmcp_sdk._core.declare.tool import Input, Tool
+from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk._core.observe.redaction import Redactor
 from webmcp_sdk._core.observe.sentence import UNANSWERED, sentence_of
@@ -61,8 +61,7 @@ class Observer:
         record = CallRecord(
             tool.name, tool.revision, tool.read_only, claim.journey, claim.index, claim.page, started_ns
         )
-        record.goal = tool.goal
-        record.takes_text = tool.read_only and any(map(_is_free_text, tool.arguments.values()))
+        record.goal, record.takes_text = tool.goal, tool.is_search
         if tool.endpoint:
             record.method, record.route = tool.endpoint.method, tool.endpoint.path
         return record
@@ -178,11 +177,6 @@ class Observation:
             if answer and not answer.code and record.result_chars is not None:
                 record.result = redactor.result(answer.text)
         return redactor
-
-
-def _is_free_text(argument: Input) -> bool:
-    arms = argument.schema.get("anyOf") or (argument.schema,)
-    return argument.place != "path" and any(arm.get("type") == "string" and "enum" not in arm for arm in arms)
 
 
 def _note_answer(record: CallRecord, answer: Answer) -> None:

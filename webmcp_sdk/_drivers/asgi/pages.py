@@ -1,5 +1,7 @@
 """Carries a person's response through the core's `Page`."""
 
+from __future__ import annotations  # or each request would evaluate those of `watch`
+
 import asyncio
 from collections.abc import Awaitable
 from pathlib import Path
