@@ -142,7 +142,7 @@ def test_arguments_come_from_forms_and_converters():
         "properties": {
             "title": {"type": "string", "maxLength": 9, "description": "Heading."},
             "stars": {"type": "integer", "minimum": 1, "maximum": 5},
-            "colour": {"type": "string", "enum": ["r", "blue"], "default": "r", "description": "r is Red."},
+            "colour": {"type": "string", "enum": ["r", "blue"], "default": "r", "description": "r: Red."},
             "due": {"type": "string", "description": "The last day. Like 2030-12-31."},
             "shared": {"type": "boolean"},
         },

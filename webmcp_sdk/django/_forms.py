@@ -11,6 +11,7 @@ from django.core import validators
 from django.db import models
 from django.utils.html import strip_tags
 
+from webmcp_sdk._core.declare.labels import description, meanings
 from webmcp_sdk._core.declare.schema import Schema
 from webmcp_sdk._core.declare.tool import Described, Input, Upload
 
@@ -57,7 +58,6 @@ def describe_form(form: forms.BaseForm, *, lists_rows: bool) -> Described:
             continue
         declared = getattr(form.base_fields.get(name), "choices", None)
         may_list = lists_rows or (isinstance(declared, list) and declared == getattr(field, "choices", None))
-        note = _note(name, label, plain_text(field.help_text))
         parts = wire_names(form, name)
         for wire_name, part in zip(parts, _parts(field, widget, len(parts)), strict=True):
             schema = _schema(part, may_list, _models_validators(form, name))
@@ -66,8 +66,8 @@ def describe_form(form: forms.BaseForm, *, lists_rows: bool) -> Described:
             # An optional field that is left out is empty, whatever the page starts with.
             elif field.required and len(parts) == 1 and isinstance(field.initial, str | int | float):
                 schema["default"] = str(field.initial) if schema["type"] == "string" else field.initial
-            if description := " ".join(filter(None, [note, schema.pop("description", "")])):
-                schema["description"] = description
+            if said := description(name, label, plain_text(field.help_text), schema.pop("description", "")):
+                schema["description"] = said
             python_name = name if len(parts) == 1 else None
             inputs.append(Input("form", wire_name, schema, field.required, python_name))
     return Described(inputs, uploads, is_form=True)
@@ -91,17 +91,7 @@ def plain_text(markup: object) -> str:
 
 
 def labelled(choices: list[tuple[Any, Any]]) -> str:
-    """The labels that say more than their values."""
-    pairs = [(str(value), plain_text(label)) for value, label in choices]
-    telling = [
-        f"{value}: {label}" for value, label in pairs if value.replace("_", " ").lower() != label.lower()
-    ]
-    return "; ".join(telling) + "." * bool(telling)
-
-
-def _note(name: str, label: str, help_text: str) -> str:
-    says_more = label.lower() != name.replace("_", " ").lower()
-    return " ".join(filter(None, [label.rstrip(".:") + "." if says_more else "", help_text]))
+    return meanings((str(value), plain_text(label)) for value, label in choices)
 
 
 def _parts(field: forms.Field, widget: Any, count: int) -> list[Any]:

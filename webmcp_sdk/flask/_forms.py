@@ -8,6 +8,7 @@ from typing import Any
 from wtforms import fields, validators, widgets
 from wtforms.form import BaseForm
 
+from webmcp_sdk._core.declare.labels import description, meanings
 from webmcp_sdk._core.declare.schema import Schema
 from webmcp_sdk._core.declare.tool import Described, Input, Upload
 
@@ -63,8 +64,7 @@ def _must_be_given(field: Any) -> bool:
 
 def _schema(field: Any) -> Schema:
     schema = dict(next((kind for types, kind in _TYPES if isinstance(field, types)), {"type": "string"}))
-    label = str(field.label.text)
-    notes = [label if label != field.short_name.replace("_", " ").title() else "", str(field.description)]
+    notes = [str(field.description)]
     if formats := getattr(field, "format", None):
         first = formats if isinstance(formats, str) else formats[0]
         notes.append(f"Like {_EXAMPLE_MOMENT.strftime(first)}")
@@ -81,17 +81,13 @@ def _schema(field: Any) -> Schema:
         options = _options(field)
         if 0 < len(options) <= _MOST_CHOICES:
             schema["enum"] = list(options)
-            notes.append(
-                ", ".join(
-                    f"{value} is {text}" for value, text in options.items() if value.lower() != text.lower()
-                )
-            )
+            notes.append(meanings(options.items()))
     if getattr(field.widget, "multiple", False) or isinstance(field, fields.SelectMultipleField):
         schema = {"type": "array", "items": schema}
     elif isinstance(field.default, str | int | float) and field.default and not _must_be_given(field):
         schema["default"] = str(field.default) if schema["type"] == "string" else field.default
-    sentences = [note if note[-1] in ".?!" else note.rstrip(":") + "." for note in notes if note]
-    return {**schema, "description": " ".join(sentences)} if sentences else schema
+    said = description(field.short_name, str(field.label.text), *notes)
+    return {**schema, "description": said} if said else schema
 
 
 def _options(field: Any) -> dict[str, str]:

@@ -1,0 +1,24 @@
+"""A form's labels as an argument's description. Every word is sent on each of an agent's turns."""
+
+import re
+from collections.abc import Iterable
+
+
+def description(name: str, label: str, *notes: str) -> str:
+    """The label is left out where it only repeats the field's name."""
+    parts = filter(None, ["" if _words(label) == _words(name) else label, *notes])
+    return " ".join(part if part[-1] in ".?!" else part.rstrip(": ") + "." for part in parts)
+
+
+def meanings(choices: Iterable[tuple[str, str]]) -> str:
+    """The labels that say more than their values."""
+    telling = "; ".join(
+        f"{value}: {label.removeprefix(f'{value}. ')}"
+        for value, label in choices
+        if label and value.replace("_", " ").casefold() != label.casefold()
+    )
+    return telling and telling.rstrip(".") + "."
+
+
+def _words(text: str) -> list[str]:
+    return re.split(r"[\s_-]+", text.casefold().strip(" .:?*"))
