@@ -29,7 +29,7 @@ webmcp.expose("POST", "helpdesk:submit", name="open_ticket", description="Report
 webmcp.expose("POST", "helpdesk:login", name="sign_in", description="Sign in as staff.", when=is_public,
               input=AuthenticationForm, success="redirect", result="{signed_in: `true`}")
 webmcp.expose("GET", "helpdesk:ticket-list", name="list_tickets", description="List the tickets.",
-              when=is_staff, untrusted_content=True,
+              when=is_staff, untrusted_content=True, hide="page_size",
               result="{tickets: results[].{id: id, title: title, status: status}, next: next}")
 webmcp.expose("GET", "helpdesk:ticket-detail", name="get_ticket", description="Read a ticket.",
               when=is_staff, rename={"ticket_id": "pk"}, untrusted_content=True,

@@ -57,7 +57,7 @@ tasks:
       - call: list_bills
       - set: {bill: "{{ result.bills | selectattr('what', 'eq', what) | first }}"}
       - call: edit_bill
-        with: {bill_id: "{{ bill.edit | numbers | last }}", amount: "{{ amount | string }}"}
+        with: {bill_id: "{{ bill.id }}", amount: "{{ amount | string }}"}
       - answer: Corrected.
     walk:
       - *open_project

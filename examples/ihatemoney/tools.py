@@ -18,10 +18,15 @@ def bill_form(request):
     return get_billform_for(project(request))
 
 
+def with_ids(found):
+    """The page shows a bill's id only at the end of its link."""
+    return {"bills": [bill | {"id": int(bill["id"].rpartition("/")[2])} for bill in found["bills"]]}
+
+
 # fmt: off
 IN_PROJECT = {"when": project, "pages": ["/{project_id}/", "/{project_id}/*"]}
-BILL = {"input": bill_form, "hide": ["original_currency", "bill_type"], "success": "redirect",
-        "result": "{saved: `true`}"}
+BILL = {"input": bill_form, "hide": ["original_currency", "bill_type", "external_link"],
+        "success": "redirect", "result": "{saved: `true`}"}
 
 webmcp.expose("POST", "main.authenticate", name="sign_in", description="Open a project with its code.",
               input=AuthenticationForm, success="redirect", result="{ok: `true`}", navigate="/{id}/",
@@ -29,7 +34,7 @@ webmcp.expose("POST", "main.authenticate", name="sign_in", description="Open a p
 webmcp.expose("GET", "main.list_bills", description="List the latest bills.", **IN_PROJECT,
               extract={"bills": {"each": "#bill_table tbody tr", "date": "td", "payer": "td:nth-child(2)",
                                  "what": "td:nth-child(3)", "for": "td:nth-child(4)",
-                                 "amount": "td:nth-child(5)", "edit": "a.edit@href"}})
+                                 "amount": "td:nth-child(5)", "id": "a.edit@href"}}, result=with_ids)
 webmcp.expose("GET", "main.list_bills", name="get_balances", description="Say who owes (-) or is owed.",
               extract={"balances": {"each": "[id^=bal-member]", "name": "td", "balance": ".balance-value"}},
               **IN_PROJECT)

@@ -33,7 +33,7 @@ tasks:
     script:
       - *search
       - call: add_to_basket
-        with: {product_id: "{{ result.products[0].url | numbers | last }}", quantity: "{{ quantity }}"}
+        with: {product_id: "{{ result.products[0].id }}", quantity: "{{ quantity }}"}
       - call: view_basket
       - answer: "{{ result.total }}"
     walk:
@@ -62,7 +62,7 @@ tasks:
     script:
       - *search
       - call: add_to_basket
-        with: {product_id: "{{ result.products[0].url | numbers | last }}", quantity: 1}
+        with: {product_id: "{{ result.products[0].id }}", quantity: 1}
       - call: sign_in
         with: {email: "{{ email }}", password: "{{ password }}"}
       - call: set_address

@@ -18,16 +18,20 @@ def signed_in(request):
     return request.user.is_authenticated
 
 
+def with_ids(found):
+    """The page shows a product's id only at the end of its address."""
+    return {"products": [row | {"id": int(row["id"][:-1].rpartition("_")[2])} for row in found["products"]]}
+
+
 # fmt: off
 LINES = {"each": ".basket-items", "product": "h3", "price": ".col-md-2 .price_color, .col-sm-2 .price_color"}
 TOTAL = "#basket_totals h3.price_color"
 
 webmcp.expose("GET", "search:search", name="search_products", description="Find products.", input=Search,
               extract={"products": {"each": ".product_pod", "name": "h3 a@title", "price": ".price_color",
-                                    "stock": ".availability", "url": "h3 a@href"}})
+                                    "stock": ".availability", "id": "h3 a@href"}}, result=with_ids)
 webmcp.expose("POST", "/basket/add/{product_id}/", name="add_to_basket", input=Quantity,
-              description="Add a product to the basket. Its id is the number that ends its URL.",
-              result="{added: `true`}")
+              description="Add a product to the basket.", result="{added: `true`}")
 webmcp.expose("GET", "basket:summary", name="view_basket", description="Show the basket and its total.",
               extract={"lines": {**LINES, "quantity": "input[name$=quantity]@value"}, "total": TOTAL})
 webmcp.expose("POST", "customer:login", name="sign_in", description="Sign in. Checkout needs it.",
