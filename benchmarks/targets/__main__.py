@@ -15,6 +15,7 @@ MEASURES = {
     "json": cpu.person_json,
     "page": cpu.person_page,
     "otel": cpu.read_against_otel,
+    "floors": cpu.floors,
     "fastmcp": cpu.read_against_fastmcp,
     "ledger": cpu.ledger,
     "catalog": cpu.catalog_rate,

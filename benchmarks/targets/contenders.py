@@ -79,19 +79,46 @@ def otlp_providers() -> tuple[Any, Any]:
     return tracers, MeterProvider([PeriodicExportingMetricReader(OTLPMetricExporter())])
 
 
+def _shop_that_flushes(*providers: Any) -> FastAPI:
+    @asynccontextmanager
+    async def flush_at_exit(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        for provider in providers:
+            provider.shutdown()
+
+    app = shop()
+    app.router.lifespan_context = flush_at_exit
+    return app
+
+
+def signals_alone() -> FastAPI:
+    from opentelemetry.exporter.otlp.proto.http.log_exporter import OTLPLogExporter
+    from opentelemetry.sdk.logs import LoggerProvider
+    from opentelemetry.sdk.logs.export import BatchLogRecordProcessor
+
+    from benchmarks.targets.floors import SignalsAlone
+
+    loggers = LoggerProvider()
+    loggers.add_log_record_processor(BatchLogRecordProcessor(OTLPLogExporter()))
+    providers = (*otlp_providers(), loggers)
+    app = _shop_that_flushes(*providers)
+    app.add_middleware(SignalsAlone, *providers)
+    return app
+
+
+def floor(middleware: str) -> FastAPI:
+    from benchmarks.targets import floors
+
+    app = shop()
+    app.add_middleware(getattr(floors, middleware))
+    return app
+
+
 def otel(lean: bool = False) -> FastAPI:
     from opentelemetry.instrumentation.fastapi import FastAPIInstrumentor
 
     tracers, meters = otlp_providers()
-
-    @asynccontextmanager
-    async def flush_at_exit(_: FastAPI) -> AsyncIterator[None]:
-        yield
-        tracers.shutdown()
-        meters.shutdown()
-
-    app = shop()
-    app.router.lifespan_context = flush_at_exit
+    app = _shop_that_flushes(tracers, meters)
     FastAPIInstrumentor.instrument_app(
         app,
         tracer_provider=tracers,

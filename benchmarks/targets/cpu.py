@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 from benchmarks.targets import traffic
@@ -16,6 +17,8 @@ from benchmarks.targets.traffic import Request
 _EXPORT_BATCH = 512
 _EXPORT_SECONDS = 90
 _ONE_OF_EACH = {"spans": 1, "events": 1, "durations": 1}
+# Where neither side is the SDK, a call's headers are only there to be parsed.
+_ANY_CATALOG = {"search_products": {"name": "search_products", "revision": "0" * 12}}
 _ASGI_TRANSPORTS = {"uvicorn": Server.send_over_http, "in-process": Server.send_in_process}
 _WSGI_TRANSPORTS = {"gunicorn": Server.send_over_http}
 
@@ -34,30 +37,45 @@ class Side:
         return self.options.get("added", self.contender).startswith("sdk")
 
 
+_READ = Side("sdk", traffic.read_call, exports=_ONE_OF_EACH)
+_OTEL = Side("otel", traffic.read_call, exports={"spans": 3, "durations": 1})
+_LEAN_OTEL = Side("otel", traffic.read_call, {"lean": True}, {"spans": 1, "durations": 1})
+_JSON = Side("bare", lambda _: traffic.get("/api/products/1", '"Linen shirt 1"'))
+_TAGGED = Side("sdk", lambda _: traffic.page("/_webmcp/tools.js"))
+_UNTAGGED = Side("bare", lambda _: traffic.page("</html>"))
+
+
 def person_json(settings: Settings) -> Iterator[Figure]:
-    request = traffic.get("/api/products/1", '"Linen shirt 1"')
-    sides = Side("sdk", lambda _: request), Side("bare", lambda _: request)
+    sides = Side("sdk", _JSON.request), _JSON
     yield from _compare("A person's JSON request / the bare app", *sides, settings, at_most=1.03)
 
 
 def person_page(settings: Settings) -> Iterator[Figure]:
-    tagged = Side("sdk", lambda _: traffic.page("/_webmcp/tools.js"))
-    bare = Side("bare", lambda _: traffic.page("</html>"))
-    yield from _compare("A 50 kB page with the tag / the bare app", tagged, bare, settings, at_most=1.08)
+    yield from _compare(
+        "A 50 kB page with the tag / the bare app", _TAGGED, _UNTAGGED, settings, at_most=1.08
+    )
 
 
 def read_against_otel(settings: Settings) -> Iterator[Figure]:
-    ours = Side("sdk", traffic.read_call, exports=_ONE_OF_EACH)
-    default = Side("otel", traffic.read_call, exports={"spans": 3, "durations": 1})
-    lean = Side("otel", traffic.read_call, {"lean": True}, {"spans": 1, "durations": 1})
-    yield from _compare("A read call / OpenTelemetry's instrumentation", ours, default, settings, at_most=0.6)
-    yield from _compare("A read call / the same, cut to one span", ours, lean, settings, at_most=0.9)
+    yield from _compare("A read call / OpenTelemetry's instrumentation", _READ, _OTEL, settings, at_most=0.6)
+    yield from _compare("A read call / the same, cut to one span", _READ, _LEAN_OTEL, settings, at_most=0.9)
+
+
+def floors(settings: Settings) -> Iterator[Figure]:
+    """How much of each target is gone before the SDK has done anything of its own."""
+    signals = Side("signals_alone", traffic.read_call, exports=_ONE_OF_EACH)
+    yield from _compare("The three signals alone / OpenTelemetry's instrumentation", signals, _OTEL, settings)
+    yield from _compare("The three signals alone / the same, cut to one span", signals, _LEAN_OTEL, settings)
+    yield from _compare("A read call / the three signals alone", _READ, signals, settings)
+    relayed = Side("floor", _JSON.request, {"middleware": "Relay"})
+    yield from _compare("JSON through an idle middleware / the bare app", relayed, _JSON, settings)
+    tagged = Side("floor", _TAGGED.request, {"middleware": "TagAlone"})
+    yield from _compare("A tag put in blindly / the bare app", tagged, _UNTAGGED, settings)
 
 
 def read_against_fastmcp(settings: Settings) -> Iterator[Figure]:
-    ours = Side("sdk", traffic.read_call, exports=_ONE_OF_EACH)
     peer = Side("fastmcp", lambda _: traffic.mcp_read_call(), turn=128)
-    yield from _compare("A read call / fastmcp", ours, peer, settings, at_most=0.35)
+    yield from _compare("A read call / fastmcp", _READ, peer, settings, at_most=0.35)
 
 
 def ledger(settings: Settings) -> Iterator[Figure]:
@@ -83,11 +101,9 @@ def large_form(settings: Settings) -> Iterator[Figure]:
 
 def under_wsgi(framework: str, settings: Settings) -> Iterator[Figure]:
     name, sdk = framework.capitalize(), {"added": "sdk"}
-    request = traffic.get("/api/products/1", '"Linen shirt 1"')
-    sides = Side(framework, lambda _: request, sdk), Side(framework, lambda _: request)
+    sides = Side(framework, _JSON.request, sdk), Side(framework, _JSON.request)
     yield from _compare(f"{name}: a person's JSON request / the bare app", *sides, settings, at_most=1.05)
-    tagged = Side(framework, lambda _: traffic.page("/_webmcp/tools.js"), sdk)
-    bare = Side(framework, lambda _: traffic.page("</html>"))
+    tagged, bare = Side(framework, _TAGGED.request, sdk), Side(framework, _UNTAGGED.request)
     yield from _compare(
         f"{name}: a 50 kB page with the tag / the bare app", tagged, bare, settings, at_most=1.05
     )
@@ -112,14 +128,20 @@ def _compare(name: str, top: Side, bottom: Side, settings: Settings, **target: f
     for _ in range(settings.processes):
         with ExitStack() as stack:
             runners = [stack.enter_context(_Runner(side, settings)) for side in (top, bottom)]
-            catalogs = [runner.server.catalog() for runner in runners if runner.side.has_sdk]
+            catalogs = [runner.server.catalog() for runner in runners if runner.side.has_sdk] or [
+                _ANY_CATALOG
+            ]
             requests = [top.request(catalogs[0]), bottom.request(catalogs[-1])]
             for transport, send in transports.items():
                 for round_number in range(settings.rounds + 1):
-                    for which in (0, 1) if round_number % 2 else (1, 0):
-                        cost = runners[which].take_turn(send, requests[which])
-                        if round_number:  # the first one warms up
-                            costs[transport][which].append(cost)
+                    turns = [
+                        runner.turn(send, asked) for runner, asked in zip(runners, requests, strict=True)
+                    ]
+                    for _ in zip_longest(*(turns if round_number % 2 else reversed(turns))):
+                        pass
+                    if round_number:  # the first one warms up
+                        for runner, so_far in zip(runners, costs[transport], strict=True):
+                            so_far.append(runner.microseconds)
     for transport, (tops, bottoms) in costs.items():
         yield ratio(f"{name}, {transport}", tops, bottoms, "µs", **target)
 
@@ -137,17 +159,19 @@ class _Runner(ExitStack):
             Server(side.contender, export_to=export_to, h11=settings.h11, **side.options)
         )
 
-    def take_turn(self, send: Callable[[Server, Request, int], None], request: Request) -> float:
-        """Microseconds of CPU for each request. The turn lasts until its spans and events have arrived."""
+    def turn(
+        self, send: Callable[[Server, Request, int], Iterator[None]], request: Request
+    ) -> Iterator[None]:
+        """Sets `microseconds`, the CPU for each request. It lasts until the spans and events have arrived."""
         before = self.server.cpu_seconds()
-        send(self.server, request, self.side.turn)
+        yield from send(self.server, request, self.side.turn)
         self._sent += self.side.turn
         deadline = time.monotonic() + _EXPORT_SECONDS
         while any(self._collector.counts[signal] < self._due(signal) for signal in ("spans", "events")):
             if time.monotonic() > deadline:
                 self._check_exports(None)
             time.sleep(0.005)
-        return (self.server.cpu_seconds() - before) / self.side.turn * 1e6
+        self.microseconds = (self.server.cpu_seconds() - before) / self.side.turn * 1e6
 
     def _due(self, signal: str) -> int:
         return self.side.exports.get(signal, 0) * self._sent

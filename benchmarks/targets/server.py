@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict
 from http.client import HTTPConnection, HTTPResponse
@@ -25,6 +26,8 @@ _PEER_ENVIRONMENTS = {
 }
 WSGI_CONTENDERS = ("flask", "django")
 _EXIT_SECONDS = 30
+# A shared machine's speed changes within a second, so the two sides must be close in time.
+_PIECES = 16
 
 
 def clean_variables() -> dict[str, str]:
@@ -84,10 +87,12 @@ class Server:
             connection.request("GET", "/_webmcp/tools.json")
             return {tool["name"]: tool for tool in json.load(connection.getresponse())["tools"]}
 
-    def send_in_process(self, request: Request, count: int) -> None:
-        self._ask("send", asdict(request), count)
+    def send_in_process(self, request: Request, count: int) -> Iterator[None]:
+        """In one piece, since taking an order costs the server as much as several requests."""
+        yield self._ask("send", asdict(request), count)
 
-    def send_over_http(self, request: Request, count: int) -> None:
+    def send_over_http(self, request: Request, count: int) -> Iterator[None]:
+        """Pauses after each piece, for the other side to send one."""
         statuses = set()
         with socket.create_connection(("127.0.0.1", self.port)) as connection:
             for index in range(count):
@@ -102,6 +107,8 @@ class Server:
                 response.begin()
                 body = response.read()
                 statuses.add(response.status)
+                if (index + 1) % max(count // _PIECES, 1) == 0:
+                    yield
         request.check(statuses, gzip.decompress(body) if response.getheader("content-encoding") else body)
 
     def _ask(self, *order: Any) -> Any:
