@@ -1,9 +1,11 @@
 """Real servers on loopback for tests."""
 
+import shutil
 import socket
 import threading
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import uvicorn
 
@@ -38,3 +40,21 @@ def serving(app, port=0, **options):
         server.should_exit = True
         thread.join(10)
         listener.close()
+
+
+_NGINX = """
+daemon off; master_process off; pid nginx.pid;
+events {}
+http {
+    access_log off;
+    client_body_temp_path body; proxy_temp_path proxy;
+    fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi;
+    %s
+}
+"""
+
+
+def nginx_command(folder, http_block, *, errors):
+    """Writes a configuration that keeps nginx inside the folder."""
+    Path(folder, "nginx.conf").write_text(_NGINX % http_block)
+    return [shutil.which("nginx") or "/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", errors]

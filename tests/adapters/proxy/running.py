@@ -7,20 +7,9 @@ from types import SimpleNamespace
 import httpx
 
 from tests.end_to_end.programs import ROOT, run, server
-from tests.servers import free_port
+from tests.servers import free_port, nginx_command
 
 COMMAND = [sys.executable, "-m", "webmcp_sdk", "proxy"]
-
-_NGINX = """
-daemon off; master_process off; pid nginx.pid;
-events {}
-http {
-    access_log off;
-    client_body_temp_path body; proxy_temp_path proxy;
-    fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi;
-    include printed;
-}
-"""
 
 
 @contextmanager
@@ -53,8 +42,7 @@ def printed(name, file, proxys_port, port):
 def front(name, folder, configuration, port):
     (folder / "printed").write_text(configuration)
     if name == "nginx":
-        (folder / "nginx.conf").write_text(_NGINX)
-        command = ["/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+        command = nginx_command(folder, "include printed;", errors="stderr")
     else:
         (folder / "Caddyfile").write_text("{\n\tadmin off\n\tdefault_bind 127.0.0.1\n}\nimport printed\n")
         command = ["caddy", "run"]
