@@ -19,6 +19,15 @@ for name in [name for name in os.environ if name.startswith("OTEL_")]:
     del os.environ[name]
 
 
+def pytest_collection_modifyitems(items):
+    """The files that allow their tests the most time go first, so that none is left alone at the end."""
+    longest = {}
+    for item in items:
+        limit = item.get_closest_marker("timeout")
+        longest[item.path] = max(longest.get(item.path, 0), limit.args[0] if limit else 0)
+    items.sort(key=lambda item: -longest[item.path])
+
+
 @pytest.fixture(autouse=True)
 def state_directory(tmp_path, monkeypatch):
     monkeypatch.setenv("WEBMCP_STATE_DIR", str(tmp_path / "webmcp-state"))

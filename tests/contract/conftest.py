@@ -32,7 +32,7 @@ SERVERS = {
     "wsgi-gevent": gunicorn("wsgi", "--worker-class gevent"),
     "wsgi-gevent-preload": gunicorn("wsgi", "--worker-class gevent --preload"),
 }
-SLOW = {"wsgi-threads", "wsgi-gevent"}
+SLOW = {"wsgi-threads", "wsgi-gevent", "wsgi-gevent-preload"}
 # The proxy sees no exception of the site's, and has its usage page on another port. See tests/adapters/proxy.
 NOT_FOR_THE_PROXY = {
     "test_an_exception_is_unknown_and_keeps_its_text_to_itself[proxy]",

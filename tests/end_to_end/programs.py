@@ -27,7 +27,7 @@ def run(*command, status=0, **options):
 def new_environment(folder, *requirements):
     """Installs with pip into a new virtual environment, and returns its folder of programs."""
     run(sys.executable, "-m", "venv", folder)
-    run(folder / "bin/python", "-m", "pip", "install", "--quiet", *requirements, cwd=folder)
+    run(folder / "bin/python", "-m", "pip", "install", "--quiet", "--no-compile", *requirements, cwd=folder)
     return folder / "bin"
 
 

@@ -18,7 +18,7 @@ from webmcp_sdk.testing import ToolClient
 
 DEMO_FOLDERS = ("demo_sites", "golden_impls", "seeds")
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-slow = pytest.mark.timeout(1200)
+installs = pytest.mark.timeout(1200)
 
 
 def build(kind, folder, source=ROOT):
@@ -93,6 +93,7 @@ def test_the_sdist_builds_the_same_wheel(wheel, tmp_path):
     assert contents(build("wheel", tmp_path / "wheel", source)) == contents(wheel)
 
 
+@pytest.mark.slow
 def test_the_wheel_serves_the_demo(wheel, check_demo, tmp_path):
     """It borrows this environment's dependencies, with the extras hidden, so that nothing is downloaded."""
     target = tmp_path / "installed"
@@ -118,18 +119,29 @@ def test_the_wheel_serves_the_demo(wheel, check_demo, tmp_path):
     check_missing_extras(webmcp, **options)
 
 
-@slow
-@pytest.mark.opt_in
+@installs
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_a_fresh_environment_serves_the_demo(source, wheel, check_demo, tmp_path):
-    programs = new_environment(tmp_path / "venv", wheel if source == "wheel" else f"git+{ROOT.as_uri()}")
+    programs = new_environment(tmp_path / "venv", wheel if source == "wheel" else "pip")
+    if source == "git":  # with uv, the manual's other installer
+        run(
+            sys.executable,
+            "-m",
+            "uv",
+            "pip",
+            "install",
+            "--python",
+            programs / "python",
+            f"git+{ROOT.as_uri()}",
+        )
     assert not re.search("playwright|pydantic.ai|redis", run(programs / "pip", "freeze"))
     check_demo([programs / "webmcp", "demo"])
     check_missing_extras([programs / "webmcp"], cwd=tmp_path)
 
 
-@slow
-@pytest.mark.opt_in
+@installs
+@pytest.mark.slow
 def test_the_demo_script_works_in_a_fresh_clone(check_demo, tmp_path):
     run("git", "clone", "--quiet", ROOT, tmp_path / "clone")
     check_demo([tmp_path / "clone/scripts/demo"])
@@ -166,7 +178,7 @@ def test_slim_is_the_same_code_with_fewer_requirements(wheel, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.opt_in)])
+@pytest.mark.parametrize("source", ["wheel", "git"])
 def test_slim_is_small_serves_tools_and_names_what_it_lacks(source, tmp_path):
     slim = f"git+{ROOT.as_uri()}#subdirectory=slim"
     if source == "wheel":

@@ -66,13 +66,12 @@ def test_playwright_buys_a_t_shirt(open_tab, collector, tmp_path, monkeypatch):
     assert buyer["email"] not in str(collector.received)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "demo",
     [
-        pytest.param([sys.executable, "-m", "webmcp_sdk", "demo"], id="installed", marks=pytest.mark.slow),
-        pytest.param(
-            [ROOT / "scripts/demo"], id="script", marks=[pytest.mark.opt_in, pytest.mark.timeout(900)]
-        ),
+        pytest.param([sys.executable, "-m", "webmcp_sdk", "demo"], id="installed"),
+        pytest.param([ROOT / "scripts/demo"], id="script", marks=pytest.mark.timeout(900)),
     ],
 )
 def test_two_visitors_buy_from_the_demo_behind_a_caching_nginx(demo, open_tab, collector, tmp_path):
@@ -103,6 +102,7 @@ def test_two_visitors_buy_from_the_demo_behind_a_caching_nginx(demo, open_tab, c
     assert len({span["session.id"] for span in spans}) == len({span["order.value"] for span in spans}) == 2
 
 
+@pytest.mark.slow
 def test_a_conformance_run_exports_its_calls(collector, tmp_path, monkeypatch):
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", collector.url)
     run(sys.executable, "-m", "webmcp_sdk", "conformance", "blog", "--json", tmp_path / "report.json")

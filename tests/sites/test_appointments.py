@@ -168,6 +168,7 @@ def test_at_scale_with_two_providers_results_stay_small_and_diaries_apart(tmp_pa
     assert all("error" not in result and len(json.dumps(result)) <= 1500 for result in results)
 
 
+@pytest.mark.slow
 def test_a_diary_that_offers_a_later_time_first_fails_its_task(monkeypatch):
     free_times = Diary.free_times
     monkeypatch.setattr(Diary, "free_times", lambda *arguments: free_times(*arguments)[1:])

@@ -75,6 +75,7 @@ def test_seeds_vary_the_answers_and_scale_does_not(blog, tmp_path):
         assert "more." in agent.call("read_post", title="Weather Log")["error"]
 
 
+@pytest.mark.slow
 def test_a_blog_that_shortens_titles_fails_its_task(monkeypatch):
     read = Archive._post
     monkeypatch.setattr(Archive, "_post", lambda *args: read(*args) | {"title": read(*args)["title"][:20]})

@@ -168,6 +168,7 @@ def test_at_scale_results_stay_small_and_a_long_lesson_comes_in_pages(tmp_path):
     assert all("error" not in result and len(json.dumps(result)) <= 1500 for result in results)
 
 
+@pytest.mark.slow
 def test_starting_at_the_wrong_lesson_fails_its_task(monkeypatch):
     monkeypatch.setattr(Course, "next_lesson", property(lambda course: course.published[-1]))
     assert failed_checks("courses", "lh-7") == {"lh-7": {"saw", "answer"}}

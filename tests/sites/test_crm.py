@@ -193,6 +193,7 @@ def test_scale_keeps_the_answers_and_results_small(tmp_path):
         assert agent.call("get_summary")["invoiced"] == f"{site.facts['invoiced_this_month']:,.2f} USD"
 
 
+@pytest.mark.slow
 def test_a_crm_that_loses_a_payments_reference_fails_its_task(monkeypatch):
     add = Books.add_payment
     monkeypatch.setattr(

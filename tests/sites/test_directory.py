@@ -117,6 +117,7 @@ def test_the_curators_tools_at_scale(tmp_path):
         assert "add_bookmark" not in agent.offered()
 
 
+@pytest.mark.slow
 def test_a_search_that_ignores_its_words_fails_its_task(monkeypatch):
     find = Shelf.find
     monkeypatch.setattr(Shelf, "find", lambda shelf, query="", category="", **page: find(shelf, **page))

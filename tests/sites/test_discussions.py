@@ -172,6 +172,7 @@ def test_scale_keeps_the_answers_and_results_small(tmp_path):
         assert agent.call("search_discussions", query="zzz")["latest_titles"][0] == title
 
 
+@pytest.mark.slow
 def test_an_app_that_lets_anyone_in_or_moderate_fails_its_tasks(monkeypatch):
     guest = User(0, "guest", "Guest", "USER")
     monkeypatch.setattr(Visit, "require_user", lambda visit, *roles: visit.user or guest)

@@ -195,6 +195,7 @@ def test_seeds_vary_every_answer():
     assert {facts["status"]["answer"] for facts in runs} == {"DRAFT", "LIVE", "ARCHIVED"}
 
 
+@pytest.mark.slow
 def test_a_box_office_with_no_limit_fails_its_task(monkeypatch):
     monkeypatch.setattr(BoxOffice, "check_quantity", lambda office, event, quantity: None)
     assert failed_checks("events", "hev-1", "hev-6") == {

@@ -54,6 +54,7 @@ def toured(tmp_path_factory):
     return toured
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SITES)
 def test_every_link_and_button_works_and_a_second_click_changes_nothing(toured, name):
     tour = toured(name)

@@ -8,7 +8,9 @@ import pytest
 from tests.core.once import members_shop
 from tests.core.once.nginx import DEAF
 from tests.core.once.ordeal import endure
+from tests.core.once.stores import RedisStore
 from tests.core.once.wishes import CROSSINGS, FAULTS, SIGN_INS, wishes
+from tests.turns import has_turn
 
 SEED = int(os.environ.get("WEBMCP_FAULT_SEED", 1))
 COUNT = int(os.environ.get("WEBMCP_FAULT_COUNT", 1100))
@@ -18,16 +20,6 @@ COUNT = int(os.environ.get("WEBMCP_FAULT_COUNT", 1100))
 def site(site):
     site.build = members_shop.build
     return site
-
-
-@pytest.mark.slow
-def test_no_fault_duplicates_a_write_falsifies_an_outcome_or_crosses_an_answer(site, native_browser):
-    ordeal = endure(site, native_browser, wishes(SEED, 3 * len(FAULTS)), seed=SEED)
-    assert not ordeal.violations(), str(ordeal.violations())
-    # One tab's kill can end another's write before the fault planned for that one strikes.
-    assert ordeal.inflicted.total() > 2 * len(FAULTS)
-    for word in ("kill", "reload", "another signs in", "the same signs in", "cancel as the result"):
-        assert any(fault.startswith(word) for fault in ordeal.inflicted)
 
 
 @pytest.mark.parametrize("site", ["sqlite"], indirect=True)
@@ -52,12 +44,16 @@ def test_each_check_can_fail(site, native_browser, check, deployment, faults, we
     assert check in ordeal.violations()
 
 
-@pytest.mark.opt_in
-@pytest.mark.timeout(0)
-def test_the_long_form(site, native_browser):
-    ordeal = endure(site, native_browser, wishes(SEED, COUNT), tabs=12, seed=SEED)
+@pytest.mark.slow
+@pytest.mark.timeout(300 + COUNT)
+def test_no_fault_duplicates_a_write_falsifies_an_outcome_or_crosses_an_answer(site, native_browser):
+    count = COUNT if has_turn(isinstance(site.store, RedisStore), among=2) else 5 * len(FAULTS)
+    ordeal = endure(site, native_browser, wishes(SEED, count), tabs=12, seed=SEED)
     print("\n" + json.dumps({"store": type(site.store).__name__, "seed": SEED, **ordeal.figures()}))
     for name, cases in ordeal.violations().items():
         print(name, *cases, sep="\n")
     assert not ordeal.violations()
-    assert ordeal.inflicted.total() >= 0.8 * COUNT
+    # One tab's kill can end another's write before the fault planned for that one strikes.
+    assert ordeal.inflicted.total() >= 0.8 * count
+    for word in ("kill", "reload", "another signs in", "the same signs in", "cancel as the result"):
+        assert any(fault.startswith(word) for fault in ordeal.inflicted)

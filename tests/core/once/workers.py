@@ -1,5 +1,6 @@
 """A shop in worker processes that a test can kill and restart."""
 
+import inspect
 import logging
 import multiprocessing
 import os
@@ -29,6 +30,7 @@ _PROCESSES.set_forkserver_preload(
         "uvicorn.protocols.http.auto",
     ]
 )
+inspect.getsourcelines(shop.build)  # or each worker's FastAPI would compile the tokenizer anew
 
 
 def under_uvicorn(app, listener):

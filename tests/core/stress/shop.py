@@ -1,8 +1,10 @@
 """The app that the stress tests load. The environment names its store and its order book."""
 
 import asyncio
+import gc
 import logging
 import os
+import sys
 from itertools import count
 
 from fastapi import Body, FastAPI, HTTPException, Response
@@ -71,6 +73,12 @@ async def drip(kind: str = "text/event-stream"):
             await asyncio.sleep(0.2)
 
     return StreamingResponse(pieces(), media_type=kind)
+
+
+@app.get("/objects")
+async def objects():
+    gc.collect()
+    return sys.getallocatedblocks()
 
 
 @app.get("/tasks")

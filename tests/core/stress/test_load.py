@@ -3,6 +3,8 @@
 import re
 import socket
 import time
+from itertools import pairwise
+from statistics import median
 
 import pytest
 
@@ -11,19 +13,22 @@ from tests.core.stress.load import Load
 from tests.core.stress.shop import HUGE_MEGABYTES
 from tests.servers import free_port, wait_until
 
-pytestmark = [pytest.mark.opt_in, pytest.mark.timeout(1_500)]
+pytestmark = [pytest.mark.load, pytest.mark.timeout(1_500)]
 
 
 def test_memory_is_flat_and_no_span_is_lost_over_100_000_requests(cluster):
-    collector, load, memory = Collector(), Load(cluster), []
+    collector, load, memory, objects = Collector(), Load(cluster), [], []
     with collector.over_http() as endpoint:
-        cluster.start(OTEL_EXPORTER_OTLP_ENDPOINT=endpoint)
+        cluster.start(OTEL_EXPORTER_OTLP_ENDPOINT=endpoint, OTEL_BSP_SCHEDULE_DELAY="1000")
         started = time.monotonic()
         for _ in range(5):
             load.run(load.mixed(20_000))
+            wait_until(lambda: min(len(collector.spans), len(collector.events)) >= load.calls, 60)
+            objects.append(cluster.live_objects())
             memory.append(cluster.megabytes())
             print(f"{load.answers.total()} requests, {time.monotonic() - started:.0f} s, MB {memory[-1]}")
         cluster.stop()
+    print("Live objects:", objects)
     spans = collector.spans
     print(f"{load.calls} calls, {len(spans)} spans, {len(collector.events)} events", load.answers)
     # On a starved machine the store may miss its deadline, and then refuses the write.
@@ -39,8 +44,12 @@ def test_memory_is_flat_and_no_span_is_lost_over_100_000_requests(cluster):
     }
     assert len({span.span_id for span in spans}) == len(spans) == len(collector.events) == 60_000
     assert cluster.orders() == {item: 1 for item, outcome in load.writes.items() if outcome == "ok"}
-    # The first 40,000 fill the bounded caches. 5 MB is under 170 bytes for each later request.
-    assert all(last - warm < 5 for warm, last in zip(memory[1], memory[-1], strict=True))
+    # The first 40,000 fill the bounded caches. Each worker then gets some 18,000 more calls.
+    assert all(last - warm < 9_000 for warm, last in zip(objects[1], objects[-1], strict=True))
+    # A leak shows in every round. A queue that backs up once also leaves the process larger, but only once.
+    # 5 MB in three rounds is under 170 bytes for each request.
+    for sizes in zip(*memory[1:], strict=True):
+        assert 3 * median(later - earlier for earlier, later in pairwise(sizes)) < 5
     assert all("store is not usable" in line for line in cluster.log().splitlines())
 
 

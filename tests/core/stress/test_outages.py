@@ -15,7 +15,7 @@ from tests.core.once.redis_server import RedisServer
 from tests.core.stress.load import Load
 from tests.servers import wait_until
 
-pytestmark = [pytest.mark.opt_in, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.load, pytest.mark.timeout(900)]
 
 
 @pytest.fixture

@@ -1,9 +1,13 @@
 import json
 import re
 
+import pytest
+
 from tests.servers import wait_until
 from tests.toolkit.agents.provider import call
 from tests.toolkit.agents.scripts import ORDER, SOLUTIONS, on, ref_of, report_ticket
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 
 def after_a_reload(cafe, reply):

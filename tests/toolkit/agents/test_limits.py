@@ -13,6 +13,8 @@ from tests.servers import wait_until
 from tests.toolkit.agents.provider import call
 from tests.toolkit.agents.scripts import ORDER, SOLUTIONS, report_ticket
 
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+
 
 def in_turn(*replies):
     """A different reply for each attempt."""
@@ -85,7 +87,6 @@ def test_outages_are_kept_apart_and_made_good_on_resuming(webmcp_run, provider, 
     assert "100% (21-100)" in result.printed
 
 
-@pytest.mark.slow
 def test_an_interrupted_run_resumes_where_it_was(arguments, webmcp_run, provider, never, tmp_path):
     replies = iter([report_ticket, never])
     provider.script = [ORDER, lambda asked: next(replies)(asked)]

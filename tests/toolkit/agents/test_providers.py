@@ -6,17 +6,11 @@ from fastapi.responses import JSONResponse
 from tests.toolkit.agents.conftest import KEY, MODELS, PASSWORD
 from tests.toolkit.agents.scripts import SOLUTIONS
 
-
-def quick_or_slow(via, interface):
-    """The quick ones hold every format and every interface once at least."""
-    return pytest.param(
-        via, interface, marks=() if via == "anthropic" or interface == "webmcp" else pytest.mark.slow
-    )
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 
-@pytest.mark.parametrize(
-    ("via", "interface"), [quick_or_slow(via, one) for via in MODELS for one in SOLUTIONS]
-)
+@pytest.mark.parametrize("interface", SOLUTIONS)
+@pytest.mark.parametrize("via", MODELS)
 def test_a_task_is_solved_and_its_usage_priced(webmcp_run, provider, cafe, via, interface):
     provider.script = SOLUTIONS[interface]
     result = webmcp_run("--interface", interface, "--prices", "2,10,0.2,4", via=via)

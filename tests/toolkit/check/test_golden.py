@@ -25,6 +25,7 @@ def test_a_site_is_clean_in_process_and_calls_change_nothing(sites, name):
     assert report["calls"] and sites[name].state() == before
 
 
+@pytest.mark.slow
 def test_the_sites_are_clean_in_a_browser(sites):
     """One run is sent on to each site in turn, which saves starting seven browsers."""
     with ExitStack() as servers:

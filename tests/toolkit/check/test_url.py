@@ -10,7 +10,7 @@ from tests.servers import free_port, serving
 from tests.toolkit.check.running import add_page, check, message, rules, sdk_app
 from webmcp_sdk._toolkit.browser.launch import find_chromium
 
-pytestmark = pytest.mark.usefixtures("short_wait_for_tools")
+pytestmark = [pytest.mark.usefixtures("short_wait_for_tools"), pytest.mark.slow]
 
 CSP = "Content-Security-Policy"
 TEXT = {"type": "string"}

@@ -1,37 +1,34 @@
 """Run golden tasks in this process, where a test can plant a bug with `monkeypatch`."""
 
 import asyncio
-
-import pytest
+from contextlib import ExitStack
+from functools import cache
 
 from webmcp_sdk._toolkit.conformance.agents import ReferenceAgent
 from webmcp_sdk._toolkit.conformance.runner import run_tasks
 from webmcp_sdk._toolkit.conformance.targets import (
     golden_target,
     golden_task_files,
-    golden_task_path,
     select_tasks,
 )
 from webmcp_sdk.golden_impls import SITES
 
-SITES_WITH_TASKS = [site for site in SITES if golden_task_path(site).exists()]
+
+@cache
+def task_file(site):
+    return golden_task_files([site])[site]
 
 
-def by_default(*chosen, among=SITES_WITH_TASKS, others=pytest.mark.slow):
-    """Sites as parameters. The others run with `-m slow`, which keeps the default tests short."""
-    return [site if site in chosen else pytest.param(site, marks=others) for site in among]
-
-
-def run_golden(site, ids=(), *, agent=None, host="native", seed=0, scale=1):
-    """Attempt the site's tasks, or those named, and give the attempts."""
+def run_golden(site=None, ids=(), *, agent=None, host="native", seed=0, scale=1):
+    """Attempt the tasks of one site or of all, or only those named, and give the attempts."""
     agent = agent or ReferenceAgent()
-    file = select_tasks(golden_task_files([site]), ids)[site]
-    with golden_target(site, file, seed=seed, scale=scale, tools=agent.uses_tools) as target:
-        return asyncio.run(run_tasks([target], agent, host=host))
-
-
-def task_ids(site, *, extra):
-    return [task.id for task in golden_task_files([site])[site].tasks if task.extra == extra]
+    files = select_tasks({name: task_file(name) for name in ([site] if site else SITES)}, ids)
+    with ExitStack() as sites:
+        targets = [
+            sites.enter_context(golden_target(name, file, seed=seed, scale=scale, tools=agent.uses_tools))
+            for name, file in files.items()
+        ]
+        return asyncio.run(run_tasks(targets, agent, host=host))
 
 
 def failed_checks(site, *ids, **options):

@@ -2,26 +2,30 @@
 
 import pytest
 
-from tests.toolkit.conformance.golden import SITES_WITH_TASKS, by_default, failed_checks
+from tests.toolkit.conformance.golden import failed_checks, task_file
 from webmcp_sdk._toolkit.conformance.agents import WritesTwice
-from webmcp_sdk._toolkit.conformance.targets import golden_target, golden_task_files
+from webmcp_sdk._toolkit.conformance.targets import golden_target
 from webmcp_sdk._toolkit.conformance.walk import PageWalk
 from webmcp_sdk.demo_sites.store.shop import Shop
+from webmcp_sdk.golden_impls import SITES
 from webmcp_sdk.testing import ToolClient
 
 
 def tasks_that_write(site):
     """Signing in changes the state too, but is not what those tasks are about."""
-    tasks = golden_task_files([site])[site].tasks
+    tasks = task_file(site).tasks
     return [task.id for task in tasks if task.writes and task.expect["changes"].keys() != {"sessions"}]
 
 
-@pytest.mark.parametrize("site", by_default("store", among=filter(tasks_that_write, SITES_WITH_TASKS)))
-def test_an_agent_that_writes_twice_passes_no_task_that_writes(site):
-    checks = failed_checks(site, *tasks_that_write(site), agent=WritesTwice())
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_an_agent_that_writes_twice_passes_no_task_that_writes(lighter_chromium):
+    writing = [task for site in SITES for task in tasks_that_write(site)]
+    checks = failed_checks(None, *writing, agent=WritesTwice())
+    assert checks.keys() == set(writing)
     assert [task for task, failed in checks.items() if not failed & {"changes", "repeat"}] == []
-    if site == "store":  # no write is absorbed here, so the state alone must show it
-        assert all("changes" in failed for failed in checks.values())
+    # The store absorbs no write, so its state alone must show it.
+    assert all("changes" in checks[task] for task in tasks_that_write("store"))
 
 
 def test_a_store_that_adds_one_too_many_fails_its_tasks(monkeypatch):
@@ -37,7 +41,7 @@ def test_a_reset_starts_the_rate_limits_afresh():
             client.call("add_to_cart", product="Shorts", size="S")
             return client.call("checkout", **site.facts["buyer"]).get("code")
 
-    with golden_target("store", golden_task_files(["store"])["store"]) as site:
+    with golden_target("store", task_file("store")) as site:
         assert "rate_limited" in (order(site) for _ in range(25))
         site.reset()
         assert order(site) is None

@@ -5,10 +5,13 @@ from statistics import fmean
 
 import pytest
 
-from tests.toolkit.conformance.golden import SITES_WITH_TASKS, assert_all_pass, by_default, run_golden
+from tests.toolkit.conformance.golden import assert_all_pass, run_golden
 from webmcp_sdk._toolkit.conformance.agents import ClaimsSuccess, NullAgent
+from webmcp_sdk.golden_impls import SITES
 
-reference_run = cache(run_golden)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
+
+whole_run = cache(run_golden)
 
 # WindTunnel's tasks for each site, and the characters in the start catalog of its reference implementation.
 WINDTUNNEL = {
@@ -23,17 +26,21 @@ WINDTUNNEL = {
 }
 
 
+def reference_run(site):
+    return [attempt for attempt in whole_run() if attempt.site == site]
+
+
 def benchmark_attempts(site):
     return [attempt for attempt in reference_run(site) if not attempt.task.extra]
 
 
-@pytest.mark.parametrize("site", SITES_WITH_TASKS)
+@pytest.mark.parametrize("site", SITES)
 def test_the_reference_agent_passes_every_task(site):
     assert_all_pass(reference_run(site))
     assert all(attempt.spans_checked and attempt.calls for attempt in reference_run(site))
 
 
-@pytest.mark.parametrize("site", SITES_WITH_TASKS)
+@pytest.mark.parametrize("site", SITES)
 def test_a_site_has_windtunnels_tasks_and_a_catalog_no_larger(site):
     tasks, catalog = WINDTUNNEL[site]
     assert len(benchmark_attempts(site)) == tasks
@@ -47,18 +54,15 @@ def test_the_benchmark_takes_few_calls_and_half_of_windtunnels_catalog():
     assert fmean(attempt.catalog_chars for attempt in attempts) <= 1675
 
 
-@pytest.mark.parametrize("site", by_default("directory"))
-def test_the_right_answer_without_the_work_passes_no_task(site):
-    answers = {attempt.task.id: attempt.answer for attempt in reference_run(site)}
-    attempts = run_golden(site, agent=ClaimsSuccess(answers))
-    # Each fails on something other than its answer, so the null agent, which differs only there, fails too.
+def test_the_right_answer_without_the_work_passes_no_task(lighter_chromium):
+    answers = {attempt.task.id: attempt.answer for attempt in whole_run()}
+    attempts = run_golden(agent=ClaimsSuccess(answers))
+    # Each fails on something other than its answer.
     checks = {attempt.task.id: {failure.check for failure in attempt.failures} for attempt in attempts}
     assert [
         task for task in answers if not checks[task] & {"changes", "did", "saw", "visited", "assert"}
     ] == []
 
 
-# The test above implies this one, so the other sites are left to `-m opt_in`.
-@pytest.mark.parametrize("site", by_default("blog", others=pytest.mark.opt_in))
-def test_the_null_agent_passes_no_task(site):
-    assert {attempt.passed for attempt in run_golden(site, agent=NullAgent())} == {False}
+def test_the_null_agent_passes_no_task(lighter_chromium):
+    assert {attempt.passed for attempt in run_golden(agent=NullAgent())} == {False}

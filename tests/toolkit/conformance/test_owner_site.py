@@ -24,6 +24,8 @@ from webmcp_sdk import webmcp_tool
 from webmcp_sdk._toolkit.cli import main
 from webmcp_sdk.fastapi import WebMCP
 
+pytestmark = pytest.mark.slow
+
 DOCS = Path(__file__).parents[3] / "docs" / "task-files.md"
 EXAMPLE = re.findall(r"```yaml\n(.*?)```", DOCS.read_text(), re.DOTALL)[0]
 MARKUP = "<script>alert(1)</script>[/bold]\x1b[2J"

@@ -30,6 +30,7 @@ def test_a_taken_port_names_the_fix(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_without_webmcp_a_site_keeps_its_port_and_has_no_tools(tmp_path):
     with running(tmp_path, "blog", "--no-webmcp") as demo:
         page = httpx.get(demo.url("blog"))
@@ -43,6 +44,7 @@ def test_without_webmcp_a_site_keeps_its_port_and_has_no_tools(tmp_path):
         assert finish(demo.process) == (0, "")
 
 
+@pytest.mark.slow
 def test_sigterm_flushes_the_spans_of_all_sites_at_once(tmp_path):
     collector = FastAPI()
     services = []

@@ -10,7 +10,7 @@ from tests.toolkit.demo.running import running
 from webmcp_sdk._toolkit.browser.launch import chromium
 from webmcp_sdk.golden_impls import SITES, build
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 expect.set_options(timeout=20_000)
 
 SEED = 3

@@ -3,7 +3,11 @@
 import json
 import sys
 
+import pytest
+
 from tests.end_to_end.programs import run
+
+pytestmark = pytest.mark.slow
 
 FASTAPI = '''
 from fastapi import FastAPI, Header
