@@ -3,6 +3,8 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.core.once.calls import Call, verdict
 from tests.core.once.shop import customer
 
@@ -44,3 +46,17 @@ def test_a_call_at_the_stated_time_goes_through(site):
     refusal = next(answer for answer in answers if verdict(answer) == LIMITED)
     time.sleep(int(refusal.headers["retry-after"]) + 0.01)
     assert verdict(Call(site, "order_each_second", "tea").send(worker)) == "ok"
+
+
+@pytest.mark.parametrize("site", ["sqlite"], indirect=True)
+def test_a_window_starts_when_its_call_is_counted_not_when_that_began_to_wait(site):
+    (worker,) = site.start(1)
+    Call(site, "order", "tea").send(worker)
+    first, second, third = (Call(site, "count_orders", "tea") for _ in range(3))
+    with ThreadPoolExecutor(1) as pool, site.store.hanging():
+        pool.submit(first.send, worker)
+        time.sleep(1.15)  # the header counts whole seconds
+        released = time.monotonic()
+    second.send(worker)
+    wait = int(third.send(worker).headers["retry-after"])
+    assert 3600 - (time.monotonic() - released) <= wait <= 3600

@@ -81,11 +81,16 @@ class SQLiteBackend:
         with self._database() as database:
             if ledger not in (None, self._identity):
                 raise OtherLedger
-            now = self._sweep_if_due(database)
+            self._sweep_if_due(database)
             if not ledger and age and first_sent < database.execute("SELECT since FROM epoch").fetchone()[0]:
                 raise Forgotten
+            if self._calls_full:
+                return False
+            now = _begin_writing(database)
             insert = "INSERT OR IGNORE INTO calls (key, claim, created, alive) VALUES (?, ?, ?, ?)"
-            return not self._calls_full and database.execute(insert, (key, claim, now, now)).rowcount > 0
+            is_new = database.execute(insert, (key, claim, now, now)).rowcount > 0
+            database.execute("COMMIT")
+        return is_new
 
     def peek(self, key: bytes) -> Entry | None:
         try:
@@ -103,8 +108,7 @@ class SQLiteBackend:
     def finish(self, key: bytes, answer: bytes, refused: bool = False) -> None:
         end, step = ("min", -1) if refused else ("max", len(answer))
         with self._database() as database:
-            now = time.time()
-            database.execute("BEGIN IMMEDIATE")
+            now = _begin_writing(database)
             position = database.execute(
                 "INSERT INTO answers VALUES"
                 f" ({end}(0, ifnull((SELECT {end}(position) FROM answers), 0)) + ?, ?, ?)",
@@ -127,8 +131,7 @@ class SQLiteBackend:
 
     def keep_alive(self, keys: Collection[bytes]) -> None:
         with self._database() as database:
-            now = time.time()
-            database.execute("BEGIN IMMEDIATE")
+            now = _begin_writing(database)
             database.executemany(
                 "UPDATE calls SET alive = ? WHERE key = ? AND answer_position IS NULL",
                 [(now, key) for key in keys],
@@ -137,25 +140,24 @@ class SQLiteBackend:
 
     def count(self, key: bytes, seconds: int) -> tuple[int, float]:
         with self._database() as database:
-            now = self._sweep_if_due(database)
+            self._sweep_if_due(database)
             known = "SELECT 1 FROM counters WHERE key = ?"
             if self._counters_full and not database.execute(known, (key,)).fetchone():
                 raise StoreFull("there are too many rate-limit counters")
             # No upsert and no RETURNING: long-lived distributions ship a SQLite without them.
-            database.execute("BEGIN IMMEDIATE")
+            now = _begin_writing(database)
             live = "SELECT hits + 1, expires FROM counters WHERE key = ? AND expires > ?"
             hits, expires = database.execute(live, (key, now)).fetchone() or (1, now + seconds)
             database.execute("REPLACE INTO counters VALUES (?, ?, ?)", (key, hits, expires))
             database.execute("COMMIT")
         return hits, expires - now
 
-    def _sweep_if_due(self, database: sqlite3.Connection) -> float:
-        now = time.time()
+    def _sweep_if_due(self, database: sqlite3.Connection) -> None:
         self._writes += 1
-        if self._writes < _SWEEP_EVERY_WRITES and now - self._swept < _SWEEP_EVERY_SECONDS:
-            return now
+        if self._writes < _SWEEP_EVERY_WRITES and time.time() - self._swept < _SWEEP_EVERY_SECONDS:
+            return
+        now = _begin_writing(database)
         expired = now - entries.RETENTION_SECONDS
-        database.execute("BEGIN IMMEDIATE")
         for table, order in (("calls", "id"), ("answers", "position")):
             oldest = f"FROM {table} WHERE {order} > 0 ORDER BY {order} LIMIT"
             if database.execute(f"SELECT created < ? {oldest} 1", (expired,)).fetchone() == (1,):
@@ -180,7 +182,6 @@ class SQLiteBackend:
         self._calls_full = calls >= backend.MAX_CALLS
         self._counters_full = counters >= backend.MAX_COUNTERS
         self._writes, self._swept = 0, now
-        return now
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
@@ -256,6 +257,12 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(
         before=_close_before_fork, after_in_parent=_release_after_fork, after_in_child=_release_after_fork
     )
+
+
+def _begin_writing(database: sqlite3.Connection) -> float:
+    """Takes the file's lock, and only then the time: other workers may write while this one waits."""
+    database.execute("BEGIN IMMEDIATE")
+    return time.time()
 
 
 def _boot_id() -> str:
