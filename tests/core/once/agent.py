@@ -20,6 +20,8 @@ _CANCEL = """new Promise((resolve) => {
   setTimeout(resolve, 10_000);
   cancelling.abort();
 })"""
+# After a failed load, Chromium turns the next one down until it has put up its error page.
+_PASSING_ERRORS = ("net::", "Not attached to an active page", "interrupted by another navigation")
 
 
 class Agent:
@@ -72,7 +74,7 @@ class Agent:
                 if await self._page.evaluate("document.modelContext.getTools().then((all) => all.length)"):
                     return
             except Error as error:
-                if "net::" not in error.message:
+                if not any(words in error.message for words in _PASSING_ERRORS):
                     raise
                 await asyncio.sleep(0.5)
         raise AssertionError("the page does not load")
