@@ -101,17 +101,9 @@ class Route:
                 return rival
         return None
 
-    @cached_property
-    def _unrivalled_path(self) -> str | None:
-        """Its path, if that has no placeholder and could lead to no other route."""
-        is_literal = not self.is_mount and "{" not in self.template
-        return self.template if is_literal and self.table.candidates(self.template) == [self] else None
-
     def is_chosen_for(self, scope: Scope) -> bool:
         """Whether the router will give this request to this route, and to no earlier one."""
         path, root = scope["path"], scope.get("root_path", "")
-        if not root and path == self._unrivalled_path:
-            return True
         for route in self.table.candidates(path[len(root) :] if f"{path}/".startswith(f"{root}/") else path):
             if route.context.matches(scope)[0] is Match.FULL:
                 return route is self

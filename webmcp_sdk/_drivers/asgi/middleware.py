@@ -52,7 +52,7 @@ class ASGIMiddleware:
             return await self.app(
                 scope, receive, self._on_lifespan(send) if scope["type"] == "lifespan" else send
             )
-        site = self._webmcp._served or self._webmcp._serving()
+        site = self._webmcp._serving()
         root, path = scope.get("root_path", ""), scope["path"]
         scope[ROOT_KEY] = root
 
