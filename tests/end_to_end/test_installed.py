@@ -21,6 +21,10 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 installs = pytest.mark.timeout(1200)
 
 
+def uv_install(python):
+    return [sys.executable, "-m", "uv", "pip", "install", "--python", python]
+
+
 def build(kind, folder, source=ROOT):
     run(sys.executable, "-m", "hatchling", "build", "--target", kind, "--directory", folder, cwd=source)
     (built,) = folder.iterdir()
@@ -125,16 +129,7 @@ def test_the_wheel_serves_the_demo(wheel, check_demo, tmp_path):
 def test_a_fresh_environment_serves_the_demo(source, wheel, check_demo, tmp_path):
     programs = new_environment(tmp_path / "venv", wheel if source == "wheel" else "pip")
     if source == "git":  # with uv, the manual's other installer
-        run(
-            sys.executable,
-            "-m",
-            "uv",
-            "pip",
-            "install",
-            "--python",
-            programs / "python",
-            f"git+{ROOT.as_uri()}",
-        )
+        run(*uv_install(programs / "python"), f"git+{ROOT.as_uri()}")
     assert not re.search("playwright|pydantic.ai|redis", run(programs / "pip", "freeze"))
     check_demo([programs / "webmcp", "demo"])
     check_missing_extras([programs / "webmcp"], cwd=tmp_path)
@@ -186,7 +181,7 @@ def test_slim_is_small_serves_tools_and_names_what_it_lacks(source, tmp_path):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     options = {"cwd": tmp_path, "env": environment}
     python = tmp_path / "venv/bin/python"
-    install = [sys.executable, "-m", "uv", "pip", "install", "--python", python]
+    install = uv_install(python)
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
     run(*install, slim, **options)
     (packages,) = tmp_path.glob("venv/lib/*/site-packages")
