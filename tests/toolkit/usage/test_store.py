@@ -140,6 +140,17 @@ def test_a_locked_store_holds_up_neither_record_nor_flush(store, recorder, write
     assert usage()["totals"]["calls"] == 2
 
 
+def test_a_worker_waits_quietly_while_another_makes_the_file(store, recorder, write, call, usage, caplog):
+    store.parent.mkdir()
+    with closing(sqlite3.connect(store, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        recorder.record(call())
+        recorder.flush(0.2)
+    write()
+    assert usage()["totals"]["calls"] == 1
+    assert str(store) not in caplog.text
+
+
 def test_deleting_the_file_starts_afresh(store, recorder, write, call, usage):
     recorder.declare(["search", "buy"])
     write(call())

@@ -8,15 +8,14 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
-from time import sleep  # bound early: if gevent patches after our lock is made, this must not yield
 from weakref import WeakSet
 
 from webmcp_sdk._core.call import entries
 from webmcp_sdk._core.call.entries import Entry, Forgotten, OtherLedger
+from webmcp_sdk._drivers.sqlite_locks import BUSY_SECONDS, use_write_ahead_log
 from webmcp_sdk._drivers.store import backend
 from webmcp_sdk._drivers.store.backend import FORMAT_VERSION, StoreFull
 
-_BUSY_SECONDS = 2.0
 _SWEEP_EVERY_WRITES = 200
 _SWEEP_EVERY_SECONDS = 10
 _SWEEP_ROWS = 5_000  # keeps one sweep short, even after a long pause
@@ -212,7 +211,7 @@ class SQLiteBackend:
     def _connect(self) -> sqlite3.Connection:
         self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         database = sqlite3.connect(
-            self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            self._path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
             (version,) = database.execute("PRAGMA user_version").fetchone()
@@ -220,7 +219,7 @@ class SQLiteBackend:
                 raise sqlite3.DatabaseError(
                     f"{self._path} has the newer format {version}: upgrade webmcp-sdk"
                 )
-            _use_write_ahead_log(database)
+            use_write_ahead_log(database)
             # A commit survives the death of any process. Only a power cut can lose the last ones.
             database.execute("PRAGMA synchronous = NORMAL")
             if version < FORMAT_VERSION:
@@ -269,16 +268,3 @@ def _boot_id() -> str:
     with suppress(OSError):
         return Path("/proc/sys/kernel/random/boot_id").read_text()
     return ""
-
-
-def _use_write_ahead_log(database: sqlite3.Connection) -> None:
-    """SQLite does not wait for this lock, and workers that start together all ask for it."""
-    deadline = time.monotonic() + _BUSY_SECONDS
-    while True:
-        try:
-            database.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            sleep(0.01)

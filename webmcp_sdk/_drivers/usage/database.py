@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from webmcp_sdk._drivers.sqlite_locks import BUSY_SECONDS, use_write_ahead_log
 from webmcp_sdk._drivers.usage.migration import migrate
 from webmcp_sdk._drivers.usage.schema import APPLICATION_ID, FORMAT_VERSION, create
 
-BUSY_SECONDS = 2
 _LOG_BYTES = 16_000_000  # the write-ahead log shrinks back to this
 
 
@@ -22,7 +22,7 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as db:
         if not _format_of(db, path):
-            db.execute("PRAGMA journal_mode = WAL")
+            use_write_ahead_log(db)
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
         db.execute("BEGIN IMMEDIATE")

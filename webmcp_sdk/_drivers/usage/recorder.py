@@ -14,9 +14,10 @@ from pathlib import Path
 
 from webmcp_sdk._core.faults import log_own_fault
 from webmcp_sdk._core.record import CallRecord
+from webmcp_sdk._drivers.sqlite_locks import BUSY_SECONDS, is_busy
 from webmcp_sdk._drivers.usage import retention, writer
 from webmcp_sdk._drivers.usage.calls import printable
-from webmcp_sdk._drivers.usage.database import BUSY_SECONDS, UnusableStore, writing
+from webmcp_sdk._drivers.usage.database import UnusableStore, writing
 
 logger = logging.getLogger("webmcp_sdk.usage")
 
@@ -106,7 +107,7 @@ class UsageRecorder:
         except (sqlite3.DatabaseError, OSError, UnusableStore) as error:
             # The batch waits for the disk to recover. Meanwhile the queue's limit bounds the memory.
             self._log(error)
-            if flushes and getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
+            if flushes and is_busy(error):
                 self._flushes.extend(flushes)
                 time.sleep(RETRY_SECONDS)
                 self._wake.set()
