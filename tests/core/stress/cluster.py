@@ -60,8 +60,8 @@ class Cluster:
         statuses = [Path(f"/proc/{worker.pid}/status").read_text() for worker in self._workers]
         return [round(int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 1000, 1) for status in statuses]
 
-    def live_objects(self):
-        return [self.http.get(f"http://127.0.0.1:{port}/objects").json() for port in self.ports]
+    def memory_in_use(self):
+        return [self.http.get(f"http://127.0.0.1:{port}/in-use").json() for port in self.ports]
 
     def orders(self):
         return Counter(self._orders.read_text().split())

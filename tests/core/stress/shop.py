@@ -1,16 +1,15 @@
 """The app that the stress tests load. The environment names its store and its order book."""
 
 import asyncio
-import gc
 import logging
 import os
-import sys
 from itertools import count
 
 from fastapi import Body, FastAPI, HTTPException, Response
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import HTMLResponse, StreamingResponse
 
+from tests.core.stress import heap
 from webmcp_sdk import webmcp_tool
 from webmcp_sdk.fastapi import WebMCP
 
@@ -75,10 +74,9 @@ async def drip(kind: str = "text/event-stream"):
     return StreamingResponse(pieces(), media_type=kind)
 
 
-@app.get("/objects")
-async def objects():
-    gc.collect()
-    return sys.getallocatedblocks()
+@app.get("/in-use")
+async def in_use():
+    return heap.in_use()
 
 
 @app.get("/tasks")

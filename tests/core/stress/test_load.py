@@ -16,19 +16,24 @@ from tests.servers import free_port, wait_until
 pytestmark = [pytest.mark.load, pytest.mark.timeout(1_500)]
 
 
+def growth_per_round(sizes):
+    """The median, since a leak shows in every round, and a queue that backs up does not."""
+    return median(later - earlier for earlier, later in pairwise(sizes))
+
+
 def test_memory_is_flat_and_no_span_is_lost_over_100_000_requests(cluster):
-    collector, load, memory, objects = Collector(), Load(cluster), [], []
+    collector, load, memory, in_use = Collector(), Load(cluster), [], []
     with collector.over_http() as endpoint:
         cluster.start(OTEL_EXPORTER_OTLP_ENDPOINT=endpoint, OTEL_BSP_SCHEDULE_DELAY="1000")
         started = time.monotonic()
         for _ in range(5):
             load.run(load.mixed(20_000))
             wait_until(lambda: min(len(collector.spans), len(collector.events)) >= load.calls, 60)
-            objects.append(cluster.live_objects())
+            in_use.append(cluster.memory_in_use())
             memory.append(cluster.megabytes())
             print(f"{load.answers.total()} requests, {time.monotonic() - started:.0f} s, MB {memory[-1]}")
         cluster.stop()
-    print("Live objects:", objects)
+    print("In use:", in_use)
     spans = collector.spans
     print(f"{load.calls} calls, {len(spans)} spans, {len(collector.events)} events", load.answers)
     # On a starved machine the store may miss its deadline, and then refuses the write.
@@ -45,11 +50,12 @@ def test_memory_is_flat_and_no_span_is_lost_over_100_000_requests(cluster):
     assert len({span.span_id for span in spans}) == len(spans) == len(collector.events) == 60_000
     assert cluster.orders() == {item: 1 for item, outcome in load.writes.items() if outcome == "ok"}
     # The first 40,000 fill the bounded caches. Each worker then gets some 18,000 more calls.
-    assert all(last - warm < 9_000 for warm, last in zip(objects[1], objects[-1], strict=True))
-    # A leak shows in every round. A queue that backs up once also leaves the process larger, but only once.
-    # 5 MB in three rounds is under 170 bytes for each request.
+    for rounds in zip(*in_use[1:], strict=True):
+        assert rounds[-1]["objects"] - rounds[0]["objects"] < 9_000
+        assert growth_per_round(held["megabytes"] for held in rounds) < 0.3  # 30 bytes for each request
+    # With no leak, a process's size swings by 4 MB between rounds, so it shows only a gross one.
     for sizes in zip(*memory[1:], strict=True):
-        assert 3 * median(later - earlier for earlier, later in pairwise(sizes)) < 5
+        assert growth_per_round(sizes) < 5
     assert all("store is not usable" in line for line in cluster.log().splitlines())
 
 
