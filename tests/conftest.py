@@ -1,5 +1,6 @@
 import logging
 import os
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -17,6 +18,9 @@ settings.load_profile("seeded")
 # No test may export to the developer's own collector.
 for name in [name for name in os.environ if name.startswith("OTEL_")]:
     del os.environ[name]
+
+# A shell's background job ignores Ctrl-C, and the commands that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):
