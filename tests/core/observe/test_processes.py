@@ -58,6 +58,26 @@ def test_eight_first_calls_are_each_exported_once(calls):
     assert sum(counts.values()) == 8
 
 
+PRINT_BACKGROUND_IMPORTS = """
+import sys, threading
+def watch(event, arguments):
+    if event == "import" and threading.current_thread() is not threading.main_thread():
+        print(arguments[0])
+sys.addaudithook(watch)
+"""
+
+
+def test_exporting_threads_import_nothing():
+    """A child that is forked in the middle of another thread's import waits for that module for ever."""
+    collector = Collector()
+    with collector.over_http() as url:
+        environment = os.environ | {"OTEL_EXPORTER_OTLP_ENDPOINT": url}
+        command = [sys.executable, "-c", PRINT_BACKGROUND_IMPORTS + HOST + "call(1)"]
+        ran = subprocess.run(command, env=environment, check=True, capture_output=True, text=True)
+    assert (len(collector.spans), len(collector.events)) == (1, 1)
+    assert ran.stdout == ""
+
+
 def test_a_missing_grpc_exporter_names_the_install_command():
     without_grpc = "import sys; sys.modules['opentelemetry.exporter.otlp.proto.grpc'] = None"
     environment = os.environ | {"OTEL_TRACES_EXPORTER": "otlp", "OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}

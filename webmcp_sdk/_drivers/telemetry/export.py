@@ -1,6 +1,9 @@
 """Private providers, built from the standard `OTEL_*` variables."""
 
 import importlib
+
+# Else the first export imports it in the background, and a child forked just then waits for it for ever.
+import netrc  # noqa: F401
 import os
 import time
 import uuid
