@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.core.late_imports import imported_in_the_background
 from tests.core.observe.collector import Collector, attributes
 
 HOST = """
@@ -58,24 +59,12 @@ def test_eight_first_calls_are_each_exported_once(calls):
     assert sum(counts.values()) == 8
 
 
-PRINT_BACKGROUND_IMPORTS = """
-import sys, threading
-def watch(event, arguments):
-    if event == "import" and threading.current_thread() is not threading.main_thread():
-        print(arguments[0])
-sys.addaudithook(watch)
-"""
-
-
-def test_exporting_threads_import_nothing():
-    """A child that is forked in the middle of another thread's import waits for that module for ever."""
+def test_exporting_imports_nothing_that_a_fork_could_interrupt():
     collector = Collector()
     with collector.over_http() as url:
         environment = os.environ | {"OTEL_EXPORTER_OTLP_ENDPOINT": url}
-        command = [sys.executable, "-c", PRINT_BACKGROUND_IMPORTS + HOST + "call(1)"]
-        ran = subprocess.run(command, env=environment, check=True, capture_output=True, text=True)
+        assert imported_in_the_background(HOST + "call(1)", environment) == []
     assert (len(collector.spans), len(collector.events)) == (1, 1)
-    assert ran.stdout == ""
 
 
 def test_a_missing_grpc_exporter_names_the_install_command():

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.core.late_imports import imported_in_the_background
 from tests.core.once.stores import STORES
 from webmcp_sdk._core.call.entries import Forgotten, OtherLedger
 from webmcp_sdk._drivers.store import backend, backend_for
@@ -165,3 +166,13 @@ def test_a_forked_worker_keeps_its_entries_when_the_parent_lets_go_of_the_file(s
     for end in (opened, closed, has_closed):
         os.close(end)
     assert store.calls() == 3
+
+
+def test_connecting_imports_nothing_that_a_fork_could_interrupt(store):
+    program = f"""
+from webmcp_sdk._drivers.store import backend_for
+ledger = backend_for({store.url!r})
+threading.Thread(target=ledger.claim, args=(b"k" * 16, b"c" * 44, 0)).start()
+"""
+    assert imported_in_the_background(program) == []
+    assert store.calls() == 1

@@ -1,5 +1,8 @@
 """Turns a store's URL into a client for Redis or Valkey, directly or through Sentinel."""
 
+# Else the first connection imports these two in the background, and a child forked just then hangs on them.
+import email.parser  # noqa: F401
+import encodings.idna  # noqa: F401
 import re
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
