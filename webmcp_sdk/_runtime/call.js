@@ -10,7 +10,7 @@ import { navigateAfterResult } from "./navigation.js";
 import { releasePending, writeOnce } from "./once.js";
 import { pageValues, refreshTools } from "./registry.js";
 import { prepareRequest } from "./request.js";
-import { announce, briefly, modelContext, traffic, untilAborted } from "./site.js";
+import { announce, briefly, catchUpWithBrowser, traffic, untilAborted } from "./site.js";
 import { chooseFiles } from "./uploads.js";
 import { followCall } from "./visitor.js";
 
@@ -58,19 +58,11 @@ export async function execute(tool, input, cancel = new AbortController().signal
   if (HAS.navigate && tool.navigate && !failed && (isRead || !call._isBarePage)) {
     navigateAfterResult(tool, tool.navigate, [result, call._values]);
   }
-  if (tool.once) await briefly(hearOfCancellations());
+  // Chromium never tells of a cancellation that arrives after the result has left.
+  if (tool.once) await briefly(catchUpWithBrowser());
   releasePending(call, !cancel.aborted && departures == traffic._departures && !isUnknown(result));
   if (HAS.navigate) traffic._callsInFlight--;
   return result;
-}
-
-/**
- * Chromium never tells of a cancellation that arrives after the result has left. One that is on its way
- * arrives before the answer to a later question. The first question gives the page's listeners their turn.
- */
-async function hearOfCancellations() {
-  await modelContext()?.getTools?.();
-  await modelContext()?.getTools?.();
 }
 
 /**

@@ -1,9 +1,9 @@
 // Shows the person what the agent did, but only after the agent has its result.
 
 import { fill } from "./template.js";
-import { announce, asText, pageRoot, sleep, traffic } from "./site.js";
+import { announce, asText, briefly, catchUpWithBrowser, pageRoot, sleep, traffic } from "./site.js";
 
-/** Chromium loses a result whose page navigates any sooner. */
+/** For the rest of a result's way to the agent, which the page cannot see. */
 const DELIVERY_MILLISECONDS = 100;
 /** A download, a 204 or a refused prompt leaves the page where it is. */
 const STAYED_MILLISECONDS = 3000;
@@ -33,6 +33,8 @@ export async function navigateAfterResult(tool, template, sources) {
   if (traffic._navigating) return;
   traffic._navigating = true;
   while (traffic._callsInFlight) await sleep(1);
+  // A result is lost if its page leaves first, and a busy browser outlasts any fixed pause.
+  await briefly(catchUpWithBrowser());
   await sleep(DELIVERY_MILLISECONDS);
   const staysInDocument =
     destination.includes("#") && destination.split("#")[0] == location.href.split("#")[0];

@@ -71,6 +71,15 @@ const PATIENCE_MILLISECONDS = 3000;
  */
 export const briefly = (work) => untilAborted(work, AbortSignal.timeout(PATIENCE_MILLISECONDS)).catch(ignore);
 
+/**
+ * What is on its way between the page and Chromium arrives before the answer to a later question.
+ * The first question gives the page's listeners their turn.
+ */
+export async function catchUpWithBrowser() {
+  await modelContext()?.getTools?.();
+  await modelContext()?.getTools?.();
+}
+
 /** @param {number} milliseconds */
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 

@@ -1,5 +1,7 @@
 """`navigate`, `confirm` and the page's events keep the person in the loop, in Chromium."""
 
+import os
+import signal
 import threading
 from typing import Annotated
 
@@ -47,6 +49,37 @@ def test_the_result_arrives_before_the_navigation_every_time(open_tab, app):
         tab.do(tab.page.wait_for_url(f"{tab.url}/orders/{number}?item=a%26b"))
     assert len({span.attributes["session.id"] for span in app.spans(10)}) == 1
     assert [span.attributes["webmcp.call.index"] for span in app.spans()] == list(range(1, 11))
+
+
+def test_a_navigation_waits_for_a_browser_that_is_slow_to_pass_the_result_on(open_tab, app, native_browser):
+    session = native_browser.do(native_browser.playwright.new_browser_cdp_session())
+    processes = native_browser.do(session.send("SystemInfo.getProcessInfo"))["processInfo"]
+    (browser_id,) = [process["id"] for process in processes if process["type"] == "browser"]
+
+    @app.get("/latest")
+    @webmcp_tool(navigate="/orders/1")
+    def show():
+        return {"item": "hat"}
+
+    @app.post("/stall")
+    def stall():
+        os.kill(browser_id, signal.SIGSTOP)  # the page has a process of its own, so its timers run on
+        threading.Timer(1, os.kill, [browser_id, signal.SIGCONT]).start()
+
+    tab = open_tab(app)
+    tab.js("""async () => {
+        document.addEventListener("webmcp:navigate", () => {
+            const request = new XMLHttpRequest();
+            request.open("POST", "/stall", false);
+            request.send();
+        });
+        let result = "null";
+        navigation.addEventListener("navigate", () => (sessionStorage.resultAtDeparture = result));
+        const tool = (await document.modelContext.getTools()).find(({ name }) => name == "show");
+        document.modelContext.executeTool(tool, {}).then((text) => (result = text));
+    }""")
+    tab.do(tab.page.wait_for_url("**/orders/1*"))
+    assert tab.js("JSON.parse(sessionStorage.resultAtDeparture)") == {"item": "hat"}
 
 
 def test_a_navigation_waits_for_other_calls_and_turns_new_ones_away(open_tab, app):
