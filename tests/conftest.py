@@ -2,6 +2,7 @@ import logging
 import os
 import signal
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -9,6 +10,11 @@ from hypothesis import HealthCheck, settings
 from tests.browser import Browser, Tab
 from tests.servers import serving
 from webmcp_sdk._core import faults
+
+# Otherwise an assertion that fails in a helper module shows no values.
+pytest.register_assert_rewrite(
+    *(f"tests.{init.parent.name}" for init in Path(__file__).parent.glob("*/__init__.py"))
+)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -43,4 +43,5 @@ def failed_checks(site, *ids, **options):
 
 def assert_all_pass(attempts):
     assert attempts
-    assert {attempt.task.id: attempt.failures for attempt in attempts if not attempt.passed} == {}
+    failed = [attempt for attempt in attempts if not attempt.passed]
+    assert not failed, "\n".join(f"{one.task.id}: {one.failures}, after {one.events}" for one in failed)
