@@ -1,7 +1,5 @@
 // Bundles webmcp_sdk/_runtime/ into the files that the SDK serves from. They are committed, so that
 // installing the SDK needs no Node.js. With --check, this fails if one is out of date.
-//
-// bundles.json lists them from the smallest up, each with the features that it adds to the one before.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -9,17 +7,11 @@ import { build } from "esbuild";
 import { minify } from "terser";
 
 const source = new URL("../webmcp_sdk/_runtime/", import.meta.url);
-const bundles = JSON.parse(readFileSync(new URL("bundles.json", source), "utf8"));
-const define = Object.fromEntries(
-  Object.values(bundles).flatMap((adds) => adds.map((f) => [`HAS.${f}`, "false"])),
-);
 
-for (const [name, adds] of Object.entries(bundles)) {
-  for (const feature of adds) define[`HAS.${feature}`] = "true";
+for (const name of ["main"]) {
   const { outputFiles } = await build({
-    entryPoints: [fileURLToPath(new URL("main.js", source))],
+    entryPoints: [fileURLToPath(new URL(`${name}.js`, source))],
     bundle: true,
-    define,
     format: "esm",
     minifySyntax: true,
     write: false,

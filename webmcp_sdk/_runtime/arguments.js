@@ -34,13 +34,11 @@ export function readArguments(call, input, fromPage) {
   /** @type {Problem[]} */
   const problems = [];
   const given = { ...input };
-  if (HAS.aliases) {
-    // Given beside the present name, the old one stays unknown.
-    for (const [old, name] of Object.entries(tool.aliases ?? {})) {
-      if (Object.hasOwn(given, old) && given[name] == null) {
-        given[name] = given[old];
-        delete given[old];
-      }
+  // Given beside the present name, the old one stays unknown.
+  for (const [old, name] of Object.entries(tool.aliases ?? {})) {
+    if (Object.hasOwn(given, old) && given[name] == null) {
+      given[name] = given[old];
+      delete given[old];
     }
   }
   for (const [name, value] of Object.entries(given)) {
@@ -48,11 +46,11 @@ export function readArguments(call, input, fromPage) {
     if (value === undefined || (value === null && /query|form/.test(tool.places?.[name] + ""))) {
       delete given[name];
     }
-    if (HAS.pages && value != null && Object.hasOwn(fromPage, name) && value + "" != fromPage[name]) {
+    if (value != null && Object.hasOwn(fromPage, name) && value + "" != fromPage[name]) {
       problems.push({ _path: [name], _text: `this page sets it to ${json(fromPage[name])}` });
     }
   }
-  const values = read(tool.inputSchema, HAS.pages ? { ...given, ...fromPage } : given, [], problems, tool);
+  const values = read(tool.inputSchema, { ...given, ...fromPage }, [], problems, tool);
   if (!problems.length) return values;
 
   for (const { _path, _isUnknown } of problems) {
@@ -133,9 +131,7 @@ function read(schema, value, path, problems, tool) {
 
   // An endpoint checks its own bounds and patterns. A client tool has nobody else to do it.
   const text =
-    readings.length != 1
-      ? "takes " + describe(schema)
-      : HAS.client && tool.client && brokenConstraint(schema, readings[0]);
+    readings.length != 1 ? "takes " + describe(schema) : tool.client && brokenConstraint(schema, readings[0]);
   if (text) problems.push({ _path: path, _text: text });
   return readings[0];
 }
@@ -171,9 +167,7 @@ function scalarReadings(type, value, tool) {
   if (kind != "string" || !/^-?(0|[1-9]\d*)(\.\d+)?$/.test(value)) return [];
   if (type == "number" || (type == "integer" && Number.isSafeInteger(+value))) return [+value];
   // Results give such integers as digits, and they go back exactly as they came.
-  return type == "integer" && !value.includes(".")
-    ? [((!HAS.client || tool.method) && JSON.rawJSON?.(value)) || value]
-    : [];
+  return type == "integer" && !value.includes(".") ? [(tool.method && JSON.rawJSON?.(value)) || value] : [];
 }
 
 /** @type {(schema: Schema) => string} */

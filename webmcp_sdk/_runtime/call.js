@@ -25,8 +25,8 @@ export async function execute(tool, input, cancel = new AbortController().signal
   const call = beginCall(tool);
   const departures = traffic._departures;
   const isRead = tool.annotations.readOnlyHint;
-  if (HAS.navigate) traffic._callsInFlight++;
-  let result = await perform(call, input, HAS.pages ? pageValues(tool) : {}, cancel);
+  traffic._callsInFlight++;
+  let result = await perform(call, input, pageValues(tool), cancel);
 
   const flags = call._flags;
   const failed = result.isError ? result : undefined;
@@ -46,22 +46,22 @@ export async function execute(tool, input, cancel = new AbortController().signal
     tool: tool.name,
     arguments: call._values,
     result: structuredClone(result),
-    ...(HAS.shaped && call._response !== undefined && { response: call._response }),
+    ...(call._response !== undefined && { response: call._response }),
   });
   const refreshed =
-    HAS.when && call._dispatched && (!isRead || failed || /cookies|page|split/.test(flags))
+    call._dispatched && (!isRead || failed || /cookies|page|split/.test(flags))
       ? briefly(followCall(call))
       : /stale/.test(flags) && refreshTools();
   if (!call._signal?.aborted) await refreshed;
 
   // A page that a write answers with may be a form's error page, which is no success.
-  if (HAS.navigate && tool.navigate && !failed && (isRead || !call._isBarePage)) {
+  if (tool.navigate && !failed && (isRead || !call._isBarePage)) {
     navigateAfterResult(tool, tool.navigate, [result, call._values]);
   }
   // Chromium never tells of a cancellation that arrives after the result has left.
   if (tool.once) await briefly(catchUpWithBrowser());
   releasePending(call, !cancel.aborted && departures == traffic._departures && !isUnknown(result));
-  if (HAS.navigate) traffic._callsInFlight--;
+  traffic._callsInFlight--;
   return result;
 }
 
@@ -76,18 +76,18 @@ export async function execute(tool, input, cancel = new AbortController().signal
 export async function perform(call, input, fromPage, cancel) {
   const tool = call._tool;
   try {
-    if (HAS.navigate && (traffic._navigating || !fromPage)) {
+    if (traffic._navigating || !fromPage) {
       const code = traffic._navigating ? "navigating" : "unavailable";
       throw failure(code, "The page is changing. List the tools and call again.");
     }
     call._values = readArguments(call, input ?? {}, /** @type {Values} */ (fromPage));
-    const build = HAS.client && tool.client ? undefined : prepareRequest(call);
-    if (HAS.uploads && tool.uploads) call._files = await chooseFiles(call, tool.uploads, cancel);
-    if (HAS.confirm && tool.confirm) await confirmCall(call, tool.confirm, cancel);
+    const build = tool.client ? undefined : prepareRequest(call);
+    if (tool.uploads) call._files = await chooseFiles(call, tool.uploads, cancel);
+    if (tool.confirm) await confirmCall(call, tool.confirm, cancel);
     // The time that the person takes does not count.
     const signal = AbortSignal.any([AbortSignal.timeout(Math.ceil(tool.timeout * 1000)), cancel]);
     call._signal = signal;
-    if (HAS.client && !build) return await runHandler(call);
+    if (!build) return await runHandler(call);
     /** @param {boolean} [skipsForm] */
     const request = (skipsForm) =>
       untilAborted(/** @type {NonNullable<typeof build>} */ (build)(skipsForm), signal);

@@ -28,7 +28,7 @@ const inWords = (value) =>
 export async function confirmCall(call, template, cancel) {
   const tool = call._tool;
   const sources = [call._values, defaultsOf(tool)];
-  if (!HAS.preview || !tool.preview) return askPerson(call, fill(template, sources, inWords), cancel);
+  if (!tool.preview) return askPerson(call, fill(template, sources, inWords), cancel);
 
   for (let accepted; ;) {
     const sentence = fill(template, [...sources, await readPreview(call, cancel)], (value, name) => {

@@ -30,9 +30,9 @@ export async function askPerson(call, sentence, cancel, addInputs) {
     "all:revert;max-width:28em;border-width:1px;border-radius:.5em;font:1rem system-ui;overflow-wrap:anywhere",
     { role: "alertdialog", ariaLabel: sentence },
   );
-  dialog.dataset[HAS.uploads && addInputs ? "webmcpUpload" : "webmcpConfirm"] = "";
+  dialog.dataset[addInputs ? "webmcpUpload" : "webmcpConfirm"] = "";
   add("p", dialog, "margin:.5em", { textContent: sentence });
-  const isComplete = HAS.uploads && addInputs?.(dialog);
+  const isComplete = addInputs?.(dialog);
   // The first button takes the focus, so a stray Enter declines.
   for (const [value, textContent] of [
     ["decline", "Decline"],

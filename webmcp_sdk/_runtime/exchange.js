@@ -20,7 +20,7 @@ export async function exchange(call, request) {
   let [result, flags] = await send(call, request, hop);
   while (/redirect/.test(flags)) {
     extra = { ...extra, ...result.extra };
-    const isSettled = HAS.shaped && /settled/.test(call._flags);
+    const isSettled = /settled/.test(call._flags);
     const target = new URL(result.redirect, request._url);
     /** @type {Result} */
     let landing = { redirect: target.href };
@@ -39,13 +39,13 @@ export async function exchange(call, request) {
     }
     if (flags) continue;
     // Another server has the page. What it answers says nothing about the call.
-    if (HAS.shaped && !isSettled && !call._isRecorded && !call._tool.annotations.readOnlyHint) {
+    if (!isSettled && !call._isRecorded && !call._tool.annotations.readOnlyHint) {
       throw broken(call, "unavailable", `The site redirects to ${landing.page ?? landing.redirect}.`);
     }
     result = landing;
   }
-  if (HAS.navigate) call._isBarePage = !hop && /page/.test(flags) && !/fragment|settled/.test(flags);
-  if (HAS.shaped && /split/.test(flags)) ({ result, response: call._response } = result);
+  call._isBarePage = !hop && /page/.test(flags) && !/fragment|settled/.test(flags);
+  if (/split/.test(flags)) ({ result, response: call._response } = result);
   return result.isError ? result : { ...result, ...extra };
 }
 
@@ -98,10 +98,10 @@ async function send(call, request, hop) {
           Index: call._index,
           Page: call._page,
           Ledger: call._ledger,
-          ...(HAS.formPage && { Digest: call._digest }),
+          Digest: call._digest,
           ...(tool.once && { Age: age }),
           ...(hop && { Hop: hop }),
-          ...(HAS.shaped && /settled/.test(call._flags) && { Settled: 1 }),
+          ...(/settled/.test(call._flags) && { Settled: 1 }),
         };
     for (const [name, value] of Object.entries(claims))
       if (value != null) headers.set("WebMCP-" + name, value + "");
@@ -162,7 +162,7 @@ async function foreignResult(call, request, response, isFirst) {
   const tool = call._tool;
   const type = headers.get("Content-Type");
   // A cache may hold the JSON of a read. Anything else may be a maintenance page, or a connection cut short.
-  if (ok && tool.annotations.readOnlyHint && !(HAS.shaped && tool.shaped) && type?.includes("json")) {
+  if (ok && tool.annotations.readOnlyHint && !tool.shaped && type?.includes("json")) {
     const text = await response.text();
     /** @type {(key: string, value: any, context?: {source: string}) => unknown} */
     const exactly = (_, value, context) =>

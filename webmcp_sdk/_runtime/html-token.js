@@ -17,7 +17,7 @@ export async function tokenFromHtml(csrf, needed, fetched) {
   /** @type {(page: Document) => string | undefined} */
   const tokenOf = (page) => holders(page)[0]?.[property];
 
-  if (HAS.formPage && fetched && tokenOf(fetched)) return tokenOf(fetched);
+  if (fetched && tokenOf(fetched)) return tokenOf(fetched);
   const current = tokenOf(document);
   if (current ? !token._mayBeStale : !needed) return current;
   for (const page of csrf.pages) {

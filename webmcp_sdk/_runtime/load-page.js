@@ -14,7 +14,7 @@ export const loadPage = (url, headers) =>
     request.open("GET", url);
     request.setRequestHeader("Accept", "text/html");
     request.setRequestHeader("Cache-Control", "no-cache");
-    if (HAS.formPage) headers?.forEach((value, name) => request.setRequestHeader(name, value));
+    headers?.forEach((value, name) => request.setRequestHeader(name, value));
     if (isCrossOrigin) request.withCredentials = true;
     request.responseType = "document";
     request.onloadend = () => resolve(request);

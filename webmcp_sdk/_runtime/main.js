@@ -15,11 +15,9 @@ function start() {
   // A result that is returned while the page is leaving may never reach the agent.
   addEventListener("beforeunload", () => traffic._departures++);
   watchDeclarativeForms();
-  if (HAS.when) {
-    followVisitor();
-    followHistory();
-    if (catalog.partial) refreshTools();
-  }
+  followVisitor();
+  followHistory();
+  if (catalog.partial) refreshTools();
 }
 
 function followHistory() {

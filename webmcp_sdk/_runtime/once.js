@@ -27,7 +27,7 @@ export async function writeOnce(call, build) {
   call._dispatched = !!earlier;
   active.add(call._id);
 
-  const request = await (HAS.formPage && earlier && call._tool.formPage ? rebuild(call, build) : build());
+  const request = await (earlier && call._tool.formPage ? rebuild(call, build) : build());
   if (!earlier) {
     // Bound to one ledger, the write cannot run again on a host that has another.
     call._ledger = (await askLedger(call, request)).ledger;

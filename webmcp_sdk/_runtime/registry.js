@@ -18,16 +18,16 @@ export const pageValues = (tool) => (tool.pages ? matchPage(tool, tool.pages) : 
 export function syncTools() {
   const gone = new Map(registered);
   for (const tool of catalog.tools) {
-    const filled = HAS.pages ? pageValues(tool) : {};
-    if (HAS.pages && !filled) continue;
+    const filled = pageValues(tool);
+    if (!filled) continue;
     gone.delete(tool.name);
-    const names = HAS.pages ? Object.keys(filled ?? {}) : [];
+    const names = Object.keys(filled);
     // Not the revision: at one revision, a form's choices may differ between visitors.
-    const version = JSON.stringify(HAS.pages ? [tool, names] : tool);
+    const version = JSON.stringify([tool, names]);
     const current = registered.get(tool.name);
     if (current?._version != version) {
       current?._controller.abort();
-      register(tool, HAS.pages ? onScreen(tool, names) : tool, version);
+      register(tool, onScreen(tool, names), version);
     }
   }
   for (const [name, { _controller }] of gone) {
@@ -147,11 +147,8 @@ export function refreshTools() {
     ).json();
     if (turn < applied) return;
     applied = turn;
-    // After a deploy, a tool may need a part that this page's script lacks. It comes with the next page.
-    catalog.tools = fresh.tools.filter(
-      (/** @type {Tool} */ tool) => !catalog.lacks.some((key) => key in tool),
-    );
-    if (HAS.when) catalog.perVisitor = fresh.perVisitor;
+    catalog.tools = fresh.tools;
+    catalog.perVisitor = fresh.perVisitor;
     syncTools();
   };
   const refreshed = briefly(refresh());

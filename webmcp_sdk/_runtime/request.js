@@ -41,7 +41,7 @@ export const pairsAt = (fields, wanted) =>
     [value]
       .flat()
       .filter((item) => place == wanted && item !== null)
-      .map((item) => [name, HAS.formPage && item instanceof File ? item : asText(item)]),
+      .map((item) => [name, item instanceof File ? item : asText(item)]),
   );
 
 /**
@@ -53,14 +53,14 @@ export function prepareRequest(call) {
   const { _tool: tool, _values: values } = call;
   const places = tool.places ?? {};
   const route = base + fillPath(call, /** @type {string} */ (tool.path), values);
-  const formUrl = HAS.formPage && tool.formPage && formAddress(call, tool.formPage);
+  const formUrl = tool.formPage && formAddress(call, tool.formPage);
   /** @type {Record<string, string | null>} An argument may be named `constructor`. */
   const wireNames = { __proto__: null, ...tool.renamed };
   /** @type {Field[]} In the schema's order, so that a repeat has the same bytes. */
   const given = Object.keys(tool.inputSchema.properties)
     .filter((name) => Object.hasOwn(values, name))
     .map((name) => [places[name], wireNames[name] ?? name, values[name]]);
-  if (HAS.fixed) given.push(...(tool.fixed ?? []));
+  given.push(...(tool.fixed ?? []));
   /** @param {Field[]} fields */
   const urlWith = (fields) => {
     const query = new URLSearchParams(pairsAt(fields, "query")) + "";
@@ -70,12 +70,11 @@ export function prepareRequest(call) {
     throw invalid(`The arguments exceed ${MAX_URL_CHARS} characters in a URL.`);
 
   return async (skipsForm) => {
-    const form =
-      HAS.formPage && formUrl && !skipsForm ? await fillForm(tool, formUrl, route, given) : undefined;
-    const fields = HAS.formPage && form ? form._fields : [...given];
-    const token = HAS.csrf && (await csrfToken(tool.method != "GET", form?._page));
+    const form = formUrl && !skipsForm ? await fillForm(tool, formUrl, route, given) : undefined;
+    const fields = form ? form._fields : [...given];
+    const token = await csrfToken(tool.method != "GET", form?._page);
     const headers = await pageHeaders(tool.name);
-    if (HAS.csrf && token) {
+    if (token) {
       const { header, field } = catalog.csrf ?? {};
       if (header) headers.set(header, token);
       if (field && !fields.some(([, name]) => name == field)) fields.push([tool.csrfPlace, field, token]);
@@ -83,7 +82,7 @@ export function prepareRequest(call) {
 
     /** @type {Outgoing["_body"]} */
     let body;
-    if (HAS.multipart && (form ? form._isMultipart : tool.multipart)) {
+    if (form ? form._isMultipart : tool.multipart) {
       body = new FormData();
       for (const [name, value] of [...pairsAt(fields, "form"), ...(call._files ?? [])])
         body.append(name, value);
@@ -96,13 +95,13 @@ export function prepareRequest(call) {
         if (place == "body") json = value;
         if (place == "json") json = { ...json, [name]: value };
       }
-      const type = (HAS.mediaType && tool.mediaType) || "application/json";
-      const isText = HAS.mediaType && typeof json == "string" && !/[/+]json\b/i.test(type);
+      const type = tool.mediaType || "application/json";
+      const isText = typeof json == "string" && !/[/+]json\b/i.test(type);
       body = isText ? json : JSON.stringify(json);
       if (body != null) headers.set("Content-Type", type);
     }
     // Such a body differs from one copy to the next, so the ledger compares the arguments.
-    if (HAS.formPage && (tool.formPage || tool.multipart)) call._digest = await digest(call);
+    if (tool.formPage || tool.multipart) call._digest = await digest(call);
     return {
       _url: urlWith(fields),
       _method: /** @type {string} */ (tool.method),

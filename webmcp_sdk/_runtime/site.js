@@ -13,7 +13,7 @@ const source = new URL(
 /** The app's root path. The script's own address tells it, behind any proxy or mount. */
 const root = source.pathname.split("/_webmcp/")[0];
 
-export const isCrossOrigin = HAS.crossOrigin && !!catalog.crossOrigin && source.origin != location.origin;
+export const isCrossOrigin = !!catalog.crossOrigin && source.origin != location.origin;
 
 export const site = isCrossOrigin ? source : location;
 

@@ -1,26 +1,6 @@
 /** The catalog, which the server wraps around the built script. */
 declare const INITIAL_CATALOG: Catalog;
 
-/** What this bundle can do. The build makes each a constant, and drops the code of those that are false. */
-declare const HAS: Record<
-  | "csrf"
-  | "when"
-  | "aliases"
-  | "confirm"
-  | "mediaType"
-  | "navigate"
-  | "pages"
-  | "client"
-  | "crossOrigin"
-  | "fixed"
-  | "formPage"
-  | "multipart"
-  | "preview"
-  | "shaped"
-  | "uploads",
-  boolean
->;
-
 type Values = Record<string, any>;
 type Schema = Record<string, any>;
 type Result = Record<string, any>;
@@ -42,8 +22,6 @@ interface Catalog {
   maxResultChars: number;
   /** Some tool has `when`, so the catalog follows the visitor's state. */
   perVisitor: boolean;
-  /** The fields of a tool whose code was left out of this script. */
-  lacks: string[];
   loginPaths?: string[];
   /** This copy leaves out the per-visitor tools. */
   partial?: boolean;

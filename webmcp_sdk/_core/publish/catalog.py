@@ -13,7 +13,7 @@ from webmcp_sdk._core.declare import csrf
 from webmcp_sdk._core.declare.together import check_together
 from webmcp_sdk._core.declare.tool import Tool, digest, script_json
 from webmcp_sdk._core.errors import ToolDefinitionError
-from webmcp_sdk._core.publish.runtime import runtime_for
+from webmcp_sdk._core.publish.runtime import built_script
 from webmcp_sdk._core.settings import Settings
 
 SDK_PREFIX = "/_webmcp/"
@@ -48,12 +48,11 @@ class Catalog:
             self.tools[tool.name] = tool
         check_together(tools)
         self.conditional = [tool for tool in self.tools.values() if tool.when or tool.form_for]
-        self._runtime, lacks = runtime_for(tools, settings.csrf, cross_origin=bool(settings.origins))
+        self._runtime = built_script("main")
         self._settings = {
             "csrf": settings.csrf and csrf.published(settings.csrf, next(iter(settings.login_paths), None)),
             "maxResultChars": settings.max_result_chars,
             "perVisitor": bool(self.conditional),
-            "lacks": lacks,
         }
         if settings.login_paths and any("formPage" in tool.definition for tool in tools):
             self._settings["loginPaths"] = list(settings.login_paths)
