@@ -10,7 +10,7 @@ Code = Literal[
     "invalid_arguments", "unauthenticated", "forbidden", "not_found", "conflict", "rejected", "rate_limited",
     "unavailable", "declined", "navigating", "timeout", "cancelled", "network", "server_error",
 ]  # fmt: skip
-Outcome = Literal["ok", "not_dispatched", "failed", "unknown"]
+Outcome = Literal["ok", "unconfirmed", "not_dispatched", "failed", "unknown"]
 Flag = Literal[
     "redirect",  # the body is {"redirect": location, "keepMethod": bool}, for the script to follow
     "page",  # HTML, which claims no success
@@ -24,6 +24,22 @@ Flag = Literal[
     "fragment",  # with "page": part of a page, as for htmx
 ]
 Refuser = Literal["script", "sdk", "when", "policy", "rate_limit", "middleware", "endpoint"]
+# The rule that decided a call's outcome. None of these holds text from the site.
+Rule = Literal[
+    "success",  # the owner's `success` matched
+    "success_missed",  # the tool has `success`, and it did not match
+    "errors",  # the owner's `errors` matched
+    "status",  # the response's status decided
+    "valid_form",  # the framework saw a valid form, and then a redirect with no error or warning
+    "form_errors",  # the framework saw an invalid form
+    "validation",  # the response is a validation report, such as pydantic's
+    "rollback",  # the framework rolled the transaction back
+    "sign_in",  # the site led to its sign-in page
+    "refusal_sign",  # the response has a common sign of refusal, such as aria-invalid
+    "no_evidence",  # a write got a normal response that proves nothing
+    "wrong_type",  # the response is not of the type that `result` or `extract` reads
+    "incomplete",  # the response was cut short
+]
 
 CODES: tuple[str, ...] = get_args(Code)
 CHECK_FIRST = "It may have taken effect: check before repeating it."
@@ -48,6 +64,10 @@ class Answer:
     headers: Headers = field(default_factory=list)
     empty: bool = False
     invalid_arguments: tuple[str, ...] = ()
+    # Validation codes, such as "required", by argument. "" holds those that belong to no argument.
+    error_codes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    rule: Rule | None = None
+    drift: Literal["selector", "type"] | None = None  # how the response no longer fits `result` or `extract`
     for_page: str | None = None  # the endpoint's own JSON, where `result` keeps some of it from the agent
     refused_by: Refuser | None = None
     endpoint_status: int | None = None  # the status that the app answered with, if it did

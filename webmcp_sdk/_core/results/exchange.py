@@ -15,8 +15,19 @@ class Evidence:
     raised: BaseException | None = None  # also one that the host's handlers turned into a response
     # A form's errors by the field's name on the wire. "" holds those of the form as a whole.
     field_errors: dict[str, list[str]] = field(default_factory=dict)
+    # The codes of those errors, such as "required", by the same names. An API framework whose errors are in
+    # the response's body fills in only these.
+    field_codes: dict[str, list[str]] = field(default_factory=dict)
+    valid_form: bool = False  # the view validated a form with this request's data, and it was valid
+    rolled_back: bool = False  # the request's transaction was rolled back
     errors: list[str] = field(default_factory=list)  # error-level messages that were flashed to the visitor
+    warnings: list[str] = field(default_factory=list)  # warning-level ones
     messages: list[str] = field(default_factory=list)  # the other flashed messages
+
+    @property
+    def flashed(self) -> list[str]:
+        """All messages that were flashed to the visitor, the most serious first."""
+        return self.errors + self.warnings + self.messages
 
 
 @dataclass(slots=True)

@@ -1,5 +1,6 @@
 """Turns an endpoint's 4xx or 5xx response into a failure that the agent can act on."""
 
+import re
 from http.client import responses
 from typing import Any
 
@@ -10,6 +11,7 @@ from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._core.results.exchange import Exchange
 
 _MAX_MESSAGE_CHARS = 1_000
+_ERROR_CODE = re.compile(r"[A-Za-z][A-Za-z0-9_.-]{0,63}")
 _WHOLE_FORM = ("", "__all__", "non_field_errors")
 _CODES: dict[int, Code] = {
     401: "unauthenticated",
@@ -41,7 +43,7 @@ def error_answer(content: Content, exchange: Exchange) -> Answer:
         detail = content.error_text()
     elif not detail:
         body = content.json()
-        if about_input and (invalid := _invalid_input(status, body, tool)):
+        if about_input and (invalid := _invalid_input(status, body, exchange)):
             return invalid
         detail = content.text if body is None else _detail(body)
     message = " ".join(detail.split())[:_MAX_MESSAGE_CHARS]
@@ -57,7 +59,15 @@ def reported_failure(exchange: Exchange) -> Answer | None:
     if exchange.hop:
         return None
     if any(evidence.field_errors.values()):
-        return _invalid_fields(422, evidence.field_errors, exchange.tool, evidence.errors)
+        answer = _invalid_fields(422, evidence.field_errors, exchange, evidence.errors)
+        answer.rule = "form_errors"
+        return answer
+    if evidence.rolled_back:
+        answer = failure(
+            422, "rejected", "failed", sentence(evidence.errors) or "The site rolled this change back."
+        )
+        answer.rule = "rollback"
+        return answer
     return failure(422, "rejected", "failed", sentence(evidence.errors)) if evidence.errors else None
 
 
@@ -117,7 +127,8 @@ def _detail(body: Any) -> str:
     return body if isinstance(body, str) else compact(body) if body else ""
 
 
-def _invalid_input(status: int, body: Any, tool: Tool) -> Answer | None:
+def _invalid_input(status: int, body: Any, exchange: Exchange) -> Answer | None:
+    tool = exchange.tool
     parts: list[Any] = [body, *body.values()] if isinstance(body, dict) else [body]
     if report := next(filter(_is_validation_report, parts), None):
         return _invalid_arguments(status, report, tool)
@@ -128,7 +139,7 @@ def _invalid_input(status: int, body: Any, tool: Tool) -> Answer | None:
             and all(isinstance(messages, list | dict) for messages in fields.values())
             and any(name in _WHOLE_FORM or _argument(tool, name) for name in fields)
         ):
-            return _invalid_fields(status, {name: _messages(fields[name]) for name in fields}, tool, [])
+            return _invalid_fields(status, {name: _messages(fields[name]) for name in fields}, exchange, [])
     return None
 
 
@@ -136,7 +147,10 @@ def _argument(tool: Tool, wire_name: str) -> str | None:
     return tool.argument_at(True, wire_name) or tool.argument_at(False, wire_name)
 
 
-def _invalid_fields(status: int, fields: dict[str, list[str]], tool: Tool, others: list[str]) -> Answer:
+def _invalid_fields(
+    status: int, fields: dict[str, list[str]], exchange: Exchange, others: list[str]
+) -> Answer:
+    tool = exchange.tool
     problems, names = [], []
     for wire_name, messages in fields.items():
         if messages:
@@ -148,7 +162,18 @@ def _invalid_fields(status: int, fields: dict[str, list[str]], tool: Tool, other
     # The view has run, to check its form.
     answer = failure(status, "invalid_arguments", "failed", message)
     answer.invalid_arguments = tuple(names)
+    answer.rule = "validation"
+    for wire_name, codes in exchange.evidence.field_codes.items():
+        for code in codes:
+            _add_code(answer.error_codes, _argument(tool, wire_name), code)
     return answer
+
+
+def _add_code(codes: dict[str, tuple[str, ...]], argument: str | None, code: object) -> None:
+    """Adds a validation code, if it is an identifier. Telemetry exports these, so a sentence is left out."""
+    known = codes.get(argument or "", ())
+    if isinstance(code, str) and _ERROR_CODE.fullmatch(code) and code not in known:
+        codes[argument or ""] = (*known, code)
 
 
 def _is_validation_report(detail: Any) -> bool:
@@ -170,6 +195,7 @@ def _invalid_arguments(status: int, errors: list[dict[str, Any]], tool: Tool) ->
     whole_body = next((name for name, source in tool.arguments.items() if source.place == "body"), None)
     problems: dict[str, None] = {}
     names: dict[str, None] = {}
+    codes: dict[str, tuple[str, ...]] = {}
     for error in errors:
         place, *trail = error["loc"]
         if place in ("header", "cookie"):
@@ -178,14 +204,19 @@ def _invalid_arguments(status: int, errors: list[dict[str, Any]], tool: Tool) ->
         in_body = place in ("body", "form")
         if trail[1:] and not tool.argument_at(in_body, trail[0]) and tool.argument_at(in_body, trail[1]):
             del trail[0]  # Django Ninja starts with the name of the view's parameter
+        name = None
         if place == "body" and whole_body:
+            name = whole_body
             trail = [whole_body, *trail]
             names[whole_body] = None
         elif trail and (name := tool.argument_at(in_body, trail[0])):
             trail[0] = name
             names[name] = None
+        _add_code(codes, name, error.get("type"))
         # Only the message: the error's "input" may be a password.
         problems[f"{'.'.join(map(str, trail)) or 'arguments'}: {str(error['msg']).rstrip('.')}"] = None
     answer = refusal(status, "invalid_arguments", "; ".join(problems)[:_MAX_MESSAGE_CHARS] + ".")
     answer.invalid_arguments = tuple(names)
+    answer.error_codes = codes
+    answer.rule = "validation"
     return answer

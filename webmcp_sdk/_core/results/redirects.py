@@ -30,7 +30,7 @@ def redirect_answer(status: int, location: str, exchange: Exchange) -> Answer:
         flags += ("open",)
     # As a real redirect, it would carry this tool's headers to another route, or hide another site's address.
     body: dict[str, object] = {"redirect": location, "keepMethod": keeps_method}
-    if not exchange.hop and (messages := evidence.errors + evidence.messages):
+    if not exchange.hop and (messages := evidence.flashed):
         body["extra"] = {"messages": messages}
     return Answer(200, compact(body), flags=flags)
 

@@ -37,7 +37,7 @@ def success_answer(content: Content, exchange: Exchange, *, settled: bool) -> An
         result = ({"result": result} if "page" in result else result) | {"page": exchange.page}
     if not (shaped or is_page):
         result = with_header_facts(result, response)
-    if not exchange.hop and (messages := evidence.errors + evidence.messages):
+    if not exchange.hop and (messages := evidence.flashed):
         result = result | {"site_messages" if "messages" in result else "messages": messages}
 
     flags: tuple[Flag, ...] = ()
