@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -20,6 +20,29 @@ TOOL_NAME = r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$"
 
 
 @dataclass(frozen=True, slots=True)
+class Format:
+    """How a person types a form field's value. The agent gives a JSON number, or an ISO date or time."""
+
+    decimal: str | None = None  # the decimal separator
+    pattern: str | None = None  # for strftime, with any of %Y %y %m %d %H %I %M %S %f %p %b %B %z %%
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """How a form names the rows of a list. The argument is an array of values or of objects.
+
+    Without `key`, the array replaces all the rows. With it, an item that has a key edits the row that has
+    that key, an item without one is a new row, and the other rows stay as they are.
+    """
+
+    name: str  # such as "tags-{index}" or "items-{index}-{field}"
+    count: str | None = None  # the field that holds the number of rows
+    saved: str | None = None  # the field that holds the number of stored rows, which new rows follow
+    key: str | None = None  # the field of a row that identifies it
+    formats: Mapping[str, Format] = field(default_factory=dict)  # by a row's field; "" for plain values
+
+
+@dataclass(frozen=True, slots=True)
 class Input:
     """One value that an endpoint takes."""
 
@@ -29,6 +52,8 @@ class Input:
     required: bool
     python_name: str | None = None  # what the docstring calls it, if that differs
     name: str | None = None  # what the route's query calls it, as in `?id={page}`
+    format: Format | None = None
+    rows: Rows | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +75,7 @@ class Described:
     uploads: Sequence[Upload] = ()
     is_form: bool = False
     closed: bool = False  # it refuses other fields
+    starts_empty: bool = False  # the form is known to add a record, so its required fields stay required
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +97,7 @@ class Endpoint:
     reads_only_inputs: bool = False  # it has no way to see other fields
     returns: Schema | None = None  # of its JSON, if it declares a type
     takes_form_function: bool = False  # the adapter can run an `input` that is a function of the request
+    answers_get: bool = False  # the same view takes GET, and so may show the form with its present values
 
 
 @dataclass(frozen=True, slots=True)
