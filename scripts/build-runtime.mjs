@@ -8,27 +8,45 @@ import { minify } from "terser";
 
 const source = new URL("../webmcp_sdk/_runtime/", import.meta.url);
 
-for (const name of ["main"]) {
-  const { outputFiles } = await build({
-    entryPoints: [fileURLToPath(new URL(`${name}.js`, source))],
+/** Bundles one entry, and returns its code and the names of the files in it. */
+async function bundle(entry, options) {
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: fileURLToPath(source),
+    entryPoints: [entry],
     bundle: true,
-    format: "esm",
-    minifySyntax: true,
+    metafile: true,
     write: false,
+    ...options,
   });
   const { code } = await minify(outputFiles[0].text, {
     module: true,
     ecma: 2022,
-    compress: { passes: 3, keep_fargs: false, pure_getters: true, unsafe_arrows: true },
-    mangle: { properties: { regex: /^_[a-z]/ } },
+    compress: { passes: 2 },
     format: { ascii_only: true },
   });
+  return { code, files: Object.keys(metafile.inputs) };
+}
 
+function fail(message) {
+  console.error(message);
+  process.exitCode = 1;
+}
+
+const loader = readFileSync(new URL("loader.js", source), "utf8");
+const shared = [...loader.matchAll(/^ +"(\.\/[\w-]+\.js)":/gm)].map((match) => match[1]);
+const main = await bundle("main.js", { format: "esm" });
+const call = await bundle("call.js", { format: "cjs", external: shared });
+
+// A second copy of a module would have a second copy of its state.
+for (const file of call.files.filter((file) => main.files.includes(file))) {
+  fail(`${file} is in both scripts: add it to SHARED_MODULES in loader.js`);
+}
+
+for (const [name, { code }] of Object.entries({ main, call })) {
   const target = new URL(`built/${name}.min.js`, source);
   if (!process.argv.includes("--check")) {
     writeFileSync(target, code);
   } else if (readFileSync(target, "utf8") != code) {
-    console.error(`built/${name}.min.js is out of date: run npm run build`);
-    process.exitCode = 1;
+    fail(`built/${name}.min.js is out of date: run npm run build`);
   }
 }

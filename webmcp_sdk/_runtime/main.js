@@ -1,6 +1,7 @@
 // The registration script's entry. Where the browser has no WebMCP, it only waits for a polyfill.
 
 import { beginCall, report } from "./journey.js";
+import { loadCallScript } from "./loader.js";
 import { refreshTools, syncTools } from "./registry.js";
 import { base, catalog, modelContext, traffic } from "./site.js";
 import { followVisitor, reconsider } from "./visitor.js";
@@ -11,6 +12,7 @@ function start() {
   // Nothing announces a polyfill. The older the page, the more rarely this looks.
   if (!modelContext()?.registerTool) return setTimeout(start, 50 + performance.now() / 8);
   syncTools();
+  loadCallScript();
   addEventListener("webmcp:refresh", refreshTools, true);
   // A result that is returned while the page is leaving may never reach the agent.
   addEventListener("beforeunload", () => traffic._departures++);

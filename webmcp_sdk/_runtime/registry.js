@@ -1,7 +1,7 @@
 // Keeps the registered tools equal to what this visitor is offered on this page.
 
-import { execute } from "./call.js";
 import { beginCall, report } from "./journey.js";
+import { executeWhenLoaded } from "./loader.js";
 import { matchPage } from "./pages.js";
 import { base, briefly, catalog, fetchFromSite, modelContext, pageHeaders } from "./site.js";
 
@@ -62,7 +62,7 @@ async function register(tool, shown, version) {
   const controller = new AbortController();
   const { signal } = controller;
   /** @type {(input: unknown, options?: {signal?: AbortSignal}) => Promise<Result>} */
-  const run = (input, options) => execute(tool, input, options?.signal).then(forHost);
+  const run = (input, options) => executeWhenLoaded(tool, input, options?.signal).then(forHost);
   /** @type {(inputSchema: Schema, outputSchema?: Schema) => Promise<any>} */
   const offer = async (inputSchema, outputSchema) =>
     signal.aborted ||

@@ -1,6 +1,12 @@
 /** The catalog, which the server wraps around the built script. */
 declare const INITIAL_CATALOG: Catalog;
 
+/** The second script's path, or the script itself where a page may not be allowed to fetch it. */
+declare const CALL_SCRIPT: string | ModuleDefinition;
+
+/** A CommonJS module. */
+type ModuleDefinition = (require: (path: string) => unknown, module: { exports: object }) => void;
+
 type Values = Record<string, any>;
 type Schema = Record<string, any>;
 type Result = Record<string, any>;

@@ -13,12 +13,13 @@ from pydantic import BaseModel, Field
 from tests.browser import Browser
 from tests.core.sdk.apps import PAGE, Site, failed
 from tests.servers import serving, wait_until
-from webmcp_sdk import Csrf, webmcp_tool
+from webmcp_sdk import webmcp_tool
 from webmcp_sdk.fastapi import WebMCP
 from webmcp_sdk.flask import WebMCP as FlaskWebMCP
 from webmcp_sdk.testing import ToolClient
 
 HOSTILE = "Ends </script><script>alert(1)</script> \"quoted\" 'too' \u2028 `${x}` <!--"
+HAS_CALL_SCRIPT = "performance.getEntriesByType('resource').some(({name}) => name.includes('?calls='))"
 STAND_IN = """
     window.registered = [];
     const registerTool = (tool) => { registered.push(tool); return new Promise(() => {}); };
@@ -40,7 +41,7 @@ def plain_browser():
     browser.close()
 
 
-def test_tools_are_ready_at_load_after_one_request_and_none_on_the_next_visit(open_tab):
+def test_tools_are_ready_at_load_and_the_next_visit_needs_no_request(open_tab):
     app, served = two_tools(), []
 
     async def counting(scope, receive, send):
@@ -50,8 +51,10 @@ def test_tools_are_ready_at_load_after_one_request_and_none_on_the_next_visit(op
     tab = open_tab(counting)
     assert list(tab.tools()) == ["alpha", "beta"]
     assert tab.tools()["beta"]["description"] == HOSTILE
+    wait_until(lambda: tab.js(HAS_CALL_SCRIPT))
     assert list(tab.goto("/?again").tools()) == ["alpha", "beta"]
-    assert [path for path in served if "_webmcp" in path] == ["/_webmcp/tools.js"]
+    wait_until(lambda: tab.js(HAS_CALL_SCRIPT))
+    assert [path for path in served if "_webmcp" in path] == ["/_webmcp/tools.js"] * 2
     assert tab.errors == []
     assert app.spans() == []
 
@@ -61,6 +64,7 @@ def test_tools_are_ready_at_load_after_one_request_and_none_on_the_next_visit(op
     [
         "default-src 'self'",
         "script-src 'nonce-r4nd0m' 'strict-dynamic'; base-uri 'none'",
+        "script-src 'nonce-r4nd0m'",
         "script-src 'self'; require-trusted-types-for 'script'; trusted-types 'none'",
     ],
 )
@@ -267,18 +271,25 @@ def test_results_under_a_polyfill_that_looks_for_mcp_envelopes(open_tab, plain_b
     assert failed(refusal) == ("invalid_arguments", "not_dispatched")
 
 
-def test_only_a_site_with_forms_uploads_or_previews_loads_their_code():
-    def script(**options):
-        app = Site(csrf=Csrf(meta="token", header="X-Token"))
-        app.post("/a")(
-            webmcp_tool(name="a", confirm="Sure?", navigate="/", pages="/", **options)(lambda: None)
-        )
-        app.webmcp.client_tool("b", description="In the page.")
-        return TestClient(app).get("/_webmcp/tools.js").text
+def test_tools_are_ready_without_the_second_script_and_a_call_fetches_it_again(open_tab):
+    app, is_down = two_tools(), [True]
 
-    usual, with_form = script(), script(form_page="/")
-    for mark in ("FormData", "webmcpUpload", "cannot be asked", "credentials"):
-        assert (mark in usual, mark in with_form) == (False, True)
+    async def failing(scope, receive, send):
+        is_refused = is_down and scope.get("query_string", b"").startswith(b"calls=")
+        await (Response(status_code=502) if is_refused else app)(scope, receive, send)
+
+    tab = open_tab(failing)
+    assert list(tab.tools()) == ["alpha", "beta"]
+    result = tab.call("alpha")
+    assert (result["code"], result["outcome"]) == ("network", "not_dispatched")
+    assert app.spans(1)[0].attributes["error.type"] == "network"
+    is_down.clear()
+    assert tab.call("alpha") == {"tool": "alpha"}
+
+
+def test_another_versions_second_script_is_not_served():
+    response = TestClient(two_tools()).get("/_webmcp/tools.js?calls=000000000000")
+    assert (response.status_code, response.headers["cache-control"]) == (404, "no-store")
 
 
 def test_tool_client_sends_secure_cookies_to_a_local_site():

@@ -5,7 +5,7 @@ import gzip
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from html import escape
 from urllib.parse import quote
 
@@ -13,7 +13,7 @@ from webmcp_sdk._core.declare import csrf
 from webmcp_sdk._core.declare.together import check_together
 from webmcp_sdk._core.declare.tool import Tool, digest, script_json
 from webmcp_sdk._core.errors import ToolDefinitionError
-from webmcp_sdk._core.publish.runtime import built_script
+from webmcp_sdk._core.publish.runtime import call_script, first_script
 from webmcp_sdk._core.settings import Settings
 
 SDK_PREFIX = "/_webmcp/"
@@ -36,6 +36,18 @@ class Rendering:
         return b'W/"%s"' % digest(self.plain.decode()).encode()
 
 
+@cache
+def call_script_module() -> Rendering:
+    """The second script, which a browser with WebMCP imports to run calls."""
+    return Rendering(f"export default {call_script()}".encode())
+
+
+@cache
+def call_script_query() -> str:
+    """The query that asks for the second script. It shares the first one's path, and so its proxy rules."""
+    return f"calls={digest(call_script())}"
+
+
 class Catalog:
     def __init__(self, tools: list[Tool], settings: Settings) -> None:
         self.tools: dict[str, Tool] = {}
@@ -48,7 +60,6 @@ class Catalog:
             self.tools[tool.name] = tool
         check_together(tools)
         self.conditional = [tool for tool in self.tools.values() if tool.when or tool.form_for]
-        self._runtime = built_script("main")
         self._settings = {
             "csrf": settings.csrf and csrf.published(settings.csrf, next(iter(settings.login_paths), None)),
             "maxResultChars": settings.max_result_chars,
@@ -58,7 +69,7 @@ class Catalog:
             self._settings["loginPaths"] = list(settings.login_paths)
         if settings.origins:
             self._settings["crossOrigin"] = True
-        self.version = digest(self._text(frozenset(), True, {}, {}))
+        self.version = digest(self._text(frozenset(), True, {}))
         # Keyed by what is withheld, never by who asks: visitors share a rendering only if it is the same.
         self._shared = lru_cache(maxsize=64)(self._render)
         self.tag = lru_cache(maxsize=16)(self._tag)
@@ -66,24 +77,32 @@ class Catalog:
     def render(self, withheld: frozenset[str], as_script: bool, own: Mapping[str, Tool]) -> Rendering:
         """`own` holds the tools whose schemas were made for this visitor."""
         if own:
-            return Rendering(self._text(withheld, as_script, own, {}).encode())
+            return Rendering(self._text(withheld, as_script, own).encode())
         return self._shared(withheld, as_script)
 
     @cached_property
     def public_script(self) -> Rendering:
-        """The same for every visitor. It asks for the other tools at once."""
+        """The script that is the same for every visitor. It asks for the other tools at once.
+
+        It is for pages on other origins, and for tags with a hash. Those may not be allowed to import a
+        second script, so it holds that one too.
+        """
         withheld = frozenset(tool.name for tool in self.conditional)
-        return Rendering(self._text(withheld, True, {}, {"partial": True} if withheld else {}).encode())
+        listed = self._json(withheld, {}, {"partial": True} if withheld else {})
+        return Rendering(first_script(listed, call_script()).encode())
 
     def _render(self, withheld: frozenset[str], as_script: bool) -> Rendering:
-        return Rendering(self._text(withheld, as_script, {}, {}).encode())
+        return Rendering(self._text(withheld, as_script, {}).encode())
 
-    def _text(
-        self, withheld: frozenset[str], as_script: bool, own: Mapping[str, Tool], more: dict[str, bool]
-    ) -> str:
+    def _text(self, withheld: frozenset[str], as_script: bool, own: Mapping[str, Tool]) -> str:
+        listed = self._json(withheld, own, {})
+        return (
+            first_script(listed, script_json(f"{SCRIPT_PATH}?{call_script_query()}")) if as_script else listed
+        )
+
+    def _json(self, withheld: frozenset[str], own: Mapping[str, Tool], more: dict[str, bool]) -> str:
         offered = (own.get(name, tool).published for name, tool in self.tools.items() if name not in withheld)
-        text = f'{script_json(self._settings | more)[:-1]},"tools":[{",".join(offered)}]}}'
-        return f"(INITIAL_CATALOG=>{{{self._runtime}}})({text})" if as_script else text
+        return f'{script_json(self._settings | more)[:-1]},"tools":[{",".join(offered)}]}}'
 
     def _tag(self, root: str, nonce: str | None = None, with_hash: bool = False) -> str:
         # One leading slash, since a root path may come from a request's header, and two would name a host.

@@ -5,9 +5,17 @@ from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.gate import Gate, holds
 from webmcp_sdk._core.http import NO_SHARED_CACHE, Headers, Reply, Request, text_reply
 from webmcp_sdk._core.origins import allowed_origin, is_cross_origin, with_cors
-from webmcp_sdk._core.publish.catalog import SCRIPT_PATH, Catalog, Rendering
+from webmcp_sdk._core.publish.catalog import (
+    SCRIPT_PATH,
+    Catalog,
+    Rendering,
+    call_script_module,
+    call_script_query,
+)
 from webmcp_sdk._core.settings import Settings
 from webmcp_sdk._core.steps import Flow, Run
+
+_FOREVER = b"public, max-age=31536000, immutable"
 
 
 class Listing:
@@ -54,6 +62,8 @@ def serve_catalog(catalog: Catalog, settings: Settings, request: Request) -> Rep
     is_script, is_foreign = request.path == SCRIPT_PATH, is_cross_origin(request)
     if is_foreign and not allowed_origin(request, settings, by_referrer=is_script):
         return text_reply(403, "Only this site's own pages may load its tools.")
+    if is_script and request.query.startswith(b"calls="):
+        return _serve_call_script(request)
     if not settings.is_enabled():
         nothing = Rendering(b"" if is_script else b'{"tools":[]}')
         return _reply(request, nothing, [(b"cache-control", b"no-store")], b"Accept-Encoding")
@@ -63,9 +73,16 @@ def serve_catalog(catalog: Catalog, settings: Settings, request: Request) -> Rep
         return Listing(catalog, settings, request)
     # During a deploy, an old worker may be asked for the new version: that answer must not be kept.
     is_current = request.query.removesuffix(b"-public") == b"v=" + catalog.version.encode() and not is_foreign
-    caching = b"public, max-age=31536000, immutable" if is_current else b"no-cache"
+    caching = _FOREVER if is_current else b"no-cache"
     rendering = catalog.public_script if is_public else catalog.render(frozenset(), is_script, {})
     return _reply(request, rendering, [(b"cache-control", caching)], b"Accept-Encoding")
+
+
+def _serve_call_script(request: Request) -> Reply:
+    # While the SDK is being upgraded, this worker's script may not fit the one that the page has.
+    if request.query != call_script_query().encode():
+        return text_reply(404, "This script belongs to another version of the site.")
+    return _reply(request, call_script_module(), [(b"cache-control", _FOREVER)], b"Accept-Encoding")
 
 
 def _reply(request: Request, rendering: Rendering, headers: Headers, vary: bytes) -> Reply:

@@ -1,9 +1,20 @@
-"""Reads the built browser scripts from the package."""
+"""The two built browser scripts: the first registers tools, and the second runs their calls."""
 
 from functools import cache
 from importlib.resources import files
 
 
+def first_script(catalog: str, second: str) -> str:
+    """The script that pages load. `second` is JavaScript: the second script, or a string with its path."""
+    return f"((INITIAL_CATALOG,CALL_SCRIPT)=>{{{_read('main')}}})({catalog},{second})"
+
+
 @cache
-def built_script(name: str) -> str:
+def call_script() -> str:
+    """The second script, as a function that defines a CommonJS module."""
+    return f'(require,module)=>{{"use strict";{_read("call")}}}'
+
+
+@cache
+def _read(name: str) -> str:
     return (files("webmcp_sdk") / "_runtime" / "built" / f"{name}.min.js").read_text("ascii")
