@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from webmcp_sdk._core.declare.csrf import Csrf
 from webmcp_sdk._core.faults import log_fault
+from webmcp_sdk._core.scrubbing.rules import Rules
 
 MIN_RESULT_CHARS = 200
 
@@ -21,6 +22,7 @@ class Settings:
     origins: tuple[str, ...] = ()
     policy: Callable[[Any], str | Awaitable[str | None] | None] | None = None
     visitor: Callable[[Any], object] | None = None
+    sensitive: Rules = field(default_factory=Rules)
     max_result_chars: int = 16_000
     origin_trial: str = ""
     enabled: bool | Callable[[], bool] = True

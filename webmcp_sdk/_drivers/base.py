@@ -19,6 +19,7 @@ from webmcp_sdk._core.http import Reply
 from webmcp_sdk._core.observe.missing import missing_capability_tool
 from webmcp_sdk._core.observe.signals import Providers
 from webmcp_sdk._core.packages import require
+from webmcp_sdk._core.scrubbing.rules import parse_rules
 from webmcp_sdk._core.settings import Settings, several
 from webmcp_sdk._core.site import Site
 from webmcp_sdk._drivers.flows import Performer
@@ -69,6 +70,7 @@ class BaseWebMCP(ABC, Generic[App]):
         store: str | None = None,
         policy: Callable[[ToolCall], str | Awaitable[str | None] | None] | None = None,
         visitor: Callable[[ToolCall], object] | None = None,
+        sensitive: str | Sequence[str] = (),
         max_result_chars: int = 16_000,
         origin_trial: str | Sequence[str] | None = None,
         usage: bool | str | None = False,
@@ -92,6 +94,7 @@ class BaseWebMCP(ABC, Generic[App]):
             store: A `sqlite:///` or `redis://` URL for the call ledger and rate limits.
             policy: Given each `ToolCall`; returns None to allow it, or the reason to refuse it.
             visitor: Given a `ToolCall`; returns whom `rate_limit` counts. Default: the client's address.
+            sensitive: More names of secrets, `!names` that are none, and `/patterns/` of secret values.
             max_result_chars: A longer result is cut at whole items.
             origin_trial: A browser's origin-trial token, or several, sent with every page.
             usage: True or a `sqlite:///` URL, to record calls for the usage page.
@@ -110,6 +113,7 @@ class BaseWebMCP(ABC, Generic[App]):
             origins=several(origins),
             policy=policy,
             visitor=visitor,
+            sensitive=parse_rules(several(sensitive)),
             max_result_chars=max_result_chars,
             origin_trial=", ".join(token.strip() for token in several(origin_trial)),
             enabled=enabled,

@@ -1,0 +1,1 @@
+"""Decides what a secret is, and masks it. Start with `scrubber.py`."""

@@ -1,0 +1,187 @@
+"""What the name of a field or of a URL's parameter says about its value.
+
+In an English compound the last word says what the thing is: `access_token` is a token, and `token_count`
+is a count. So the last word decides, once endings such as `_hash` and `_confirmation` are set aside.
+"""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+
+class Secrecy(IntEnum):
+    """How surely a name holds a secret. The less sure it is, the more the value must look like one."""
+
+    NONE = 0
+    AMBIGUOUS = 1  # `session_id`, `signature`: data as often as not
+    RELATED = 2  # `token_github`, `boarding_pass`: it has a secret's word
+    LIKELY = 3  # `token`, `credentials`: a secret, unless the value is plain words
+    CERTAIN = 4  # `password`, `api_key`
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+")
+_LONGEST_NAME = 200
+
+# These also count at the end of a longer word, as in `newpassword` and `csrfmiddlewaretoken`.
+_PASSWORDS = tuple(
+    _set(
+        "password passwd passphrase passcode passwort kennwort wachtwoord contraseña contrasena senha"
+        " motdepasse lösenord hasło пароль 密码 密碼 パスワード 비밀번호"
+    )
+)
+_CERTAIN_WORDS = _set(
+    "pwd pw pin otp totp cvv cvc ssn jwt csrf xsrf sectok sesskey sessid phpsessid jsessionid"
+)
+# The last word, with the words before it that make it certain.
+_CERTAIN_AFTER = {
+    "token": _set(
+        "access refresh auth oauth api id csrf xsrf csrfmiddleware authenticity session reset bearer bot"
+        " secret private security verification remember login personal"
+    ),
+    "key": _set(
+        "api secret private priv access signing encryption master session auth consumer webhook recovery"
+        " activation hmac aes reset"
+    ),
+    "code": _set("security otp totp mfa recovery backup verification reset"),
+    "answer": _set("secret security"),
+    "pass": _set("user db smtp admin new old current login ftp"),
+    "number": _set("card creditcard cc socialsecurity"),
+    "phrase": _set("pass seed recovery secret"),
+    "cookie": _set("session auth set"),
+    "seed": _set("otp totp mfa"),
+    "word": _set("pass"),
+}
+_LIKELY_WORDS = _set("token credential authorization nonce pass bearer creditcard")
+_AMBIGUOUS_WORDS = _set("auth session sessionid sid signature salt cookie")
+# Other forms of the same value: a hash of a password is as secret as the password.
+_ENDINGS = _set(
+    "hash hashed digest salt crypt encrypted enc md sha b hex base plain plaintext raw clear text value"
+    " string str pem confirm confirmation again repeat retype new old current live test prod production"
+)
+# Facts about a secret, as in `token_type` and `password_changed_at`.
+_FACTS = _set(
+    "type kind name id uuid count total limit max min size length len at on in date time ttl age day lifetime"
+    " expiry expire expired expiration created updated changed used usage url uri link path endpoint hint"
+    " policy rule strength label title description message error status state enabled required set prefix"
+    " last scope rate price cost balance symbol address color colour method provider format version"
+    " question user username login email owner host port issuer algorithm budget placeholder help"
+)
+# A place in a list, as in `next_page_token`.
+_PAGING = _set(
+    "page paging pagination next prev previous cursor continuation scroll sync resumption skip delta"
+)
+_CURSORS = _set("cursor after before marker")
+# In a URL these give access, though in JSON they are as often data.
+_PARAMETERS = _set("key sig signature sid auth session sessionid hmac")
+_DATA_KEYS = _set(
+    "sort order group filter search cache primary foreign partition row object project issue item meta field"
+    " lookup public idempotency product category start end"
+)
+
+# Every name that is more than `NONE` contains one of these, in lower case.
+STEMS = (
+    *_set(
+        "pass pw pin otp cvv cvc ssn jwt srf sectok sess sid token key secret credential auth nonce bearer"
+    ),
+    *_set("card cc_n ccn cc-n security code phrase cookie seed signature salt"),
+    *(word for word in _PASSWORDS if "pass" not in word),
+)
+
+
+def words_of(name: str) -> list[str]:
+    """The words of `userPassword2`, `user[password]` or `X-API-Key`, in lower case and without digits."""
+    return [word.lower() for word in _WORD.findall(name[-_LONGEST_NAME:])]
+
+
+def is_cursor(name: str) -> bool:
+    """Whether the name stands for a place in a list, which the agent must be able to send back."""
+    words = words_of(name)
+    if not words:
+        return False
+    if words[-1] in _CURSORS:
+        return True
+    joined = "".join(words)
+    return joined.endswith("token") and (
+        joined.removesuffix("token") in _PAGING | {"nextpage"} or not _PAGING.isdisjoint(words[-2:-1])
+    )
+
+
+def is_fact(name: str) -> bool:
+    """Whether a field of this name describes a secret without giving it away, as `expires_at` does."""
+    words = words_of(name)
+    return bool(words) and not _FACTS.isdisjoint((words[-1], words[-1].removesuffix("s")))
+
+
+@lru_cache(maxsize=4096)
+def secrecy_of_field(name: str) -> Secrecy:
+    words = words_of(name)
+    if not words or is_cursor(name):
+        return Secrecy.NONE
+    secrecy = _by_last_word(words)
+    while len(words) > 1 and words[-1] in _ENDINGS:
+        words = words[:-1]
+        secrecy = max(secrecy, _by_last_word(words))
+    if secrecy or is_fact(words[-1]):
+        return secrecy
+    earlier = max((_by_last_word(words[:end]) for end in range(1, len(words))), default=Secrecy.NONE)
+    if words[-1] == "code" and words[-2:-1] == ["pin"]:
+        return Secrecy.RELATED  # also India's postal code
+    if any(word.endswith(_PASSWORDS) for word in words):
+        return Secrecy.LIKELY
+    return Secrecy.RELATED if earlier >= Secrecy.RELATED else Secrecy.NONE
+
+
+@lru_cache(maxsize=1024)
+def secrecy_of_parameter(name: str) -> Secrecy:
+    """Like `secrecy_of_field`, for the query of a URL."""
+    secrecy, words = secrecy_of_field(name), words_of(name)
+    if not words or is_cursor(name):
+        return Secrecy.NONE
+    if secrecy >= Secrecy.LIKELY:
+        return Secrecy.CERTAIN
+    if words[-1] in _PARAMETERS or words[-2:] == ["session", "id"]:
+        is_data = words[-1] == "key" and not _DATA_KEYS.isdisjoint(words[-2:-1])
+        return Secrecy.NONE if is_data else Secrecy.LIKELY if words[-1] == "session" else Secrecy.CERTAIN
+    return Secrecy.AMBIGUOUS if words[-1] in ("code", "ticket") else secrecy
+
+
+def _by_last_word(words: list[str]) -> Secrecy:
+    last = words[-1]
+    if last in ("tokens", "pins"):
+        return max(Secrecy.RELATED, _by_compound(words[:-1], last[:-1]))  # mostly counts, and marks on a map
+    if last == "hashes":
+        last = "hash"
+    elif last.endswith("s") and not last.endswith("ss"):
+        last = last[:-1]
+    if (
+        last in _CERTAIN_WORDS
+        or last.endswith((*_PASSWORDS, "secret"))
+        or "".join(words).endswith(_PASSWORDS)
+    ):
+        return Secrecy.CERTAIN
+    if any(last.endswith(password + "hash") for password in (*_PASSWORDS, "pw", "pwd", "pass")):
+        return Secrecy.CERTAIN
+    if secrecy := _by_compound(words[:-1], last):
+        return secrecy
+    if last == "pass" and len(words) > 1:
+        return Secrecy.RELATED
+    if last in _LIKELY_WORDS or last.endswith(("token", "nonce")) or words[-2:] == ["credit", "card"]:
+        return Secrecy.LIKELY
+    if last in _AMBIGUOUS_WORDS or words[-2:] == ["session", "id"]:
+        return Secrecy.AMBIGUOUS
+    return Secrecy.NONE
+
+
+def _by_compound(before: list[str], last: str) -> Secrecy:
+    """For `api_key`, `apiKey` and `apikey` alike."""
+    for noun, qualifiers in _CERTAIN_AFTER.items():
+        if last == noun:
+            if not qualifiers.isdisjoint(("".join(before[-1:]), "".join(before[-2:]))):
+                return Secrecy.CERTAIN
+        elif last.endswith(noun) and last.removesuffix(noun) in qualifiers:
+            return Secrecy.CERTAIN
+    return Secrecy.NONE

@@ -1,0 +1,351 @@
+"""The one place that decides what a secret is: in results, page text, telemetry, reports and drafts."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote_plus
+
+from webmcp_sdk._core.scrubbing import names, values
+from webmcp_sdk._core.scrubbing.echoes import Echoes
+from webmcp_sdk._core.scrubbing.names import Secrecy
+from webmcp_sdk._core.scrubbing.rules import Rules
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """Where scrubbed data goes.
+
+    An agent acts on its result, so masking real data there is a wrong answer. Nobody acts on telemetry or on
+    a report, so those are `strict`: what may be a secret is masked.
+    """
+
+    mask: str  # for the value of a secret field or parameter
+    mask_in_text: str  # for a secret anywhere else
+    strict: bool
+
+
+# Markdown has a `***` of its own. In running text the mask is longer, so that it is known if it comes back.
+RESULT = Context("***", "***[masked]***", strict=False)
+TELEMETRY = Context("[redacted]", "[redacted]", strict=True)
+REPORT = Context("[masked]", "[masked]", strict=True)
+
+# Stands for the mask while a text is being scrubbed, so that no later step takes the mask for a secret.
+_MARK = "\ue000\x00"
+_MARK_IN_URL = "\ue000\x01"
+
+_STEMS = (*names.STEMS, *values.STEMS, "=", "@")
+_URL_PASSWORD = re.compile(r"(?<=://)([^\s/:@\"']{0,200}:)[^\s/\"']{1,500}(?=@)")
+_PARAMETER = re.compile(r"(?<=[?&#;])([\w.%\[\]$-]{1,64})=([^\s&#;\"'<>)}]+)")
+_BEARER = re.compile(r"(?<=\bBearer )[\w.~+/=-]{8,}")
+_LABEL = re.compile(
+    r"""(?<![\w.$-])(?P<name>(?:(?i:api|access|private|secret)[ ])?[\w.$-]{1,64})
+        (?:\\?["']\]?)?(?:[ ]{0,4}(?:=>|:=|[:=](?!//))[ ]{0,4}|[ ]is[ ](?=\S{0,64}\d))""",
+    re.VERBOSE,
+)
+_VALUE = re.compile(
+    r"""(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\\\n]))*)
+        | (?P<bare>(?:(?:Bearer|Basic|Token)[ ])?[^\s"'`<>&,;()\[\]{}]*[^\s"'`<>&,;()\[\]{}.:])""",
+    re.VERBOSE,
+)
+# A structure has no end that can be trusted in cut text, so the rest of the text goes with it.
+_REST_OF_PHRASE = re.compile(r"[\[{(\\].*|[^\n&]*?(?=[,;] |[\n&]|$)", re.DOTALL)
+_PATH = re.compile(r"(?<![\w/.%-])(//[^\s/\"'<>]*)?(/[^\s?#\"'<>]*)")
+_SEGMENT = re.compile(r"[^/]{6,}")
+_SECRET_PATH = re.compile(
+    r"reset|token|verif|confirm|invit|magic|activat|unsubscri|recover|session|secret", re.IGNORECASE
+)
+# Paths that sign their visitor in, and that no agent needs in order to go on.
+_SIGN_IN_PATH = re.compile(r"(?<![a-z])(?:reset|magic)(?![a-z])", re.IGNORECASE)
+_ERRORS = re.compile(r"errors?\Z|\A(?:messages?|labels?|warnings?)\Z", re.IGNORECASE)
+_PAIR_NAMES = ("name", "key", "Name", "Key")
+
+
+class Scrubber:
+    """Finds secrets by the name of their field, by their format, and by values that it has learnt.
+
+    Args:
+        context: `RESULT`, `TELEMETRY` or `REPORT`.
+        rules: The site's setting `sensitive`.
+        secret: Exact names that are secrets here, such as a tool's secret arguments.
+        shown: Exact names whose values are left as they are.
+
+    It keeps what it has learnt and masked, so make one for each call or report.
+    """
+
+    def __init__(
+        self,
+        context: Context = RESULT,
+        rules: Rules | None = None,
+        *,
+        secret: Iterable[str] = (),
+        shown: Iterable[str] = (),
+    ) -> None:
+        self.context = context
+        self.masked: dict[str, None] = {}  # the places where `data` masked something, such as "user.api_key"
+        self._rules = rules or Rules()
+        self._secret, self._shown = frozenset(secret), frozenset(shown)
+        self._echoes = Echoes()
+        self._spared: set[str] = set()
+
+    # Deciding.
+
+    def secrecy(self, name: str, *, in_url: bool = False) -> Secrecy:
+        """How surely a field, or a parameter of a URL, holds a secret."""
+        if name in self._shown:
+            return Secrecy.NONE
+        if name in self._secret or self._rules.says_secret(name):
+            return Secrecy.CERTAIN
+        if self._rules.says_public(name):
+            return Secrecy.NONE
+        return names.secrecy_of_parameter(name) if in_url else names.secrecy_of_field(name)
+
+    def is_secret_name(self, name: str, *, in_url: bool = False) -> bool:
+        """Whether to treat a field as a secret when its value is not at hand."""
+        least = Secrecy.RELATED if self.context.strict else Secrecy.LIKELY
+        return self.secrecy(name, in_url=in_url) >= least
+
+    def is_secret(self, name: str, value: object, *, in_url: bool = False) -> bool:
+        """Whether this value of a field is a secret, or has one inside."""
+        if isinstance(value, str) and in_url:
+            return self._is_secret_parameter(name, value) or self.text(value) != value
+        return bool(self.data({name: value}) != {name: value})
+
+    def may_find_secret_in(self, text: str) -> bool:
+        """A quick test of JSON text. If it is False, `data` would change nothing."""
+        rules = self._rules
+        if self.context.strict or rules.secret_names or rules.secret_values:
+            return True
+        if any(name in text for name in self._secret) or any(one in text for one in self._echoes.spellings):
+            return True
+        lower = text.lower()
+        return any(stem in lower for stem in _STEMS)
+
+    # Learning values, so that they are masked wherever the site repeats them.
+
+    @property
+    def known(self) -> frozenset[str]:
+        return frozenset(self._echoes.secrets)
+
+    def learn(self, data: Any, *, shortest: int = 1) -> None:
+        """Remembers the secrets in JSON data. Shorter ones are not remembered: they would blot out words."""
+        self.learn_values(self.secrets_in(data), shortest=shortest)
+
+    def learn_values(self, secrets: Iterable[str], *, shortest: int = 1) -> None:
+        for secret in secrets:
+            if len(secret.strip()) >= shortest:
+                self._echoes.add(secret)
+
+    def spare(self, texts: Iterable[str]) -> None:
+        """Leaves a field alone if its whole value is one of these."""
+        self._spared.update(texts)
+
+    def secrets_in(self, data: Any, secrecy: Secrecy = Secrecy.NONE) -> Iterator[str]:
+        """The values of the secret fields and URL parameters in JSON data."""
+        if isinstance(data, dict):
+            for name, item in data.items():
+                yield from self.secrets_in(item, self._secrecy_in(data, str(name), secrecy))
+        elif isinstance(data, list | tuple):
+            for item in data:
+                yield from self.secrets_in(item, secrecy)
+        elif inner := structure_in(data):
+            yield from self.secrets_in(inner, secrecy)
+        elif self._fits(secrecy, data):
+            yield str(data)
+        elif isinstance(data, str) and "=" in data:
+            for name, value in _PARAMETER.findall(data):
+                if self._is_named_secret(unquote_plus(name), value):
+                    yield from {value, unquote_plus(value)}
+
+    # Masking.
+
+    def data(self, data: Any, *, name: str = "") -> Any:
+        """A copy of JSON data without its secrets. `name` is the field that holds it, if any."""
+        return self._data(data, self.secrecy(name) if name else Secrecy.NONE, name, about_errors=False)
+
+    def text(self, text: str, *, is_error: bool = False) -> str:
+        """Text or a URL without its secrets. In an error, "password: too short" gives nothing away."""
+        original, strict = text, self.context.strict
+        text = self._echoes.replace(text, _MARK)
+        if strict and self._echoes.are_encoded_in(text):
+            return self.context.mask_in_text
+        if "=" in text:
+            text = _PARAMETER.sub(self._parameter, text)
+        if "@" in text:
+            text = _URL_PASSWORD.sub(lambda match: match[1] + _MARK_IN_URL, text)
+        for pattern in (values.CREDENTIAL, *self._rules.secret_values):
+            text = pattern.sub(self._credential, text)
+        if "Bearer " in text:
+            text = _BEARER.sub(
+                lambda match: _MARK if strict or values.is_opaque(match[0]) else match[0], text
+            )
+        if ":" in text or "=" in text or " is " in text:
+            text = self._labelled_values(text, is_error)
+        if "/" in text and (strict or _SIGN_IN_PATH.search(text)):
+            text = _PATH.sub(lambda match: (match[1] or "") + self._path(match[2]), text)
+        if text == original:
+            return original
+        return text.replace(_MARK, self.context.mask_in_text).replace(_MARK_IN_URL, self.context.mask)
+
+    def _data(self, data: Any, secrecy: Secrecy, place: str, about_errors: bool) -> Any:
+        if isinstance(data, dict):
+            return self._fields(data, secrecy, place, about_errors)
+        if isinstance(data, list | tuple):
+            return [self._data(item, secrecy, f"{place}[]", about_errors) for item in data]
+        if data is None or isinstance(data, bool) or (self._spared and str(data) in self._spared):
+            return data
+        if self._fits(min(secrecy, Secrecy.LIKELY) if about_errors else secrecy, data):
+            scrubbed: Any = self.context.mask
+        elif not isinstance(data, str):
+            scrubbed = self.context.mask_in_text if str(data) in self._echoes.spellings else data
+        elif self.context.strict and (inner := structure_in(data)):
+            clean = self._data(inner, secrecy, place, about_errors)
+            scrubbed = (
+                data if clean == inner else json.dumps(clean, separators=(",", ":"), ensure_ascii=False)
+            )
+        else:
+            scrubbed = self.text(data, is_error=about_errors)
+        if scrubbed is not data and scrubbed != data:
+            self.masked[place] = None
+        return scrubbed
+
+    def _fields(
+        self, fields: dict[Any, Any], outer: Secrecy, place: str, about_errors: bool
+    ) -> dict[Any, Any]:
+        strict, scrubbed = self.context.strict, {}
+        for key, item in fields.items():
+            name = str(key)
+            secrecy = self._secrecy_in(fields, name, outer)
+            if not secrecy and not strict and self._is_left_whole(name, item):
+                scrubbed[key] = item
+                continue
+            shown = self._key(name)
+            is_errors = not strict and (about_errors or bool(_ERRORS.search(name)))
+            while shown != name and shown in scrubbed:
+                shown += "*"
+            inner = f"{place}.{shown}" if place else shown
+            if shown != name:
+                self.masked[inner] = None
+            scrubbed[key if shown == name else shown] = self._data(item, secrecy, inner, is_errors)
+        return scrubbed
+
+    def _key(self, name: str) -> str:
+        """A session may be a key, but the password "name" is no reason to hide a field."""
+        if len(name) < 8 or self.secrecy(name) >= Secrecy.LIKELY:
+            return name
+        is_secret = name in self._echoes.spellings or values.CREDENTIAL.match(name)
+        return self.context.mask_in_text if is_secret else name
+
+    def _is_left_whole(self, name: str, item: Any) -> bool:
+        if name in self._shown or self._rules.says_public(name):
+            return True
+        return isinstance(item, str) and len(item) > 16 and " " not in item and names.is_cursor(name)
+
+    def _secrecy_in(self, fields: dict[Any, Any], name: str, outer: Secrecy) -> Secrecy:
+        """The secrecy of one field, given its neighbours and the secrecy of the object that holds them."""
+        secrecy = self.secrecy(name)
+        if name in ("value", "Value"):  # as in {"name": "API_KEY", "value": "..."}
+            labels = (fields.get(label) for label in _PAIR_NAMES)
+            named = (self.secrecy(text) for text in labels if isinstance(text, str) and " " not in text)
+            secrecy = max(secrecy, *named, Secrecy.NONE)
+        if outer <= max(secrecy, Secrecy.AMBIGUOUS) or name in self._shown or self._rules.says_public(name):
+            return secrecy
+        is_data = not self.context.strict and (names.is_fact(name) or names.is_cursor(name))
+        return secrecy if is_data else outer
+
+    def _fits(self, secrecy: Secrecy, value: object) -> bool:
+        """Whether one text or number is a secret, under a name of that secrecy."""
+        if not secrecy or value is None or isinstance(value, bool) or values.is_blank(text := str(value)):
+            return False
+        if self.context.strict and secrecy >= Secrecy.RELATED:
+            return True
+        if not isinstance(value, str):
+            # A PIN has three digits or more. A smaller number is a switch, or a position.
+            return secrecy == Secrecy.CERTAIN and isinstance(value, int) and abs(value) >= 100
+        if secrecy == Secrecy.CERTAIN:
+            return True
+        if secrecy == Secrecy.LIKELY:
+            return values.is_opaque(text)
+        return values.looks_random(text) and "/" not in text[:8] and not values.is_uuid(text)
+
+    def _is_named_secret(self, name: str, value: str) -> bool:
+        return self._fits(self.secrecy(name, in_url=True), value)
+
+    def _is_secret_parameter(self, name: str, value: str) -> bool:
+        if self._is_named_secret(name, value):
+            return True
+        return self.context.strict and values.looks_random(value) and not self._rules.says_public(name)
+
+    def _parameter(self, match: re.Match[str]) -> str:
+        name, value = unquote_plus(match[1]), match[2]
+        if value in (self.context.mask, self.context.mask_in_text):
+            return match[0]
+        # The value may be another URL, as in `?next=%2Freset%3Ftoken%3D...`.
+        inner = unquote_plus(value) if "%3" in value else value.partition("?")[2] and value
+        if self._is_secret_parameter(name, value) or (inner and any(self.secrets_in(inner))):
+            return f"{match[1]}={_MARK_IN_URL}"
+        return match[0]
+
+    def _credential(self, match: re.Match[str]) -> str:
+        """A signed paging cursor has the format of a credential."""
+        before = match.string[max(match.start() - 64, 0) : match.start()]
+        parameter = re.search(r"[?&]([\w.$-]+)=\Z", before)
+        is_cursor = parameter and names.is_cursor(parameter[1]) and not self.context.strict
+        return match[0] if is_cursor else _MARK
+
+    def _labelled_values(self, text: str, is_error: bool) -> str:
+        """Masks the value in `"api_key": "..."`, `var csrf_token = '...'` and `Password: ...`."""
+        parts, end = [], 0
+        for label in _LABEL.finditer(text):
+            if label.start() >= end and (span := self._secret_after(label, is_error)):
+                parts += [text[end : span[0]], _MARK]
+                end = span[1]
+        return "".join(parts) + text[end:] if parts else text
+
+    def _secret_after(self, label: re.Match[str], is_error: bool) -> tuple[int, int] | None:
+        text, name = label.string, label["name"]
+        secrecy = self.secrecy(name)
+        if not secrecy or text.startswith(("\ue000", self.context.mask), label.end()):
+            return None
+        value = _VALUE.match(text, label.end())
+        if value and value["quote"]:
+            is_secret = self._fits(min(secrecy, Secrecy.LIKELY) if is_error else secrecy, value["quoted"])
+            is_masked = value["quoted"] in (self.context.mask, self.context.mask_in_text)
+            return value.span("quoted") if is_secret and not is_masked else None
+        if self.context.strict and secrecy >= Secrecy.RELATED:
+            rest = _REST_OF_PHRASE.match(text, label.end())
+            return rest.span() if rest and rest[0] else None
+        if value is None or text.startswith(("(", "["), value.end()):
+            return None
+        # Without quotes it may be a sentence, or code such as `token = request.token`.
+        bare = value["bare"]
+        is_assigned = secrecy == Secrecy.CERTAIN and label[0] == f"{name}=" and not is_error
+        is_generated = any(map(str.isdigit, bare)) and self._fits(min(secrecy, Secrecy.LIKELY), bare)
+        return value.span() if is_generated or (is_assigned and name.isupper()) else None
+
+    def _path(self, path: str) -> str:
+        """Masks the token in `/reset/3f9a...`, which lets whoever reads it take over the account."""
+        strict = self.context.strict
+        cue = (_SECRET_PATH if strict else _SIGN_IN_PATH).search(path)
+
+        def segment(match: re.Match[str]) -> str:
+            text = match[0]
+            follows_cue = cue is not None and cue.start() < match.end()
+            if strict:
+                is_announced = follows_cue and (len(text) >= 24 or re.search(r"\d|.[A-Z]", text))
+                return _MARK if is_announced or values.looks_random(text) else text
+            is_after_cue = cue is not None and cue.end() <= match.start()
+            return _MARK if is_after_cue and values.looks_random(text) else text
+
+        return _SEGMENT.sub(segment, path)
+
+
+def structure_in(value: Any) -> Any:
+    """The object or list that a text holds as JSON, if it does."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError):
+            return None
+    return None
