@@ -11,6 +11,20 @@ let reportsLeft = 8;
 /** @type {Map<string, {_version: string, _controller: AbortController}>} */
 const registered = new Map();
 
+/** @type {Map<string, Record<string, Schema>>} The SDK's own arguments that each tool has offered so far. */
+const offeredArguments = new Map();
+
+/**
+ * Adds one of the SDK's own arguments to a tool's schema, once a result has told the agent of it.
+ * @param {string} toolName
+ * @param {string} name
+ * @param {Schema} schema
+ */
+export function offerArgument(toolName, name, schema) {
+  offeredArguments.set(toolName, { ...offeredArguments.get(toolName), [name]: schema });
+  syncTools();
+}
+
 /** @param {Tool} tool */
 export const pageValues = (tool) => (tool.pages ? matchPage(tool, tool.pages) : {});
 
@@ -23,7 +37,7 @@ export function syncTools() {
     gone.delete(tool.name);
     const names = Object.keys(filled);
     // Not the revision: at one revision, a form's choices may differ between visitors.
-    const version = JSON.stringify([tool, names]);
+    const version = JSON.stringify([tool, names, offeredArguments.get(tool.name)]);
     const current = registered.get(tool.name);
     if (current?._version != version) {
       current?._controller.abort();
@@ -44,6 +58,7 @@ export function syncTools() {
 function onScreen(tool, names) {
   const shown = structuredClone(tool);
   const schema = shown.inputSchema;
+  Object.assign(schema.properties, offeredArguments.get(tool.name));
   for (const name of names) delete schema.properties[name];
   schema.required &&= schema.required.filter((/** @type {string} */ name) => !names.includes(name));
   if (names[0])
