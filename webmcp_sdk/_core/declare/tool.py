@@ -25,6 +25,7 @@ class Format:
 
     decimal: str | None = None  # the decimal separator
     pattern: str | None = None  # for strftime, with any of %Y %y %m %d %H %I %M %S %f %p %b %B %z %%
+    false: str | None = None  # what false goes as, for a boolean that is no checkbox. True goes as "true"
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,7 +146,10 @@ class Tool:
     @cached_property
     def path_pattern(self) -> re.Pattern[str]:
         assert self.endpoint is not None
-        return compile_path(self.endpoint.path)
+        optional = [
+            item.wire_name for item in self.endpoint.inputs if item.place == "path" and not item.required
+        ]
+        return compile_path(self.endpoint.path, optional)
 
     @cached_property
     def is_search(self) -> bool:
@@ -173,11 +177,12 @@ class Tool:
         return found[0] if found else None
 
 
-def compile_path(template: str) -> re.Pattern[str]:
+def compile_path(template: str, may_be_empty: Sequence[str] = ()) -> re.Pattern[str]:
     """Matches the paths of a route or a page pattern, with a group for each placeholder."""
     pattern, end = "", 0
     for match in PLACEHOLDER.finditer(template):
-        pattern += re.escape(template[end : match.start()]) + ("(.+)" if match[2] else "([^/]+)")
+        character, count = "." if match[2] else "[^/]", "*" if match[1] in may_be_empty else "+"
+        pattern += re.escape(template[end : match.start()]) + f"({character}{count})"
         end = match.end()
     return re.compile((pattern + re.escape(template[end:])).replace(r"\*", ".*"), re.DOTALL)
 
