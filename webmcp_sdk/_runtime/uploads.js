@@ -1,6 +1,7 @@
 // Has the person choose the files that an endpoint requires. The agent never sees them.
 
-import { add, askPerson } from "./dialog.js";
+import { add } from "./dialog-style.js";
+import { askPerson } from "./dialog.js";
 
 /**
  * @param {Call} call
@@ -11,22 +12,17 @@ import { add, askPerson } from "./dialog.js";
 export async function chooseFiles(call, uploads, cancel) {
   const { title, name } = call._tool;
   /** @type {HTMLInputElement[]} */
-  let inputs = [];
+  const inputs = [];
   await askPerson(
     call,
     `Choose what to upload for \u201c${title ?? name.replace(/_/g, " ")}\u201d.`,
     cancel,
-    (dialog) => {
-      inputs = uploads.map(({ name, label, multiple = false, accept = "" }) => {
-        const row = add("label", dialog, "all:revert;display:block;margin:1em .5em", { textContent: label });
+    (parent) => {
+      for (const { name, label, multiple = false, accept = "" } of uploads) {
+        const row = add("label", parent, "display: grid; gap: .25em", { textContent: label });
         const properties = { type: "file", required: true, name, multiple, accept };
-        return add(
-          "input",
-          row,
-          "all:revert;display:block;font:inherit;margin-top:.25em;max-width:100%",
-          properties,
-        );
-      });
+        inputs.push(add("input", row, "font: inherit; width: 100%; min-width: 0", properties));
+      }
       return () => inputs.every((input) => input.reportValidity());
     },
   );
