@@ -72,6 +72,7 @@ class Answer:
     refused_by: Refuser | None = None
     endpoint_status: int | None = None  # the status that the app answered with, if it did
     exception: str | None = None  # the class of what the app raised
+    raised_at: tuple[str, int] | None = None  # the file and line, in the owner's code
     # With the flag "redirect": what the request that follows it must know of this one.
     handover: dict[str, Any] | None = None
 

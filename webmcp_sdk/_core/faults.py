@@ -4,12 +4,21 @@ import logging
 import sys
 import time
 from traceback import walk_tb
+from typing import Any
+from weakref import WeakKeyDictionary
 
 logger = logging.getLogger("webmcp_sdk")
 
 _QUIET_SECONDS = 60
 _MOST_KINDS = 100  # in one quiet period, whatever a client makes the site raise
 _last_logged: dict[tuple[object, ...], float] = {}
+_HIDDEN_TEXT = "(its text may hold personal data, and is logged only with error_text=True)"
+_text_allowed_by: WeakKeyDictionary[object, bool] = WeakKeyDictionary()
+
+
+def allow_exception_text(site: object, allowed: bool) -> None:
+    """Sites in one process share the log, so an exception's text is logged only if all of them allow it."""
+    _text_allowed_by[site] = allowed
 
 
 def log_fault(message: str, *arguments: object, traceback: bool = True) -> None:
@@ -35,4 +44,14 @@ def _log(message: str, arguments: tuple[object, ...], traceback: bool, *, own: b
             _last_logged.pop(known, None)
     if len(_last_logged) < _MOST_KINDS:
         _last_logged[key] = now
-        logger.error(message, *arguments, exc_info=traceback, extra={"webmcp_own_fault": own})
+        logger.error(message, *arguments, exc_info=traceback and _exc_info(), extra={"webmcp_own_fault": own})
+
+
+def _exc_info() -> Any:
+    """The exception at hand. By default a namesake stands in for it, with its traceback but not its text."""
+    kind, error, frames = sys.exc_info()
+    allowed = list(_text_allowed_by.values())
+    if kind is None or (allowed and all(allowed)):
+        return kind, error, frames
+    namesake = type(kind.__name__, (Exception,), {"__module__": kind.__module__})
+    return kind, namesake(_HIDDEN_TEXT).with_traceback(frames), frames

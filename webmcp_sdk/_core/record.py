@@ -15,25 +15,29 @@ class CallRecord:
     read_only: bool
     journey: str
     index: int
-    page: str
+    page: str  # the route pattern of the page that the call came from, or ""
     started_ns: int
     method: str | None = None  # None for a client tool or a form
     route: str | None = None
     takes_text: bool = False  # a read with free text among its arguments: a search
     goal: bool = False  # a success completes the visitor's job
     duration_ns: int = 0
-    outcome: str = "ok"  # or not_dispatched, failed, unknown
+    outcome: str = "ok"  # or unconfirmed, not_dispatched, failed, unknown
     code: str | None = None
     status: int | None = None  # of a failure: the endpoint's HTTP status, or else the SDK's
     refused_by: str | None = None
-    message: str | None = None  # the failure's sentence, without the visitor's values
+    rule: str | None = None  # what decided an outcome other than ok
+    message: str | None = None  # the failure's sentence. By default it is never the site's
+    general_message: str | None = None  # the site's sentence without the call's values, for grouping
     exception: str | None = None  # the class of what the app raised
+    raised_at: tuple[str, int] | None = None  # the file and line, in the owner's code
+    error_codes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by argument, or "" for the form
     source: str = "server"  # or browser, for calls that only the script saw; or form, for declarative forms
     replay: bool = False  # answered from the ledger: not a second write
     result_chars: int | None = None
     empty: bool = False  # a read that found nothing
     invalid_arguments: tuple[str, ...] = ()  # real arguments that were missing or wrong
-    unknown_arguments: tuple[str, ...] = ()  # names that the agent invented
+    unknown_arguments: tuple[str, ...] = ()  # names that the agent invented, as far as they may be kept
     missing_capability: str | None = None  # what the agent told report_missing_capability
     arguments: str | None = None  # redacted JSON, with content capture on
     result: str | None = None  # the same, of a success

@@ -1,9 +1,9 @@
 """A site's settings, checked."""
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from webmcp_sdk._core.declare.csrf import Csrf
 from webmcp_sdk._core.faults import log_fault
@@ -12,6 +12,13 @@ from webmcp_sdk._core.scrubbing.rules import Rules
 MIN_RESULT_CHARS = 200
 
 _ORIGIN = re.compile(r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d+)?/?")
+
+
+class PageRoute(NamedTuple):
+    """One of the app's routes, by which telemetry may name a page."""
+
+    path: str  # with {name} and {name:path} placeholders
+    schemas: Mapping[str, Mapping[str, object]]  # of the placeholders, where routing knows their types
 
 
 @dataclass(slots=True, kw_only=True)
@@ -27,12 +34,16 @@ class Settings:
     origin_trial: str = ""
     enabled: bool | Callable[[], bool] = True
     service_name: str | None = None
+    error_text: bool = False
+    page_routes: tuple[PageRoute, ...] = ()  # from the adapter, in the order in which they match
 
     def __post_init__(self) -> None:
         if self.csrf is not None and not isinstance(self.csrf, Csrf):
             raise TypeError(
                 'csrf takes a webmcp_sdk.Csrf, such as Csrf(cookie="csrftoken", header="X-CSRF").'
             )
+        if not isinstance(self.error_text, bool):  # "false", from the environment, would switch it on
+            raise TypeError(f"error_text is True or False, not {self.error_text!r}.")
         for path in self.login_paths:
             if not path.startswith("/"):
                 raise ValueError(f'login_path is a path such as "/login", not {path!r}.')

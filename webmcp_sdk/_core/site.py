@@ -69,7 +69,7 @@ class Site:
         if is_cross_origin(request) and not allowed_origin(request, self.settings):
             return text_reply(403, "Only this site's own pages may send this.")
         if request.path == REPORT_PATH:
-            return (yield from self._reports.take(request.body))
+            return (yield from self._reports.take(request))
         return (yield from self._name_ledger(request)).reply()
 
     def _name_ledger(self, request: Request) -> Flow[Answer]:

@@ -14,7 +14,7 @@ from webmcp_sdk._core.declare.definition import define_client_tool
 from webmcp_sdk._core.declare.mistakes import defining
 from webmcp_sdk._core.declare.options import ClientToolOptions, ToolOptions, check_option_names
 from webmcp_sdk._core.declare.tool import Tool
-from webmcp_sdk._core.faults import log_fault
+from webmcp_sdk._core.faults import allow_exception_text, log_fault
 from webmcp_sdk._core.http import Reply
 from webmcp_sdk._core.observe.missing import missing_capability_tool
 from webmcp_sdk._core.observe.signals import Providers
@@ -76,6 +76,7 @@ class BaseWebMCP(ABC, Generic[App]):
         usage: bool | str | None = False,
         usage_retention_days: float = 30,
         report_missing: bool = False,
+        error_text: bool = False,
         enabled: bool | Callable[[], bool] = True,
         service_name: str | None = None,
         tracer_provider: "TracerProvider | None" = None,
@@ -100,6 +101,7 @@ class BaseWebMCP(ABC, Generic[App]):
             usage: True or a `sqlite:///` URL, to record calls for the usage page.
             usage_retention_days: How long recorded calls are kept.
             report_missing: Offer the built-in tool `report_missing_capability`.
+            error_text: Record the site's error sentences, which may hold personal data, in telemetry.
             enabled: The off switch, or a quick function that gives its position.
             service_name: The site's name in telemetry and on the usage page. `OTEL_SERVICE_NAME` wins.
             tracer_provider: Default, as for the other two: the host's, else one from `OTEL_*` variables.
@@ -118,6 +120,7 @@ class BaseWebMCP(ABC, Generic[App]):
             origin_trial=", ".join(token.strip() for token in several(origin_trial)),
             enabled=enabled,
             service_name=service_name,
+            error_text=error_text,
         )
         self._supplied_headers = frozenset(name.lower() for name in several(supplied_headers))
         self._exposed: list[tuple[str, str, ToolOptions]] = []
@@ -216,7 +219,9 @@ class BaseWebMCP(ABC, Generic[App]):
     def _start(self, *, has_lifespan: bool) -> Site:
         with self._starting:
             site = self._site()
+            self._observer.settings = site.settings
             self._observer.start(has_lifespan=has_lifespan)
+            allow_exception_text(self, self._observer.records_error_text)
             if self._settings.enabled is not False:
                 self._store.start()
                 if self._usage and site.catalog.tools:

@@ -16,6 +16,7 @@ from webmcp_sdk._core.declare.mistakes import Unworkable, defining
 from webmcp_sdk._core.declare.options import ToolOptions, decorated, innermost, options_of
 from webmcp_sdk._core.declare.tool import Endpoint, Input, Tool
 from webmcp_sdk._core.faults import logger
+from webmcp_sdk._core.settings import PageRoute
 from webmcp_sdk._drivers.base import OWN_WEBMCP
 from webmcp_sdk.starlette._paths import PARAMETER, path_schemas, plain_path
 from webmcp_sdk.starlette._routes import METHODS, Route, Table, serving, walk
@@ -64,6 +65,10 @@ class Discovery:
         tools = [self._decorated(choices, options_of(view) or {}) for view, choices in marked.items()]
         tools += [self._exposed(*declaration) for declaration in self._declarations.exposed]
         return tools + [self._bind(tool, self._root, []) for tool in self._declarations.client_tools]
+
+    def page_routes(self) -> tuple[PageRoute, ...]:
+        pages = (route for route in self._routes if route.takes("GET") or route.takes("POST"))
+        return tuple(PageRoute(route.path, path_schemas(route.template)) for route in pages)
 
     def _describe(self, route: Route, method: str, options: ToolOptions) -> Endpoint:
         if hasattr(route.context, "dependant") and "input" not in options:

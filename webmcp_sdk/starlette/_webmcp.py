@@ -63,6 +63,7 @@ class WebMCP(BaseWebMCP[Starlette]):
         )
         discovery = self._discovery_class(self._app, declared)
         tools = discovery.tools()
+        self._settings.page_routes = discovery.page_routes()
         self._delegated = [compile_path(prefix + "/*") for prefix in discovery.delegated]
         conditions: Conditions = {}
         shared: dict[tuple[int, int], Callable[[Any], Any]] = {}

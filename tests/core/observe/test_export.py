@@ -22,6 +22,7 @@ from webmcp_sdk.testing import ToolClient
 def shop():
     app = FastAPI()
     WebMCP(app, service_name="shop")
+    app.get("/{department}")(lambda: "a page")
 
     @app.post("/orders")
     @webmcp_tool
@@ -72,7 +73,7 @@ def test_each_call_is_one_span_one_event_and_one_point(monkeypatch, protocol):
         "session.id": "tab-1",
         "webmcp.call.index": 1,
         "webmcp.outcome": "ok",
-        "webmcp.page": "/hats",
+        "webmcp.page": "/{department}",
         "webmcp.tool.revision": revision,
         "webmcp.result.chars": len('{"number":1}'),
         "order.value": 12.5,

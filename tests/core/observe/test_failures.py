@@ -45,9 +45,9 @@ def test_an_exception_is_named_but_not_quoted():
 
 
 def test_the_span_says_who_refused():
-    by_endpoint = attributes_of(site(HTTPException(409, "Sold out.")), "hat")
+    by_endpoint = attributes_of(site(HTTPException(409, "Sold out."), error_text=True), "hat")
     assert [by_endpoint.get(key) for key in WHY] == [409, "endpoint", "HTTPException", "Sold out."]
-    by_policy = attributes_of(site(policy=lambda call: "Not today."), "hat")
+    by_policy = attributes_of(site(policy=lambda call: "Not today.", error_text=True), "hat")
     assert [by_policy.get(key) for key in WHY] == [403, "policy", None, "Not today."]
     with ToolClient(site()) as client:
         client.call("get_item", itme="hat")
@@ -55,22 +55,17 @@ def test_the_span_says_who_refused():
 
 
 @pytest.mark.parametrize(
-    ("item", "said", "kept"),
+    ("said", "kept"),
     [
-        ("red hat", "We have no RED HAT, sorry.", "We have no …, sorry."),
-        ("a", "There is no a in that catalog.", "There is no … in that catalog."),
-        ("fluffy slippers", "Try slippers alone.", "Try … alone."),
-        ("x&y z", "Bad link x%26y+z given", "Bad link … given"),
-        ("帽子", "没有帽子了", "没有…了"),
-        ("hat", "Order 1042 of ada@example.com owes $12.50.", "Order … of … owes …."),
-        ("hat", "Sorry, Ada Lovelace, 'Blue Cape' isn't yours.", "Sorry, … isn't yours."),
-        ("hat", "Not Found", "Not Found"),
-        ("hat", {"message": "You have one.", "owner": "ada", "api_key": "abcdef"}, "You have one."),
-        ("hat", "Use api_key=abcdef, then retry.", "Use api_key=…, then retry."),
+        ("Sorry, Ada Lovelace, order 1042 isn't yours.", "Sorry, Ada Lovelace, order 1042 isn't yours."),
+        ({"message": "You have one.", "owner": "ada", "api_key": "abcdef"}, "You have one."),
+        ("Use api_key=abcdef, then retry.", "Use api_key=[redacted], then retry."),
+        ("No. " * 100, ("No. " * 50)[:199] + "…"),
     ],
 )
-def test_the_sentence_loses_the_visitors_values(item, said, kept):
-    assert attributes_of(site(HTTPException(409, said)), item)["webmcp.error.message"] == kept
+def test_the_sentence_is_the_sites_own_without_secrets(said, kept):
+    app = site(HTTPException(409, said), error_text=True)
+    assert attributes_of(app, "hat")["webmcp.error.message"] == kept
 
 
 def test_captured_content_is_of_successes_and_stays_json_when_cut(monkeypatch):

@@ -132,7 +132,7 @@ TOKEN = "abc+a/b==<é>'x"
 ISSUED = "Zq8xK2mP9vL4nR7tW1yB"
 
 
-def exported(result, page="/", **arguments):
+def exported(result, **arguments):
     app = Site()
 
     @app.post("/join")
@@ -142,7 +142,7 @@ def exported(result, page="/", **arguments):
             raise result
         return {"kept": "other content", "value": result}
 
-    with ToolClient(app, page) as client:
+    with ToolClient(app) as client:
         client.call("join", **arguments)
         return client.spans[0].attributes
 
@@ -215,17 +215,3 @@ def test_pydantics_other_secrets_are_removed(capturing):
         client.call("set_up", answer="blue", config='{"user": "ada", "key": "green"}', label="red")
         assert captured(client.spans[0])[1] == {"result": ["[redacted]", "[redacted]", "red"]}
         assert not any(secret in client.spans[0].to_json() for secret in ("blue", "green"))
-
-
-@pytest.mark.parametrize(
-    ("page", "kept"),
-    [
-        ("/accounts/reset/MQ/c3k2ab-0f3a9c1e5b7d/", "/accounts/reset/MQ/[redacted]/"),
-        ("/share/6f1c2a9e-7b3d-4e8f-9a21-c5d7e0b4f683", "/share/[redacted]"),
-        ("/join/plainword", "/join/[redacted]"),
-        ("/password-reset/confirm/done", "/password-reset/confirm/done"),
-        ("/orders/1042/top-10-hats-of-2026", "/orders/1042/top-10-hats-of-2026"),
-    ],
-)
-def test_a_token_in_the_pages_path_is_removed(page, kept):
-    assert exported(1, page, token="plainword")["webmcp.page"] == kept

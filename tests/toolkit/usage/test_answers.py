@@ -180,7 +180,7 @@ def test_a_store_that_cannot_be_used_breaks_neither_tools_nor_the_page(app, stor
 @pytest.mark.parametrize("goal", [False, True])
 def test_to_find_the_cart_empty_after_buying_is_not_to_give_up(store, usage, goal):
     app = FastAPI()
-    WebMCP(app, usage=True)
+    WebMCP(app, usage=True, error_text=True)
     app.post("/checkout")(webmcp_tool(name="checkout", goal=goal)(lambda: {"number": 1}))
     app.get("/cart")(webmcp_tool(name="view_cart")(lambda: {"items": []}))
 

@@ -27,6 +27,7 @@ from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk._core.gate import Gate
 from webmcp_sdk._core.http import Reply, Request
 from webmcp_sdk._core.observe.missing import note_need
+from webmcp_sdk._core.observe.raised_at import raised_at
 from webmcp_sdk._core.origins import with_cors
 from webmcp_sdk._core.results.answers import answer_for
 from webmcp_sdk._core.results.csrf_advice import advise_on_csrf
@@ -107,7 +108,7 @@ class Call:
 
         self._move(State.ENTERED)
         record = self._recording.start(tool, runs_write=self._ticket is not None)
-        self._call = ToolCall(record, tool, lambda: arguments_of(tool, request))
+        self._call = ToolCall(record, tool, claim.page, lambda: arguments_of(tool, request))
         if tool.endpoint.builtin and not claim.hop:
             return (yield from self._answer(tool, note_need(record, self._call.arguments)))
         return None
@@ -160,6 +161,8 @@ class Call:
         if not self._refusal:
             answer.endpoint_status = response.status if response else 500
             answer.exception = type(evidence.raised).__qualname__ if evidence.raised else None
+            if evidence.raised and answer.rule != "validation":  # which the framework raises by itself
+                answer.raised_at = raised_at(evidence.raised)
             if answer.code:
                 answer.refused_by = "endpoint" if evidence.reached or self.claim.hop else "middleware"
                 advise_on_csrf(answer, tool, self._settings.csrf, self.request)

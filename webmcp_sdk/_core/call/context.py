@@ -11,9 +11,12 @@ from webmcp_sdk._core.record import AttributeValue, CallRecord
 class ToolCall:
     """One call of a tool. What the client says of it is a claim: never base authorization on it."""
 
-    __slots__ = ("_read_arguments", "_record", "_request", "_tool")
+    __slots__ = ("_page", "_read_arguments", "_record", "_request", "_tool")
 
-    def __init__(self, record: CallRecord, tool: Tool, read_arguments: Callable[[], dict[str, Any]]) -> None:
+    def __init__(
+        self, record: CallRecord, tool: Tool, page: str, read_arguments: Callable[[], dict[str, Any]]
+    ) -> None:
+        self._page = page
         self._record, self._tool, self._read_arguments = record, tool, read_arguments
         self._request: Any = None
 
@@ -43,7 +46,7 @@ class ToolCall:
     @property
     def page(self) -> str:
         """The path of the page that the call came from."""
-        return self._record.page
+        return self._page
 
     @property
     def request(self) -> Any:

@@ -10,7 +10,6 @@ from webmcp_sdk._core.claim import Claim
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import Request
 from webmcp_sdk._core.observe.observer import Observation, Observer
-from webmcp_sdk._core.observe.redaction import Redactor
 from webmcp_sdk._core.record import CallRecord
 from webmcp_sdk._core.steps import Flow, StoreDown, UseStore
 
@@ -20,7 +19,7 @@ _MARK_SECONDS = 60  # short, since marks take room from rate-limit counters
 class Recording:
     def __init__(self, services: Services, claim: Claim, request: Request, arrived_ns: int) -> None:
         self._observer, self._claim, self._request = services.observer, claim, request
-        self._arrived_ns = arrived_ns
+        self._page_patterns, self._arrived_ns = services.page_patterns, arrived_ns
         self.earlier: dict[str, Any] | None = None  # the `handover` of a write's first request
         self._record: CallRecord | None = None
         self._observation: Observation | None = None
@@ -31,7 +30,7 @@ class Recording:
 
     def start(self, tool: Tool, *, runs_write: bool) -> CallRecord:
         """A span that a later request might have to end, perhaps on another worker, is not started yet."""
-        self._record = self._observer.record(tool, self._claim, self._arrived_ns)
+        self._record = self._new_record(tool)
         is_new = runs_write or not self._observer.has_seen(self._claim.attempt)
         if is_new and not (self._claim.hop or tool.shaping.judged_by_landing):
             self._observation = self._begin(tool, self._record)
@@ -59,7 +58,7 @@ class Recording:
             or self._observer.has_seen(self._claim.attempt)
         ):
             return None
-        record = self._record or self._observer.record(tool, self._claim, self._arrived_ns)
+        record = self._record or self._new_record(tool)
         arguments = None
         if self._claim.hop and tool.once:
             # Anyone can claim to be following a redirect. Only the ledger shows that the write was made.
@@ -82,6 +81,10 @@ class Recording:
         if self._observation and self._observation.abandon(code) and not is_in_ledger:
             yield from _mark_everywhere(self._claim.attempt)
 
+    def _new_record(self, tool: Tool) -> CallRecord:
+        page = self._page_patterns.find(self._claim.page, self._request)
+        return self._observer.record(tool, self._claim, page, self._arrived_ns)
+
     def _begin(self, tool: Tool, record: CallRecord) -> Observation:
         request = self._request
         observation = self._observer.begin(record, self._claim.attempt, request.header(b"traceparent"))
@@ -91,12 +94,12 @@ class Recording:
 
     def _arguments_to_capture(self, tool: Tool) -> dict[str, Any] | None:
         """None for a call with a secret: its landing page may echo it, and the ledger keeps none."""
-        is_wanted = self._observer.captures_content and tool.shaping.judged_by_landing
+        is_wanted = self._observer.records_error_text and tool.shaping.judged_by_landing
         if not is_wanted or self._claim.hop or has_many_fields(self._request):
             return None
         arguments = arguments_of(tool, self._request)
         with suppress(RecursionError):
-            if not Redactor(arguments, tool.sensitive).secrets:
+            if not self._observer.redactor(arguments, tool.sensitive).secrets:
                 return arguments
         return None
 

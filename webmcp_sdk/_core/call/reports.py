@@ -10,8 +10,8 @@ from webmcp_sdk._core.call.services import Services
 from webmcp_sdk._core.call.tickets import Ticket
 from webmcp_sdk._core.claim import Claim
 from webmcp_sdk._core.declare.tool import Tool
-from webmcp_sdk._core.http import Reply, text_reply
-from webmcp_sdk._core.observe.report import MAX_REPORT_BYTES, Report, ReportReader, is_possible
+from webmcp_sdk._core.http import Reply, Request, text_reply
+from webmcp_sdk._core.observe.report import MAX_REPORT_BYTES, Report, ReportReader, invented_in, is_possible
 from webmcp_sdk._core.record import CallRecord
 from webmcp_sdk._core.steps import Flow, Later, StoreDown
 
@@ -25,7 +25,8 @@ class Reports:
         self._reader = ReportReader()
         self._allowance, self._refilled = float(_BURST), time.monotonic()
 
-    def take(self, body: bytes) -> Flow[Reply]:
+    def take(self, request: Request) -> Flow[Reply]:
+        body = request.body
         if len(body) > MAX_REPORT_BYTES:
             return text_reply(413, f"A report is at most {MAX_REPORT_BYTES} bytes.")
         try:
@@ -41,14 +42,15 @@ class Reports:
             return text_reply(429, "Too many reports.")
 
         claim = Claim(report.tool, "", report.call, report.journey, report.index, report.page, None, 0)
+        page = self._services.page_patterns.find(report.page, request)
         if report.refused:
-            self._observer.note_refused_registration(report.tool, report.refused, report.page)
+            self._observer.note_refused_registration(report.tool, report.refused, page)
         elif not self._is_known(report, claim):
-            record = self._reader.record(report, claim, tool)
+            record = self._reader.record(report, claim, page, tool)
             if tool and report.sent:  # a worker that is running the call gets some time to say so
                 yield Later(self._record_unless_known(report, claim, tool, record))
             else:
-                self._observer.begin(record, claim.attempt).end(report.outcome, report.code)
+                self._record(report, claim, tool, record)
         return Reply(204, [])
 
     def _is_known(self, report: Report, claim: Claim) -> bool:
@@ -65,7 +67,14 @@ class Reports:
             if tool.once and (yield from self._services.ledger.has_observed(Ticket(claim))):
                 return
         if (yield from is_first_anywhere(self._observer, claim.attempt)):
-            self._observer.begin(record, claim.attempt).end(report.outcome, report.code)
+            self._record(report, claim, tool, record)
+
+    def _record(self, report: Report, claim: Claim, tool: Tool | None, record: CallRecord) -> None:
+        observation = self._observer.begin(record, claim.attempt)
+        if tool and (invented := invented_in(report, tool)):
+            record.unknown_arguments = self._services.invented_names.recordable(invented, tool)
+            observation.note_invented(invented)
+        observation.end(report.outcome, report.code)
 
     def _within_rate(self) -> bool:
         now = time.monotonic()

@@ -1,11 +1,12 @@
 """Sees to it that each call is recorded once, and that recording never harms a request."""
 
+import re
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from opentelemetry import context, trace
 from opentelemetry.trace import Span
@@ -15,10 +16,10 @@ from webmcp_sdk._core.claim import Claim
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk._core.observe.redaction import Redactor
-from webmcp_sdk._core.observe.sentence import UNANSWERED, sentence_of
+from webmcp_sdk._core.observe.sentence import UNANSWERED, generalized, sentence_of
 from webmcp_sdk._core.observe.signals import Signals
-from webmcp_sdk._core.observe.tokens import path_without_tokens
 from webmcp_sdk._core.record import CallRecord
+from webmcp_sdk._core.settings import Settings
 
 _REMEMBERED_CALLS = 10_000
 # The reason is a client's claim, and must not make endless series or log lines.
@@ -31,6 +32,15 @@ _REFUSALS = (
     "DataError",
 )
 PROVIDER_FAULT = "An OpenTelemetry provider failed. The call itself was not affected."
+# A validation code is an identifier. Behind the proxy it comes from a response, which may hold anything.
+_ERROR_CODE = re.compile(r"[a-z]+(?:[_.-][a-z]+[0-9]{0,3}){0,5}")
+
+
+class Capture(NamedTuple):
+    """Where arguments and results are recorded. The usage store has them if either signal does."""
+
+    on_spans: bool = False
+    on_events: bool = False
 
 
 class Usage(Protocol):
@@ -47,7 +57,8 @@ class Observer:
         self._seen: OrderedDict[int, None] = OrderedDict()  # hashes, so as to keep no call id
         self._store_was_up: bool | None = None
         self._store_lock = threading.Lock()
-        self.captures_content = False
+        self.settings = Settings()
+        self.capture = Capture()
         self.listeners: list[Signals] = []  # webmcp_sdk.testing reads spans here
 
     def start(self, *, has_lifespan: bool) -> list[Signals]:
@@ -56,10 +67,18 @@ class Observer:
     def close(self) -> None:
         pass
 
+    @property
+    def records_error_text(self) -> bool:
+        return self.settings.error_text or any(self.capture)
+
+    def redactor(self, arguments: dict[str, Any], sensitive: frozenset[str]) -> Redactor:
+        return Redactor(arguments, sensitive)
+
     @staticmethod
-    def record(tool: Tool, claim: Claim, started_ns: int) -> CallRecord:
+    def record(tool: Tool, claim: Claim, page: str, started_ns: int) -> CallRecord:
+        """A new record. `page` is the page's route pattern: a record never holds the path."""
         record = CallRecord(
-            tool.name, tool.revision, tool.read_only, claim.journey, claim.index, claim.page, started_ns
+            tool.name, tool.revision, tool.read_only, claim.journey, claim.index, page, started_ns
         )
         record.goal, record.takes_text = tool.goal, tool.is_search
         if tool.endpoint:
@@ -89,7 +108,7 @@ class Observer:
         message = "A browser refused to register the tool %s (%s). Its console, or `webmcp check`, says why."
         log_fault(message, tool_name, reason, traceback=False)
         for signals in self._all_signals():
-            guarded(signals.refused_registration, tool_name, reason, path_without_tokens(page))
+            guarded(signals.refused_registration, tool_name, reason, page)
 
     def note_store(self, up: bool) -> None:
         if up == self._store_was_up:
@@ -102,12 +121,16 @@ class Observer:
     def _all_signals(self) -> list[Signals]:
         return self.start(has_lifespan=False) + self.listeners
 
-    def _end(self, attempt: str, record: CallRecord, spans: list[tuple[Signals, Span]]) -> None:
+    def _end(
+        self, attempt: str, record: CallRecord, captured: CallRecord, spans: list[tuple[Signals, Span]]
+    ) -> None:
+        """`captured` is the record with whatever content capture adds."""
         self._open.pop(attempt, None)
         if self._usage:
-            self._usage.record(record)
+            self._usage.record(captured)
+        on_span, on_event = (captured if has_content else record for has_content in self.capture)
         for signals, span in spans:
-            guarded(signals.end, span, record)
+            guarded(signals.end, span, on_span, on_event)
 
 
 class Observation:
@@ -119,11 +142,16 @@ class Observation:
         self._observer, self._attempt, self.record, self._spans = observer, attempt, record, spans
         self._read_arguments: Callable[[], dict[str, Any]] = dict
         self._sensitive: frozenset[str] | None = None
+        self._invented: tuple[str, ...] = ()
         self._ended = threading.Lock()  # taken by the first end, and never released
 
     def note_arguments(self, read: Callable[[], dict[str, Any]], sensitive: frozenset[str]) -> None:
-        """They are read only if the call fails, has secrets, or content is captured."""
+        """They are read only for a failure's sentence, or if content is captured."""
         self._read_arguments, self._sensitive = read, sensitive
+
+    def note_invented(self, names: tuple[str, ...]) -> None:
+        """Invented names as the agent wrote them. They are recorded only where error text is."""
+        self._invented = names
 
     def enter(self) -> Any:
         """Makes the span current, so that the endpoint's own spans nest under it."""
@@ -153,42 +181,57 @@ class Observation:
             _note_answer(record, answer)
         elif code:
             record.message = UNANSWERED.get(code)
-        page = path_without_tokens(record.page)
+        captured = record
         try:
-            if self._sensitive is not None and (code or self._sensitive or self._observer.captures_content):
-                page = self._note_content(answer, self._sensitive).text(page)
+            if code and self._observer.settings.error_text:
+                record = captured = self._with_error_text(record, answer)
+            if any(self._observer.capture):
+                captured = self._with_content(record, answer)
         except RecursionError:
             pass  # too deep to search for secrets, so it is not kept
         except Exception:
             log_own_fault("WebMCP could not redact a call of %s, and left its content out.", record.tool)
-        # The handler may still read the true page from its record.
-        self._observer._end(
-            self._attempt, record if page == record.page else replace(record, page=page), self._spans
-        )
+        self._observer._end(self._attempt, record, captured, self._spans)
         return True
 
-    def _note_content(self, answer: Answer | None, sensitive: frozenset[str]) -> Redactor:
-        record, arguments = self.record, self._read_arguments()
-        redactor = Redactor(arguments, sensitive)
-        if answer and answer.code:
-            record.message = sentence_of(answer, arguments, redactor)
-        if self._observer.captures_content:
+    def _with_error_text(self, record: CallRecord, answer: Answer | None) -> CallRecord:
+        """A copy of a failure's record, with what the site and the agent wrote."""
+        arguments = self._read_arguments()
+        redactor = self._observer.redactor(arguments, self._sensitive or frozenset())
+        record = replace(record, unknown_arguments=tuple(map(redactor.text, self._invented)))
+        # Without the arguments, a secret that the sentence repeats could not be found.
+        if answer and self._sensitive is not None:
+            record.message = sentence_of(answer, redactor)
+            record.general_message = generalized(record.message, arguments)
+        return record
+
+    def _with_content(self, record: CallRecord, answer: Answer | None) -> CallRecord:
+        """A copy of the record, with the arguments, and the result or the failure's sentence."""
+        record = self._with_error_text(record, answer) if record.code else replace(record)
+        if self._sensitive is not None:
+            redactor = self._observer.redactor(self._read_arguments(), self._sensitive)
             record.arguments = redactor.arguments()
             if answer and not answer.code and record.result_chars is not None:
                 record.result = redactor.result(answer.text)
-        return redactor
+        return record
 
 
 def _note_answer(record: CallRecord, answer: Answer) -> None:
     record.replay = "replay" in answer.flags
     record.empty = answer.empty and record.read_only
     record.invalid_arguments = answer.invalid_arguments
-    record.exception = answer.exception
+    record.exception, record.raised_at = answer.exception, answer.raised_at
     # After a redirect, the result is the landing page's, which a later request fetches.
     if "redirect" not in answer.flags:
         record.result_chars = len(answer.text)
+    if answer.outcome != "ok":
+        record.status, record.rule = answer.endpoint_status or answer.status, answer.rule
     if answer.code:
-        record.status, record.refused_by = answer.endpoint_status or answer.status, answer.refused_by
+        record.refused_by = answer.refused_by
+        record.error_codes = {
+            name: tuple(dict.fromkeys(code if _ERROR_CODE.fullmatch(code) else "invalid" for code in codes))
+            for name, codes in answer.error_codes.items()
+        }
 
 
 def guarded(operation: Callable[..., Any], *arguments: Any) -> Any:

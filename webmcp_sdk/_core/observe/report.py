@@ -44,30 +44,34 @@ class ReportReader:
     def __init__(self) -> None:
         self._form_names: set[str] = set()
 
-    def record(self, report: Report, claim: Claim, tool: Tool | None) -> CallRecord:
+    def record(self, report: Report, claim: Claim, page: str, tool: Tool | None) -> CallRecord:
         duration = min(max(report.milliseconds, 0), _LONGEST_MILLISECONDS) * 1_000_000
         started = time.time_ns() - duration
         if tool is None:
             if len(self._form_names) < MAX_FORM_NAMES:
                 self._form_names.add(report.tool)
             name = report.tool if report.tool in self._form_names else FORM_LABEL
-            return CallRecord(name, "", False, claim.journey, claim.index, claim.page, started, source="form")
-        record = Observer.record(tool, claim, started)
+            return CallRecord(name, "", False, claim.journey, claim.index, page, started, source="form")
+        record = Observer.record(tool, claim, page, started)
         record.source, record.duration_ns, record.result_chars = "browser", duration, report.chars
         if report.outcome == "not_dispatched" and not report.sent:
             record.refused_by = "script"
         record.invalid_arguments = tuple(
             name for name in dict.fromkeys(report.invalid) if name in tool.arguments
         )
-        record.unknown_arguments = tuple(
-            name
-            for name in dict.fromkeys(report.unknown)
-            if _ARGUMENT_NAME.fullmatch(name) and name not in tool.arguments
-        )
         return record
 
 
+def invented_in(report: Report, tool: Tool) -> tuple[str, ...]:
+    """The names that the agent invented, as it wrote them."""
+    names = dict.fromkeys(report.unknown)
+    return tuple(name for name in names if _ARGUMENT_NAME.fullmatch(name) and name not in tool.arguments)
+
+
 def is_possible(report: Report, tool: Tool | None) -> bool:
+    if report.outcome == "unconfirmed":  # a write's redirect led to a page that the SDK does not serve
+        is_write = tool is not None and tool.endpoint is not None and not tool.read_only
+        return is_write and report.sent and not (report.code or report.form or report.refused)
     succeeded = report.outcome == "ok"
     if succeeded == (report.code is not None):
         return False

@@ -55,36 +55,47 @@ class Signals:
             name, parent, attributes=_identity(call.tool), links=links, start_time=call.started_ns
         )
 
-    def end(self, span: Span, call: CallRecord) -> None:
+    def end(self, span: Span, call: CallRecord, for_event: CallRecord) -> None:
+        """The two records are of one call. They differ if content is captured on only one signal."""
         ended = call.started_ns + call.duration_ns
         outcome = _outcome(call)
         identity = _identity(call.tool)
-        attributes = {**outcome, **_details(call)}
-        if call.attributes:
-            theirs = {key: value for key, value in call.attributes.items() if key not in identity}
-            attributes = theirs | attributes
+        attributes = _attributes(call)
         span.set_attributes(_story(call) | attributes)
         if call.code:
-            span.set_status(StatusCode.ERROR, call.message)
+            span.set_status(StatusCode.ERROR, call.message or _status_text(call))
         span.end(ended)
         context = trace.set_span_in_context(span)
         labels = (_identity(FORM_LABEL) if call.source == "form" else identity) | outcome
         self._duration.record(call.duration_ns / 1e9, labels, context)
         body = f"{call.tool}: {call.code or call.outcome}"
+        if for_event is not call:
+            attributes = _attributes(for_event)
         self._events.emit("webmcp.tool.call", body, identity | attributes, ended, context, bool(call.code))
 
     def refused_registration(self, tool: str, reason: str, page: str) -> None:
         labels = {"gen_ai.tool.name": tool, "error.type": reason}
         self._refusals.add(1, labels)
         body = f"{tool}: the browser refused to register it"
-        self._events.emit(
-            "webmcp.tool.refused", body, labels | {"webmcp.page": page}, time.time_ns(), None, True
-        )
+        attributes = labels | {"webmcp.page": page} if page else labels
+        self._events.emit("webmcp.tool.refused", body, attributes, time.time_ns(), None, True)
 
 
 def _identity(tool: str) -> dict[str, Any]:
     """What a sampler sees."""
     return {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tool, "gen_ai.tool.type": "function"}
+
+
+def _attributes(call: CallRecord) -> dict[str, Any]:
+    """What the span and the event gain at the call's end. A handler cannot replace the SDK's attributes."""
+    identity = _identity(call.tool)
+    handlers = {key: value for key, value in call.attributes.items() if key not in identity}
+    return handlers | _outcome(call) | _details(call)
+
+
+def _status_text(call: CallRecord) -> str:
+    """Stands in for the site's sentence, as in `conflict, HTTP 409, HTTPException`."""
+    return ", ".join(filter(None, (call.code, f"HTTP {call.status}" if call.status else "", call.exception)))
 
 
 def _outcome(call: CallRecord) -> dict[str, Any]:
@@ -118,23 +129,25 @@ def _story(call: CallRecord) -> dict[str, str]:
 
 
 def _details(call: CallRecord) -> dict[str, Any]:
-    details: dict[str, Any] = {
-        "session.id": call.journey,
-        "webmcp.call.index": call.index,
-        "webmcp.page": call.page,
-    }
+    details: dict[str, Any] = {"session.id": call.journey, "webmcp.call.index": call.index}
+    if call.raised_at:
+        details["code.file.path"], details["code.line.number"] = call.raised_at
+    error_codes = tuple(f"{name}:{code}" for name, codes in call.error_codes.items() for code in codes)
     if call.result_chars is not None:
         details["webmcp.result.chars"] = call.result_chars
     for key, value in (
+        ("webmcp.page", call.page),
         ("webmcp.tool.revision", call.revision),
         ("webmcp.source", call.source != "server" and call.source),
         ("webmcp.sample", call.journey.startswith(SAMPLE_JOURNEY_PREFIX)),
         ("webmcp.result.empty", call.empty),
         ("webmcp.arguments.invalid", call.invalid_arguments),
+        ("webmcp.arguments.error_codes", error_codes),
         ("webmcp.arguments.unknown", call.unknown_arguments),
         ("webmcp.missing_capability", call.missing_capability),
         ("webmcp.goal", call.goal),
         ("webmcp.refused_by", call.refused_by),
+        ("webmcp.rule", call.rule),
         ("webmcp.error.message", call.message),
         ("exception.type", call.exception),
         ("http.request.method", call.code and call.method),

@@ -13,14 +13,19 @@ from typing import Any
 
 from opentelemetry.trace import Span
 
-from webmcp_sdk._core.observe.observer import Observer, Usage, guarded
+from webmcp_sdk._core.observe.observer import Capture, Observer, Usage, guarded
 from webmcp_sdk._core.observe.signals import Providers, Signals
 from webmcp_sdk._core.record import CallRecord
 from webmcp_sdk._drivers.telemetry.providers import resolve
 
 _EXIT_SECONDS = 1.5
 _CAPTURE_VARIABLE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
-_CAPTURE_VALUES = ("true", "span_only", "event_only", "span_and_event")
+_CAPTURES = {
+    "true": Capture(on_spans=True, on_events=True),
+    "span_and_event": Capture(on_spans=True, on_events=True),
+    "span_only": Capture(on_spans=True),
+    "event_only": Capture(on_events=True),
+}
 
 
 class Telemetry(Observer):
@@ -53,7 +58,7 @@ class Telemetry(Observer):
         self._run_until_deadline(jobs if started_here else [])
 
     def _start(self, has_lifespan: bool) -> None:
-        self.captures_content = os.environ.get(_CAPTURE_VARIABLE, "").strip().lower() in _CAPTURE_VALUES
+        self.capture = _CAPTURES.get(os.environ.get(_CAPTURE_VARIABLE, "").strip().lower(), Capture())
         chosen, self._private = resolve(self._given, self._service_name, has_lifespan=has_lifespan)
         providers = (chosen.tracer, chosen.meter, chosen.logger)
         self._flushable = [provider for provider in providers if hasattr(provider, "force_flush")]
@@ -81,8 +86,10 @@ class Telemetry(Observer):
         # Calls that are still running flush as they end, unless the collector has proved too slow.
         self._draining = self._run_until_deadline([provider.force_flush for provider in self._flushable])
 
-    def _end(self, attempt: str, record: CallRecord, spans: list[tuple[Signals, Span]]) -> None:
-        super()._end(attempt, record, spans)
+    def _end(
+        self, attempt: str, record: CallRecord, captured: CallRecord, spans: list[tuple[Signals, Span]]
+    ) -> None:
+        super()._end(attempt, record, captured, spans)
         if self._draining:
             self._drain()
 

@@ -58,6 +58,7 @@ class Detail:
 
     @classmethod
     def of(cls, call: CallRecord) -> "Detail":
+        message = call.general_message or call.message
         return cls(
             duration_ms=round(max(call.duration_ns, 0) / 1e6, 3),
             outcome=printable(call.outcome),
@@ -76,7 +77,7 @@ class Detail:
             status=call.status,
             refused_by=call.refused_by and printable(call.refused_by),
             exception=call.exception and printable(call.exception),
-            message=call.message and printable(call.message, SENTENCE_CHARS),
+            message=message and printable(message, SENTENCE_CHARS),
         )
 
     @classmethod

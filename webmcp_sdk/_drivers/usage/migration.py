@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 
-from webmcp_sdk._core.observe.tokens import path_without_tokens
+from webmcp_sdk._core.scrubbing.scrubber import TELEMETRY, Scrubber
 from webmcp_sdk._drivers.usage.calls import Detail, Step, Stored
 from webmcp_sdk._drivers.usage.journeys import write_journeys
 from webmcp_sdk._drivers.usage.schema import create
@@ -31,7 +31,7 @@ def migrate(db: sqlite3.Connection) -> None:
         services: dict[str, list[Stored]] = {}
         for number, service, journey, _, position, at, tool, verdict, replay, _, text in rows:
             step, detail = Step(position, at, number, tool, verdict, "", ""), Detail(**json.loads(text))
-            detail.page = path_without_tokens(detail.page)
+            detail.page = Scrubber(TELEMETRY).text(detail.page)
             services.setdefault(service, []).append(Stored(step, journey, bool(replay), False, detail))
         for service, calls in services.items():
             changes = Changes(time.time(), _NEW_KINDS)

@@ -50,6 +50,7 @@ def site_ports(names: Sequence[str], hub_port: int) -> dict[str, int]:
 
 def build_site(name: str, port: int, directory: Path, *, seed: int, scale: int, tools: bool) -> ServedSite:
     options: dict[str, Any] = {"usage": True, "report_missing": True, "service_name": name}
+    options["error_text"] = True  # the demo's data is fictional
     return ServedSite(name, port, build(name, directory, seed=seed, scale=scale, tools=tools, **options))
 
 
