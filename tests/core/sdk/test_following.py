@@ -180,7 +180,11 @@ def test_a_call_from_before_a_deploy_never_runs_as_something_else(open_tab, meth
     def release(description):
         app = Site()
         app.add_api_route(
-            "/pay", webmcp_tool(name="pay", description=description)(lambda: ran.append(1)), methods=[method]
+            "/pay",
+            webmcp_tool(name="pay", description=description, read_only=method == "GET")(
+                lambda: ran.append(1)
+            ),
+            methods=[method],
         )
         return app
 

@@ -44,7 +44,7 @@ def site(response, method="POST", name="save", login_path="/login", **options):
         return response
 
     app.api_route("/save", methods=[method])(
-        webmcp_tool(name=name, **options)(read if method == "GET" else endpoint)
+        webmcp_tool(name=name, read_only=method == "GET", **options)(read if method == "GET" else endpoint)
     )
     return app
 

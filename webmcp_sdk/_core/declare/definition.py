@@ -17,6 +17,7 @@ from webmcp_sdk._core.declare.secrets import SECRET, is_secret, looks_secret, se
 from webmcp_sdk._core.declare.shaping import checked_selector, shaping_of
 from webmcp_sdk._core.declare.templates import Templates
 from webmcp_sdk._core.declare.tool import TOOL_NAME, Described, Endpoint, RateLimit, Tool
+from webmcp_sdk._core.declare.verbs import sign_of_writing
 
 DEFAULT_TIMEOUT = 30
 MAX_TIMEOUT = 600
@@ -68,7 +69,7 @@ def _define(
     schema = _input_schema(arguments, notes, closed)
     sensitive = _sensitive(schema, arguments, options)
     _make_public(schema, sensitive)
-    read_only = options.get("read_only", endpoint is not None and endpoint.method == "GET")
+    read_only = _read_only(request, options)
     once = endpoint is not None and not read_only and not options.get("idempotent")
     timeout = _timeout(options.get("timeout", DEFAULT_TIMEOUT))
     when = options.get("when")
@@ -125,6 +126,22 @@ def _define(
         )
     except (TypeError, ValueError) as error:
         raise Unworkable(f"its definition is not JSON ({error}). Use text and finite numbers.") from error
+
+
+def _read_only(request: Request | None, options: ToolOptions) -> bool:
+    """A GET is a read, but one that looks like a write needs the owner's word: a read may be sent twice."""
+    if options.get("read_only") is not None:
+        return options["read_only"]
+    if request is None or request.endpoint.method != "GET":
+        return False
+    fixed = [(name, value) for _, name, value in request.published()["fixed"]]
+    sign = sign_of_writing(options["name"], request.endpoint.path, fixed, request.arguments.by_name.values())
+    if sign:
+        raise Unworkable(
+            f"it is a GET, but {sign!r} suggests that it writes. "
+            "Set read_only=False if it changes anything, or read_only=True if it does not."
+        )
+    return True
 
 
 def _input_schema(arguments: Arguments, notes: dict[str, str], closed: bool) -> Schema:

@@ -44,8 +44,8 @@ class ToolOptions(ClientToolOptions, total=False):
     form_page: str
     form_selector: str
     preview: str
-    success: str
-    errors: str | Mapping[str, str]
+    success: str | Mapping[str, str]
+    errors: str | Mapping[str, Any]
     result: str | Callable[[Any], Any]
     extract: Mapping[str, Any]
 
@@ -63,7 +63,7 @@ def webmcp_tool(
         name: The tool's name. Default: the function's.
         title: A name for people.
         description: What the agent is told. Default: the docstring.
-        read_only: The call changes nothing. Default: true for GET.
+        read_only: The call changes nothing. Default: true for GET. A GET that looks like a write must set it.
         consequential: The browser's hint that the call is hard to undo.
         untrusted_content: The browser's hint that the result holds other people's text.
         when: A dependency. The tool is offered, and callable, only while it returns a true value.
@@ -82,8 +82,9 @@ def webmcp_tool(
         form_page: The page that holds the form. The call starts from that form's present values.
         form_selector: A CSS selector for the form, if the page has several like it.
         preview: A read tool whose result also fills `confirm`.
-        success: "redirect", a landing path or a CSS selector that shows a success.
-        errors: A CSS selector, or {"json": JMESPath}, whose text is the error.
+        success: "redirect", a landing path, a CSS selector or {"json": JMESPath} that shows a success.
+        errors: A CSS selector, or {"json": JMESPath}, whose text is the error. With "status": [500],
+            the JMESPath applies to those statuses alone.
         result: A JMESPath expression or a function, for what the agent gets of a success.
         extract: CSS selectors that turn an HTML answer into JSON.
         goal: A success completes the visitor's job.
