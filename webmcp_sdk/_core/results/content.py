@@ -66,7 +66,7 @@ class Content:
         return messages_and_fields(self.root, selector) if self.is_html else {}
 
     def extract(self, wanted: Group) -> Any:
-        from webmcp_sdk._core.results.document import extracted
+        from webmcp_sdk._core.results.extraction import extracted
 
         return extracted(self.root, wanted)
 
@@ -74,6 +74,11 @@ class Content:
         from webmcp_sdk._core.results.page_text import readable_text
 
         return readable_text(self.root, secret, host, whole_page=self.is_whole_page)
+
+    def is_drawn_by_scripts(self) -> bool:
+        from webmcp_sdk._core.results.page_text import is_drawn_by_scripts
+
+        return self.is_html and self.is_whole_page and is_drawn_by_scripts(self.root)
 
     def error_text(self) -> str:
         from webmcp_sdk._core.results.page_text import error_text

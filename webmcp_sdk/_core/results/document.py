@@ -4,11 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from webmcp_sdk._core.declare.shaping import Group, Pick
+from webmcp_sdk._core.results.styles import LOOKS, mark_looks
 
 Attributes = dict[str, str | None]
 _FIELDS = "input[name]:not([type=hidden], [type=submit]), select[name], textarea[name]"
@@ -24,10 +23,13 @@ BLOCKS = names(
     "footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol p pre section summary table tr ul"
 )
 _SET_APART = BLOCKS | names("td th option button label")
-_NEVER_SEEN = names("script style template noscript svg iframe datalist head -comment")
+_NEVER_SEEN = names("script style template noscript svg iframe datalist head rp -comment")
 _HIDING_CLASSES = names("hidden hide d-none is-hidden tw-hidden")
 _SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
-_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+# What stands before and after text that is raised, lowered or struck out, by its tag or its CSS.
+_RAISED, _LOWERED, _STRUCK = ("^", ""), ("_", ""), (" ~~", "~~ ")
+_MARKS = {"sup": _RAISED, "sub": _LOWERED, "del": _STRUCK, "s": _STRUCK, "strike": _STRUCK}
+_MARKS |= {"raised": _RAISED, "lowered": _LOWERED, "struck": _STRUCK, "rt": ("(", ")")}
 _WHITE_SPACE = re.compile(r"\s+")
 
 _TAG = re.compile(
@@ -45,6 +47,7 @@ def parse(html: str) -> LexborNode:
     # With events, each <option> makes the parser go through all the earlier ones.
     root = LexborHTMLParser(_shallow(html), options=LexborDocumentOptions.WO_EVENTS).root
     assert root is not None
+    mark_looks(root)
     return root
 
 
@@ -72,23 +75,51 @@ def _shallow(html: str) -> str:
 
 
 def is_hidden(tag: str | None, attributes: Attributes) -> bool:
-    """As far as the markup tells. Style sheets are not read."""
-    if tag in _NEVER_SEEN or (tag == "dialog" and "open" not in attributes):
+    """Whether a person does not see an element, by its markup and the page's own CSS."""
+    return tag in _NEVER_SEEN or is_styled_away(tag, attributes)
+
+
+def is_styled_away(tag: str | None, attributes: Attributes) -> bool:
+    """Whether an element that could be on screen is hidden. Linked style sheets go by the usual classes."""
+    looks = attributes.get(LOOKS) or ""
+    if "hidden" in looks or attributes.get("aria-hidden") == "true":
         return True
-    if not attributes:
-        return False
     classes = attributes.get("class") or ""
-    return bool(
-        "hidden" in attributes
-        or attributes.get("aria-hidden") == "true"
-        or _HIDING_STYLE.search(attributes.get("style") or "")
-        or not (_HIDING_CLASSES.isdisjoint(classes.split()) or _SHOWN_WHEN_WIDE.search(classes))
-    )
+    if not (_HIDING_CLASSES.isdisjoint(classes.split()) or _SHOWN_WHEN_WIDE.search(classes)):
+        return True  # such a class is usually !important
+    is_closed = "hidden" in attributes or (tag == "dialog" and "open" not in attributes)
+    return is_closed and "shown" not in looks
+
+
+def surroundings(node: LexborNode, attributes: Attributes) -> tuple[str, str]:
+    """What to write before and after an element's text, so that it reads as it looks.
+
+    Without it, `$19<sup>99</sup>` would read as $1999, and a price that is struck out as one that holds.
+    """
+    looks = (attributes.get(LOOKS) or "").split()
+    marks = next((_MARKS[word] for word in (node.tag or "", *looks) if word in _MARKS), None)
+    if marks and node.text(strip=True):
+        return marks
+    parent = node.parent
+    if "apart" in looks or (parent and "row" in (parent.attrs.get(LOOKS) or "")):
+        return " ", " "
+    return (" ", "") if _starts_another_number(node, attributes) else ("", "")
+
+
+def _starts_another_number(node: LexborNode, attributes: Attributes) -> bool:
+    """Whether digits meet where the type changes, as in `<b class=whole>19</b><i class=cents>99</i>`."""
+    before = node.prev
+    if before is None or node.tag == "mark" or node.tag in _SET_APART:
+        return False
+    is_part = before.is_element_node and before.attrs.get("class") != attributes.get("class")
+    if not (is_part or node.tag == "small"):
+        return False
+    return before.text()[-1:].isdigit() and node.text()[:1].isdigit()
 
 
 def visible(root: LexborNode, selector: str) -> Iterator[LexborNode]:
     """The matches that a person sees, without those that are inside another."""
-    matches = _matches(root, selector)
+    matches = matches_of(root, selector)
     covered: dict[int, bool] = {}  # an element that is hidden or was given, or is inside one
     for match in matches:
         trail, node = [], match
@@ -150,8 +181,9 @@ def text_of(root: LexborNode) -> str:
             if node.tag in ("pre", "textarea"):
                 parts.append(f"\n{node.text()}\n")
             else:
+                before, after = surroundings(node, node.attributes)
                 gap = " " if node.tag in _SET_APART else ""
-                pending += [gap, *reversed(list(node.iter(include_text=True))), gap]
+                pending += [after + gap, *reversed(list(node.iter(include_text=True))), gap + before]
     return "".join(parts).strip()
 
 
@@ -159,31 +191,6 @@ def collapsed(text: str) -> str:
     return _WHITE_SPACE.sub(" ", text)
 
 
-def extracted(node: LexborNode, wanted: Pick | Group) -> Any:
-    if isinstance(wanted, Pick):
-        return _picked(node, wanted)
-    if wanted.each is None:
-        return _fields(node, wanted)
-    items = (item for item in _matches(node, wanted.each) if item.mem_id != node.mem_id)
-    return [_fields(item, wanted) if wanted.fields else text_of(item) for item in items]
-
-
-def _fields(node: LexborNode, group: Group) -> dict[str, Any]:
-    return {name: extracted(node, field) for name, field in group.fields.items()}
-
-
-def _picked(node: LexborNode, pick: Pick) -> str | None:
-    matches = node.css(pick.selector) if pick.selector else [node]
-    if not matches:
-        return None
-    # The parser counts the item itself as a match. What is inside it comes first.
-    match = next((match for match in matches if match.mem_id != node.mem_id), node)
-    if pick.attribute is None:
-        return text_of(match)
-    attributes = match.attributes
-    return (attributes[pick.attribute] or "") if pick.attribute in attributes else None
-
-
-def _matches(root: LexborNode, selector: str) -> list[LexborNode]:
+def matches_of(root: LexborNode, selector: str) -> list[LexborNode]:
     # The parser gives an element once for each part of "a, b" that it matches.
     return list({node.mem_id: node for node in root.css(selector)}.values())

@@ -13,12 +13,16 @@ from webmcp_sdk._core.results.document import (
     collapsed,
     is_hidden,
     names,
+    surroundings,
     text_of,
     visible,
     visible_texts,
 )
+from webmcp_sdk._core.results.styles import LOOKS
 
 _MAIN = "main, [role=main]"
+_APP_ROOT = "#root, #app, #__next, #__nuxt, app-root, main:empty"
+_PLACEHOLDER_CHARS = 30
 _NAVIGATION = names("nav navigation navbar navbar-nav breadcrumb breadcrumbs skip-link")
 _SURROUNDINGS = names("header footer aside banner contentinfo complementary sidebar")
 _SECTIONS = names("main article section form table li dialog")
@@ -40,7 +44,18 @@ def readable_text(root: LexborNode, secret: Container[str], host: str, *, whole_
 
 def error_text(root: LexborNode) -> str:
     """Just the part that explains an error, if the page marks one."""
-    return " ".join(visible_texts(root, "[role=alert]") or visible_texts(root, _MAIN)) or text_of(root)
+    marked = visible_texts(root, "[role=alert]") or visible_texts(root, _MAIN)
+    return " ".join(marked) or _PlainWriter().write(root) or text_of(root)
+
+
+def is_drawn_by_scripts(root: LexborNode) -> bool:
+    """Whether the page has scripts, and little but a placeholder where its content should be."""
+    if root.css_first("script:not([type*=json], [src*='/_webmcp/'])") is None:
+        return False
+    if place := root.css_first(_APP_ROOT):
+        return len(text_of(place)) < _PLACEHOLDER_CHARS and not place.css_first("h1, form, table, li, p ~ p")
+    text = text_of(root)
+    return not text or (len(text) < _PLACEHOLDER_CHARS and text.endswith(("...", "…")))
 
 
 class _Writer:
@@ -79,6 +94,11 @@ class _Writer:
         if tag in BLOCKS:
             self._part(inline)
             self._pending.append(partial(self._part, inline))
+        if kept and (tag not in BLOCKS or "struck" in (attributes.get(LOOKS) or "")):
+            before, after = surroundings(node, attributes)
+            self._add(before)
+            if after:
+                self._pending.append(partial(self._add, after))
         if not kept or self._open(node, tag, attributes, inline):
             one_line = kept and (
                 tag in ("tr", "button") or (tag == "a" and bool(link_target(attributes, self._host)))
@@ -146,3 +166,15 @@ class _Writer:
             gap = self._gap if self._parts and not self._parts[-1].endswith("[") else ""
             self._parts.append(gap + self._prefix + words)
             self._prefix, self._gap = "", " " if text.endswith(" ") else ""
+
+
+class _PlainWriter(_Writer):
+    """The same content in words alone, without links, fields or marks."""
+
+    def __init__(self) -> None:
+        super().__init__((), "", lean=True, main=None)
+
+    def _open(self, node: LexborNode, tag: str, attributes: Attributes, inline: bool) -> bool:
+        if tag in ("td", "th", "button", "label"):
+            self._add(" ")
+        return tag not in ("input", "textarea", "select")

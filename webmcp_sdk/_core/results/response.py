@@ -1,14 +1,16 @@
 """Collects an endpoint's response within a fixed amount of memory."""
 
-import codecs
 import re
-from contextlib import suppress
 from functools import lru_cache
+
+import webencodings
 
 from webmcp_sdk._core.codings import coding_for
 from webmcp_sdk._core.http import Headers
 
 MAX_RESPONSE_BYTES = 8_000_000
+# No result can hold all of a longer response, so only this much of it is parsed.
+_KEPT_OF_OVERSIZED_BYTES = 400_000
 
 _TEXTUAL = re.compile(r"text/|.*(?:json|jsonl|json-seq|[/+]xml|yaml)\Z|\Z")
 _CHARSET = re.compile(rb"""charset=["']?([\w-]+)""", re.IGNORECASE)
@@ -43,19 +45,18 @@ class Response:
         if self.is_text:
             if self._coding:
                 chunk = self._coding.decode_up_to(chunk, room + 1)
-            self._body += chunk[:room]
+            self._body += chunk[: room if len(chunk) <= room else _KEPT_OF_OVERSIZED_BYTES]
         self.size += len(chunk)
+        if self.size + more > MAX_RESPONSE_BYTES:
+            del self._body[_KEPT_OF_OVERSIZED_BYTES:]
         self.complete = not more and (not self.is_text or len(chunk) <= room)
         return more and len(chunk) < room
 
     def text(self) -> str:
-        body = bytes(self._body)
+        """The body, decoded as a browser would: by its byte order mark, its header or its meta tag."""
         declared = self._charset
         if not declared and self.media_type == "text/html":
-            declared = _CHARSET.search(body, 0, 1024)
-        if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return body.decode("utf-16", "replace")
-        if declared:
-            with suppress(LookupError, UnicodeError):
-                return body.decode(declared[1].decode(), "replace").removeprefix("\ufeff")
-        return body.decode("utf-8", "replace").removeprefix("\ufeff")
+            declared = _CHARSET.search(self._body, 0, 1024)
+        encoding = webencodings.lookup(declared[1].decode()) if declared else None
+        text: str = webencodings.decode(bytes(self._body), encoding or webencodings.UTF8)[0]
+        return text
