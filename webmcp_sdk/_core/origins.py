@@ -3,7 +3,7 @@
 from webmcp_sdk._core.http import Reply, Request, varying
 from webmcp_sdk._core.settings import Settings
 
-_READ_BY_THE_SCRIPT = b"WebMCP-Answer, WebMCP-For, WebMCP-Ended"
+_READ_BY_THE_SCRIPT = b"WebMCP-Answer, WebMCP-For, WebMCP-Ended, WebMCP-Cut"
 
 
 def is_cross_origin(request: Request) -> bool:

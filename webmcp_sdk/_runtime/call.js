@@ -3,6 +3,7 @@
 import { readArguments } from "./arguments.js";
 import { runHandler } from "./client-tools.js";
 import { confirmCall } from "./confirm.js";
+import { noteCutValues, refuseCutValues, takeCursor } from "./cut-results.js";
 import { exchange } from "./exchange.js";
 import { broken, failure, isUnknown } from "./failure.js";
 import { beginCall, report, withState } from "./journey.js";
@@ -39,6 +40,7 @@ export async function execute(tool, input, cancel = new AbortController().signal
     });
   }
   if (/replay/.test(flags)) result = { ...result, replayed: true };
+  if (isRead && !failed) noteCutValues(call, result);
   if (isRead && !failed) withState((state) => (state.read = call._started));
 
   // Before the tools are refreshed: the page may take a token from it, which the refresh then carries.
@@ -80,7 +82,8 @@ export async function perform(call, input, fromPage, cancel) {
       const code = traffic._navigating ? "navigating" : "unavailable";
       throw failure(code, "The page is changing. List the tools and call again.");
     }
-    call._values = readArguments(call, input ?? {}, /** @type {Values} */ (fromPage));
+    call._values = readArguments(call, takeCursor(call, input ?? {}), /** @type {Values} */ (fromPage));
+    if (!tool.annotations.readOnlyHint) refuseCutValues(call);
     const build = tool.client ? undefined : prepareRequest(call);
     if (tool.uploads) call._files = await chooseFiles(call, tool.uploads, cancel);
     if (tool.confirm) await confirmCall(call, tool.confirm, cancel);

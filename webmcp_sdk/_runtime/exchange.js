@@ -99,6 +99,7 @@ async function send(call, request, hop) {
           Page: call._page,
           Ledger: call._ledger,
           Digest: call._digest,
+          Continue: call.cursor,
           ...(tool.once && { Age: age }),
           ...(hop && { Hop: hop }),
           ...(/settled/.test(call._flags) && { Settled: 1 }),
@@ -129,6 +130,7 @@ async function send(call, request, hop) {
         result = await (flags ? response.json() : foreignResult(call, request, response, !age && hop == 0));
         // From now, not from `sent`: after a slow trip, a read from before the write would seem later.
         if (hop == 0) call._ended = header("Ended") ? Date.now() - +header("Ended") : undefined;
+        if (header("Cut")) call.cutPaths = JSON.parse(header("Cut"));
         isStray = /elsewhere/.test(flags);
         // A gateway's error is worth asking again. Any other foreign answer may be the endpoint's own, reached
         // without the ledger because a proxy dropped the headers: asking again would run it again.

@@ -103,6 +103,10 @@ interface Call {
   /** The endpoint's own JSON, which is for the page alone. */
   _response?: unknown;
   _files?: Pair[];
+  /** Which part of a cut result the agent asks for. */
+  cursor?: string;
+  /** Where a read's result has only the start of a value. */
+  cutPaths?: (string | number)[][];
   _invalid: string[];
   _unknown: string[];
 }

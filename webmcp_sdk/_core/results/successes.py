@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pydantic_core import to_json, to_jsonable_python
+from pydantic_core import to_jsonable_python
 
-from webmcp_sdk._core.answer import Answer, Flag, compact, failure
+from webmcp_sdk._core.answer import Answer, Flag, failure
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.http import header
 from webmcp_sdk._core.results.content import Content
@@ -12,9 +12,10 @@ from webmcp_sdk._core.results.exchange import Exchange
 from webmcp_sdk._core.results.headers import with_header_facts
 from webmcp_sdk._core.results.numbers import exact, may_hold_unsafe_number
 from webmcp_sdk._core.results.response import Response
-from webmcp_sdk._core.results.truncation import truncate
+from webmcp_sdk._core.results.sizing import sized_answer
 
 _MAX_FOR_PAGE_BYTES = 16_384
+_DRAWN_BY_SCRIPTS = "This page is drawn by its scripts, which tools do not run. Open it to see its content."
 _NOTHING: tuple[dict[str, Any], ...] = ({}, {"result": None}, {"result": ""})
 
 
@@ -44,12 +45,10 @@ def success_answer(content: Content, exchange: Exchange, *, settled: bool) -> An
     if is_page:
         flags = ("page",) if content.is_whole_page else ("page", "fragment")
         flags += ("settled",) if settled else ()
-    limit, text = exchange.settings.max_result_chars, _encoded(result)
     unread = not response.complete and (not response.is_file or (shaped and response.is_text))
-    if len(text) > limit or unread:
-        text = compact(truncate(result, limit, unread=unread))
     status = 200 if response.status in (204, 205) or response.status >= 300 else response.status
-    answer = Answer(status, text, flags=flags, empty=empty)
+    answer = sized_answer(status, result, exchange, unread=unread)
+    answer.flags, answer.empty = flags, empty
     if tool.shaping.result and not tool.read_only and _suits_page(content):
         answer.for_page = content.text
     return answer
@@ -60,7 +59,8 @@ def _plain(content: Content, exchange: Exchange) -> Any:
         return _file(content.response)
     if content.is_html:
         host = exchange.request.header(b"host").decode("latin-1")
-        return {"page": exchange.page, "text": content.page_text(_secret_fields(exchange), host)}
+        page = {"page": exchange.page, "text": content.page_text(_secret_fields(exchange), host)}
+        return page | {"note": _DRAWN_BY_SCRIPTS} if content.is_drawn_by_scripts() else page
     value = content.value()
     return exact(value) if may_hold_unsafe_number(content.text) else value
 
@@ -109,13 +109,6 @@ def _file(response: Response) -> dict[str, Any]:
         response.size if response.complete else int(length) if length.isdigit() else f"over {response.size}"
     )
     return {"type": response.media_type or "application/octet-stream", "size": size}
-
-
-def _encoded(result: dict[str, Any]) -> str:
-    try:
-        return to_json(result).decode()
-    except ValueError:  # a lone surrogate, which only the slower encoder takes
-        return compact(result)
 
 
 def _found_nothing(result: dict[str, Any]) -> bool:

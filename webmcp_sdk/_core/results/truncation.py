@@ -1,27 +1,83 @@
 """Cuts a JSON result to size at whole items, and says what is missing."""
 
+from collections.abc import Container
+from dataclasses import dataclass
 from typing import Any
 
 from webmcp_sdk._core.answer import compact
+from webmcp_sdk._core.results.continuation import Parts, Path, cut_paths, left_out, text_within
 
-_ADVICE = "Narrow the call to see the rest."
-_MAX_NOTE_CHARS = 110
-_NOTE_ROOM = len(f',"truncated":" {_ADVICE}"') + _MAX_NOTE_CHARS
+_READ_ON = 'Narrow the call, or add "{}": "{}" to read on.'
+_NARROW = "Narrow the call to see the rest."
+_AFTER_WRITE = "Use a tool that reads to see the rest."
+# The paths go to the script in a header.
+_MAX_PATHS = 8
+_MAX_PATH_CHARS = 100
 # An object with more keys than this is a collection, whose entries are kept whole like a list's items.
 _MAX_RECORD_KEYS = 40
 # A text this short may be an id, a date or a long integer's digits, and part of one would read as another.
 _MAX_WHOLE_CHARS = 64
 
 
-def truncate(result: dict[str, Any], limit: int, *, unread: bool) -> dict[str, Any]:
-    """`unread` says that the response went on beyond what `result` holds."""
+@dataclass(frozen=True, slots=True)
+class Truncated:
+    result: dict[str, Any]  # with the note `truncated`, if more follows
+    cut_paths: list[Path]  # of the values of which it has only the start
+
+
+def cursor_name(arguments: Container[str]) -> str:
+    """The argument with which an agent asks for the next part of a result."""
+    return "webmcp_continue_from" if "continue_from" in arguments else "continue_from"
+
+
+def first_part(result: dict[str, Any], limit: int, argument: str | None, *, unread: bool) -> Truncated:
+    """Cuts a result to `limit` characters.
+
+    `argument` is the cursor's name, or None if the call cannot be made again for the rest. `unread` says that
+    the response went on beyond what `result` holds.
+    """
+    result, kept, cuts = _cut(result, limit, argument)
+    missing = ", ".join(cuts[:2]) + (" and more" if unread or len(cuts) > 2 else "")
+    note = f"Missing: {missing if cuts else 'the rest of an unfinished stream'}"[: _note_chars(limit)]
+    if argument is None:
+        advice = _AFTER_WRITE
+    elif kept == result:
+        advice = _NARROW
+    else:
+        advice = _READ_ON.format(argument, Parts(kept, left_out(result, kept)).cursor([]))
+    paths = [path for path in cut_paths(result, kept) if len(compact(path)) <= _MAX_PATH_CHARS]
+    return Truncated({**kept, "truncated": f"{note}. {advice}"}, paths[:_MAX_PATHS])
+
+
+def later_part(result: dict[str, Any], limit: int, argument: str, cursor: str, *, unread: bool) -> Truncated:
+    """The part of a result that starts at a cursor. Raises ResultChanged."""
+    result, kept, _ = _cut(result, limit, argument)
+    room = limit - _note_room(limit, argument)
+    part, onward = Parts(kept, left_out(result, kept)).part_at(cursor, room)
+    if onward:
+        part = {**part, "truncated": f"More follows. {_READ_ON.format(argument, onward)}"}
+    elif unread:
+        part = {**part, "truncated": f"The site's answer is too long to be read further. {_NARROW}"}
+    return Truncated(part, [])
+
+
+def _cut(
+    result: dict[str, Any], limit: int, argument: str | None
+) -> tuple[dict[str, Any], dict[str, Any], list[str]]:
+    """The whole result, what fits of it, and what is missing in words."""
     if "truncated" in result:
         result = {"result": result}
     cuts: list[str] = []
-    kept = _fit(result, limit - _NOTE_ROOM, "result", cuts)
-    missing = ", ".join(cuts[:2]) + (" and more" if unread or len(cuts) > 2 else "")
-    note = f"Missing: {missing}."[:_MAX_NOTE_CHARS] if cuts else "Missing: the rest of an unfinished stream."
-    return {**kept, "truncated": f"{note} {_ADVICE}"}
+    return result, _fit(result, limit - _note_room(limit, argument), "result", cuts), cuts
+
+
+def _note_chars(limit: int) -> int:
+    return 110 if limit >= 1_000 else 50
+
+
+def _note_room(limit: int, argument: str | None) -> int:
+    advice = _READ_ON.format(argument, "0" * 8) if argument else _AFTER_WRITE
+    return len(f',"truncated":{compact(advice)}. ') + _note_chars(limit)
 
 
 def _fit(value: Any, room: int, label: str, cuts: list[str]) -> Any:
@@ -38,9 +94,7 @@ def _fit(value: Any, room: int, label: str, cuts: list[str]) -> Any:
 
 
 def _fit_text(text: str, room: int, label: str, cuts: list[str]) -> str:
-    kept = text[: max(room - 2, 0)]
-    while kept and (excess := len(compact(kept)) - room) > 0:
-        kept = kept[: -max(excess // 6, 1)]  # an escape is at most six characters
+    kept = text_within(text, room)
     if len(kept) < len(text):
         kept = kept if len(text) > _MAX_WHOLE_CHARS else ""
         cuts.append(f"{len(text) - len(kept)} of {len(text)} characters of {label}")

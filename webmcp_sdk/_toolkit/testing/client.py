@@ -1,5 +1,6 @@
 """`ToolClient`: one visitor's tab, without the browser."""
 
+import json
 import re
 import secrets
 from collections.abc import Sequence
@@ -26,6 +27,7 @@ from webmcp_sdk._toolkit.testing.arguments import (
     filled_path,
     looked_up,
 )
+from webmcp_sdk._toolkit.testing.cut_results import CutValues, take_cursor
 from webmcp_sdk._toolkit.testing.form_page import fill_form
 from webmcp_sdk._toolkit.testing.request import Part, chosen_files, digest, fields_of, request_parts
 from webmcp_sdk._toolkit.testing.transports import http_client, is_asgi
@@ -54,6 +56,7 @@ class ToolClient:
         self._journey = journey or secrets.token_hex(16)
         self._target = target
         self._calls = 0
+        self._cut_values = CutValues()
         self._exporter = InMemorySpanExporter()
         self._exit = ExitStack()
         self.http = http_client(target)
@@ -132,7 +135,11 @@ class ToolClient:
         headers = {f"WebMCP-{key}": str(value) for key, value in claim.items()}
         headers |= {"WebMCP-Revision": tool["revision"], **self._provenance(tool["method"])}
         try:
+            cursor, arguments = take_cursor(tool, arguments)
+            headers |= {"WebMCP-Continue": cursor} if cursor else {}
             values = checked(tool, arguments, from_page)
+            if not tool["annotations"]["readOnlyHint"]:
+                self._cut_values.refuse(values)
             files = chosen_files(tool, self.files)
             if "preview" in tool:
                 self._read_preview(catalog, tool, values)
@@ -144,7 +151,9 @@ class ToolClient:
         if "formPage" in tool or "multipart" in tool:
             parts["headers"]["WebMCP-Digest"] = digest(headers["WebMCP-call"], values)
 
-        result, may_be_error_page = self._exchange(tool, parts, claim)
+        result, may_be_error_page = self._exchange(tool, parts, claim, values)
+        if cursor and not result.get("isError") and "truncated" not in result:
+            self._cut_values.note_last_part(tool, values)
         succeeded = not result.get("isError") and (
             tool["annotations"]["readOnlyHint"] or not may_be_error_page
         )
@@ -208,7 +217,7 @@ class ToolClient:
         return {name: value for name, value in added.items() if name not in self.http.headers}
 
     def _exchange(
-        self, tool: Definition, parts: dict[str, Any], claim: dict[str, Any]
+        self, tool: Definition, parts: dict[str, Any], claim: dict[str, Any], values: dict[str, Any]
     ) -> tuple[dict[str, Any], bool]:
         """The result, and whether it is a whole page that came with no redirect."""
         extra: dict[str, Any] = {}
@@ -221,6 +230,8 @@ class ToolClient:
             if "redirect" not in flags:
                 if "split" in flags:
                     result, self.response = result["result"], result["response"]
+                if cut_paths := response.headers.get("WebMCP-Cut"):
+                    self._cut_values.note_first_part(tool, values, result, json.loads(cut_paths))
                 is_bare_page = not hop and "page" in flags and not flags & {"fragment", "settled"}
                 return (result if result.get("isError") else result | extra), is_bare_page
             extra |= result.get("extra") or {}
