@@ -22,6 +22,7 @@ Flag = Literal[
     "open",  # with "redirect": the landing page decides the outcome, and its request records the call
     "settled",  # with "redirect": the call is a success, whatever becomes of the landing page
     "fragment",  # with "page": part of a page, as for htmx
+    "masked",  # the result has masks, and `for_page` holds {"result": the real one, "response": the JSON}
 ]
 Refuser = Literal["script", "sdk", "when", "policy", "rate_limit", "middleware", "endpoint"]
 # The rule that decided a call's outcome. None of these holds text from the site.
@@ -69,6 +70,7 @@ class Answer:
     rule: Rule | None = None
     drift: Literal["selector", "type"] | None = None  # how the response no longer fits `result` or `extract`
     for_page: str | None = None  # the endpoint's own JSON, where `result` keeps some of it from the agent
+    note_key: str | None = None  # the key of the result that holds the SDK's note, if it has one
     refused_by: Refuser | None = None
     endpoint_status: int | None = None  # the status that the app answered with, if it did
     exception: str | None = None  # the class of what the app raised
