@@ -18,7 +18,7 @@ from jinja2 import DictLoader, Environment
 from tests.core.sdk.apps import PAGE, Site
 from webmcp_sdk import webmcp_tool
 
-TAG = re.compile(rb'<script src="[^"]*/_webmcp/tools\.js\?v=\w+" defer( nonce="[^"]+")?></script>')
+TAG = re.compile(rb'<script src="[^"]*/_webmcp/tools\.js\?[vw]=\w+" defer( nonce="[^"]+")?></script>')
 NAVIGATION = {"Sec-Fetch-Dest": "document"}
 
 

@@ -82,6 +82,13 @@ def test_content_security_policies(open_tab, policy):
     assert tab.errors == []
 
 
+@pytest.mark.parametrize("policy", ["script-src 'nonce-r4nd0m'", "script-src 'none'", "script-src 'self'"])
+def test_a_policy_in_a_meta_tag(open_tab, policy):
+    tab = open_tab(two_tools(f'<!doctype html><meta http-equiv=Content-Security-Policy content="{policy}">'))
+    assert tab.call("alpha") == {"tool": "alpha"}
+    assert tab.errors == []
+
+
 def test_without_webmcp_it_does_nothing(open_tab, plain_browser):
     tab = open_tab(two_tools(), browser=plain_browser)
     assert tab.js("[document.modelContext, navigator.modelContext, sessionStorage.length]") == [None, None, 0]

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cache, cached_property, lru_cache
 from html import escape
 from urllib.parse import quote
@@ -21,6 +22,12 @@ SCRIPT_PATH = SDK_PREFIX + "tools.js"
 CATALOG_PATH = SDK_PREFIX + "tools.json"
 REPORT_PATH = SDK_PREFIX + "report"
 LEDGER_PATH = SDK_PREFIX + "ledger"
+
+
+class Format(Enum):
+    JSON = auto()
+    SCRIPT = auto()  # it registers the tools, and imports the script that runs calls
+    WHOLE_SCRIPT = auto()  # both scripts in one, for a page that may not be allowed to import another
 
 
 @dataclass(frozen=True)
@@ -69,16 +76,16 @@ class Catalog:
             self._settings["loginPaths"] = list(settings.login_paths)
         if settings.origins:
             self._settings["crossOrigin"] = True
-        self.version = digest(self._text(frozenset(), True, {}))
+        self.version = digest(self._text(frozenset(), Format.SCRIPT, {}))
         # Keyed by what is withheld, never by who asks: visitors share a rendering only if it is the same.
         self._shared = lru_cache(maxsize=64)(self._render)
         self.tag = lru_cache(maxsize=16)(self._tag)
 
-    def render(self, withheld: frozenset[str], as_script: bool, own: Mapping[str, Tool]) -> Rendering:
+    def render(self, withheld: frozenset[str], wanted: Format, own: Mapping[str, Tool]) -> Rendering:
         """`own` holds the tools whose schemas were made for this visitor."""
         if own:
-            return Rendering(self._text(withheld, as_script, own).encode())
-        return self._shared(withheld, as_script)
+            return Rendering(self._text(withheld, wanted, own).encode())
+        return self._shared(withheld, wanted)
 
     @cached_property
     def public_script(self) -> Rendering:
@@ -91,14 +98,14 @@ class Catalog:
         listed = self._json(withheld, {}, {"partial": True} if withheld else {})
         return Rendering(first_script(listed, call_script()).encode())
 
-    def _render(self, withheld: frozenset[str], as_script: bool) -> Rendering:
-        return Rendering(self._text(withheld, as_script, {}).encode())
+    def _render(self, withheld: frozenset[str], wanted: Format) -> Rendering:
+        return Rendering(self._text(withheld, wanted, {}).encode())
 
-    def _text(self, withheld: frozenset[str], as_script: bool, own: Mapping[str, Tool]) -> str:
+    def _text(self, withheld: frozenset[str], wanted: Format, own: Mapping[str, Tool]) -> str:
         listed = self._json(withheld, own, {})
-        return (
-            first_script(listed, script_json(f"{SCRIPT_PATH}?{call_script_query()}")) if as_script else listed
-        )
+        if wanted is Format.SCRIPT:
+            return first_script(listed, script_json(f"{SCRIPT_PATH}?{call_script_query()}"))
+        return first_script(listed, call_script()) if wanted is Format.WHOLE_SCRIPT else listed
 
     def _json(self, withheld: frozenset[str], own: Mapping[str, Tool], more: dict[str, bool]) -> str:
         offered = (own.get(name, tool).published for name, tool in self.tools.items() if name not in withheld)

@@ -113,6 +113,11 @@ def end_of_head(page: bytes, position: int, *, complete: bool) -> tuple[int, boo
         position = element.end()
 
 
+def has_policy_after(page: bytes, position: int) -> bool:
+    """Whether a meta policy follows. It would let a tag at `position` load, but not what that imports."""
+    return b"security-policy" in page[position : position + WINDOW].lower()
+
+
 def _would_hinder(element: re.Match[bytes]) -> bool:
     if element[1].lower() == b"base":
         return re.search(rb"[:&\\]|//", element[0]) is not None

@@ -8,6 +8,7 @@ from webmcp_sdk._core.origins import allowed_origin, is_cross_origin, with_cors
 from webmcp_sdk._core.publish.catalog import (
     SCRIPT_PATH,
     Catalog,
+    Format,
     Rendering,
     call_script_module,
     call_script_query,
@@ -49,7 +50,7 @@ class Listing:
             tool.name for tool in self._catalog.conditional if tool.name not in self._offered
         )
         own = {name: tool for name, tool in self._offered.items() if tool.form_for}
-        rendering = self._catalog.render(withheld, self.request.path == SCRIPT_PATH, own)
+        rendering = self._catalog.render(withheld, _format(self.request), own)
         cookies = [pair for pair in hosts_headers if pair[0] == b"set-cookie"]
         headers = [*cookies, (b"cache-control", b"private, no-cache"), *NO_SHARED_CACHE]
         reply = _reply(self.request, rendering, headers, b"Accept-Encoding, Authorization, Cookie")
@@ -72,10 +73,17 @@ def serve_catalog(catalog: Catalog, settings: Settings, request: Request) -> Rep
     if catalog.conditional and not is_public:
         return Listing(catalog, settings, request)
     # During a deploy, an old worker may be asked for the new version: that answer must not be kept.
-    is_current = request.query.removesuffix(b"-public") == b"v=" + catalog.version.encode() and not is_foreign
+    is_current = request.query.removesuffix(b"-public")[2:] == catalog.version.encode() and not is_foreign
     caching = _FOREVER if is_current else b"no-cache"
-    rendering = catalog.public_script if is_public else catalog.render(frozenset(), is_script, {})
+    rendering = catalog.public_script if is_public else catalog.render(frozenset(), _format(request), {})
     return _reply(request, rendering, [(b"cache-control", caching)], b"Accept-Encoding")
+
+
+def _format(request: Request) -> Format:
+    """The script's version is in `?v=`, or in `?w=` for the whole script."""
+    if request.path != SCRIPT_PATH:
+        return Format.JSON
+    return Format.WHOLE_SCRIPT if request.query.startswith(b"w=") else Format.SCRIPT
 
 
 def _serve_call_script(request: Request) -> Reply:

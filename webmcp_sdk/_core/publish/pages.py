@@ -12,6 +12,7 @@ from webmcp_sdk._core.publish.head import (
     NoPlace,
     end_of_head,
     end_of_usual_head,
+    has_policy_after,
     start_of_head,
     wide_encoding,
 )
@@ -205,6 +206,8 @@ class Page:
             self._unsent = page[position:]
             return page[:position]
         self._unsent, self._in_head = b"", False
+        if has_policy_after(page, position):  # the tag keeps its length, which the headers may have counted
+            self._tag = self._tag.replace(b"?v=", b"?w=")
         return b"".join((page[:position], self._tag, memoryview(page)[position:]))
 
     def _tagged_headers(self, length: int | None) -> Headers:
