@@ -7,7 +7,7 @@ import sys
 import traceback
 from functools import partial
 
-from benchmarks.targets import browser, cpu, startup
+from benchmarks.targets import browser, cpu, oversized, startup
 from benchmarks.targets.figure import Settings
 from webmcp_sdk._core.errors import CannotRun
 
@@ -22,6 +22,7 @@ MEASURES = {
     "form": cpu.large_form,
     "flask": partial(cpu.under_wsgi, "flask"),
     "django": partial(cpu.under_wsgi, "django"),
+    "oversized": oversized.oversized_page,
     "script": browser.script_size,
     "ready": browser.tools_ready,
     "scaling": startup.scaling,

@@ -30,10 +30,12 @@ def script_size(settings: Settings) -> Iterator[Figure]:
         ("every option", "sdk_with_every_option", True),
     ):
         with Server(contender, latency=_LATENCY_SECONDS, h11=settings.h11) as server:
-            first, repeat = asyncio.run(_downloads_of_two_visits(server))
+            first, repeat = asyncio.run(_downloads_of_two_visits(server, native=False))
+            with_webmcp, _ = asyncio.run(_downloads_of_two_visits(server, native=True))
         name = f"Script with 10 tools, {site}"
         yield Figure(f"{name}: gzipped", sum(first), " B", at_most=_MAX_SCRIPT_BYTES)
         yield Figure(f"{name}: requests", len(first), "", at_most=1)
+        yield Figure(f"{name}: gzipped, with WebMCP", sum(with_webmcp), " B", f"{len(with_webmcp)} requests")
         limit = None if has_when else 0
         yield Figure(
             f"{name}: requests on a repeat visit", len(repeat), "", f"{sum(repeat)} B of body", limit
@@ -49,11 +51,13 @@ def tools_ready(settings: Settings) -> Iterator[Figure]:
     yield ratio("Page start to tools ready at 100 ms / fastapi-webmcp", *times, "ms", at_most=0.75)
 
 
-async def _downloads_of_two_visits(server: Server) -> list[list[int]]:
+async def _downloads_of_two_visits(server: Server, *, native: bool) -> list[list[int]]:
     visits = []
-    async with chromium() as browser, await browser.new_context() as context:
+    async with chromium(native) as browser, await browser.new_context() as context:
         for _ in range(2):
-            await _visit(context, server, linger=_SETTLE_SECONDS)
+            async with await context.new_page() as page:
+                await page.goto(f"http://127.0.0.1:{server.port}/")
+                await asyncio.sleep(_SETTLE_SECONDS)
             visits.append([request["bytes"] for request in server.served() if request["path"] != "/"])
     return visits
 
@@ -68,11 +72,10 @@ async def _first_visits(servers: list[Server], rounds: int) -> list[list[float]]
     return [visits[1:] for visits in times.values()]  # the first one warms up
 
 
-async def _visit(context: BrowserContext, server: Server, linger: float = 0) -> float:
+async def _visit(context: BrowserContext, server: Server) -> float:
     """Milliseconds from the start of the navigation until the browser lists every tool."""
     async with await context.new_page() as page, asyncio.timeout(_READY_SECONDS):
         await page.add_init_script(_NOTE_WHEN_READY)
         await page.goto(f"http://127.0.0.1:{server.port}/")
-        ready = await page.evaluate("toolsReady")
-        await asyncio.sleep(linger)
+        ready: float = await page.evaluate("toolsReady")
     return ready
