@@ -8,7 +8,7 @@ from webmcp_sdk._core.http import NO_SHARED_CACHE, Headers, Reply, varying
 
 Code = Literal[
     "invalid_arguments", "unauthenticated", "forbidden", "not_found", "conflict", "rejected", "rate_limited",
-    "unavailable", "declined", "navigating", "timeout", "cancelled", "network", "server_error",
+    "unavailable", "declined", "navigating", "timeout", "cancelled", "network", "server_error", "duplicate",
 ]  # fmt: skip
 Outcome = Literal["ok", "unconfirmed", "not_dispatched", "failed", "unknown"]
 Flag = Literal[

@@ -11,6 +11,7 @@ from webmcp_sdk._core.scrubbing.rules import Rules
 
 MIN_RESULT_CHARS = 200
 
+_COOKIE_NAME = re.compile(r"[^\s=;,?]+")
 _ORIGIN = re.compile(r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d+)?/?")
 
 
@@ -27,6 +28,8 @@ class Settings:
     csrf: Csrf | None = None
     login_paths: tuple[str, ...] = ()  # where the site sends those who must sign in; each may hold a query
     origins: tuple[str, ...] = ()
+    supplied_headers: frozenset[str] = frozenset()  # in lower case
+    ignore_cookies: tuple[str, ...] = ()  # names, in which * stands for any characters
     policy: Callable[[Any], str | Awaitable[str | None] | None] | None = None
     visitor: Callable[[Any], object] | None = None
     sensitive: Rules = field(default_factory=Rules)
@@ -48,6 +51,9 @@ class Settings:
             if not path.startswith("/"):
                 raise ValueError(f'login_path is a path such as "/login", not {path!r}.')
         self.origins = tuple(map(_as_browsers_send_it, self.origins))
+        for name in self.ignore_cookies:
+            if not (isinstance(name, str) and _COOKIE_NAME.fullmatch(name) and name.strip("*")):
+                raise ValueError(f'ignore_cookies takes names such as "theme" or "ab_*", not {name!r}.')
         if self.max_result_chars < MIN_RESULT_CHARS:
             raise ValueError(f"max_result_chars must be at least {MIN_RESULT_CHARS}.")
         if not (self.origin_trial.isascii() and self.origin_trial.isprintable()):

@@ -5,6 +5,8 @@ import re
 from webmcp_sdk._core.answer import CHECK_FIRST, Answer, compact, failure, refusal
 from webmcp_sdk._core.call.admission import store_down
 from webmcp_sdk._core.call.call import Call
+from webmcp_sdk._core.call.duplicates import LOOKUP_HEADER, answer_lookup
+from webmcp_sdk._core.call.ledger import Ledger
 from webmcp_sdk._core.call.reports import Reports
 from webmcp_sdk._core.call.request import MAX_ARGUMENT_BYTES
 from webmcp_sdk._core.call.services import Services
@@ -31,7 +33,7 @@ _PATHS = frozenset({SCRIPT_PATH, CATALOG_PATH, REPORT_PATH, LEDGER_PATH})
 class Site:
     def __init__(self, tools: list[Tool], settings: Settings, observer: Observer) -> None:
         self.settings, self.catalog = settings, Catalog(tools, settings)
-        self._services = Services(settings, self.catalog, observer)
+        self._services = Services(settings, self.catalog, observer, Ledger(settings))
         self._reports = Reports(self._services)
 
     def owns(self, request: Request) -> bool:
@@ -57,6 +59,8 @@ class Site:
         if request.method == "OPTIONS" and allowed_origin(request, self.settings):
             return preflight(request)
         if _is_call(request):
+            if request.header(LOOKUP_HEADER):
+                return (yield from answer_lookup(self._services, request))
             try:
                 call = Call(self._services, parse_claim(request.headers), request)
             except MalformedHeaders as problem:

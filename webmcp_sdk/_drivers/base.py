@@ -67,6 +67,7 @@ class BaseWebMCP(ABC, Generic[App]):
         login_path: str | Sequence[str] | None = None,
         origins: str | Sequence[str] = (),
         supplied_headers: Sequence[str] = (),
+        ignore_cookies: str | Sequence[str] = (),
         store: str | None = None,
         policy: Callable[[ToolCall], str | Awaitable[str | None] | None] | None = None,
         visitor: Callable[[ToolCall], object] | None = None,
@@ -92,6 +93,7 @@ class BaseWebMCP(ABC, Generic[App]):
             login_path: A redirect to this path, or to one of these, means that the visitor must sign in.
             origins: Front ends on other origins that may load the script and call the tools.
             supplied_headers: Required headers that a proxy or the page's `webmcp:request` listener adds.
+            ignore_cookies: Cookies that do not tell visitors apart, such as `"theme"` or `"ab_*"`.
             store: A `sqlite:///` or `redis://` URL for the call ledger and rate limits.
             policy: Given each `ToolCall`; returns None to allow it, or the reason to refuse it.
             visitor: Given a `ToolCall`; returns whom `rate_limit` counts. Default: the client's address.
@@ -113,6 +115,8 @@ class BaseWebMCP(ABC, Generic[App]):
             csrf=csrf,
             login_paths=several(login_path),
             origins=several(origins),
+            supplied_headers=frozenset(name.lower() for name in several(supplied_headers)),
+            ignore_cookies=several(ignore_cookies),
             policy=policy,
             visitor=visitor,
             sensitive=parse_rules(several(sensitive)),
@@ -122,7 +126,7 @@ class BaseWebMCP(ABC, Generic[App]):
             service_name=service_name,
             error_text=error_text,
         )
-        self._supplied_headers = frozenset(name.lower() for name in several(supplied_headers))
+        self._supplied_headers = self._settings.supplied_headers
         self._exposed: list[tuple[str, str, ToolOptions]] = []
         self._client_tools: list[tuple[Any, ToolOptions]] = []
         self._report_missing = report_missing

@@ -1,4 +1,4 @@
-"""A ledger that the first release wrote: ledger_1/ has its contents, and the calls behind them."""
+"""Ledgers that earlier releases wrote. ledger_N/ has answers of version N, and the calls behind them."""
 
 import json
 import sqlite3
@@ -6,13 +6,15 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from tests.core.once.calls import Call, verdict
 
 
-def restore(store):
+def restore(store, version):
     """As if it had been written a moment ago. Returns the calls."""
     saved = json.loads(
-        (Path(__file__).parent / f"ledger_1/{'redis' if store.url else 'sqlite'}.json").read_text()
+        (Path(__file__).parent / f"ledger_{version}/{'redis' if store.url else 'sqlite'}.json").read_text()
     )
     if store.url:
         for command in saved["stored"]:
@@ -26,8 +28,9 @@ def restore(store):
     return saved["calls"]
 
 
-def test_copies_of_calls_from_before_an_upgrade_are_replayed(site):
-    calls = restore(site.store)
+@pytest.mark.parametrize("version", [1, 2])
+def test_copies_of_calls_from_before_an_upgrade_are_replayed(site, version):
+    calls = restore(site.store, version)
     (worker,) = site.start(1)
     new = Call(site, "order", "cake")
     new.ask(worker)
@@ -39,3 +42,15 @@ def test_copies_of_calls_from_before_an_upgrade_are_replayed(site):
             copy = site.http.post(worker.url + call["target"], headers=headers, content=call["body"])
             assert (copy.status_code, copy.json()) == (call["status"], call["answer"])
     assert (site.books.orders("tea"), site.store.calls()) == ([], len(calls) + 1)
+
+
+def test_an_answer_of_version_2_goes_to_its_own_visitors_repeat_only(site):
+    call = restore(site.store, 2)[0]
+    (worker,) = site.start(1, ignore_cookies="theme")
+
+    def repeat(cookie):
+        headers = call["headers"] | {"webmcp-index": "2", "cookie": cookie}
+        return site.http.post(worker.url + call["target"], headers=headers, content=call["body"])
+
+    assert repeat("session=ada; theme=light").json() == call["answer"]
+    assert verdict(repeat("session=bob; theme=dark")) == ("conflict", "unknown")

@@ -19,7 +19,7 @@ from webmcp_sdk._core.call.context import ToolCall, active_call
 from webmcp_sdk._core.call.recording import Recording
 from webmcp_sdk._core.call.request import arguments_of, identity, over_limits
 from webmcp_sdk._core.call.services import Services
-from webmcp_sdk._core.call.tickets import Ticket
+from webmcp_sdk._core.call.tickets import Ticket, identity_from_digest
 from webmcp_sdk._core.claim import Claim
 from webmcp_sdk._core.credentials import describe_visitor
 from webmcp_sdk._core.declare.tool import Tool
@@ -170,6 +170,8 @@ class Call:
             answer.handover = self._recording.handover(tool) | {"reached": evidence.reached}
         if self._ticket:
             yield from self._services.ledger.finish(self._ticket, answer, refused=self._wrote_nothing(answer))
+        elif tool.once:
+            yield from self._services.ledger.keep_landing(self.claim, answer)
         return with_cors((yield from self._answer(tool, answer)), self.request, self._settings)
 
     def abandon(self, code: Code) -> Flow[None]:
@@ -244,7 +246,7 @@ class Call:
         claim, csrf = self.claim, self._settings.csrf
         if claim.digest:
             # A form's token or version differs from one fetch of it to the next.
-            asked = f"{claim.tool} {claim.digest}".encode()
+            asked = identity_from_digest(claim)
         else:
             asked = identity(claim.tool, self.request, csrf.field if csrf else None)
         return Ticket(claim, asked, describe_visitor(self.request, self._settings))

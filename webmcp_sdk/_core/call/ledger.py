@@ -1,10 +1,11 @@
 """Lets each write reach its endpoint at most once, and gives its visitor's later copies the first answer."""
 
-import re
 import time
 from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from webmcp_sdk._core.answer import CHECK_FIRST, Answer, Code, Flag, failure, refusal
@@ -12,10 +13,11 @@ from webmcp_sdk._core.call import entries
 from webmcp_sdk._core.call.entries import Entry, Forgotten, OtherLedger
 from webmcp_sdk._core.call.tickets import Ticket
 from webmcp_sdk._core.claim import Claim
-from webmcp_sdk._core.credentials import for_same_visitor
+from webmcp_sdk._core.credentials import changes_before_replay, replayed_headers
 from webmcp_sdk._core.declare.definition import DEFAULT_TIMEOUT
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault
+from webmcp_sdk._core.settings import Settings
 from webmcp_sdk._core.steps import Flow, Sleep, StoreDown, UseStore
 
 # A write whose worker has missed its heartbeats for this long was cut off by a crash.
@@ -23,10 +25,8 @@ CRASH_SECONDS = 4.0
 # A refusal is kept so that a slower copy cannot run after all. Anyone can cause them, so few are.
 _KEPT_REFUSALS = 200
 _NO_INDEX = 2**32 - 1  # no call has it
-
-_SIGN_IN = re.compile(
-    r"(^|[\W_])(log.?in|sign.?in|authenticate|access.token|token|sessions?)/?$", re.IGNORECASE
-)
+# How often the arguments of one call with a secret are compared, in that many seconds.
+_MAX_COMPARISONS, _COMPARISON_SECONDS = 30, 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,8 @@ class Replay:
 
 
 class Ledger:
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._refusals: deque[bytes] = deque()
 
     def enter(self, ticket: Ticket, tool: Tool | None) -> Flow[Replay | None]:
@@ -58,12 +59,12 @@ class Ledger:
             answer = _unknown("unavailable", "The call reached a host that cannot tell whether it ran.")
             answer.flags += ("unsure", "elsewhere")
             return Replay(_ended(answer, ticket.age - _patience(tool)), observed=True)
-        return (yield from _await_first(ticket, entry, tool)) if entry else None
+        return (yield from self._await_first(ticket, entry, tool)) if entry else None
 
     def look_up(self, ticket: Ticket) -> Flow[Replay | None]:
         """As `enter`, for a request that cannot run here. It stores nothing."""
         if entry := (yield UseStore("peek", (ticket.key,))):
-            return (yield from _await_first(ticket, entry, None))
+            return (yield from self._await_first(ticket, entry, None))
         return _forgotten(ticket) if ticket.age else None
 
     def is_entered(self, call_id: str, *, close: bool) -> Flow[bool]:
@@ -105,60 +106,94 @@ class Ledger:
         stored = ticket.unseal(entry.answer)
         return not (stored and "open" in stored[0].flags)
 
+    def keep_landing(self, claim: Claim, answer: Answer) -> Flow[None]:
+        """Stores the page that a write redirected to, since a duplicate is given the whole result."""
+        first, ticket = Ticket(replace(claim, hop=0)), Ticket(claim)
+        with suppress(StoreDown, Forgotten, OtherLedger):
+            try:
+                entry = yield UseStore("peek", (first.key,))
+                stored = entry and first.unseal(entry.answer)
+                # Anyone can claim to be following a redirect, so there must be a write that made one.
+                if stored and stored[0].handover and not (yield UseStore("claim", (ticket,))):
+                    yield from self.finish(ticket, answer, refused=not stored[0].handover["reached"])
+            finally:
+                ticket.is_held = False
 
-def _await_first(ticket: Ticket, entry: Entry, tool: Tool | None) -> Flow[Replay]:
-    matches, same_call = ticket.compare(entry.claim)
-    patience = _patience(tool)
-    arrived = time.monotonic()
-    waited, pause = 0.0, 0.01
-    while matches and not entry.finished and not _crashed(entry) and waited < patience:
-        yield Sleep(pause)
-        pause = min(pause * 2, 0.2)
-        with suppress(StoreDown):
-            entry = (yield UseStore("peek", (ticket.key,))) or entry
-        waited = time.monotonic() - arrived
+    def may_compare(self, ticket: Ticket, tool: Tool | None) -> Flow[bool]:
+        """False once a call with a secret has been compared too often.
 
-    if not matches:
-        answer = _unknown("conflict", "This call id was first used for another request.", "mismatch")
-    elif entry.finished:
-        answer = _stored(ticket, entry, same_call, tool)
-    elif _crashed(entry):
-        answer = _unknown("server_error", "The site stopped in the middle of this call.")
-    else:
-        answer = _unknown("timeout", "The call is still running.")
-    if not same_call and (answer.code, answer.refused_by) != ("conflict", "sdk"):
-        answer.flags += ("replay",)
-    if entry.finished:
-        _ended(answer, entry.quiet_seconds - waited)
-    elif _crashed(entry):
-        # The worker may have written after its last heartbeat.
-        _ended(answer, entry.quiet_seconds - CRASH_SECONDS - waited)
-    # After a mismatch the script sends the call anew, or reports it.
-    return Replay(answer, observed=(same_call and not _crashed(entry)) or "mismatch" in answer.flags)
+        Browser storage has the call's id. Without a limit, its holder could try passwords against the ledger.
+        """
+        if tool is None or not tool.sensitive:
+            return True
+        try:
+            count, _ = yield UseStore("count", (f"compare {ticket.key.hex()}", _COMPARISON_SECONDS))
+        except StoreDown:
+            return True
+        return bool(count <= _MAX_COMPARISONS)
+
+    def _await_first(self, ticket: Ticket, entry: Entry, tool: Tool | None) -> Flow[Replay]:
+        matches, same_call = ticket.compare(entry.claim)
+        if not (yield from self.may_compare(ticket, tool)):
+            return Replay(_unknown("conflict", "This call has been repeated too often."), observed=same_call)
+        patience = _patience(tool)
+        arrived = time.monotonic()
+        waited, pause = 0.0, 0.01
+        while matches and not entry.finished and not _crashed(entry) and waited < patience:
+            yield Sleep(pause)
+            pause = min(pause * 2, 0.2)
+            with suppress(StoreDown):
+                entry = (yield UseStore("peek", (ticket.key,))) or entry
+            waited = time.monotonic() - arrived
+
+        if not matches:
+            answer = _unknown("conflict", "This call id was first used for another request.", "mismatch")
+        elif entry.finished:
+            answer = self._stored(ticket, entry, same_call, tool)
+        elif _crashed(entry):
+            answer = _unknown("server_error", "The site stopped in the middle of this call.")
+        else:
+            answer = _unknown("timeout", "The call is still running.")
+        if not same_call and (answer.code, answer.refused_by) != ("conflict", "sdk"):
+            answer.flags += ("replay",)
+        if entry.finished:
+            _ended(answer, entry.quiet_seconds - waited)
+        elif _crashed(entry):
+            # The worker may have written after its last heartbeat.
+            _ended(answer, entry.quiet_seconds - CRASH_SECONDS - waited)
+        # After a mismatch the script sends the call anew, or reports it.
+        return Replay(answer, observed=(same_call and not _crashed(entry)) or "mismatch" in answer.flags)
+
+    def _stored(self, ticket: Ticket, entry: Entry, same_call: bool, tool: Tool | None) -> Answer:
+        stored = ticket.unseal(entry.answer)
+        if stored is None:
+            return _unknown("unavailable", "The call's answer has expired.")
+        answer, first = stored
+        if first is None:  # sealed by a release that did not note the visitor
+            if same_call:
+                return answer
+        elif changed := changes_before_replay(
+            first, answer.headers, ticket.visitor, self._settings, same_call=same_call
+        ):
+            log_changed_credentials(tool.name if tool else "a tool", changed)
+        else:
+            answer.headers = replayed_headers(first, answer.headers, ticket.visitor)
+            return answer
+        return _unknown("conflict", "An equal call was made in this browser before the session changed.")
 
 
-def _stored(ticket: Ticket, entry: Entry, same_call: bool, tool: Tool | None) -> Answer:
-    stored = ticket.unseal(entry.answer)
-    if stored is None:
-        return _unknown("unavailable", "The call's answer has expired.")
-    answer, visitor = stored
-    if visitor is None:  # sealed by a release that did not note the visitor
-        headers = answer.headers if same_call else None
-    else:
-        headers = for_same_visitor(visitor, answer.headers, ticket.visitor, same_call=same_call)
-    if headers is not None:
-        answer.headers = headers
-        return answer
-    answer = _unknown("conflict", "An equal call was made in this tab before the visitor's session changed.")
-    # Whoever knows the password can sign in anew, and that does no harm.
-    if (
-        tool
-        and tool.endpoint
-        and tool.sensitive
-        and any(map(_SIGN_IN.search, (tool.name, tool.endpoint.path)))
-    ):
-        answer.flags += ("mismatch",)
-    return answer
+def log_changed_credentials(tool_name: str, names: Iterable[str]) -> None:
+    described = [
+        f"the header {name[:-1][:64]!r}" if name.endswith(":") else f"the cookie {name[:64]!r}"
+        for name in islice(names, 5)
+    ]
+    log_fault(
+        "A repeated call of %s counts as another visitor's, because %s changed. That is right after a "
+        "sign-in or a sign-out. If a cookie does not tell visitors apart, add it to ignore_cookies=.",
+        tool_name,
+        " and ".join(described),
+        traceback=False,
+    )
 
 
 def _patience(tool: Tool | None) -> float:

@@ -1,6 +1,6 @@
 """What all of a site's calls share."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from webmcp_sdk._core.call.ledger import Ledger
@@ -16,7 +16,7 @@ class Services:
     settings: Settings
     catalog: Catalog
     observer: Observer
-    ledger: Ledger = field(default_factory=Ledger)
+    ledger: Ledger
 
     @cached_property
     def page_patterns(self) -> PagePatterns:

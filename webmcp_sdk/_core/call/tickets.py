@@ -16,13 +16,14 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from webmcp_sdk._core.answer import Answer, compact
 from webmcp_sdk._core.claim import Claim
-from webmcp_sdk._core.credentials import Mark, Visitor
+from webmcp_sdk._core.credentials import Credential, Visitor
 
 _CLAIM = struct.Struct("!16sI8s")  # the request's fingerprint, the call's index, and a nonce
 _NONCE_BYTES = 12
 # The version of a sealed answer is its associated data, which version 1 did not have. A release that does not
 # know a version fails to decrypt it, and answers `unknown`. So releases can share a store.
-_VERSION = b"2"
+_VERSION = b"3"
+_READABLE_VERSIONS = (_VERSION, b"2", None)
 
 
 class Ticket:
@@ -56,7 +57,7 @@ class Ticket:
 
     def unseal(self, sealed: bytes | None) -> tuple[Answer, Visitor | None] | None:
         """The answer, and whose it is. Version 1 did not say."""
-        for version in (_VERSION, None) if sealed else ():
+        for version in _READABLE_VERSIONS if sealed else ():
             assert sealed
             with suppress(InvalidTag):
                 plain = self._cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], version)
@@ -67,5 +68,11 @@ class Ticket:
                 pairs = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers]
                 answer = Answer(status, text, outcome, code, tuple(flags), pairs)
                 visitor, answer.for_page, answer.handover = rest
-                return answer, visitor and {name: Mark(*mark) for name, mark in visitor.items()}
+                # Version 2 had a third item for each credential.
+                return answer, visitor and {name: Credential(*kept[:2]) for name, kept in visitor.items()}
         return None
+
+
+def identity_from_digest(claim: Claim) -> bytes:
+    """What the ledger compares for a request that brings a digest of its arguments and files."""
+    return f"{claim.tool} {claim.digest}".encode()

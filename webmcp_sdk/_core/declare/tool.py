@@ -140,6 +140,7 @@ class Tool:
         assert self.redefine is not None
         tool = self.redefine(described)
         tool.form_for, tool.redefine, tool.binding = self.form_for, self.redefine, self.binding
+        tool.definition["perVisitor"] = True  # so the script keeps it out of browser storage
         tool._publish(self.revision)
         return tool
 

@@ -1,0 +1,119 @@
+"""Tells the script whether a new call is a duplicate of an earlier one, and what that one's result was.
+
+The browser remembers only the earlier call's id. It asks with `WebMCP-Lookup` at the tool's own address, so
+that the request has the cookies that the call would have. Such a request never reaches the app. It has no
+`WebMCP-Revision`, so a server that does not know the header refuses it too.
+"""
+
+import hashlib
+import json
+import re
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from webmcp_sdk._core.answer import Answer, compact, refusal
+from webmcp_sdk._core.call.ledger import log_changed_credentials
+from webmcp_sdk._core.call.services import Services
+from webmcp_sdk._core.call.tickets import Ticket, identity_from_digest
+from webmcp_sdk._core.claim import CALL_ID, Claim
+from webmcp_sdk._core.credentials import Credential, changes_since_answer
+from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.http import Reply, Request
+from webmcp_sdk._core.steps import Flow, StoreDown, UseStore
+
+LOOKUP_HEADER = b"webmcp-lookup"
+
+_MAX_HOPS = 9
+
+
+def answer_lookup(services: Services, request: Request) -> Flow[Reply]:
+    """The reply's `verdict` is "same", with `earlier`; "other_arguments"; "other_visitor"; or "unknown"."""
+    earlier_id, call_id, tool, digest, ledger = (
+        request.header(b"webmcp-" + name).decode("latin-1")
+        for name in (b"lookup", b"call", b"tool", b"digest", b"ledger")
+    )
+    if not (re.fullmatch(CALL_ID, earlier_id) and re.fullmatch(CALL_ID, call_id)):
+        return refusal(400, "rejected", "The webmcp-lookup or webmcp-call header is malformed.").reply()
+    claim = Claim(tool, "", earlier_id, "", 0, "", None, 0, ledger=ledger or None, digest=digest or None)
+    try:
+        answer = yield from _compare(services, claim, request)
+    except StoreDown:
+        answer = _verdict("unknown")
+    return answer.reply(call_id)
+
+
+def _compare(services: Services, claim: Claim, request: Request) -> Flow[Answer]:
+    ticket = Ticket(claim, identity_from_digest(claim))
+    tool = services.catalog.tools.get(claim.tool)
+    entry = yield UseStore("peek", (ticket.key,))
+    if entry is None:
+        answer = _verdict("unknown")
+        if claim.ledger and claim.ledger != (yield UseStore("identity")):
+            answer.flags = ("elsewhere",)
+        return answer
+    stored = ticket.unseal(entry.answer)
+    if stored is None or stored[1] is None:
+        return _verdict("unknown")
+
+    answers = yield from _with_later_hops(claim, stored[0])
+    headers = [pair for answer in answers for pair in answer.headers]
+    changed = changes_since_answer(
+        stored[1], headers, request, services.settings, may_revert=not _may_be_sign_in(tool)
+    )
+    if changed:
+        if claim.digest:
+            log_changed_credentials(tool.name if tool else "a tool", changed)
+        changes = [_change_id(ticket, name, value) for name, value in changed.items()]
+        return _verdict("other_visitor", changes=changes)
+    if claim.digest and not (yield from services.ledger.may_compare(ticket, tool)):
+        return _verdict("unknown")
+    if not ticket.compare(entry.claim)[0]:
+        return _verdict("other_arguments")
+    return _verdict("same", earlier=_result(answers, request))
+
+
+def _with_later_hops(claim: Claim, first: Answer) -> Flow[list[Answer]]:
+    """The write's own answer, and then those of the pages that it redirected to."""
+    answers = [first]
+    while "redirect" in answers[-1].flags and len(answers) <= _MAX_HOPS:
+        ticket = Ticket(replace(claim, hop=len(answers)))
+        entry = yield UseStore("peek", (ticket.key,))
+        stored = entry and ticket.unseal(entry.answer)
+        if not stored:
+            break
+        answers.append(stored[0])
+    return answers
+
+
+def _may_be_sign_in(tool: Tool | None) -> bool:
+    """After such a call, a cookie that is back at its old value is taken for a sign-out."""
+    return (
+        tool is not None
+        and bool(tool.sensitive)
+        and "consequentialHint" not in tool.definition["annotations"]
+    )
+
+
+def _result(answers: list[Answer], request: Request) -> dict[str, Any]:
+    """Puts the result together as the script did when it followed the redirects."""
+    extra: dict[str, Any] = {}
+    for answer in answers:
+        body: dict[str, Any] = json.loads(answer.text)
+        if "redirect" not in answer.flags:
+            return body | extra
+        extra |= body.get("extra", {})
+    # The last redirect led to a page that the SDK does not serve.
+    target = urlsplit(body["redirect"])
+    is_elsewhere = target.netloc not in ("", request.header(b"host").decode("latin-1"))
+    return ({"redirect": body["redirect"]} if is_elsewhere else {"page": target.path}) | extra
+
+
+def _change_id(ticket: Ticket, name: str, value: Credential | None) -> str:
+    """Lets the script see whether a credential changes again, without showing it."""
+    text = f"{name}={value and value.content}".encode()
+    return hashlib.blake2b(text, key=ticket.key, digest_size=4).hexdigest()
+
+
+def _verdict(verdict: str, **more: object) -> Answer:
+    return Answer(200, compact({"verdict": verdict, **more}))
