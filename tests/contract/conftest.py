@@ -33,15 +33,16 @@ SERVERS = {
     "wsgi-gevent-preload": gunicorn("wsgi", "--worker-class gevent --preload"),
 }
 SLOW = {"wsgi-threads", "wsgi-gevent", "wsgi-gevent-preload"}
-# The proxy sees no exception of the site's, and has its usage page on another port. See tests/adapters/proxy.
-NOT_FOR_THE_PROXY = {
-    "test_an_exception_is_unknown_and_keeps_its_text_to_itself[proxy]",
-    "test_the_usage_page_is_for_those_with_access[proxy]",
+NOT_APPLICABLE = {
+    "test_an_exception_is_unknown_and_keeps_its_text_to_itself[proxy]": "It sees no exception.",
+    "test_the_usage_page_is_for_those_with_access[proxy]": "Its usage page has a port of its own.",
 }
 
 
 def pytest_collection_modifyitems(items):
-    items[:] = [item for item in items if item.name not in NOT_FOR_THE_PROXY]
+    for item in items:
+        if item.name in NOT_APPLICABLE:
+            item.add_marker(pytest.mark.skip(reason=NOT_APPLICABLE[item.name]))
 
 
 @pytest.fixture(
