@@ -21,7 +21,7 @@ _REQUIRED = {
 _OPTIONAL = {
     b"webmcp-age": r"^[0-9]{1,9}$",
     b"webmcp-hop": r"^[1-9]$",
-    b"webmcp-settled": r"^1$",
+    b"webmcp-settled": r"^(1|form)$",
     b"webmcp-ledger": r"^[0-9a-f]{16}$",
     b"webmcp-digest": r"^[0-9a-f]{64}$",
 }
@@ -49,6 +49,7 @@ class Claim:
     settled: bool = False  # an earlier hop has shown the call to be a success
     ledger: str | None = None  # the only ledger under which the call may run
     digest: str | None = None  # of the agent's arguments, where the body holds more than those
+    after_valid_form: bool = False  # the first response was a redirect after a valid form
 
     @property
     def attempt(self) -> str:
@@ -77,9 +78,10 @@ def parse_claim(headers: Headers) -> Claim:
             found[b"webmcp-page"],
             int(found[b"webmcp-age"]) / 1000 if b"webmcp-age" in found else None,
             int(found.get(b"webmcp-hop", 0)),
-            b"webmcp-settled" in found,
+            found.get(b"webmcp-settled") == "1",
             found.get(b"webmcp-ledger"),
             found.get(b"webmcp-digest"),
+            after_valid_form=found.get(b"webmcp-settled") == "form",
         )
     except KeyError as missing:
         raise MalformedHeaders(f"The {missing.args[0].decode()} header is missing.") from None

@@ -15,6 +15,7 @@ _SLICE_BYTES = 256  # unpacks to at most 8 MB of zstd, and far less of gzip
 @dataclass(frozen=True, slots=True)
 class Coding:
     decode: Callable[[bytes], bytes]
+    has_ended: Callable[[], bool]  # whether what was decoded is a whole stream
     encode: Callable[[bytes, bool], bytes]  # flushes each chunk; the flag marks the last one
     bounded_decode: Callable[[bytes, int], bytes] | None = None
 
@@ -47,27 +48,32 @@ def coding_for(name: bytes) -> Coding | None:
     return None
 
 
-def _across_members(new_reader: Callable[[], Any], lead: bytes = b"") -> Callable[[bytes], bytes]:
+class _MemberReader:
     """A body may be several compressed members in a row. What does not start with `lead` is padding."""
-    reader = new_reader()
 
-    def decode(data: bytes) -> bytes:
-        nonlocal reader
+    def __init__(self, new_reader: Callable[[], Any], lead: bytes = b"") -> None:
+        self._new_reader, self._lead = new_reader, lead
+        self._reader = new_reader()
+
+    def decode(self, data: bytes) -> bytes:
         parts = []
-        while data and (not reader.eof or data.startswith(lead)):
-            if reader.eof:
-                reader = new_reader()
-            parts.append(reader.decompress(data))
-            data = reader.unused_data if reader.eof else b""
+        while data and (not self._reader.eof or data.startswith(self._lead)):
+            if self._reader.eof:
+                self._reader = self._new_reader()
+            parts.append(self._reader.decompress(data))
+            data = self._reader.unused_data if self._reader.eof else b""
         return b"".join(parts)
 
-    return decode
+    def has_ended(self) -> bool:
+        return bool(self._reader.eof)
 
 
 def _zlib(window: int) -> Coding:
     packer = zlib.compressobj(_ZLIB_LEVEL, wbits=window)
+    reader = _MemberReader(lambda: zlib.decompressobj(window), lead=b"\x1f")
     return Coding(
-        _across_members(lambda: zlib.decompressobj(window), lead=b"\x1f"),
+        reader.decode,
+        reader.has_ended,
         lambda data, last: packer.compress(data) + packer.flush(zlib.Z_FINISH if last else zlib.Z_SYNC_FLUSH),
     )
 
@@ -79,6 +85,7 @@ def _brotli() -> Coding:
     can_stop = hasattr(reader, "can_accept_more_data")  # from Brotli 1.2
     return Coding(
         reader.process,
+        reader.is_finished,
         lambda data, last: packer.process(data) + (packer.finish() if last else packer.flush()),
         (lambda data, limit: reader.process(data, output_buffer_limit=limit)) if can_stop else None,
     )
@@ -91,12 +98,16 @@ def _zstandard() -> Coding:
         zstd = importlib.import_module("zstandard")
         stream = zstd.ZstdCompressor().compressobj()
         modes = (zstd.COMPRESSOBJ_FLUSH_BLOCK, zstd.COMPRESSOBJ_FLUSH_FINISH)
+        reader = _MemberReader(zstd.ZstdDecompressor().decompressobj)
         return Coding(
-            _across_members(zstd.ZstdDecompressor().decompressobj),
+            reader.decode,
+            reader.has_ended,
             lambda data, last: stream.compress(data) + stream.flush(modes[last]),
         )
     packer = zstd.ZstdCompressor()
+    reader = _MemberReader(zstd.ZstdDecompressor)
     return Coding(
-        _across_members(zstd.ZstdDecompressor),
+        reader.decode,
+        reader.has_ended,
         lambda data, last: packer.compress(data, packer.FLUSH_FRAME if last else packer.FLUSH_BLOCK),
     )

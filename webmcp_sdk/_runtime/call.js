@@ -33,7 +33,7 @@ export async function execute(tool, input, cancel = new AbortController().signal
   const failed = result.isError ? result : undefined;
   if (!call._isRecorded) {
     report(call, {
-      outcome: failed?.outcome ?? "ok",
+      outcome: failed?.outcome ?? (!isRead && result.outcome == "unconfirmed" ? "unconfirmed" : "ok"),
       code: failed?.code,
       chars: JSON.stringify(result).length,
       sent: !!call._firstSent,
@@ -56,8 +56,7 @@ export async function execute(tool, input, cancel = new AbortController().signal
       : /stale/.test(flags) && refreshTools();
   if (!call._signal?.aborted) await refreshed;
 
-  // A page that a write answers with may be a form's error page, which is no success.
-  if (tool.navigate && !failed && (isRead || !call._isBarePage)) {
+  if (tool.navigate && !failed && !/stay/.test(flags)) {
     navigateAfterResult(tool, tool.navigate, [result, call._values]);
   }
   // Chromium never tells of a cancellation that arrives after the result has left.

@@ -20,7 +20,9 @@ export async function exchange(call, request) {
   let [result, flags] = await send(call, request, hop);
   while (/redirect/.test(flags)) {
     extra = { ...extra, ...result.extra };
-    const isSettled = /settled/.test(call._flags);
+    // The server has told the outcome of a write, and recorded it. The landing page can only add to that.
+    const isDecided = !/open/.test(flags);
+    const { fallback } = result;
     const target = new URL(result.redirect, request._url);
     /** @type {Result} */
     let landing = { redirect: target.href };
@@ -34,17 +36,15 @@ export async function exchange(call, request) {
         if (++hop > MAX_HOPS) throw broken(call, "server_error", "The site redirects in a circle.");
         [result, flags] = await send(call, request, hop);
       } catch (problem) {
-        if (!isSettled) throw problem;
+        if (!isDecided) throw problem;
       }
+      if (isDecided && result.isError) flags = "";
     }
     if (flags) continue;
     // Another server has the page. What it answers says nothing about the call.
-    if (!isSettled && !call._isRecorded && !call._tool.annotations.readOnlyHint) {
-      throw broken(call, "unavailable", `The site redirects to ${landing.page ?? landing.redirect}.`);
-    }
-    result = landing;
+    if (fallback?.isError) throw fallback;
+    result = { ...landing, ...fallback };
   }
-  call._isBarePage = !hop && /page/.test(flags) && !/fragment|settled/.test(flags);
   if (/split/.test(flags)) ({ result, response: call._response } = result);
   return result.isError ? result : { ...result, ...extra };
 }
@@ -102,6 +102,7 @@ async function send(call, request, hop) {
           Continue: call.cursor,
           ...(tool.once && { Age: age }),
           ...(hop && { Hop: hop }),
+          ...(/valid/.test(call._flags) && { Settled: "form" }),
           ...(/settled/.test(call._flags) && { Settled: 1 }),
         };
     for (const [name, value] of Object.entries(claims))

@@ -98,8 +98,6 @@ interface Call {
   _isRecorded?: boolean;
   /** When the first run of this id stopped, if the server knows. */
   _ended?: number;
-  /** The result is a whole page's text, which may be a form's error page. */
-  _isBarePage?: boolean;
   /** The endpoint's own JSON, which is for the page alone. */
   _response?: unknown;
   _files?: Pair[];

@@ -8,7 +8,7 @@ from webmcp_sdk._core.call.call import Call
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import text_reply
 from webmcp_sdk._core.publish.listing import Listing
-from webmcp_sdk._drivers.asgi.messages import Receive, Scope, Send, send_reply
+from webmcp_sdk._drivers.asgi.messages import Message, Receive, Scope, Send, send_reply
 from webmcp_sdk._drivers.base import GATE_KEY
 from webmcp_sdk._drivers.flows import Performer
 from webmcp_sdk.proxy._gate import ProxyGate
@@ -65,8 +65,14 @@ class Forwarder:
             others = (pair for pair in visitor.headers if pair[0] != b"traceparent")
             visitor.headers = [*others, (b"traceparent", parent.encode())]
         is_read = scope["method"] in _READS and (call.tool.read_only or call.claim.hop > 0)
+        relay = Relay(self._upstream, visitor, scope, receive)
+
+        async def collect(message: Message) -> None:
+            call.evidence.ends_at_close = relay.ends_at_close
+            await send(message)
+
         try:
-            await Relay(self._upstream, visitor, scope, receive).run(send, is_read=is_read)
+            await relay.run(collect, is_read=is_read)
         except Unreachable:
             call.was_not_delivered()
 

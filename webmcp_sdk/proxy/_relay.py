@@ -12,6 +12,7 @@ from webmcp_sdk.proxy._headers import Visitor, end_to_end
 from webmcp_sdk.proxy._upstream import Upstream
 
 _ADDRESS_HEADERS = frozenset({b"location", b"content-location", b"refresh", b"hx-redirect"})
+_FRAMING_HEADERS = ("Content-Length", "Transfer-Encoding")
 _ABSOLUTE = re.compile(rb"(\d+\s*;\s*url=|)(?:https?:)?//([^/?#]*)(.*)", re.IGNORECASE)
 
 
@@ -27,6 +28,7 @@ class Relay:
         self._body_is_read = asyncio.Event()
         self._limit = asyncio.timeout(None)
         self.has_answered = False
+        self.ends_at_close = False  # the response has no length or chunks, so a cut looks like its end
 
     async def run(self, send: Send, *, is_read: bool) -> None:
         """Returns early if the client leaves. Raises UpstreamFailed."""
@@ -56,6 +58,7 @@ class Relay:
             repeatable=is_read and not is_streamed,
         ) as response:
             headers = self._for_the_visitor(response.status, lower_cased(response.raw_headers))
+            self.ends_at_close = not any(name in response.headers for name in _FRAMING_HEADERS)
             self.has_answered = more = True
             await send({"type": "http.response.start", "status": response.status, "headers": headers})
             while more:

@@ -180,7 +180,7 @@ class Call:
 
     def _result(self, response: Response | None) -> Flow[Answer]:
         tool, claim = self.tool, self.claim
-        if response is None and not claim.settled:
+        if response is None and not claim.hop:
             return server_error(tool.read_only)
         response = response or Response(500, [])
         if self.state is State.ENTERED and response.status < 300 and self._needs_admission():
@@ -188,7 +188,15 @@ class Call:
             return broken(
                 502, "unavailable", "The site answered before the call was checked.", tool.read_only
             )
-        exchange = Exchange(tool, self.request, self._settings, claim.hop, claim.settled, self.evidence)
+        exchange = Exchange(
+            tool,
+            self.request,
+            self._settings,
+            claim.hop,
+            claim.settled,
+            self.evidence,
+            claim.after_valid_form,
+        )
         try:
             if response.size > _INLINE_BYTES:
                 answer: Answer = yield Run(answer_for, (response, exchange))

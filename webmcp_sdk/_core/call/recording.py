@@ -11,6 +11,7 @@ from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import Request
 from webmcp_sdk._core.observe.observer import Observation, Observer
 from webmcp_sdk._core.record import CallRecord
+from webmcp_sdk._core.results.exchange import is_decided
 from webmcp_sdk._core.steps import Flow, StoreDown, UseStore
 
 _MARK_SECONDS = 60  # short, since marks take room from rate-limit counters
@@ -26,7 +27,8 @@ class Recording:
 
     def may_decide(self, tool: Tool) -> bool:
         """Whether this request can be the one that tells the call's outcome."""
-        return not self._claim.hop or (tool.shaping.judged_by_landing and not self._claim.settled)
+        is_landing = self._claim.hop > 0 and self._request.method == "GET"
+        return not is_decided(tool, is_landing=is_landing, settled=self._claim.settled)
 
     def start(self, tool: Tool, *, runs_write: bool) -> CallRecord:
         """A span that a later request might have to end, perhaps on another worker, is not started yet."""
@@ -50,6 +52,8 @@ class Recording:
         return {"started_ns": self._arrived_ns, "attributes": attributes, "arguments": arguments}
 
     def end(self, tool: Tool, answer: Answer, *, may_be_recorded: bool) -> Flow[None]:
+        if self._observation and "open" in answer.flags:
+            return self._observation.discard()
         if self._observation:
             return self._observation.finish(answer)
         if (

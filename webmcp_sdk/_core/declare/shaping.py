@@ -12,6 +12,7 @@ from typing import Any
 from webmcp_sdk._core.declare.mistakes import Unworkable
 from webmcp_sdk._core.declare.options import ToolOptions
 
+_GATEWAY_STATUSES = frozenset({502, 503, 504})
 _ATTRIBUTE = re.compile(r"@([\w:.-]+)\Z")
 _PLACEHOLDER = re.compile(r"\{[\w.]+(:path)?\}", re.ASCII)
 # Any word parses as a selector, so a misspelt "redirect" would wait for an element that never comes.
@@ -43,19 +44,24 @@ class Shaping:
     success_redirect: bool = False
     success_address: str | None = None
     success_selector: str | None = None
+    success_json: Callable[[Any], Any] | None = None
     errors_selector: str | None = None
     errors_json: Callable[[Any], Any] | None = None
+    errors_statuses: frozenset[int] = frozenset()  # if any, `errors_json` applies to these and no others
     result: Callable[[Any], Any] | None = None
     extract: Group | None = None
 
     @property
     def has_success(self) -> bool:
-        return bool(self.success_redirect or self.success_address or self.success_selector)
+        return bool(
+            self.success_redirect or self.success_address or self.success_selector or self.success_json
+        )
 
     @property
     def judged_by_landing(self) -> bool:
         """Whether the page that a redirect leads to may decide the outcome."""
-        return bool(self.has_success or self.errors_selector or self.errors_json)
+        reads_normal_answers = not self.errors_statuses or min(self.errors_statuses) < 300
+        return bool(self.has_success or self.errors_selector or (self.errors_json and reads_normal_answers))
 
     def published(self) -> dict[str, Any]:
         """What the script must know."""
@@ -75,7 +81,12 @@ def shaping_of(options: ToolOptions) -> Shaping:
 def _success(success: object) -> dict[str, Any]:
     if success is None:
         return {}
-    fix = 'Use "redirect", a landing path such as "/thank-you/", or a CSS selector such as ".alert-success".'
+    fix = (
+        'Use "redirect", a landing path such as "/thank-you/", a CSS selector such as ".alert-success", '
+        'or {"json": "saved"} with a JMESPath expression.'
+    )
+    if isinstance(success, Mapping) and list(success) == ["json"] and isinstance(success["json"], str):
+        return {"success_json": _expression(success["json"], "success")}
     if not isinstance(success, str):
         raise Unworkable(f"success={success!r} is not text. {fix}")
     success = success.strip()
@@ -94,9 +105,28 @@ def _errors(errors: object) -> dict[str, Any]:
     fix = 'Use a CSS selector such as ".errorlist", or {"json": "errorMessage"} with a JMESPath expression.'
     if isinstance(errors, str):
         return {"errors_selector": _marker(errors.strip(), "errors", fix)}
-    if isinstance(errors, Mapping) and list(errors) == ["json"] and isinstance(errors["json"], str):
-        return {"errors_json": _expression(errors["json"], "errors")}
-    raise Unworkable(f"errors={errors!r} is not understood. {fix}")
+    if not (
+        isinstance(errors, Mapping)
+        and set(errors) <= {"json", "status"}
+        and isinstance(errors.get("json"), str)
+    ):
+        raise Unworkable(f"errors={errors!r} is not understood. {fix}")
+    statuses = _statuses(errors["status"]) if "status" in errors else frozenset()
+    return {"errors_json": _expression(errors["json"], "errors"), "errors_statuses": statuses}
+
+
+def _statuses(given: object) -> frozenset[int]:
+    statuses = list(given) if isinstance(given, list | tuple | set | frozenset) else [given]
+    if not (statuses and all(isinstance(status, int) and 200 <= status < 600 for status in statuses)):
+        raise Unworkable(
+            f"the status {given!r} in errors= is not a list of HTTP statuses. Write it like [500]."
+        )
+    if gateways := _GATEWAY_STATUSES.intersection(statuses):
+        raise Unworkable(
+            f"errors= names the status {min(gateways)}, which a gateway also sends after a call has run. "
+            "It cannot show a refusal, so leave it out."
+        )
+    return frozenset(statuses)
 
 
 def _result(result: object) -> Callable[[Any], Any]:

@@ -121,6 +121,10 @@ class Observer:
     def _all_signals(self) -> list[Signals]:
         return self.start(has_lifespan=False) + self.listeners
 
+    def _forget(self, attempt: str) -> None:
+        self._open.pop(attempt, None)
+        self._seen.pop(hash(attempt), None)
+
     def _end(
         self, attempt: str, record: CallRecord, captured: CallRecord, spans: list[tuple[Signals, Span]]
     ) -> None:
@@ -165,6 +169,11 @@ class Observation:
 
     def finish(self, answer: Answer) -> None:
         self.end(answer.outcome, answer.code, answer)
+
+    def discard(self) -> None:
+        """Drops the record and its span, because a later request will record the call."""
+        if self._ended.acquire(blocking=False):
+            self._observer._forget(self._attempt)
 
     def abandon(self, code: str) -> bool:
         """The agent stopped waiting while the endpoint ran."""

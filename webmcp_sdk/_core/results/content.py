@@ -1,6 +1,7 @@
 """A response's body, parsed once and only as far as it is asked for."""
 
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from pydantic_core import from_json
@@ -22,6 +23,19 @@ class Content:
         self.text = response.text()
         self.is_html = response.media_type in ("text/html", "application/xhtml+xml") and not response.is_file
         self._root: LexborNode | None = None
+        # PHP and Django call any text HTML, unless they are told otherwise.
+        self._is_mislabelled_json = self.is_html and self._holds_json_object()
+        self.is_html = self.is_html and not self._is_mislabelled_json
+
+    @property
+    def is_json(self) -> bool:
+        """Whether the body is JSON. Under another media type, only an object or a list counts."""
+        if self.response.media_type.endswith(("json", "jsonl")):
+            return self.value() is not self.text
+        return self._holds_json_object()
+
+    def _holds_json_object(self) -> bool:
+        return self.text.lstrip().startswith(("{", "[")) and self.json() is not None
 
     @property
     def is_whole_page(self) -> bool:
@@ -42,7 +56,7 @@ class Content:
             if media_type.endswith(("jsonl", "ndjson")):
                 lines = self.text.split("\n")
                 return [from_json(line) for line in (lines if complete else lines[:-1]) if line.strip()]
-            if media_type.endswith("json"):
+            if media_type.endswith("json") or self._is_mislabelled_json:
                 return from_json(self.text, allow_partial=not complete)
         except ValueError:
             pass
@@ -53,6 +67,16 @@ class Content:
         try:
             return from_json(self.text, allow_inf_nan=False)
         except ValueError:
+            return None
+
+    def search(self, expression: Callable[[Any], Any]) -> Any:
+        """Evaluates a JMESPath expression on the body. Plain text is a string, and a page has no value."""
+        body = self.json()
+        if body is None and self.response.media_type == "text/plain":
+            body = self.text
+        try:
+            return None if body is None else expression(body)
+        except ValueError:  # a function got a type that it does not take, as join() does with no errors
             return None
 
     def shows(self, selector: str) -> bool:

@@ -1,6 +1,8 @@
 """Everything from which a call's answer is made, besides the response itself."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import Request
@@ -19,6 +21,7 @@ class Evidence:
     # the response's body fills in only these.
     field_codes: dict[str, list[str]] = field(default_factory=dict)
     valid_form: bool = False  # the view validated a form with this request's data, and it was valid
+    ends_at_close: bool = False  # the response had no length or chunks, so only a closed connection ended it
     rolled_back: bool = False  # the request's transaction was rolled back
     errors: list[str] = field(default_factory=list)  # error-level messages that were flashed to the visitor
     warnings: list[str] = field(default_factory=list)  # warning-level ones
@@ -38,8 +41,30 @@ class Exchange:
     hop: int = 0  # how many redirects led to this request
     settled: bool = False  # an earlier response of this call has shown it to be a success
     evidence: Evidence = field(default_factory=Evidence)
+    after_valid_form: bool = False  # the write redirected after a valid form, and only `errors` can undo that
+    # Given a result and its JSON, returns it without its secrets: the same object if it has none.
+    mask: Callable[[dict[str, Any], str], dict[str, Any]] = lambda result, text: result
+
+    @property
+    def is_landing(self) -> bool:
+        """Whether this is a page that a redirect led to. A write that a 307 sends on is not."""
+        return self.hop > 0 and self.request.method == "GET"
+
+    @property
+    def is_decided(self) -> bool:
+        return is_decided(self.tool, is_landing=self.is_landing, settled=self.settled)
+
+    @property
+    def flashed(self) -> list[str]:
+        """The messages of the call's own request. A landing page's may be left from an earlier one."""
+        return [] if self.is_landing else self.evidence.flashed
 
     @property
     def page(self) -> str:
         """Never with the query, which may hold a secret."""
         return self.request.root + self.request.path
+
+
+def is_decided(tool: Tool, *, is_landing: bool, settled: bool) -> bool:
+    """Returns whether a write's redirect has already decided its outcome, and recorded its span."""
+    return is_landing and not tool.read_only and (settled or not tool.shaping.judged_by_landing)

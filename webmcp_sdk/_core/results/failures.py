@@ -1,6 +1,7 @@
 """Turns an endpoint's 4xx or 5xx response into a failure that the agent can act on."""
 
 import re
+from dataclasses import replace
 from http.client import responses
 from typing import Any
 
@@ -34,11 +35,12 @@ def error_answer(content: Content, exchange: Exchange) -> Answer:
     response, tool = content.response, exchange.tool
     status = response.status
     if status >= 500:
-        return server_error(tool.read_only, status)
+        return _refusal_by_5xx(content, exchange) or server_error(tool.read_only, status)
     about_input = status in (400, 422)
     if about_input and (reported := reported_failure(exchange)):
         return reported
-    detail = sentence(_shown_errors(content, exchange) + ([] if exchange.hop else exchange.evidence.errors))
+    shown = _shown_errors(content, exchange)
+    detail = sentence(shown + ([] if exchange.hop else exchange.evidence.errors))
     if not detail and content.is_html:
         detail = content.error_text()
     elif not detail:
@@ -50,31 +52,38 @@ def error_answer(content: Content, exchange: Exchange) -> Answer:
     message = message or f"The site refused the call: {responses.get(status, status)}."
     if (wait := header(response.headers, b"retry-after")).isdigit():
         message += f" Retry in {int(wait)} seconds."
-    return failure(status, _CODES.get(status, "rejected"), "failed", message)
+    answer = failure(status, _CODES.get(status, "rejected"), "failed", message)
+    return replace(answer, rule="errors" if shown else "status")
+
+
+def _refusal_by_5xx(content: Content, exchange: Exchange) -> Answer | None:
+    """Returns the failure of an endpoint that refuses with a 5xx, if the owner's `errors` says so."""
+    evidence = exchange.evidence
+    is_endpoints_answer = evidence.reached and not (evidence.raised or exchange.hop)
+    is_named = content.response.status in exchange.tool.shaping.errors_statuses
+    return shown_failure(content, exchange) if is_endpoints_answer and is_named and content.is_json else None
 
 
 def reported_failure(exchange: Exchange) -> Answer | None:
-    """What the framework saw in the call's own request. A landing page's may be left from an earlier one."""
+    """Returns the form errors of the call's own request. A landing page's may be left from an earlier one."""
     evidence = exchange.evidence
-    if exchange.hop:
+    if exchange.is_landing or not any(evidence.field_errors.values()):
         return None
-    if any(evidence.field_errors.values()):
-        answer = _invalid_fields(422, evidence.field_errors, exchange, evidence.errors)
-        answer.rule = "form_errors"
-        return answer
-    if evidence.rolled_back:
-        answer = failure(
-            422, "rejected", "failed", sentence(evidence.errors) or "The site rolled this change back."
-        )
-        answer.rule = "rollback"
-        return answer
-    return failure(422, "rejected", "failed", sentence(evidence.errors)) if evidence.errors else None
+    return replace(_invalid_fields(422, evidence.field_errors, exchange, evidence.errors), rule="form_errors")
+
+
+def rollback_failure(exchange: Exchange) -> Answer | None:
+    evidence = exchange.evidence
+    if exchange.is_landing or not evidence.rolled_back:
+        return None
+    message = sentence(evidence.errors) or "The site rolled this change back."
+    return reported_failure(exchange) or replace(failure(422, "rejected", "failed", message), rule="rollback")
 
 
 def shown_failure(content: Content, exchange: Exchange) -> Answer | None:
-    """What the tool's `errors` finds in an answer whose status says that nothing is wrong."""
+    """Returns what the tool's `errors` finds in the response."""
     errors = _shown_errors(content, exchange)
-    return failure(422, "rejected", "failed", sentence(errors)) if errors else None
+    return replace(failure(422, "rejected", "failed", sentence(errors)), rule="errors") if errors else None
 
 
 def sentence(messages: list[str]) -> str:
@@ -94,17 +103,9 @@ def _shown_errors(content: Content, exchange: Exchange) -> list[str]:
         ]
     if not shaping.errors_json:
         return []
-    body = content.json()
-    if body is None and content.response.media_type == "text/plain":
-        body = content.text
-    if body is None:
+    if shaping.errors_statuses and content.response.status not in shaping.errors_statuses:
         return []
-    try:
-        found = shaping.errors_json(body)
-    except (
-        ValueError
-    ):  # a function got a type that it does not take, as join() does where there are no errors
-        return []
+    found = content.search(shaping.errors_json)
     return ["The site refused the call."] if found is True else _messages(found)
 
 

@@ -37,10 +37,20 @@ class Response:
         self.is_file = attached or not self.is_text
         self.size = 0
         self.complete = False
+        self.broke_off = False  # the site stopped before the end, as opposed to the SDK reading no further
         self._body = bytearray()
+        self._has_bytes = False
+        length = first.get(b"content-length", b"")
+        self._bytes_due = int(length) if length.isdigit() and status not in (204, 304) else 0
+
+    @property
+    def is_empty(self) -> bool:
+        return self.complete and not self.size
 
     def add(self, chunk: bytes, more: bool) -> bool:
         """Returns whether more of the response is wanted."""
+        self._bytes_due -= len(chunk)
+        self._has_bytes = self._has_bytes or bool(chunk)
         room = max(MAX_RESPONSE_BYTES - self.size, 0)
         if self.is_text:
             if self._coding:
@@ -50,6 +60,11 @@ class Response:
         if self.size + more > MAX_RESPONSE_BYTES:
             del self._body[_KEPT_OF_OVERSIZED_BYTES:]
         self.complete = not more and (not self.is_text or len(chunk) <= room)
+        if self.complete:
+            is_half_packed = (
+                self.is_text and self._has_bytes and self._coding and not self._coding.has_ended()
+            )
+            self.broke_off = self._bytes_due > 0 or bool(is_half_packed)
         return more and len(chunk) < room
 
     def text(self) -> str:

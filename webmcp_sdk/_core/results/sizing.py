@@ -8,6 +8,7 @@ from pydantic_core import to_json
 from webmcp_sdk._core.answer import Answer, compact, failure
 from webmcp_sdk._core.results.continuation import ResultChanged
 from webmcp_sdk._core.results.exchange import Exchange
+from webmcp_sdk._core.results.notes import note_key
 from webmcp_sdk._core.results.truncation import cursor_name, first_part, later_part
 
 
@@ -24,9 +25,15 @@ def sized_answer(status: int, result: dict[str, Any], exchange: Exchange, *, unr
     text = _encoded(result)
     if len(text) <= limit and not unread:
         return Answer(status, text)
+    # That a write is unconfirmed must reach the agent, however little else fits.
+    is_unconfirmed = note_key(result) is not None and result.get("outcome") == "unconfirmed"
+    pinned = {key: result[key] for key in ("outcome", "note") if is_unconfirmed and key in result}
+    if pinned:
+        result = {key: value for key, value in result.items() if key not in pinned}
+        limit -= len(compact(pinned))
     part = first_part(result, limit, cursor_name(tool.arguments) if tool.read_only else None, unread=unread)
     headers = [(b"webmcp-cut", json.dumps(part.cut_paths).encode())] if tool.read_only else []
-    return Answer(status, compact(part.result), headers=headers)
+    return Answer(status, compact(pinned | part.result), headers=headers)
 
 
 def _encoded(result: dict[str, Any]) -> str:

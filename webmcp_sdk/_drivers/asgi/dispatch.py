@@ -82,6 +82,8 @@ class Dispatch:
                 await self._answer(None)
                 raise  # for the host's own handlers and logs
             else:
+                if self._response and self._collecting:  # the app has returned before its body's end
+                    self._response.broke_off = True
                 return await self._answer(self._response)
             finally:
                 scope[GATE_KEY] = None  # the cycle would leave every call to the garbage collector

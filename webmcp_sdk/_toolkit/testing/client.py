@@ -151,12 +151,10 @@ class ToolClient:
         if "formPage" in tool or "multipart" in tool:
             parts["headers"]["WebMCP-Digest"] = digest(headers["WebMCP-call"], values)
 
-        result, may_be_error_page = self._exchange(tool, parts, claim, values)
+        result, must_stay = self._exchange(tool, parts, claim, values)
         if cursor and not result.get("isError") and "truncated" not in result:
             self._cut_values.note_last_part(tool, values)
-        succeeded = not result.get("isError") and (
-            tool["annotations"]["readOnlyHint"] or not may_be_error_page
-        )
+        succeeded = not (result.get("isError") or must_stay)
         return result, filled_path(
             tool["navigate"], result, values
         ) if succeeded and "navigate" in tool else None
@@ -219,51 +217,45 @@ class ToolClient:
     def _exchange(
         self, tool: Definition, parts: dict[str, Any], claim: dict[str, Any], values: dict[str, Any]
     ) -> tuple[dict[str, Any], bool]:
-        """The result, and whether it is a whole page that came with no redirect."""
+        """The result, and whether the site may have refused it, so that the page must not navigate."""
         extra: dict[str, Any] = {}
-        is_open, is_settled, landing = True, False, {}
+        is_open, evidence, landing, fallback = True, {}, {}, {}
         for hop in range(_MAX_HOPS + 1):
             response = self.http.request(**parts, follow_redirects=False)
             if hop and "WebMCP-Answer" not in response.headers:
                 break
             flags, result = {*response.headers["WebMCP-Answer"].split()}, response.json()
+            if not is_open and result.get("isError"):  # an earlier response has decided the outcome
+                break
             if "redirect" not in flags:
                 if "split" in flags:
                     result, self.response = result["result"], result["response"]
                 if cut_paths := response.headers.get("WebMCP-Cut"):
                     self._cut_values.note_first_part(tool, values, result, json.loads(cut_paths))
-                is_bare_page = not hop and "page" in flags and not flags & {"fragment", "settled"}
-                return (result if result.get("isError") else result | extra), is_bare_page
+                return (result if result.get("isError") else result | extra), "stay" in flags
             extra |= result.get("extra") or {}
-            is_open, is_settled = is_open and "open" in flags, is_settled or "settled" in flags
+            is_open, fallback = "open" in flags, result["fallback"]
+            if flags & {"settled", "valid"}:
+                evidence = {"WebMCP-Settled": "1" if "settled" in flags else "form"}
             target = urljoin(str(response.url), result["redirect"])
             if urlsplit(target).netloc != urlsplit(str(response.url)).netloc:
                 landing = {"redirect": target}
                 break
             landing = {"page": urlsplit(target).path}
-            headers = (
-                parts["headers"]
-                | {"WebMCP-Hop": str(hop + 1)}
-                | ({"WebMCP-Settled": "1"} if is_settled else {})
-            )
+            headers = parts["headers"] | {"WebMCP-Hop": str(hop + 1)} | evidence
             parts = (parts if result["keepMethod"] else {"method": "GET"}) | {
                 "url": target,
                 "headers": headers,
             }
         else:
-            if not is_settled:
+            if is_open:
                 raise RuntimeError("The site redirects in a circle.")
 
         # Another server has the page. What it answers says nothing about the call.
-        if is_open and not is_settled and not tool["annotations"]["readOnlyHint"]:
-            facts = {"outcome": "unknown", "code": "unavailable"}
-            self.http.post(REPORT_PATH, json=claim | facts | {"sent": True})
-            (where,) = landing.values()
-            error = f"The site redirects to {where}. It may have taken effect: check before repeating it."
-            return {"isError": True, "error": error, **facts}, False
         if is_open:
-            self.http.post(REPORT_PATH, json=claim | {"outcome": "ok", "sent": True})
-        return landing | extra, False
+            facts = {"outcome": "ok"} | {key: fallback[key] for key in ("outcome", "code") if key in fallback}
+            self.http.post(REPORT_PATH, json=claim | facts | {"sent": True})
+        return (fallback if fallback.get("isError") else landing | fallback | extra), False
 
     def _listen(self) -> None:
         webmcp = webmcp_of(self._target)

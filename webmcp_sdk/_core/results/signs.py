@@ -1,0 +1,222 @@
+"""Finds common signs that a response is not what it seems: a refusal, a sign-in page, or half an answer.
+
+These are guesses. They can withhold `ok`, and never prove that a write succeeded or failed. The HTML parser
+is imported where it is used, so that a site that answers only JSON never loads it.
+"""
+
+import re
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl
+
+from pydantic_core import from_json
+
+from webmcp_sdk._core.http import Request
+from webmcp_sdk._core.results.content import Content
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborNode
+
+_MAX_TEXTS = 10
+_MAX_TEXT_CHARS = 300
+
+# JSON keys, in lower case and without separators.
+_TRUE_ON_SUCCESS = frozenset({"success", "successful", "succeeded", "issuccess", "ok", "status", "result"})
+_SET_ON_ERROR = frozenset(
+    {"error", "errors", "errormessage", "errormessages", "errormsg", "errmsg", "errorcode", "errcode"}
+    | {"iserror", "haserror", "haserrors", "validationerrors", "formerrors", "fielderrors"}
+)
+_HOLDS_STATUS = frozenset({"status", "statuscode", "result", "outcome"})
+_HOLDS_MESSAGE = frozenset({"message", "messages", "msg", "detail", "reason"})
+_ERROR_WORDS = frozenset({"error", "fail", "failed", "failure", "invalid", "false"})
+
+_INVALID_FIELD = "[aria-invalid=true]"
+# Bootstrap's feedback is always in the page, and its style sheet shows it only after an invalid field.
+_ERROR_MESSAGE = (
+    ".errorlist, .error, .errors, .error-message, .field-error, .flash-error, .alert-danger, .alert-error, "
+    ".is-invalid ~ .invalid-feedback"
+)
+
+_SIGN_IN_WORDS = re.compile(r"\b(?:log|sign)[ -]?(?:in|on)\b", re.IGNORECASE)
+_AROUND_THE_CONTENT = frozenset(
+    {"header", "nav", "aside", "footer", "sidebar", "navbar", "topbar", "menu", "dropdown-menu", "modal"}
+)
+_WAY_BACK = re.compile("next|return|redirect|continue|destination|back", re.IGNORECASE)
+_PAGE_START = re.compile(r"<(?:html|body)[\s>]", re.IGNORECASE)
+_PAGE_END = re.compile(r"</(?:html|body)\s*>", re.IGNORECASE)
+
+
+def shows_refusal(content: Content) -> bool:
+    """Returns whether the response has a common sign of refusal."""
+    if not content.is_html:
+        return _json_refuses(content.json())
+    return bool(_invalid_fields(content) or content.messages(_ERROR_MESSAGE))
+
+
+def refusal_texts(content: Content) -> list[str]:
+    """Returns what the response's signs of refusal say."""
+    if content.is_html:
+        texts = [*_invalid_fields(content), *content.messages(_ERROR_MESSAGE)]
+    else:
+        body = content.json()
+        texts = _json_texts(body) if _json_refuses(body) else []
+    return [text[:_MAX_TEXT_CHARS] for text in islice(dict.fromkeys(texts), _MAX_TEXTS)]
+
+
+def _json_refuses(body: Any) -> bool:
+    if not isinstance(body, dict):
+        return body is False
+    for name, value in body.items():
+        key = _plain_key(name)
+        if key in _TRUE_ON_SUCCESS and value is False:
+            return True
+        if key in ("success", "ok") and value in (0, "0", "false"):
+            return True
+        if key in _SET_ON_ERROR and _is_set(value):
+            return True
+        if key in _HOLDS_STATUS and (str(value).lower() in _ERROR_WORDS or _is_error_status(value)):
+            return True
+    return _is_error_status(body.get("code")) and not _HOLDS_MESSAGE.isdisjoint(body)
+
+
+def _plain_key(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")
+
+
+def _is_error_status(value: Any) -> bool:
+    return isinstance(value, int) and 400 <= value < 600
+
+
+def _is_set(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_is_set, value.values() if isinstance(value, dict) else value))
+    return bool(value) and value not in ("0", "false")
+
+
+def _json_texts(body: Any) -> list[str]:
+    """Returns only what is under a key for errors or messages, since `result` may be hiding the rest."""
+    if not isinstance(body, dict):
+        return []
+    texts = []
+    for name, value in body.items():
+        if _plain_key(name) in _SET_ON_ERROR | _HOLDS_MESSAGE:
+            texts += _strings(value)
+        elif name == "data":  # as WordPress sends it
+            texts += [value] if isinstance(value, str) else _json_texts(value)
+    return texts
+
+
+def _strings(value: Any, label: str = "") -> list[str]:
+    if isinstance(value, list):
+        return [text for item in value for text in _strings(item, label)]
+    if isinstance(value, dict):
+        messages = [item for key, item in value.items() if key in _HOLDS_MESSAGE]
+        if messages:
+            return _strings(messages, label)
+        return [text for key, item in value.items() for text in _strings(item, f"{label}{key}: ")]
+    return [label + value] if isinstance(value, str) and value.strip() else []
+
+
+def _invalid_fields(content: Content) -> list[str]:
+    """Returns a text for each field that is marked invalid, with the message that it points to."""
+    from webmcp_sdk._core.results.document import text_of, visible
+
+    fields = list(islice(visible(content.root, _INVALID_FIELD), _MAX_TEXTS))
+    by_id = {node.id: node for node in content.root.css("[id]")} if fields else {}
+    texts = []
+    for field in fields:
+        attributes = field.attributes
+        ids = attributes.get("aria-errormessage") or attributes.get("aria-describedby") or ""
+        message = " ".join(text_of(by_id[each]) for each in ids.split() if each in by_id).strip()
+        texts.append(f"{attributes.get('name') or 'A field'}: {message or 'marked as invalid'}")
+    return texts
+
+
+def has_sign_in_form(content: Content) -> bool:
+    """Returns whether the page's own content, and not only its header or sidebar, asks for a password."""
+    fields = _password_fields(content)
+    return bool(fields) and (any(map(_is_in_content, fields)) or _is_titled_sign_in(content))
+
+
+def is_sign_in_page(content: Content, request: Request) -> bool:
+    """Returns whether the page asks for a password, and its title or its address says that it signs in."""
+    fields = _password_fields(content)
+    if not fields:
+        return False
+    query = parse_qsl(request.query.decode("latin-1"))
+    has_way_back = any(_WAY_BACK.search(name) for name, _ in query)
+    is_named = bool(_SIGN_IN_WORDS.search(request.path))
+    return is_named or _is_titled_sign_in(content) or (has_way_back and any(map(_is_in_content, fields)))
+
+
+def _password_fields(content: Content) -> "list[LexborNode]":
+    """Returns the visible password fields, without those of forms that set a new password."""
+    if not content.is_html or "password" not in content.text.lower():
+        return []
+    from webmcp_sdk._core.results.document import visible
+
+    fields = []
+    selector = "input[type=password]:not([autocomplete=new-password])"
+    for field in islice(visible(content.root, selector), _MAX_TEXTS):
+        form = next((node for node in _ancestors(field) if node.tag == "form"), content.root)
+        if len(form.css("input[type=password]")) == 1:
+            fields.append(field)
+    return fields
+
+
+def _is_in_content(field: "LexborNode") -> bool:
+    for node in _ancestors(field):
+        if node.tag == "main":
+            return True
+        names = {node.tag, node.id, *(node.attributes.get("class") or "").split()}
+        if node.tag == "body":
+            return node.css_first("main") is None
+        if not names.isdisjoint(_AROUND_THE_CONTENT):
+            return False
+    return True
+
+
+def _ancestors(node: "LexborNode") -> "list[LexborNode]":
+    ancestors = []
+    while (parent := node.parent) is not None and parent.is_element_node:
+        ancestors.append(parent)
+        node = parent
+    return ancestors
+
+
+def _is_titled_sign_in(content: Content) -> bool:
+    titles = (content.root.css_first(selector) for selector in ("title", "h1"))
+    return any(title is not None and _SIGN_IN_WORDS.search(title.text()) for title in titles)
+
+
+def is_cut_short(content: Content, *, ends_at_close: bool) -> bool:
+    """Returns whether the site stopped before the end of its response.
+
+    Args:
+        ends_at_close: Only the closed connection marked the end, so the protocol cannot tell.
+    """
+    response = content.response
+    if response.broke_off:
+        return True
+    if not response.complete:  # the SDK stopped reading, and the result says so
+        return False
+    if response.media_type.endswith(("json", "jsonl")) and response.is_text:
+        if not content.text.strip():
+            return ends_at_close and response.status == 200
+        return _ends_inside_json(content)
+    if ends_at_close and content.is_html:
+        return bool(_PAGE_START.search(content.text)) and not _PAGE_END.search(content.text)
+    return False
+
+
+def _ends_inside_json(content: Content) -> bool:
+    text = content.text
+    if content.response.media_type.endswith(("jsonl", "ndjson")):
+        text = text.rstrip().rpartition("\n")[2]
+    elif content.json() is not None:
+        return False
+    try:
+        from_json(text)
+    except ValueError as error:
+        return str(error).startswith("EOF while parsing")
+    return False
