@@ -9,8 +9,11 @@ from webmcp_sdk._toolkit.masking import Masker
     ("text", "masked"),
     [
         ('{"user":{"password":"a\\"b"},"pin":1234}', '{"user":{"password":"[masked]"},"pin":"[masked]"}'),
-        ("{'api_key': 'cut off in the mid", "{'api_key': '[masked]'"),
+        ("{'api_key': 'cut off in the mid", "{'api_key': '[masked]"),
         ("/reset?x=1&token=abc#top", "/reset?x=1&token=[masked]#top"),
+        ("/wp-admin/post.php?post=7&_wpnonce=5f3a9c", "/wp-admin/post.php?post=7&_wpnonce=[masked]"),
+        ("/doku.php?sectok=abc&sig=d&page_token=c9", "/doku.php?sectok=[masked]&sig=[masked]&page_token=c9"),
+        ("/go?n=Zq8xK2mP9vL4nR7tW1yB&to=%2Fa%3Fnonce%3Dabc", "/go?n=[masked]&to=[masked]"),
         ("http://ann:abc@localhost:8000/", "http://ann:[masked]@localhost:8000/"),
         ("Call a@b.test at http://localhost:8000/?q=pin", "Call a@b.test at http://localhost:8000/?q=pin"),
     ],

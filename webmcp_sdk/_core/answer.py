@@ -70,7 +70,6 @@ class Answer:
     rule: Rule | None = None
     drift: Literal["selector", "type"] | None = None  # how the response no longer fits `result` or `extract`
     for_page: str | None = None  # the endpoint's own JSON, where `result` keeps some of it from the agent
-    note_key: str | None = None  # the key of the result that holds the SDK's note, if it has one
     refused_by: Refuser | None = None
     endpoint_status: int | None = None  # the status that the app answered with, if it did
     exception: str | None = None  # the class of what the app raised

@@ -22,6 +22,7 @@ from webmcp_sdk._core.packages import require
 from webmcp_sdk._core.scrubbing.rules import parse_rules
 from webmcp_sdk._core.settings import Settings, several
 from webmcp_sdk._core.site import Site
+from webmcp_sdk._drivers.access_logs import filter_access_logs
 from webmcp_sdk._drivers.flows import Performer
 from webmcp_sdk._drivers.state import sqlite_path, state_directory
 from webmcp_sdk._drivers.store import backend_for
@@ -224,6 +225,7 @@ class BaseWebMCP(ABC, Generic[App]):
         with self._starting:
             site = self._site()
             self._observer.settings = site.settings
+            filter_access_logs(site.catalog.tools.values())
             self._observer.start(has_lifespan=has_lifespan)
             allow_exception_text(self, self._observer.records_error_text)
             if self._settings.enabled is not False:

@@ -10,10 +10,13 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 
+from webmcp_sdk._core.declare.exposure import protect
 from webmcp_sdk._core.declare.mistakes import choices
 from webmcp_sdk._core.declare.together import check_together
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.errors import CannotRun, ToolDefinitionError
+from webmcp_sdk._core.scrubbing.rules import parse_rules
+from webmcp_sdk._core.settings import several
 from webmcp_sdk._files.located_yaml import Document, Mistake, Place
 from webmcp_sdk.proxy._tools import tool_of
 from webmcp_sdk.proxy._upstream import Upstream
@@ -54,6 +57,7 @@ def load(path: Path) -> ToolFile:
     for name, entry in (data.get("tools") or {}).items():
         with _located(document, ("tools", name)):
             tools.append(tool_of(name, entry, data))
+            protect(tools[-1], parse_rules(several(data.get("sensitive"))))
     try:
         check_together(tools)
     except ToolDefinitionError as error:

@@ -115,7 +115,12 @@ def test_nothing_on_disk_holds_a_secret(capturing, state_directory):
 
 def test_browser_storage_does_not_depend_on_a_secret(open_tab):
     app, release = Site(), threading.Event()
-    app.post("/slow")(webmcp_tool(name="slow", timeout=0.5)(lambda user, password: release.wait(30)))
+
+    @app.post("/slow")
+    @webmcp_tool(timeout=0.5)
+    def slow(user: Annotated[str, Form()], password: Annotated[str, Form()]):
+        release.wait(30)
+
     digests = []
     tab = open_tab(app)
     for user, password in (("ada", "hunter2"), ("ada", "swordfish"), ("bob", "hunter2")):
@@ -170,7 +175,7 @@ def test_an_encoded_echo_of_a_secret_is_removed(capturing, echo):
     ("value", "kept"),
     [
         ('{"user": {"password": "plain words"}, "n": 1}', '{"user":{"password":"[redacted]"},"n":1}'),
-        ("Got {'api_key': 'plain words', 'n': 1}", "Got {'api_key': [redacted], 'n': 1}"),
+        ("Got {'api_key': 'plain words', 'n': 1}", "Got {'api_key': '[redacted]', 'n': 1}"),
         (f"/join?t={ISSUED}&page=2", "/join?t=[redacted]&page=2"),
         ("https://x.test/a?key=plain&q=hats", "https://x.test/a?key=[redacted]&q=hats"),
         (f"https://x.test/s/{ISSUED}/", "https://x.test/s/[redacted]/"),

@@ -27,7 +27,9 @@ from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk._core.gate import Gate
 from webmcp_sdk._core.http import Reply, Request
 from webmcp_sdk._core.observe.missing import note_need
+from webmcp_sdk._core.observe.observer import guarded
 from webmcp_sdk._core.observe.raised_at import raised_at
+from webmcp_sdk._core.observe.url_secrets import scrub_server_span
 from webmcp_sdk._core.origins import with_cors
 from webmcp_sdk._core.results.answers import answer_for
 from webmcp_sdk._core.results.csrf_advice import advise_on_csrf
@@ -79,6 +81,7 @@ class Call:
         if tool is None or tool.endpoint is None:
             return (yield from self._turn_away(None, 400, "The site has no such tool. List the tools again."))
         self.tool = tool
+        self._scrub_server_span()
         if claim.revision != tool.revision and not claim.hop:
             message = f"{tool.name} has changed. List the tools and call again."
             return (yield from self._turn_away(tool, 409, message))
@@ -132,6 +135,7 @@ class Call:
             return self.state is State.ADMITTED
         tool = self.tool
         assert tool.endpoint is not None
+        self._scrub_server_span()  # Flask's instrumentation starts its span only inside the app
         try:
             if self.request.method == tool.endpoint.method and gate.reaches(tool):
                 self._call._request = gate.request
@@ -177,6 +181,10 @@ class Call:
     def abandon(self, code: Code) -> Flow[None]:
         """The agent has stopped waiting. A write runs on, so that a repeat can get its answer."""
         yield from self._recording.abandon(code, is_in_ledger=self._ticket is not None)
+
+    def _scrub_server_span(self) -> None:
+        if self.tool.sensitive or self.claim.hop:
+            guarded(scrub_server_span, self.tool, self._settings.sensitive)
 
     def _result(self, response: Response | None) -> Flow[Answer]:
         tool, claim = self.tool, self.claim

@@ -13,7 +13,16 @@ from webmcp_sdk._core.declare.options import ToolOptions, listed, mapped
 from webmcp_sdk._core.declare.output import output_schema, result_schema
 from webmcp_sdk._core.declare.request import Request
 from webmcp_sdk._core.declare.schema import Schema, walk
-from webmcp_sdk._core.declare.secrets import SECRET, is_secret, looks_secret, secret_names
+from webmcp_sdk._core.declare.secrets import (
+    SECRET,
+    Secrets,
+    fields_in,
+    holds_secret,
+    is_secret,
+    looks_secret,
+    mentioned_names,
+    secret_names,
+)
 from webmcp_sdk._core.declare.shaping import checked_selector, shaping_of
 from webmcp_sdk._core.declare.templates import Templates
 from webmcp_sdk._core.declare.tool import TOOL_NAME, Described, Endpoint, RateLimit, Tool
@@ -68,7 +77,8 @@ def _define(
     description, notes = describe(docstring)
     schema = _input_schema(arguments, notes, closed)
     sensitive = _sensitive(schema, arguments, options)
-    _make_public(schema, sensitive)
+    secrets = _secrets(schema, arguments, options)
+    _make_public(schema)
     read_only = _read_only(request, options)
     once = endpoint is not None and not read_only and not options.get("idempotent")
     timeout = _timeout(options.get("timeout", DEFAULT_TIMEOUT))
@@ -123,6 +133,7 @@ def _define(
             shaping,
             bool(options.get("goal")),
             declared or _extracted(options),
+            secrets=secrets,
         )
     except (TypeError, ValueError) as error:
         raise Unworkable(f"its definition is not JSON ({error}). Use text and finite numbers.") from error
@@ -181,11 +192,22 @@ def _sensitive(schema: Schema, arguments: Arguments, options: ToolOptions) -> fr
     return frozenset(found)
 
 
-def _make_public(schema: Schema, sensitive: frozenset[str]) -> None:
+def _secrets(schema: Schema, arguments: Arguments, options: ToolOptions) -> Secrets:
+    declared = {name for name, child in fields_in(schema) if holds_secret(child)}
+    declared.update(listed("sensitive", options.get("sensitive")))
+    for name, source in arguments.by_name.items():
+        if not declared.isdisjoint((name, source.wire_name, source.python_name)):
+            declared |= {name} if source.wire_name in arguments.by_name else {name, source.wire_name}
+    return Secrets(
+        frozenset(declared),
+        mentioned_names(options.get("result"), options.get("extract")),
+        tuple(mapped("fixed", options.get("fixed"), "").items()),
+    )
+
+
+def _make_public(schema: Schema) -> None:
     for node in walk(schema):
         node.pop(SECRET, None)
-        for secret in sensitive.intersection(node.get("properties", ())):
-            node["properties"][secret].pop("default", None)
 
 
 def _extracted(options: ToolOptions) -> Schema | None:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from webmcp_sdk._core.declare.schema import Schema
+from webmcp_sdk._core.declare.secrets import Secrets
 from webmcp_sdk._core.declare.shaping import Shaping
 
 # "body" is a JSON body that is one argument; "json" is one field of a JSON object.
@@ -124,11 +125,16 @@ class Tool:
     result: Schema | None = None  # of what the agent gets, where that is known
     form_for: Callable[..., Any] | None = None  # an `input` that is a function of the request
     redefine: "Callable[[Described], Tool] | None" = None
+    secrets: Secrets = field(default_factory=Secrets, kw_only=True)
     revision: str = field(init=False)
     published: str = field(init=False)
     binding: Any = field(init=False, default=None)  # the adapter's note of where the tool lives
 
     def __post_init__(self) -> None:
+        self.publish()
+
+    def publish(self) -> None:
+        """Works out the revision and the published JSON from the definition."""
         self._publish(digest(script_json(self.definition)))
 
     def _publish(self, revision: str) -> None:

@@ -72,7 +72,7 @@ class Observer:
         return self.settings.error_text or any(self.capture)
 
     def redactor(self, arguments: dict[str, Any], sensitive: frozenset[str]) -> Redactor:
-        return Redactor(arguments, sensitive)
+        return Redactor(arguments, sensitive, self.settings.sensitive)
 
     @staticmethod
     def record(tool: Tool, claim: Claim, page: str, started_ns: int) -> CallRecord:

@@ -11,6 +11,7 @@ from html import escape
 from urllib.parse import quote
 
 from webmcp_sdk._core.declare import csrf
+from webmcp_sdk._core.declare.exposure import protect
 from webmcp_sdk._core.declare.together import check_together
 from webmcp_sdk._core.declare.tool import Tool, digest, script_json
 from webmcp_sdk._core.errors import ToolDefinitionError
@@ -64,6 +65,7 @@ class Catalog:
                 raise ToolDefinitionError(
                     f"{rival.origin} and {tool.origin} are both named {tool.name!r}. Rename one."
                 )
+            protect(tool, settings.sensitive)
             self.tools[tool.name] = tool
         check_together(tools)
         self.conditional = [tool for tool in self.tools.values() if tool.when or tool.form_for]

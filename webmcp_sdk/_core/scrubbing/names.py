@@ -16,7 +16,9 @@ class Secrecy(IntEnum):
     AMBIGUOUS = 1  # `session_id`, `signature`: data as often as not
     RELATED = 2  # `token_github`, `boarding_pass`: it has a secret's word
     LIKELY = 3  # `token`, `credentials`: a secret, unless the value is plain words
-    CERTAIN = 4  # `password`, `api_key`
+    CODE = 4  # `pin`, `otp`: as `LIKELY`, and a number of three digits or more is a secret too
+    CERTAIN = 5  # `password`, `api_key`
+    DECLARED = 6  # the owner or a `SecretStr` says so
 
 
 def _set(text: str) -> frozenset[str]:
@@ -33,9 +35,8 @@ _PASSWORDS = tuple(
         " motdepasse lösenord hasło пароль 密码 密碼 パスワード 비밀번호"
     )
 )
-_CERTAIN_WORDS = _set(
-    "pwd pw pin otp totp cvv cvc ssn jwt csrf xsrf sectok sesskey sessid phpsessid jsessionid"
-)
+_CERTAIN_WORDS = _set("pwd pw ssn jwt csrf xsrf sectok sesskey sessid phpsessid jsessionid")
+_CODE_WORDS = _set("pin otp totp cvv cvc")
 # The last word, with the words before it that make it certain.
 _CERTAIN_AFTER = {
     "token": _set(
@@ -69,7 +70,9 @@ _FACTS = _set(
     " policy rule strength label title description message error status state enabled required set prefix"
     " last scope rate price cost balance symbol address color colour method provider format version"
     " question user username login email owner host port issuer algorithm budget placeholder help"
+    " permission role"
 )
+_THE_SECRET_ITSELF = _set("value key code hash digest plain current new old access refresh")
 # A place in a list, as in `next_page_token`.
 _PAGING = _set(
     "page paging pagination next prev previous cursor continuation scroll sync resumption skip delta"
@@ -87,7 +90,7 @@ STEMS = (
     *_set(
         "pass pw pin otp cvv cvc ssn jwt srf sectok sess sid token key secret credential auth nonce bearer"
     ),
-    *_set("card cc_n ccn cc-n security code phrase cookie seed signature salt"),
+    *_set("card cc_n ccn cc-n security code phrase cookie seed sig salt hmac ticket"),
     *(word for word in _PASSWORDS if "pass" not in word),
 )
 
@@ -97,6 +100,7 @@ def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name[-_LONGEST_NAME:])]
 
 
+@lru_cache(maxsize=4096)
 def is_cursor(name: str) -> bool:
     """Whether the name stands for a place in a list, which the agent must be able to send back."""
     words = words_of(name)
@@ -114,6 +118,15 @@ def is_fact(name: str) -> bool:
     """Whether a field of this name describes a secret without giving it away, as `expires_at` does."""
     words = words_of(name)
     return bool(words) and not _FACTS.isdisjoint((words[-1], words[-1].removesuffix("s")))
+
+
+def secrecy_inside(outer: Secrecy, name: str) -> Secrecy:
+    """The secrecy that a field has from its object, as `key` in `api_keys: [{"id": 1, "key": ...}]`."""
+    if outer == Secrecy.DECLARED or name.lower() in _THE_SECRET_ITSELF:
+        return outer
+    if is_fact(name) or is_cursor(name):
+        return Secrecy.NONE
+    return Secrecy.LIKELY if outer == Secrecy.CERTAIN else Secrecy.RELATED
 
 
 @lru_cache(maxsize=4096)
@@ -151,8 +164,12 @@ def secrecy_of_parameter(name: str) -> Secrecy:
 
 def _by_last_word(words: list[str]) -> Secrecy:
     last = words[-1]
+    if last in _CODE_WORDS:
+        return Secrecy.CODE
     if last in ("tokens", "pins"):
-        return max(Secrecy.RELATED, _by_compound(words[:-1], last[:-1]))  # mostly counts, and marks on a map
+        return max(
+            Secrecy.AMBIGUOUS, _by_compound(words[:-1], last[:-1])
+        )  # mostly counts, and marks on a map
     if last == "hashes":
         last = "hash"
     elif last.endswith("s") and not last.endswith("ss"):

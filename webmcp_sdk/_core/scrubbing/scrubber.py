@@ -23,25 +23,28 @@ class Context:
 
     mask: str  # for the value of a secret field or parameter
     mask_in_text: str  # for a secret anywhere else
-    strict: bool
+    strict: bool = False
+    # Also what merely looks random in a path, all that follows a secret's name in a phrase, and whole texts
+    # that hold a known secret in an encoding. A person could not follow a report that lacked these.
+    sweeping: bool = False
 
 
 # Markdown has a `***` of its own. In running text the mask is longer, so that it is known if it comes back.
-RESULT = Context("***", "***[masked]***", strict=False)
-TELEMETRY = Context("[redacted]", "[redacted]", strict=True)
+RESULT = Context("***", "***[masked]***")
+TELEMETRY = Context("[redacted]", "[redacted]", strict=True, sweeping=True)
 REPORT = Context("[masked]", "[masked]", strict=True)
 
 # Stands for the mask while a text is being scrubbed, so that no later step takes the mask for a secret.
 _MARK = "\ue000\x00"
 _MARK_IN_URL = "\ue000\x01"
 
-_STEMS = (*names.STEMS, *values.STEMS, "=", "@")
-_URL_PASSWORD = re.compile(r"(?<=://)([^\s/:@\"']{0,200}:)[^\s/\"']{1,500}(?=@)")
-_PARAMETER = re.compile(r"(?<=[?&#;])([\w.%\[\]$-]{1,64})=([^\s&#;\"'<>)}]+)")
+_STEMS = (*names.STEMS, *values.STEMS, "reset", "magic")
+_URL_PASSWORD = re.compile(r"(://[^\s/:@\"']{0,200}:)[^\s/\"']{1,500}(?=@)")
+_PARAMETER = re.compile(r"(?<=[?&#;])([\w.%\[\]$-]{1,64})=([^\s&#;\"'<>)}\\]+)")
 _BEARER = re.compile(r"(?<=\bBearer )[\w.~+/=-]{8,}")
 _LABEL = re.compile(
     r"""(?<![\w.$-])(?P<name>(?:(?i:api|access|private|secret)[ ])?[\w.$-]{1,64})
-        (?:\\?["']\]?)?(?:[ ]{0,4}(?:=>|:=|[:=](?!//))[ ]{0,4}|[ ]is[ ](?=\S{0,64}\d))""",
+        (?:\\?["']\]?)?(?:[ ]{0,4}(?:=>|:=|[:=](?!//))[ ]{0,4}|[ ]\|[ ]|[ ]is[ ](?=\S{0,64}\d))""",
     re.VERBOSE,
 )
 _VALUE = re.compile(
@@ -87,6 +90,7 @@ class Scrubber:
         self._rules = rules or Rules()
         self._secret, self._shown = frozenset(secret), frozenset(shown)
         self._echoes = Echoes()
+        self._whole_values: set[str] = set()
         self._spared: set[str] = set()
 
     # Deciding.
@@ -96,7 +100,7 @@ class Scrubber:
         if name in self._shown:
             return Secrecy.NONE
         if name in self._secret or self._rules.says_secret(name):
-            return Secrecy.CERTAIN
+            return Secrecy.DECLARED
         if self._rules.says_public(name):
             return Secrecy.NONE
         return names.secrecy_of_parameter(name) if in_url else names.secrecy_of_field(name)
@@ -115,12 +119,12 @@ class Scrubber:
     def may_find_secret_in(self, text: str) -> bool:
         """A quick test of JSON text. If it is False, `data` would change nothing."""
         rules = self._rules
-        if self.context.strict or rules.secret_names or rules.secret_values:
+        if self.context.strict or rules.secret_names or rules.secret_values or self._whole_values:
             return True
         if any(name in text for name in self._secret) or any(one in text for one in self._echoes.spellings):
             return True
         lower = text.lower()
-        return any(stem in lower for stem in _STEMS)
+        return any(map(lower.__contains__, _STEMS)) or bool(_URL_PASSWORD.search(text))
 
     # Learning values, so that they are masked wherever the site repeats them.
 
@@ -134,8 +138,13 @@ class Scrubber:
 
     def learn_values(self, secrets: Iterable[str], *, shortest: int = 1) -> None:
         for secret in secrets:
-            if len(secret.strip()) >= shortest:
+            is_mask = secret in (RESULT.mask, RESULT.mask_in_text, self.context.mask)
+            if len(secret.strip()) >= shortest and not is_mask:
                 self._echoes.add(secret)
+
+    def learn_whole_values(self, secrets: Iterable[str]) -> None:
+        """Masks a field whose whole value is one of these. Unlike `learn_values`, it copes with thousands."""
+        self._whole_values.update(secrets)
 
     def spare(self, texts: Iterable[str]) -> None:
         """Leaves a field alone if its whole value is one of these."""
@@ -166,9 +175,10 @@ class Scrubber:
 
     def text(self, text: str, *, is_error: bool = False) -> str:
         """Text or a URL without its secrets. In an error, "password: too short" gives nothing away."""
-        original, strict = text, self.context.strict
+        strict = self.context.strict
+        text = text.replace(RESULT.mask_in_text, _MARK).replace(self.context.mask_in_text, _MARK)
         text = self._echoes.replace(text, _MARK)
-        if strict and self._echoes.are_encoded_in(text):
+        if self.context.sweeping and self._echoes.are_encoded_in(text):
             return self.context.mask_in_text
         if "=" in text:
             text = _PARAMETER.sub(self._parameter, text)
@@ -180,25 +190,27 @@ class Scrubber:
             text = _BEARER.sub(
                 lambda match: _MARK if strict or values.is_opaque(match[0]) else match[0], text
             )
-        if ":" in text or "=" in text or " is " in text:
+        if ":" in text or "=" in text or " is " in text or "|" in text:
             text = self._labelled_values(text, is_error)
         if "/" in text and (strict or _SIGN_IN_PATH.search(text)):
             text = _PATH.sub(lambda match: (match[1] or "") + self._path(match[2]), text)
-        if text == original:
-            return original
         return text.replace(_MARK, self.context.mask_in_text).replace(_MARK_IN_URL, self.context.mask)
 
     def _data(self, data: Any, secrecy: Secrecy, place: str, about_errors: bool) -> Any:
         if isinstance(data, dict):
+            if self.context.sweeping and secrecy >= Secrecy.RELATED:
+                return self.context.mask  # its keys may be the secrets
             return self._fields(data, secrecy, place, about_errors)
         if isinstance(data, list | tuple):
             return [self._data(item, secrecy, f"{place}[]", about_errors) for item in data]
         if data is None or isinstance(data, bool) or (self._spared and str(data) in self._spared):
             return data
-        if self._fits(min(secrecy, Secrecy.LIKELY) if about_errors else secrecy, data):
+        if self._fits(_in_error(secrecy) if about_errors else secrecy, data):
             scrubbed: Any = self.context.mask
         elif not isinstance(data, str):
             scrubbed = self.context.mask_in_text if str(data) in self._echoes.spellings else data
+        elif data in self._whole_values:
+            scrubbed = self.context.mask_in_text
         elif self.context.strict and (inner := structure_in(data)):
             clean = self._data(inner, secrecy, place, about_errors)
             scrubbed = (
@@ -206,9 +218,10 @@ class Scrubber:
             )
         else:
             scrubbed = self.text(data, is_error=about_errors)
-        if scrubbed is not data and scrubbed != data:
-            self.masked[place] = None
-        return scrubbed
+        if scrubbed == data:
+            return data
+        self.masked[place] = None
+        return type(data)(scrubbed) if isinstance(data, str) else scrubbed
 
     def _fields(
         self, fields: dict[Any, Any], outer: Secrecy, place: str, about_errors: bool
@@ -251,21 +264,22 @@ class Scrubber:
             secrecy = max(secrecy, *named, Secrecy.NONE)
         if outer <= max(secrecy, Secrecy.AMBIGUOUS) or name in self._shown or self._rules.says_public(name):
             return secrecy
-        is_data = not self.context.strict and (names.is_fact(name) or names.is_cursor(name))
-        return secrecy if is_data else outer
+        return outer if self.context.strict else max(secrecy, names.secrecy_inside(outer, name))
 
     def _fits(self, secrecy: Secrecy, value: object) -> bool:
         """Whether one text or number is a secret, under a name of that secrecy."""
-        if not secrecy or value is None or isinstance(value, bool) or values.is_blank(text := str(value)):
+        if not secrecy or value is None or value == "" or isinstance(value, bool):
             return False
-        if self.context.strict and secrecy >= Secrecy.RELATED:
+        if secrecy == Secrecy.DECLARED or (self.context.strict and secrecy >= Secrecy.RELATED):
             return True
-        if not isinstance(value, str):
-            # A PIN has three digits or more. A smaller number is a switch, or a position.
-            return secrecy == Secrecy.CERTAIN and isinstance(value, int) and abs(value) >= 100
+        text = str(value)
+        if secrecy >= Secrecy.CODE and text.isdigit() and len(text) >= 3:
+            return True
+        if not isinstance(value, str) or values.is_placeholder(text):
+            return False
         if secrecy == Secrecy.CERTAIN:
-            return True
-        if secrecy == Secrecy.LIKELY:
+            return not values.is_sentence(text)
+        if secrecy >= Secrecy.LIKELY:
             return values.is_opaque(text)
         return values.looks_random(text) and "/" not in text[:8] and not values.is_uuid(text)
 
@@ -299,7 +313,9 @@ class Scrubber:
         parts, end = [], 0
         for label in _LABEL.finditer(text):
             if label.start() >= end and (span := self._secret_after(label, is_error)):
-                parts += [text[end : span[0]], _MARK]
+                # A number in JSON text becomes a string.
+                quote = '"' if text.endswith(('":', '": '), 0, span[0]) else ""
+                parts += [text[end : span[0]], quote + _MARK + quote]
                 end = span[1]
         return "".join(parts) + text[end:] if parts else text
 
@@ -310,19 +326,36 @@ class Scrubber:
             return None
         value = _VALUE.match(text, label.end())
         if value and value["quote"]:
-            is_secret = self._fits(min(secrecy, Secrecy.LIKELY) if is_error else secrecy, value["quoted"])
+            is_secret = self._fits(_in_error(secrecy) if is_error else secrecy, value["quoted"])
             is_masked = value["quoted"] in (self.context.mask, self.context.mask_in_text)
             return value.span("quoted") if is_secret and not is_masked else None
-        if self.context.strict and secrecy >= Secrecy.RELATED:
+        if self.context.sweeping and secrecy >= Secrecy.RELATED and "|" not in label[0]:
             rest = _REST_OF_PHRASE.match(text, label.end())
             return rest.span() if rest and rest[0] else None
         if value is None or text.startswith(("(", "["), value.end()):
             return None
-        # Without quotes it may be a sentence, or code such as `token = request.token`.
+        # Without quotes it may be a sentence, a price, or code such as `token = request.token`.
         bare = value["bare"]
-        is_assigned = secrecy == Secrecy.CERTAIN and label[0] == f"{name}=" and not is_error
-        is_generated = any(map(str.isdigit, bare)) and self._fits(min(secrecy, Secrecy.LIKELY), bare)
-        return value.span() if is_generated or (is_assigned and name.isupper()) else None
+        if values.looks_random(bare.rpartition(" ")[2]):
+            is_secret = self._fits(secrecy, bare)
+        elif "|" in label[0]:  # neighbours in a table may have nothing to do with each other
+            is_secret = False
+        elif self.context.strict and secrecy >= Secrecy.LIKELY and label[0] == f"{name}=":
+            is_secret = True
+        elif secrecy >= Secrecy.CERTAIN and label[0] == f"{name}=" and name.isupper():  # DB_PASSWORD=...
+            is_secret = not values.is_placeholder(bare) and not bare.startswith("$")
+        elif bare.isdigit():
+            is_quoted_name = label[0].startswith(('"', "'"), len(name))
+            is_secret = (
+                self._fits(secrecy, bare) if is_quoted_name else secrecy >= Secrecy.CODE and len(bare) >= 4
+            )
+        else:
+            shortest = 6 if secrecy >= Secrecy.CERTAIN else 12
+            is_mixed = any(map(str.isdigit, bare)) and any(map(str.isalpha, bare))
+            is_secret = (
+                secrecy >= Secrecy.LIKELY and is_mixed and len(bare) >= shortest and values.is_opaque(bare)
+            )
+        return value.span() if is_secret else None
 
     def _path(self, path: str) -> str:
         """Masks the token in `/reset/3f9a...`, which lets whoever reads it take over the account."""
@@ -334,11 +367,17 @@ class Scrubber:
             follows_cue = cue is not None and cue.start() < match.end()
             if strict:
                 is_announced = follows_cue and (len(text) >= 24 or re.search(r"\d|.[A-Z]", text))
-                return _MARK if is_announced or values.looks_random(text) else text
+                is_random = self.context.sweeping and values.looks_random(text)
+                return _MARK if is_announced or is_random else text
             is_after_cue = cue is not None and cue.end() <= match.start()
             return _MARK if is_after_cue and values.looks_random(text) else text
 
         return _SEGMENT.sub(segment, path)
+
+
+def _in_error(secrecy: Secrecy) -> Secrecy:
+    """Among errors, what stands under `password` is mostly a complaint about it."""
+    return min(secrecy, Secrecy.CODE)
 
 
 def structure_in(value: Any) -> Any:

@@ -7,6 +7,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE
 _SCHEME = re.compile(r"(?:bearer|basic|token) ", re.IGNORECASE)
 _DATE_OR_ADDRESS = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]*)?\Z|https?://")
 _LONGEST_WORD = 12
+_SWITCHES = frozenset({"0", "1", "true", "false", "on", "off", "yes", "no", "none", "null"})
 
 # Formats that nothing but a credential has. Each may have been cut off at the end of a text.
 CREDENTIAL = re.compile(
@@ -29,35 +30,20 @@ CREDENTIAL = re.compile(
 # Every match of `CREDENTIAL` contains one of these, in lower case.
 STEMS = (
     *(
-        "private key",
+        "private",
         "eyj",
-        "$2a",
-        "$2b",
-        "$2x",
-        "$2y",
-        "argon2",
-        "scrypt",
-        "pbkdf2",
-        "$1$",
-        "$5$",
-        "$6$",
-        "$y$",
-    ),
-    *(
+        "$",
         "k_live",
         "k_test",
         "whsec",
-        "ghp_",
-        "gho_",
-        "ghu_",
-        "ghs_",
-        "ghr_",
         "github_pat",
         "glpat",
         "xox",
         "sk-",
+        "akia",
+        "asia",
     ),
-    *("akia", "asia"),
+    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "pbkdf2", "scrypt"),
 )
 
 
@@ -83,6 +69,10 @@ def is_opaque(text: str) -> bool:
     return len(text) > _LONGEST_WORD or not text.isalpha()
 
 
-def is_blank(text: str) -> bool:
-    """Whether the text is empty, or a mask that the site made itself."""
-    return not text.strip("*•● \t\r\n")
+def is_sentence(text: str) -> bool:
+    return text.endswith((".", "!", "?")) and text.count(" ") >= 2
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether the text is empty, a switch, or a mask that the site made itself."""
+    return not text.strip("*•● \t\r\n") or (len(text) <= 5 and text.lower() in _SWITCHES)

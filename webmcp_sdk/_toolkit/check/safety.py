@@ -1,8 +1,8 @@
 """Decides what `--call` may call. Any doubt means no."""
 
 from webmcp_sdk._core.declare.schema import located
-from webmcp_sdk._core.declare.secrets import looks_secret
 from webmcp_sdk._core.declare.tool import PLACEHOLDER
+from webmcp_sdk._core.scrubbing.scrubber import REPORT, Scrubber
 from webmcp_sdk._toolkit.check.facts import Inspection, Json, Tool
 from webmcp_sdk._toolkit.check.samples import samples
 from webmcp_sdk._toolkit.check.words import (
@@ -14,8 +14,6 @@ from webmcp_sdk._toolkit.check.words import (
     words,
     write_verb_in,
 )
-
-_CURSOR_WORDS = frozenset({"page", "next", "cursor", "continuation", "pagination"})
 
 
 def planned_calls(tool: Tool, site: Inspection) -> list[tuple[Json, str | None]]:
@@ -39,18 +37,12 @@ def is_secret(tool: Tool, argument: str) -> bool:
         return True
     if tool.form and any(field.name == argument and field.type == "password" for field in tool.form.fields):
         return True
-    sensitive = tool.sdk.get("sensitive", ())
-    names = [name for name in tool.names_of(argument) if not _is_cursor(name)]
-    return any(name in sensitive or looks_secret(name) for name in names)
+    scrubber = Scrubber(REPORT, secret=tool.sdk.get("sensitive", ()))
+    return any(map(scrubber.is_secret_name, tool.names_of(argument)))
 
 
 def names_secret(name: str) -> bool:
-    return looks_secret(name) and not _is_cursor(name)
-
-
-def _is_cursor(name: str) -> bool:
-    """`page_token` is a place in a list."""
-    return "token" in words(name) and not _CURSOR_WORDS.isdisjoint(words(name))
+    return Scrubber().is_secret_name(name)
 
 
 def _doubt(tool: Tool) -> str | None:

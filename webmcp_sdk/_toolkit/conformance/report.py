@@ -112,8 +112,8 @@ def _totals(tasks: list[Json]) -> Json:
 
 def _failure(failure: Failure, masker: Masker) -> Json:
     def side(values: list[Any], field: str) -> str:
-        is_secret = any(map(masker.is_secret, field.split(".")[1:]))
-        return "".join(compact_json(masker.data(value, is_secret))[:_LONGEST_VALUE] for value in values)
+        name = next(filter(masker.is_secret_name, field.split(".")[1:]), "")
+        return "".join(compact_json(masker.data(value, name=name))[:_LONGEST_VALUE] for value in values)
 
     return {
         "check": failure.check,
