@@ -24,7 +24,7 @@ from webmcp_sdk._core.settings import Settings, several
 from webmcp_sdk._core.site import Site
 from webmcp_sdk._drivers.access_logs import filter_access_logs
 from webmcp_sdk._drivers.flows import Performer
-from webmcp_sdk._drivers.state import sqlite_path, state_directory
+from webmcp_sdk._drivers.state import protect_state_directory, sqlite_path, state_directory
 from webmcp_sdk._drivers.store import backend_for
 from webmcp_sdk._drivers.store.store import Store
 from webmcp_sdk._drivers.telemetry.telemetry import Telemetry
@@ -228,6 +228,7 @@ class BaseWebMCP(ABC, Generic[App]):
             filter_access_logs(site.catalog.tools.values())
             self._observer.start(has_lifespan=has_lifespan)
             allow_exception_text(self, self._observer.records_error_text)
+            protect_state_directory()
             if self._settings.enabled is not False:
                 self._store.start()
                 if self._usage and site.catalog.tools:

@@ -13,6 +13,7 @@ from weakref import WeakSet
 from webmcp_sdk._core.call import entries
 from webmcp_sdk._core.call.entries import Entry, Forgotten, OtherLedger
 from webmcp_sdk._drivers.sqlite_locks import BUSY_SECONDS, use_write_ahead_log
+from webmcp_sdk._drivers.state import protect_database
 from webmcp_sdk._drivers.store import backend
 from webmcp_sdk._drivers.store.backend import FORMAT_VERSION, StoreFull
 
@@ -219,6 +220,7 @@ class SQLiteBackend:
                 raise sqlite3.DatabaseError(
                     f"{self._path} has the newer format {version}: upgrade webmcp-sdk"
                 )
+            protect_database(self._path)
             use_write_ahead_log(database)
             # A commit survives the death of any process. Only a power cut can lose the last ones.
             database.execute("PRAGMA synchronous = NORMAL")

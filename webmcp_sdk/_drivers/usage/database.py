@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from webmcp_sdk._drivers.sqlite_locks import BUSY_SECONDS, use_write_ahead_log
+from webmcp_sdk._drivers.state import protect_database
 from webmcp_sdk._drivers.usage.migration import migrate
 from webmcp_sdk._drivers.usage.schema import APPLICATION_ID, FORMAT_VERSION, create
 
@@ -19,9 +20,11 @@ class UnusableStore(Exception):
 @contextmanager
 def writing(path: Path) -> Iterator[sqlite3.Connection]:
     """One write transaction, on a store that is made or brought up to date if need be."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     with closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as db:
-        if not _format_of(db, path):
+        is_new = not _format_of(db, path)  # which refuses another database, before it is touched
+        protect_database(path)
+        if is_new:
             use_write_ahead_log(db)
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
