@@ -1,8 +1,10 @@
 """A real OTLP receiver on loopback, over HTTP or gRPC."""
 
+import gzip
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 import grpc
 from fastapi import FastAPI, Request, Response
@@ -36,6 +38,7 @@ class Collector:
     def __init__(self):
         self.received = {signal: [] for signal in SIGNALS}
         self.refused_signals, self.refusals = (), []
+        self.refusal_status = 405
 
     def _take(self, signal, body):
         self.received[signal].append(SIGNALS[signal][1].FromString(body))
@@ -74,19 +77,27 @@ class Collector:
         async def export(signal: str, request: Request):
             if signal in self.refused_signals:
                 self.refusals.append(signal)
-                return Response(status_code=405)
-            return Response(self._take(signal, await request.body()), media_type="application/x-protobuf")
+                return Response(status_code=self.refusal_status)
+            body = await request.body()
+            if request.headers.get("content-encoding") == "gzip":
+                body = gzip.decompress(body)
+            return Response(self._take(signal, body), media_type="application/x-protobuf")
 
         with serving(app) as url:
             yield url
+
+    def _answer_grpc(self, signal, body, context):
+        if signal in self.refused_signals:
+            self.refusals.append(signal)
+            is_down = self.refusal_status == 503
+            context.abort(grpc.StatusCode.UNAVAILABLE if is_down else grpc.StatusCode.UNIMPLEMENTED, "")
+        return self._take(signal, body)
 
     @contextmanager
     def over_grpc(self):
         server = grpc.server(ThreadPoolExecutor(2))
         for signal, (service, _) in SIGNALS.items():
-            export = grpc.unary_unary_rpc_method_handler(
-                lambda body, _, signal=signal: self._take(signal, body)
-            )
+            export = grpc.unary_unary_rpc_method_handler(partial(self._answer_grpc, signal))
             name = f"opentelemetry.proto.collector.{service}"
             server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, {"Export": export})])
         port = server.add_insecure_port("127.0.0.1:0")

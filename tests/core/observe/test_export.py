@@ -99,10 +99,12 @@ def test_each_call_is_one_span_one_event_and_one_point(monkeypatch, protocol):
     assert not any(text in str(collector.received) for text in ("cape", "secret"))
 
 
-def test_a_backend_that_takes_only_traces_is_not_asked_again_and_again(monkeypatch):
+@pytest.mark.parametrize("protocol", ["http/protobuf", "grpc"])
+def test_a_backend_that_takes_only_traces_is_not_asked_again_and_again(monkeypatch, protocol):
     collector = Collector()
     collector.refused_signals = ("logs", "metrics")
-    with collector.over_http() as url:
+    with collector.over_grpc() if protocol == "grpc" else collector.over_http() as url:
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", protocol)
         monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", url)
         for variable in (
             "OTEL_BSP_SCHEDULE_DELAY",
@@ -115,6 +117,36 @@ def test_a_backend_that_takes_only_traces_is_not_asked_again_and_again(monkeypat
                 client.call("order", item="hat")
                 wait_until(lambda calls=calls: len(collector.spans) == calls)
     assert sorted(collector.refusals) == ["logs", "metrics"]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "status", "refused"),
+    [
+        ("http/protobuf", 503, ("traces", "logs", "metrics")),
+        ("http/protobuf", 503, ("logs", "metrics")),
+        ("http/protobuf", 500, ("logs", "metrics")),
+        ("http/protobuf", 404, ("traces", "logs", "metrics")),
+        ("http/protobuf", 405, ("traces", "logs", "metrics")),
+        ("grpc", 503, ("traces", "logs", "metrics")),
+    ],
+)
+def test_an_outage_around_the_first_call_costs_nothing_later(monkeypatch, caplog, protocol, status, refused):
+    collector = Collector()
+    collector.refused_signals, collector.refusal_status = refused, status
+    with collector.over_grpc() if protocol == "grpc" else collector.over_http() as url:
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", url)
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", protocol)
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "0.7")  # too short for the exporter's own retry
+        for variable in ("BSP_SCHEDULE_DELAY", "BLRP_SCHEDULE_DELAY", "METRIC_EXPORT_INTERVAL"):
+            monkeypatch.setenv(f"OTEL_{variable}", "20")
+        with ToolClient(shop()) as client:
+            client.call("order", item="hat")
+            wait_until(lambda: set(collector.refusals) == set(refused))
+            wait_until(lambda: "traces" not in refused or "dropped 1 spans" in caplog.text)
+            collector.refused_signals = ()
+            client.call("order", item="cape")
+            wait_until(lambda: "order: not_found" in [event.body.string_value for event in collector.events])
+            wait_until(lambda: "gen_ai.execute_tool.duration" in collector.metrics)
 
 
 def test_spans_that_are_lost_are_counted(monkeypatch):

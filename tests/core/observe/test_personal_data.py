@@ -2,13 +2,15 @@
 
 import inspect
 import logging
+from datetime import date
 from urllib.parse import quote
 from weakref import WeakKeyDictionary
 
 import pytest
 from fastapi import APIRouter, FastAPI, HTTPException
 from fastapi.testclient import TestClient
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, field_validator
+from pydantic_core import PydanticCustomError
 
 from tests.core.observe.collector import Collector, attributes
 from tests.core.observe.test_reports import report
@@ -23,8 +25,16 @@ EMAIL = "margaret@example.com"
 
 
 class Booking(BaseModel):
-    reason: str = Field("", max_length=12)
-    floor: int = Field(1, gt=0)
+    reason: str = ""
+    floor: int = 1
+    born: date | None = None
+
+    @field_validator("floor")
+    @classmethod
+    def exists(cls, floor):
+        if floor < 1:
+            raise PydanticCustomError("no_such_floor" if floor else "Margaret is upstairs", SENTENCE)
+        return floor
 
 
 def refuse(sentence):
@@ -97,6 +107,14 @@ def test_an_exception_inside_a_library_is_placed_at_the_line_that_called_it():
     found = span_of(app).attributes
     lines, first = inspect.getsourcelines(book)
     assert (found["code.file.path"], found["code.line.number"]) == (__file__, first + len(lines) - 1)
+
+
+def test_invalid_fields_are_told_by_their_codes():
+    found = span_of(clinic(), floor=-1, born="1961-02-31").attributes
+    assert found["webmcp.arguments.error_codes"] == ("floor:no_such_floor", "born:date_from_datetime_parsing")
+    assert found["webmcp.rule"] == "validation"
+    assert "code.file.path" not in found
+    assert span_of(clinic(), floor=0).attributes["webmcp.arguments.error_codes"] == ("floor:invalid",)
 
 
 def test_error_text_adds_the_sentence_and_nothing_else():

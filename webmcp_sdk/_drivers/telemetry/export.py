@@ -5,20 +5,27 @@ import importlib
 # Else the first export imports it in the background, and a child forked just then waits for it for ever.
 import netrc  # noqa: F401
 import os
-import time
 import uuid
+from collections.abc import Iterable
 from functools import cache
+from importlib.metadata import entry_points
 from typing import Any
 
 from opentelemetry.metrics import MeterProvider as AnyMeterProvider
 from opentelemetry.sdk.metrics import MeterProvider
-from opentelemetry.sdk.metrics.export import ConsoleMetricExporter, PeriodicExportingMetricReader
+from opentelemetry.sdk.metrics.export import (
+    ConsoleMetricExporter,
+    MetricReader,
+    PeriodicExportingMetricReader,
+)
 from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import ConsoleSpanExporter
 
+from webmcp_sdk._core.faults import logger
 from webmcp_sdk._core.observe.events import logs
 from webmcp_sdk._drivers.telemetry.lost_spans import CountingProcessor
+from webmcp_sdk._drivers.telemetry.unsupported_signals import PausingExporter, SpanStatus, WatchedSpanExporter
 
 _SDK_LOGS = "opentelemetry.sdk." + logs.__name__.rpartition(".")[2]
 _logs, _log_export = importlib.import_module(_SDK_LOGS), importlib.import_module(_SDK_LOGS + ".export")
@@ -36,39 +43,62 @@ _EXPORTERS: dict[str, tuple[str, str, Any]] = {
 _TRANSPORTS = {"http/protobuf": "http", "grpc": "grpc"}
 # Without a lifespan the process may end with no warning, so spans and events must not wait long.
 _HURRIED_MILLISECONDS = 100
-_FIRST_PAUSE_SECONDS = 60
-_LONGEST_PAUSE_SECONDS = 3_600
 
 
-def private_provider(
-    signal: str, names: list[str], service_name: str | None, meters: AnyMeterProvider, has_lifespan: bool
-) -> Any:
-    exporters = [_exporter(signal, name) for name in names]
+class PrivateProviders:
+    """Makes one process's providers. Use it inside `usable_environment`."""
+
+    def __init__(self, service_name: str | None, *, has_lifespan: bool) -> None:
+        self._resource, self._has_lifespan = _resource(service_name), has_lifespan
+        self._spans = SpanStatus()
+
+    def make(self, signal: str, names: list[str], meters: AnyMeterProvider) -> Any:
+        """A provider with the named exporters, or None if none of them can be used."""
+        exporters = {name: found for name in names if (found := _exporter(signal, name)) is not None}
+        if not exporters:
+            return None
+        if signal == "TRACES":
+            if "otlp" in exporters:
+                exporters["otlp"] = WatchedSpanExporter(exporters["otlp"], self._spans)
+            return self._tracer_provider(exporters.values(), meters)
+        wrapped = [
+            exporter if isinstance(exporter, MetricReader) else PausingExporter(exporter, self._spans)
+            for exporter in exporters.values()
+        ]
+        return self._meter_provider(wrapped) if signal == "METRICS" else self._logger_provider(wrapped)
+
+    def _tracer_provider(self, exporters: Iterable[Any], meters: AnyMeterProvider) -> TracerProvider:
+        provider = TracerProvider(resource=self._resource, shutdown_on_exit=False)
+        delay = self._delay("OTEL_BSP_SCHEDULE_DELAY")
+        for exporter in exporters:
+            provider.add_span_processor(CountingProcessor(exporter, meters, delay))
+        return provider
+
+    def _meter_provider(self, exporters: Iterable[Any]) -> MeterProvider:
+        readers = [  # Prometheus's is a reader already, since it is scraped
+            exporter if isinstance(exporter, MetricReader) else PeriodicExportingMetricReader(exporter)
+            for exporter in exporters
+        ]
+        return MeterProvider(readers, self._resource, shutdown_on_exit=False)
+
+    def _logger_provider(self, exporters: Iterable[Any]) -> Any:
+        provider = _logs.LoggerProvider(self._resource, shutdown_on_exit=False)
+        delay = self._delay("OTEL_BLRP_SCHEDULE_DELAY")
+        for exporter in exporters:
+            provider.add_log_record_processor(
+                _log_export.BatchLogRecordProcessor(exporter, schedule_delay_millis=delay)
+            )
+        return provider
+
+    def _delay(self, variable: str) -> int | None:
+        return None if self._has_lifespan or variable in os.environ else _HURRIED_MILLISECONDS
+
+
+def _resource(service_name: str | None) -> Resource:
     # Each worker counts for itself, so each needs series of its own.
     ours = {"service.instance.id": _instance_id(os.getpid()), "service.name": service_name}
     given = OTELResourceDetector().detect().attributes
-    resource = Resource.create({key: value for key, value in ours.items() if value and key not in given})
-
-    def delay(variable: str) -> int | None:
-        return None if has_lifespan or variable in os.environ else _HURRIED_MILLISECONDS
-
-    if signal == "TRACES":
-        tracers = TracerProvider(resource=resource, shutdown_on_exit=False)
-        for exporter in exporters:
-            tracers.add_span_processor(CountingProcessor(exporter, meters, delay("OTEL_BSP_SCHEDULE_DELAY")))
-        return tracers
-    pausing: list[Any] = [_Pausing(exporter) for exporter in exporters]
-    if signal == "METRICS":
-        readers = [PeriodicExportingMetricReader(exporter) for exporter in pausing]
-        return MeterProvider(readers, resource, shutdown_on_exit=False)
-    loggers = _logs.LoggerProvider(resource, shutdown_on_exit=False)
-    for exporter in pausing:
-        loggers.add_log_record_processor(
-            _log_export.BatchLogRecordProcessor(
-                exporter, schedule_delay_millis=delay("OTEL_BLRP_SCHEDULE_DELAY")
-            )
-        )
-    return loggers
+    return Resource.create({key: value for key, value in ours.items() if value and key not in given})
 
 
 @cache
@@ -77,41 +107,27 @@ def _instance_id(process: int) -> str:
 
 
 def _exporter(signal: str, name: str) -> Any:
-    module, otlp, console = _EXPORTERS[signal]
-    if name == "console":
-        return console()
-    if name != "otlp":
-        raise ValueError(f"OTEL_{signal}_EXPORTER={name}: use otlp, console or none, or pass a provider.")
+    """None, after a warning, for one that cannot be used. The signal's other exporters still work."""
+    try:
+        if name == "otlp":
+            return _otlp_exporter(signal)
+        if name == "console":
+            return _EXPORTERS[signal][2]()
+        for installed in entry_points(group=f"opentelemetry_{signal.lower()}_exporter", name=name):
+            return installed.load()()
+        reason = "use otlp, console or none, or install that exporter's package"
+    except Exception as error:
+        reason = str(error)
+    logger.warning("WebMCP does not export %s to %r: %s.", signal.lower(), name, reason)
+    return None
+
+
+def _otlp_exporter(signal: str) -> Any:
+    module, class_name, _ = _EXPORTERS[signal]
     variables = (f"OTEL_EXPORTER_OTLP_{signal}_PROTOCOL", "OTEL_EXPORTER_OTLP_PROTOCOL")
-    protocol = next(filter(None, map(os.environ.get, variables)), "http/protobuf").strip()
-    if protocol not in _TRANSPORTS:
-        raise ValueError(f"The OTLP protocol {protocol!r} is not supported: use http/protobuf or grpc.")
-    transport = _TRANSPORTS[protocol]
+    transport = _TRANSPORTS[next(filter(None, map(os.environ.get, variables)), "http/protobuf")]
     try:
         package = importlib.import_module(f"opentelemetry.exporter.otlp.proto.{transport}.{module}")
     except ModuleNotFoundError as error:
         raise ValueError(f"Run: pip install opentelemetry-exporter-otlp-proto-{transport}") from error
-    return getattr(package, otlp)()
-
-
-class _Pausing:
-    """Wraps an exporter. Some backends take traces only: what was never accepted is tried ever less often."""
-
-    def __init__(self, exporter: Any) -> None:
-        self._exporter, self._process = exporter, os.getpid()
-        self._accepted, self._failure = False, None
-        self._pause, self._resume_at = _FIRST_PAUSE_SECONDS, 0.0
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._exporter, name)
-
-    def export(self, *arguments: Any, **options: Any) -> Any:
-        # A forked child has providers of its own, and must not send its parent's counts again.
-        if time.monotonic() < self._resume_at or os.getpid() != self._process:
-            return self._failure
-        result = self._exporter.export(*arguments, **options)
-        self._accepted = self._accepted or result.name == "SUCCESS"
-        if not self._accepted:
-            self._failure, self._resume_at = result, time.monotonic() + self._pause
-            self._pause = min(self._pause * 4, _LONGEST_PAUSE_SECONDS)
-        return result
+    return getattr(package, class_name)()

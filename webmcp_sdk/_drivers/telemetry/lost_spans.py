@@ -11,15 +11,15 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter, Spa
 
 from webmcp_sdk._core.faults import log_fault, logger
 from webmcp_sdk._core.observe.signals import SCOPE_NAME
+from webmcp_sdk._drivers.telemetry.environment import SPAN_QUEUE_SIZE
 
-_SPAN_QUEUE = 8_192
 # Shortly before the last export is given up.
 _OVERDUE_SECONDS = 1.25
 
 
 class CountingProcessor(BatchSpanProcessor):
     def __init__(self, exporter: SpanExporter, meters: MeterProvider, delay_milliseconds: int | None) -> None:
-        self._capacity = int(os.environ.get("OTEL_BSP_MAX_QUEUE_SIZE") or _SPAN_QUEUE)
+        self._capacity = int(os.environ.get("OTEL_BSP_MAX_QUEUE_SIZE") or SPAN_QUEUE_SIZE)
         self._waiting = self._last_batch = self._dropped = 0
         self._tally = threading.Lock()
         self._drops = meters.get_meter(SCOPE_NAME).create_counter(

@@ -18,6 +18,7 @@ from webmcp_sdk._core.declare.tool import PLACEHOLDER, compile_path
 from webmcp_sdk._core.observe.signals import Providers, Signals
 from webmcp_sdk._core.publish.catalog import CATALOG_PATH, REPORT_PATH
 from webmcp_sdk._drivers.base import webmcp_of
+from webmcp_sdk._drivers.telemetry.environment import usable_environment
 from webmcp_sdk._toolkit.testing.arguments import (
     Definition,
     NotDispatched,
@@ -263,7 +264,8 @@ class ToolClient:
             raise ValueError("This app has no tools. Add WebMCP(app), or pass the app that has it.")
         if not is_asgi(self._target) or hasattr(self._target, "load_middleware"):  # as Django has
             webmcp._site()  # with no start-up to stop, a tool that cannot work would only be logged
-        tracers = TracerProvider(shutdown_on_exit=False)
+        with usable_environment():
+            tracers = TracerProvider(shutdown_on_exit=False)
         tracers.add_span_processor(SimpleSpanProcessor(self._exporter))
         listener = Signals(Providers(tracers))
         webmcp._observer.listeners.append(listener)
