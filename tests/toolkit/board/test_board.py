@@ -99,7 +99,8 @@ def test_the_page_has_charts_to_scale_and_keeps_text_as_text(tmp_path):
     assert markup in board_of(paths, "--html", tmp_path / "board.html")["printed"]
     page = LexborHTMLParser((tmp_path / "board.html").read_text("utf-8"))
     assert page.css("script, [src]") == []
-    assert page.css_first("td.unsolved").attributes["title"] == markup
+    assert page.css_first(".reasons td:last-child").text(strip=True) == markup
+    assert "`" not in page.body.text() and "webmcp run" in page.css_first(".notice code").text()
     tokens = page.css("svg")[2]
     assert [bar.attributes["width"] for bar in tokens.css("rect:not(.track)")] == ["100.00%", "25.00%"]
     assert page.css("table")[-1].css("td")[-1].text() == "503"

@@ -32,6 +32,29 @@ def call(tool, result=None, outcome="ok", read_only=True, **arguments):
 ANSWERS = {
     "says: 250": (["It is $250.00.", "**250**"], ["1250", "2,500", "250.50", "not 250", ""]),
     "number: 250": (["Invoice 1/2026 totals 250.", "It was 99. Final answer: 250"], ["250 or 300", "2026"]),
+    "number: 2": (
+        [
+            "It reads 2 bar too low (mira/workshop#3).",
+            "Issue #3 says 2 bar.",
+            "2 bar, since 3 days",
+            "2, not 3",
+        ],
+        [
+            "2 or 3 bar",
+            "2-3 bar",
+            "between 2 and 3 bar",
+            "2 bar (or 3)",
+            "2 bar. It reads 3 bar.",
+            "5 bar (#2)",
+        ],
+    ),
+    "number: 100002": (
+        [
+            "The order number is 100002 (one Fountain pen, £32.00, free shipping).",
+            "Order 100002 costs £32.00.",
+        ],
+        ["100002, 100003", "100001 (not 100002)", "It is 100002. It is 100003.", "100002, maybe 100003 too"],
+    ),
     "number: 4": (["Only four per order", "4, in one order"], ["14", "4 or 6"]),
     "says: 3-5 business days": (
         ["3 to 5 business days", "three\u2013five Business Days"],

@@ -26,6 +26,7 @@ def render(board: Board) -> str:
         Bar(row, units.percent(row.figures.success), row.figures.success, row.figures.interval)
         for row in board.rows
     ]
+    tasks = list(dict.fromkeys(task for row in board.rows for task in row.run.setup.tasks))
     template = templates_in(Path(__file__).parent).get_template("board.html")
     return template.render(
         board=board,
@@ -36,10 +37,22 @@ def render(board: Board) -> str:
             "Median tokens": _bars(board.rows, "tokens", units.count),
             "Median agent time": _bars(board.rows, "seconds", units.duration),
         },
-        tasks=list(dict.fromkeys(task for row in board.rows for task in row.run.setup.tasks)),
+        tasks=tasks,
+        failures=_failures(board.rows, tasks),
         attempts=[by_task(row.run.attempts) for row in board.rows],
         is_solved=is_solved,
     )
+
+
+def _failures(rows: list[Row], tasks: list[str]) -> list[tuple[str, str, list[str]]]:
+    """Each task and run that has failed attempts, with their different reasons."""
+    runs = [(row.name, by_task(row.run.attempts)) for row in rows]
+    return [
+        (task, name, reasons)
+        for task in tasks
+        for name, attempts in runs
+        if (reasons := list(dict.fromkeys(why for one in attempts.get(task, ()) for why in one.problems)))
+    ]
 
 
 def _bars(rows: list[Row], measure: str, text: Callable[[float | None], str]) -> list[Bar]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from webmcp_sdk._toolkit.conformance.numbers import gives_only, is_inside
 from webmcp_sdk._toolkit.conformance.phrases import (
     Span,
     absent,
@@ -47,12 +48,9 @@ def check_answer(rules: dict[str, Any], answer: str, prompt: str) -> Iterator[Mi
     if "choice" in rules and _chosen(rules["of"], text) != {str(rules["choice"]).lower()}:
         yield f"the choice {rules['choice']}, of {' and '.join(rules['of'])}", _quoted(answer)
     if "number" in rules:
-        allowed = [rules["number"], *rules.get("allow", []), *(n for n, _ in numbers_in(plain(prompt)))]
-        others = [span for n, span in numbers_in(text) if n not in map(as_number, allowed)]
-        # "one" is as often a pronoun as a number.
-        others = [s for s in others if text[slice(*s)].lower() != "one" and not _inside(s, asked_for)]
-        if others or not find(as_number(rules["number"]), text, affirmed=True):
-            yield f"the number {rules['number']}, and no other", _quoted(answer)
+        allowed = {*map(as_number, rules.get("allow", [])), *(n for n, _ in numbers_in(plain(prompt)))}
+        if not gives_only(as_number(rules["number"]), text, allowed=allowed, expected=asked_for):
+            yield f"the number {rules['number']}, and no other in its place", _quoted(answer)
     if "lists" in rules and (extras := _extra_entries(flatten(rules["lists"]), text)):
         yield f"a list without {', '.join(map(describe, extras))}", _quoted(answer)
 
@@ -65,19 +63,15 @@ def _written(spans: list[Span], text: str) -> str:
     return ", ".join(dict.fromkeys(describe(text[start:end]) for start, end in spans))
 
 
-def _inside(span: Span, others: list[Span]) -> bool:
-    return any(start <= span[0] and span[1] <= end for start, end in others)
-
-
 def _is_part_of(span: Span, asked_for: list[Span], text: str) -> bool:
     """Whether a rival is only what was asked for: inside it, or its number with a unit ("3 items" for 3)."""
     numbers = [(span[0] + start, span[0] + end) for _, (start, end) in numbers_in(text[slice(*span)])]
-    return _inside(span, asked_for) or (bool(numbers) and all(number in asked_for for number in numbers))
+    return is_inside(span, asked_for) or (bool(numbers) and all(number in asked_for for number in numbers))
 
 
 def _chosen(options: list[str], text: str) -> set[str]:
     found = [(str(option).lower(), span) for option in options for span in find(option, text)]
-    found = [(word, span) for word, span in found if not _inside(span, [s for _, s in found if s != span])]
+    found = [(word, span) for word, span in found if not is_inside(span, [s for _, s in found if s != span])]
     in_capitals = [(word, span) for word, span in found if text[slice(*span)].isupper()]
     return {word for word, span in in_capitals or found if not is_negated(text, span)}
 
