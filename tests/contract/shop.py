@@ -120,6 +120,17 @@ def endless(visit):
     return Answer(iter(lambda: b"x" * 100_000, None), headers={"Content-Type": "text/plain"})
 
 
+def reply(visit):
+    as_json = {"Content-Type": "application/json"}
+    return {
+        "page": Answer(PAGE),
+        "refusal": Answer({"success": False}),
+        "redirect": Answer(status=303, headers={"Location": "/plain"}),
+        "half": Answer(iter([b'{"items": [1, ']), headers=as_json),
+        "taken": Answer({"message": "Taken."}, 500),
+    }[visit.values["kind"]]
+
+
 def takes(*required, **optional):
     properties = {name: {"type": "string"} for name in required}
     properties |= {name: {"type": kind} for name, kind in optional.items()}
@@ -158,6 +169,12 @@ ROUTES = [
             "success": ".done",
             "errors": ".error",
         },
+    ),
+    (
+        "POST",
+        "/reply",
+        reply,
+        {"name": "reply", "input": takes("kind"), "errors": {"json": "message", "status": [500]}},
     ),
     ("POST", "/login", sign_in, {"name": "sign_in", "input": takes("user", "password")}),
 ]

@@ -167,6 +167,13 @@ def test_an_answer_is_marked_before_its_type_is_told(visitor, item):
     assert names.index("webmcp-answer") < names.index("content-type")
 
 
+def test_a_write_is_ok_or_failed_only_with_evidence(visitor):
+    expected = {"page": "unconfirmed", "refusal": "unconfirmed", "half": "unknown", "taken": "failed"}
+    assert {kind: visitor.call("reply", kind=kind)["outcome"] for kind in expected} == expected
+    assert visitor.call("reply", kind="redirect")["fallback"]["outcome"] == "unconfirmed"
+    assert [outcome for _, outcome in visitor.spans(5)] == [*expected.values(), "unconfirmed"]
+
+
 def test_an_exception_is_unknown_and_keeps_its_text_to_itself(visitor, item):
     request = visitor.request("order_and_break", item=item)
     first, copy = (visitor.http.send(request) for _ in range(2))

@@ -12,7 +12,7 @@ Code = Literal[
 ]  # fmt: skip
 Outcome = Literal["ok", "unconfirmed", "not_dispatched", "failed", "unknown"]
 Flag = Literal[
-    "redirect",  # the body is {"redirect": location, "keepMethod": bool}, for the script to follow
+    "redirect",  # the body is {"redirect": location, "keepMethod": bool, "fallback": ...}, to follow
     "page",  # HTML, which claims no success
     "replay",  # the answer to an earlier call by the agent
     "stale",  # the page's tools are out of date
@@ -21,7 +21,8 @@ Flag = Literal[
     "mismatch",  # the call id was first used for another request
     "open",  # with "redirect": the landing page decides the outcome, and its request records the call
     "settled",  # with "redirect": the call is a success, whatever becomes of the landing page
-    "fragment",  # with "page": part of a page, as for htmx
+    "valid",  # with "open": the framework saw a valid form, so the call is a success unless `errors` matches
+    "stay",  # the site may have refused the write, so `navigate` does not apply
     "masked",  # the result has masks, and `for_page` holds {"result": the real one, "response": the JSON}
 ]
 Refuser = Literal["script", "sdk", "when", "policy", "rate_limit", "middleware", "endpoint"]
@@ -35,6 +36,8 @@ Rule = Literal[
     "form_errors",  # the framework saw an invalid form
     "validation",  # the response is a validation report, such as pydantic's
     "rollback",  # the framework rolled the transaction back
+    "error_message",  # the site flashed an error, and nothing was written
+    "not_reached",  # the site's middleware redirected the write, so its endpoint did not run
     "sign_in",  # the site led to its sign-in page
     "refusal_sign",  # the response has a common sign of refusal, such as aria-invalid
     "no_evidence",  # a write got a normal response that proves nothing

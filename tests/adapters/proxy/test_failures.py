@@ -1,5 +1,6 @@
 """What an agent is told when the upstream is down or breaks off, and that no write is sent twice."""
 
+import gzip
 import socket
 import socketserver
 import threading
@@ -14,7 +15,22 @@ from tests.servers import free_port, serving
 from webmcp_sdk.proxy._webmcp import WebMCP
 
 FINE = b'HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 8\r\n\r\n{"n": 1}'
+# With no length, only the closed connection ends these.
+JSON, HTML = (
+    b"HTTP/1.1 200 OK\r\nContent-Type: %s\r\n" % kind for kind in (b"application/json", b"text/html")
+)
+PACKED = HTML + b"Content-Encoding: gzip\r\n\r\n" + gzip.compress(b"<p>Hello")
+CUT_SHORT = {
+    "no-json": JSON + b"\r\n",
+    "half-json": JSON + b'\r\n{"n": [1, 2',
+    "half-gzip": PACKED[:-10],
+    "half-page": HTML + b"\r\n<html><body><p>Hel",
+}
+WHOLE = {"json": JSON + b'\r\n{"n": 1}', "gzip": PACKED, "page": HTML + b"\r\n<html><body><p>Hello</html>"}
 ANSWERS = {
+    **CUT_SHORT,
+    **WHOLE,
+    "refused": JSON.replace(b"200 OK", b"500 Oops") + b'\r\n{"message": "The slot is taken."}',
     "fine": FINE,
     "nothing": b"",
     "half": FINE[:-3],
@@ -24,6 +40,8 @@ ANSWERS = {
 }
 METHODS = ["POST", "PUT", "DELETE", "GET"]
 TOOLS = {method: {"route": f"{method} /{{answer}}", "read_only": False} for method in METHODS}
+TOOLS["read"] = {"route": "GET /read/{answer}"}
+TOOLS["book"] = {"route": "POST /book/{answer}", "errors": {"json": "message", "status": [500]}}
 TOOLS["guarded"] = {"route": "POST /guarded/fine", "when": "/fine"}
 
 
@@ -91,7 +109,7 @@ def test_a_write_whose_landing_page_is_out_of_reach_has_run(visitor, port):
     with upstream(port):
         assert visitor.http.send(request).json()["redirect"] == "/fine"
     claim = {name: value for name, value in request.headers.items() if name.startswith("webmcp-")}
-    assert visitor.http.get("/fine", headers=claim | {"WebMCP-Hop": "1"}).json()["outcome"] == "unknown"
+    assert visitor.http.get("/fine", headers=claim | {"WebMCP-Hop": "1"}).json()["outcome"] == "unconfirmed"
 
 
 @pytest.mark.parametrize("answer", ["nothing", "half", "garbage", "crash"])
@@ -106,6 +124,27 @@ def test_a_write_that_breaks_off_is_unknown_and_sent_once(visitor, port, method,
         [f"{method} /{answer}"],
     )
     assert "fire" not in first.text
+
+
+@pytest.mark.parametrize("answer", CUT_SHORT)
+def test_half_an_answer_with_no_length_is_no_success(visitor, port, answer):
+    with upstream(port):
+        read, write = visitor.call("read", path=f"/read/{answer}"), visitor.call("POST", path=f"/{answer}")
+    assert (verdict(read), verdict(write)) == (("network", "failed"), ("network", "unknown"))
+
+
+@pytest.mark.parametrize("answer", WHOLE)
+def test_a_whole_answer_with_no_length_is_read(visitor, port, answer):
+    with upstream(port):
+        result = visitor.call("read", path=f"/read/{answer}")
+    assert result in ({"n": 1}, {"page": f"/read/{answer}", "text": "Hello"})
+
+
+def test_a_site_may_refuse_with_a_500_if_the_owner_says_how(visitor, port):
+    with upstream(port):
+        refused, crashed = (visitor.call("book", path=f"/book/{answer}") for answer in ("refused", "crash"))
+    assert (verdict(refused), refused["error"]) == (("rejected", "failed"), "The slot is taken.")
+    assert verdict(crashed) == ("server_error", "unknown")
 
 
 def test_a_persons_write_is_sent_once_and_half_an_answer_never_passes_for_a_whole(visitor, port):

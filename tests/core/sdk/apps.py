@@ -66,6 +66,13 @@ def failed(result):
     return result["code"], result["outcome"]
 
 
+def unconfirmed(result):
+    """The rest of an unconfirmed write's result."""
+    assert (result.get("outcome"), "isError" in result) == ("unconfirmed", False), result
+    assert "Check before" in result["note"]
+    return {key: value for key, value in result.items() if key not in ("outcome", "note")}
+
+
 INVALID = ("invalid_arguments", "not_dispatched")
 
 # Cancels a call at the last moment, and gives the name of the error once the script has had time to finish.

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.core.sdk.apps import unconfirmed
 from webmcp_sdk._core.declare.definition import define_tool
 from webmcp_sdk._core.declare.tool import Endpoint, Input
 from webmcp_sdk._core.http import Request
@@ -12,7 +13,9 @@ from webmcp_sdk._core.results.answers import answer_for
 from webmcp_sdk._core.results.exchange import Evidence, Exchange
 from webmcp_sdk._core.results.response import Response
 
-SETTINGS = SimpleNamespace(login_paths=("/login", "/staff/login"), csrf=None, max_result_chars=16_000)
+SETTINGS = SimpleNamespace(
+    login_paths=("/login", "/staff/login"), csrf=None, ignore_cookies=(), max_result_chars=16_000
+)
 PAGE = b"<!doctype html><p class=done>Hello"
 
 
@@ -30,12 +33,32 @@ def answer(location=None, status=None, body=PAGE, hop=0, settled=False, options=
 
 
 @pytest.mark.parametrize("location", [None, "/basket"])
-def test_a_forms_errors_and_error_messages_are_failures(location):
+def test_a_forms_errors_are_a_failure_and_an_error_message_is_not(location):
     made, result = answer(location, field_errors={"qty": ["Too many."], "": ["Try again."]})
     assert (made.code, made.outcome, made.invalid_arguments) == ("invalid_arguments", "failed", ("quantity",))
     assert result["error"] == "quantity: Too many; Try again."
     made, result = answer(location, errors=["Sold out"])
-    assert (made.code, made.outcome, result["error"]) == ("rejected", "failed", "Sold out")
+    assert (made.outcome, result.get("extra", result)["messages"]) == ("unconfirmed", ["Sold out"])
+
+
+@pytest.mark.parametrize(
+    ("given", "outcome", "rule"),
+    [
+        ({"location": "/x", "valid_form": True, "messages": ["Saved"]}, "ok", "valid_form"),
+        ({"location": "/x", "valid_form": True, "warnings": ["Late"]}, "unconfirmed", "refusal_sign"),
+        ({"location": "/x", "valid_form": True, "errors": ["Deleted"]}, "unconfirmed", "refusal_sign"),
+        ({"location": "/x", "valid_form": True, "raised": KeyError()}, "unconfirmed", "no_evidence"),
+        ({"location": "/login", "valid_form": True}, "unknown", "sign_in"),
+        ({"valid_form": True}, "unconfirmed", "no_evidence"),
+        ({"status": 204, "body": b"", "errors": ["Sold out"]}, "unconfirmed", "refusal_sign"),
+        ({"location": "/x", "rolled_back": True, "options": {"success": "redirect"}}, "failed", "rollback"),
+        ({"location": "/x", "reached": False}, "failed", "not_reached"),
+        ({"location": "/x", "errors": ["Empty"], "options": {"read_only": True}}, "failed", "error_message"),
+    ],
+)
+def test_the_frameworks_report_decides(given, outcome, rule):
+    made, _ = answer(**given)
+    assert (made.outcome, made.rule) == (outcome, rule)
 
 
 def test_success_wins_and_messages_reach_the_result():
@@ -45,7 +68,7 @@ def test_success_wins_and_messages_reach_the_result():
 
 
 def test_a_landing_pages_leftovers_do_not_count():
-    assert answer(hop=1, errors=["Old"], field_errors={"qty": ["Old"]})[1] == {
+    assert unconfirmed(answer(hop=1, errors=["Old"], field_errors={"qty": ["Old"]})[1]) == {
         "page": "/add",
         "text": "Hello",
     }
@@ -59,8 +82,13 @@ def test_a_landing_pages_leftovers_do_not_count():
         ({"location": "/x", "options": {"success": "redirect"}, "status": 307}, ("redirect", "open")),
         ({"location": "/x", "options": {"success": "redirect"}, "reached": False}, ("redirect", "open")),
         ({"location": "/login", "hop": 1, "settled": True}, ("redirect", "settled")),
-        ({"options": {"success": ".done"}}, ("page", "settled")),
-        ({"body": b"<li>Milk</li>"}, ("page", "fragment")),
+        (
+            {"location": "/x", "options": {"errors": ".error"}, "valid_form": True},
+            ("redirect", "open", "valid"),
+        ),
+        ({"options": {"success": ".done"}}, ("page",)),
+        ({}, ("page", "stay")),
+        ({"body": b"<li>Milk</li>"}, ("page",)),
     ],
 )
 def test_flags(given, flags):

@@ -147,7 +147,7 @@ def test_one_client_does_not_use_up_anothers_rate_limit():
             assert [client.call("add_book").get("code") for _ in range(2)] == [None, "rate_limited"]
 
 
-@pytest.mark.parametrize(("navigate", "code"), [("/login", None), ("/", "rejected")])
+@pytest.mark.parametrize(("navigate", "code"), [("/login", None), ("/", "unauthenticated")])
 def test_a_sign_out_may_end_on_the_sign_in_page_if_it_says_so(navigate, code):
     app = Site(login_path="/login")
     app.get("/login")(lambda: HTMLResponse("<!doctype html><p>Signed out."))

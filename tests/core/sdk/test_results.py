@@ -19,7 +19,7 @@ from fastapi.responses import (
     StreamingResponse,
 )
 
-from tests.core.sdk.apps import Site, failed, temporary_store
+from tests.core.sdk.apps import Site, failed, temporary_store, unconfirmed
 from tests.servers import wait_until
 from webmcp_sdk import webmcp_tool
 
@@ -160,8 +160,8 @@ def test_responses(tab, kind):
 
 
 def test_a_forms_redirect_is_followed_and_its_error_page_claims_nothing(tab):
-    assert tab.call("submit", email="a@b.test") == {"page": "/thanks", "text": "Thank you"}
-    assert tab.call("submit", email="nope") == {"page": "/form", "text": "That is no address"}
+    assert unconfirmed(tab.call("submit", email="a@b.test")) == {"page": "/thanks", "text": "Thank you"}
+    assert unconfirmed(tab.call("submit", email="nope")) == {"page": "/form", "text": "That is no address"}
 
 
 def test_a_307_repeats_the_write_at_its_new_address(tab):
@@ -173,13 +173,16 @@ def test_a_307_repeats_the_write_at_its_new_address(tab):
 
 
 def test_a_redirect_to_the_login_page(tab):
-    assert failed(tab.call("submit", email="a@b.test", to="/login?next=/")) == ("unauthenticated", "failed")
-    assert failed(tab.call("submit", email="a@b.test", to="/account"))[0] == "unauthenticated"
+    assert failed(tab.call("submit", email="a@b.test", to="/login?next=/form")) == (
+        "unauthenticated",
+        "failed",
+    )
+    assert unconfirmed(tab.call("submit", email="a@b.test", to="/account")) == {"page": "/login"}
 
 
-@pytest.mark.parametrize(("to", "code"), [("/missing", "not_found"), ("/circle", "server_error")])
-def test_a_write_whose_landing_page_fails_may_have_happened(tab, to, code):
-    assert failed(tab.call("submit", email="a@b.test", to=to)) == (code, "unknown")
+@pytest.mark.parametrize("to", ["/missing", "/circle"])
+def test_a_write_whose_landing_page_fails_may_have_happened(tab, to):
+    assert unconfirmed(tab.call("submit", email="a@b.test", to=to)) == {"page": to}
 
 
 @pytest.mark.parametrize(

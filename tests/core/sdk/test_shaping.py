@@ -10,12 +10,12 @@ import zstandard
 from fastapi import Depends, Form, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, RedirectResponse
 
-from tests.core.sdk.apps import Site, failed
+from tests.core.sdk.apps import Site, failed, unconfirmed
 from webmcp_sdk import ToolDefinitionError, webmcp_tool
 from webmcp_sdk.testing import ToolClient
 
 REJECTED, UNKNOWN = ("rejected", "failed"), ("rejected", "unknown")
-SIGNED_OUT = ("unauthenticated", "failed")
+SIGNED_OUT, MAYBE_SIGNED_OUT = ("unauthenticated", "failed"), ("unauthenticated", "unknown")
 
 
 def page(body, status=200):
@@ -107,7 +107,7 @@ def test_hidden_empty_and_nested_errors_are_not_told():
         "<p class=error> </p><div hidden><p class=error>a</p></div><p class='error d-none'>b</p>"
         "<p class=error style='display: none'>c</p><template><p class=error>d</p></template>"
     )
-    assert call(page(quiet + "Fine"), errors=".error") == {"page": "/save", "text": "Fine"}
+    assert unconfirmed(call(page(quiet + "Fine"), errors=".error")) == {"page": "/save", "text": "Fine"}
     loud = "<ul class=error><li class=error>Too long<i hidden>e</i></ul><p class=error>No date"
     assert call(page(quiet + loud), errors=".error, ul", method="GET")["error"] == "Too long. No date"
 
@@ -129,7 +129,7 @@ def test_plain_text_may_hold_the_error():
     errors = {"json": "contains(@, 'error=') && 'Not deleted.'"}
     result = call(PlainTextResponse("/list?error=404"), errors=errors)
     assert (failed(result), result["error"]) == (REJECTED, "Not deleted.")
-    assert call(PlainTextResponse("/list"), errors=errors) == {"result": "/list"}
+    assert unconfirmed(call(PlainTextResponse("/list"), errors=errors)) == {"result": "/list"}
 
 
 def test_links_within_the_site_lose_its_origin():
@@ -166,11 +166,10 @@ def test_errors_by_field_use_the_agents_names(status, body, outcome):
     ("name", "session", "location", "expected"),
     [
         ("change_password", True, "/login", UNKNOWN),
-        ("change_password", False, "/login", SIGNED_OUT),
+        ("change_password", False, "/login", MAYBE_SIGNED_OUT),
         ("change_password", True, "/login?next=/save", SIGNED_OUT),
-        ("change_password", False, "/account", UNKNOWN),
-        ("sign_up", False, "/login/?next=/welcome", UNKNOWN),
-        ("save", False, "/account", ("unauthenticated", "unknown")),
+        ("sign_up", False, "/login/?next=/welcome", MAYBE_SIGNED_OUT),
+        ("save", False, "/login/?next=/welcome", MAYBE_SIGNED_OUT),
     ],
 )
 def test_a_write_that_ends_on_the_sign_in_page(name, session, location, expected):
@@ -178,14 +177,14 @@ def test_a_write_that_ends_on_the_sign_in_page(name, session, location, expected
 
 
 def test_the_sign_in_page_is_a_success_only_where_it_is_named():
-    assert failed(call(to("/login"), success="redirect")) == SIGNED_OUT
+    assert failed(call(to("/login"), success="redirect")) == MAYBE_SIGNED_OUT
     assert call(to("/login"), success="/login") == {"page": "/login", "text": "Sign in"}
     assert failed(call(to("/login?next=/save"), success="/login")) == SIGNED_OUT
-    assert failed(call(Response(headers={"HX-Redirect": "/login"}))) == SIGNED_OUT
+    assert failed(call(Response(headers={"HX-Redirect": "/login"}))) == MAYBE_SIGNED_OUT
 
 
 def test_a_sign_in_page_may_differ_by_its_query_alone():
-    assert failed(call(to("/plain?id=a&do=login"), login_path="/plain?do=login")) == SIGNED_OUT
+    assert failed(call(to("/plain?id=a&do=login"), login_path="/plain?do=login")) == MAYBE_SIGNED_OUT
     assert call(to("/plain?do=show"), login_path="/plain?do=login")["text"] == "Hello"
 
 

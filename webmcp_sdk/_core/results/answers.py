@@ -39,7 +39,7 @@ from webmcp_sdk._core.results.failures import (
     shown_failure,
 )
 from webmcp_sdk._core.results.headers import passed_on
-from webmcp_sdk._core.results.redirects import matches_success, sign_in_failure
+from webmcp_sdk._core.results.redirects import is_on_login_path, matches_success, sign_in_failure
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._core.results.shaped import Shaped, shape
 from webmcp_sdk._core.results.sizing import sized_answer
@@ -174,7 +174,9 @@ def _describe_write(content: Content, exchange: Exchange, verdict: Verdict) -> A
     is_unconfirmed = verdict.outcome == "unconfirmed"
     if is_unconfirmed and (shaped or content.is_html):  # plain JSON is given whole
         verdict = replace(verdict, messages=tuple(signs.refusal_texts(content)))
-    if (is_unconfirmed or (shaped and shaped.drift)) and signs.is_sign_in_page(content, exchange.request):
+    if (is_unconfirmed or (shaped and shaped.drift)) and (
+        is_on_login_path(exchange) or signs.is_sign_in_page(content, exchange.request)
+    ):
         verdict = replace(verdict, remark="The site showed its sign-in page.")
     answer = success_answer(content, exchange, verdict, shaped)
     # A whole page with no redirect may be the form again, so `navigate` must not pretend that all went well.

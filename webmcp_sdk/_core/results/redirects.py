@@ -46,17 +46,20 @@ def sign_in_failure(target: Address | None, exchange: Exchange) -> Answer | None
     return replace(answer, rule="sign_in")
 
 
+def is_on_login_path(exchange: Exchange) -> bool:
+    return _login_path(own_address(exchange.request), exchange) is not None
+
+
 def _login_path(address: Address, exchange: Exchange) -> str | None:
     return next(filter(address.matches, exchange.settings.login_paths), None)
 
 
 def _is_refused_sign_in(exchange: Exchange) -> bool:
     """Returns whether the request was posted to the sign-in page, to which the site now leads back."""
-    request, evidence = exchange.request, exchange.evidence
+    evidence = exchange.evidence
     # A sign-up may share the sign-in's address.
     was_accepted = evidence.valid_form and not (evidence.errors or evidence.warnings)
-    is_sign_in = request.method == "POST" and _login_path(own_address(request), exchange) is not None
-    return is_sign_in and not was_accepted
+    return exchange.request.method == "POST" and is_on_login_path(exchange) and not was_accepted
 
 
 def _ends_on_sign_in(target: Address, exchange: Exchange) -> bool:
