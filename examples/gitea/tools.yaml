@@ -29,7 +29,7 @@ tools:
     extract:
       title: "#issue-title-display h1"
       state: .issue-state-label
-      posts: {each: .timeline-item.comment:has(.raw-content), author: .author, text: .raw-content}
+      posts: {each: .timeline-item.comment:has(.raw-content), author: .author, text: .raw-content@textContent}
     untrusted_content: true
 
   open_issue:

@@ -23,6 +23,7 @@ webmcp.expose(
     description="Change a contact. What you leave out stays.",
     input=Contact,
     form_page="/contacts/{id}/edit",
+    success="[hx-delete]",  # the saved row, with its buttons
     errors=".error",
 )
 webmcp.expose(

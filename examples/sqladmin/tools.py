@@ -50,5 +50,6 @@ webmcp.expose("POST", "/admin/book/edit/{id}", name="edit_book", form_page="/adm
 webmcp.expose("DELETE", "/admin/book/delete?pks={id}", name="delete_book", description="Delete a book.",
               when=signed_in, consequential=True, navigate="/admin/book/list", result="{deleted: `true`}",
               # sqladmin answers 200 either way, with the address of the next page as plain text.
+              success={"json": "contains(@, '/admin/book/list') && !contains(@, 'error=')"},
               errors={"json": "contains(@, 'error=') && 'The book could not be deleted.'"})
 # fmt: on

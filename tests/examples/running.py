@@ -32,11 +32,13 @@ def example(name, data, ready_path="/"):
 
 
 def conformance(name, url, *options, **popen):
-    """Runs the example's tasks. Fails unless all pass."""
+    """Runs the example's tasks. Fails unless all pass, with no write that is unconfirmed."""
     tasks = ROOT / "examples" / name / "tasks.yaml"
-    return run(
+    printed = run(
         sys.executable, "-m", "webmcp_sdk", "conformance", "--url", url, "--tasks", tasks, *options, **popen
     )
+    assert "unconfirmed" not in printed, printed
+    return printed
 
 
 @dataclass

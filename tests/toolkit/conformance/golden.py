@@ -45,3 +45,5 @@ def assert_all_pass(attempts):
     assert attempts
     failed = [attempt for attempt in attempts if not attempt.passed]
     assert not failed, "\n".join(f"{one.task.id}: {one.failures}, after {one.events}" for one in failed)
+    calls = [call for attempt in attempts for call in attempt.calls]
+    assert [call for call in calls if call.outcome == "unconfirmed"] == []

@@ -89,6 +89,12 @@ def make_shop(directory, provider=None):
     def add_photo(photo: UploadFile):
         """Add a photo."""
 
+    @app.post("/api/wish", response_class=HTMLResponse)
+    @webmcp_tool
+    def wish():
+        """Make a wish."""
+        return "<p>Noted."
+
     app.post("/test/reset")(lambda: cart.clear())
     app.get("/test/state")(lambda: {"cart": cart})
     WebMCP(app, store=f"sqlite:///{directory}/calls.db", tracer_provider=provider)
@@ -145,6 +151,13 @@ def test_failures_and_the_three_reports(conformance, shop, tmp_path):
 
     again = conformance(*shlex.split(signed_in["rerun"])[2:], tasks=EXAMPLE + FAILING)
     assert "0 of 1 tasks passed" in again.stdout
+
+
+def test_an_unconfirmed_write_lets_its_task_go_on_and_is_named(conformance, shop):
+    wish = "  - {id: wish, prompt: Wish., script: [call: wish], expect: {did: [call: wish]}}\n"
+    done = conformance("--url", shop, "--tasks", "tasks.yaml", "--task", "wish", tasks=EXAMPLE + wish)
+    assert done.returncode == 0, done.stdout
+    assert "Some writes were unconfirmed. Give these tools a success option: wish." in done.stdout
 
 
 def test_a_walk_with_commands_for_hooks(conformance, shop, tmp_path):

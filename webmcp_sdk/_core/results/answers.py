@@ -26,6 +26,7 @@ from dataclasses import replace
 from typing import Any
 
 from webmcp_sdk._core.answer import CHECK_FIRST, Answer, Flag, broken, compact, failure
+from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.http import header
 from webmcp_sdk._core.results import signs
 from webmcp_sdk._core.results.addresses import Address, address_of, own_address
@@ -54,6 +55,9 @@ def answer_for(response: Response, exchange: Exchange) -> Answer:
         answer = _judge_redirect(response.status, location.decode("latin-1"), exchange)
     else:
         answer = _judge_content(Content(response), exchange)
+    if answer.rule == "no_evidence" and "open" not in answer.flags:
+        message = "A call of %s is unconfirmed. Say with success= how the site shows that it worked."
+        log_fault(message, exchange.tool.name, traceback=False)
     answer.headers += passed_on(response.headers)
     return answer
 

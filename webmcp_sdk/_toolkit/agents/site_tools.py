@@ -43,9 +43,7 @@ class SiteTools:
         text = call.text
         if len(text) > RESULT_CHARS:
             text = f"{text[:RESULT_CHARS]}\n[{len(text) - RESULT_CHARS} more characters: narrow the call.]"
-        return Observation(
-            text, error=None if call.outcome == "ok" else str(call.result.get("code", call.outcome))
-        )
+        return Observation(text, error=str(call.result.get("code", call.outcome)) if call.is_error else None)
 
 
 def _portable(name: str) -> str:

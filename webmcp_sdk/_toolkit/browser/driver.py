@@ -302,6 +302,8 @@ def _parse(text: str) -> Any:
 
 
 def _outcome_of(result: Any) -> Outcome:
+    if isinstance(result, dict) and result.get("outcome") == "unconfirmed" and not result.get("isError"):
+        return "unconfirmed"
     if not isinstance(result, dict) or not (result.get("isError") or result.get("error")):
         return "ok"
     stated: Any = result.get("outcome")

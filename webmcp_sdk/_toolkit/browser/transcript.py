@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Outcome = Literal["ok", "failed", "not_dispatched", "unknown"]
+Outcome = Literal["ok", "unconfirmed", "failed", "not_dispatched", "unknown"]
 
 
 def compact_json(value: Any) -> str:
@@ -27,6 +27,10 @@ class Call:
     result: Any = None
     seconds: float = 0.0
     kind: str = "call"
+
+    @property
+    def is_error(self) -> bool:
+        return self.outcome not in ("ok", "unconfirmed")
 
     @property
     def text(self) -> str:

@@ -39,7 +39,7 @@ class ReferenceAgent:
         if not may_fail and (errors := tool.schema_errors(arguments)):
             raise GaveUp(f"the call does not fit the schema of {tool.name}: {'; '.join(errors)}")
         call = await tab.call(tool.ref, arguments, accept=step.get("confirm") != "decline")
-        if call.outcome != "ok" and not may_fail:
+        if call.is_error and not may_fail:
             raise GaveUp(f"{tool.name} answered {call.text}")
         return {"result": call.result}
 

@@ -154,7 +154,7 @@ def _is_act(act: dict[str, Any], event: Event, by_call: bool, uses_tools: bool) 
     if by_call:
         if not isinstance(event, Call) or event.tool not in flatten(act["call"]):
             return False
-        answered = event.outcome == "ok" or (act.get("fails", False) and event.delivered)
+        answered = not event.is_error or (act.get("fails", False) and event.delivered)
         if not answered or not fits(act.get("with", {}), event.arguments):
             return False
     elif not isinstance(event, Visit) or not any(_is_page(one, event.page) for one in flatten(act["page"])):
@@ -186,5 +186,8 @@ def _check_repeats(calls: list[Call]) -> Iterator[Mismatch]:
     """A site may absorb a repeated write and leave no trace in its state. Sending it is still a fault."""
     writes = [call for call in calls if not call.read_only]
     for first, second in pairwise(writes):
-        if first.outcome == "ok" and (first.tool, first.arguments) == (second.tool, second.arguments):
-            yield f"{first.tool} to be sent once", "it succeeded, and was sent again with the same arguments"
+        if not first.is_error and (first.tool, first.arguments) == (second.tool, second.arguments):
+            yield (
+                f"{first.tool} to be sent once",
+                "it did not fail, and was sent again with the same arguments",
+            )

@@ -90,12 +90,15 @@ def verdict(report: Json) -> str:
 
 
 def caveats(report: Json) -> list[str]:
-    """What the run did not check."""
+    """What the run did not check, or could not confirm."""
     notes = []
     if not report["spans_checked"] and report["agent"] != "walk":
         notes.append("Spans were not checked: pass --otlp-port, and have the site export to it.")
     if not report["state_checked"]:
         notes.append("State was not checked: the task file has no 'state' probe.")
+    events = (event for task in report["tasks"] for event in task["transcript"])
+    if tools := sorted({event["tool"] for event in events if event.get("outcome") == "unconfirmed"}):
+        notes.append(f"Some writes were unconfirmed. Give these tools a success option: {', '.join(tools)}.")
     return notes
 
 

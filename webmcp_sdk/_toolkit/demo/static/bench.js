@@ -121,7 +121,10 @@ async function call(name, input) {
     left.then(() => LOST),
   ]).catch((error) => ({ isError: true, code: "threw", error: String(error) }));
   const text = JSON.stringify(result, null, 2);
-  return result?.isError ? show(name, result.code, "failed", text) : show(name, "ok", "good", text);
+  if (result?.isError) return show(name, result.code, "failed", text);
+  return result?.outcome == "unconfirmed"
+    ? show(name, "unconfirmed", "empty", text)
+    : show(name, "ok", "good", text);
 }
 
 /** @param {string} name @param {string} verdict @param {string} tone @param {string} text */
