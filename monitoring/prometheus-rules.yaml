@@ -19,10 +19,12 @@ groups:
           description: "Search the spans for webmcp.outcome=unknown, and check those writes."
 
       - alert: WebMCPFailureRate
-        # A person who declines is no failure of the site.
+        # A person who declines is no failure of the site, nor is a duplicate that was held back.
         expr: |
           sum by (job, gen_ai_tool_name) (
-            increase(gen_ai_execute_tool_duration_seconds_count{webmcp_outcome!="ok", error_type!="declined"}[10m])
+            increase(gen_ai_execute_tool_duration_seconds_count{
+              webmcp_outcome!~"ok|unconfirmed", error_type!~"declined|duplicate"
+            }[10m])
           )
           / (sum by (job, gen_ai_tool_name) (increase(gen_ai_execute_tool_duration_seconds_count[10m])) >= 20)
           > 0.25
@@ -30,7 +32,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $value | humanizePercentage }} of the calls of {{ $labels.gen_ai_tool_name }} fail."
-          description: "The spans' error.type and webmcp.refused_by say why."
+          description: "The spans' error.type, webmcp.refused_by and code.file.path say why."
 
       - alert: WebMCPSlowTool
         expr: |

@@ -233,7 +233,8 @@ class BaseWebMCP(ABC, Generic[App]):
                 self._store.start()
                 if self._usage and site.catalog.tools:
                     tools = site.catalog.tools
-                    self._usage.declare(list(tools), [name for name in tools if tools[name].goal])
+                    goals = [name for name, tool in tools.items() if tool.goal]
+                    self._usage.declare(list(tools), goals, {name: tools[name].revision for name in tools})
             self._served = site
             return site
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 from fastapi import FastAPI, HTTPException
+from fastapi.responses import HTMLResponse
 from opentelemetry.exporter.prometheus import PrometheusMetricReader
 from opentelemetry.sdk.metrics import MeterProvider
 from prometheus_client import start_http_server
@@ -32,6 +33,7 @@ def shop(meters, ledger):
     app = FastAPI()
     WebMCP(app, meter_provider=meters, store=f"sqlite:///{ledger}")
     app.post("/pay")(webmcp_tool(name="pay")(lambda: {"paid": True}))
+    app.post("/note")(webmcp_tool(name="note", idempotent=True)(lambda: HTMLResponse("<p>Notes</p>")))
 
     @app.get("/stock")
     @webmcp_tool
@@ -94,10 +96,12 @@ def test_every_rule_fires_and_clears_and_every_panel_has_data(tmp_path, monkeypa
 
         def calm():
             assert agent.call("stock", item="hat") == {"result": 3}
+            assert agent.call("note")["outcome"] == "unconfirmed"
+            report("pay", "not_dispatched", code="duplicate")
             time.sleep(0.05)
             return True
 
-        wait_until(lambda: calm() and query("sum(gen_ai_execute_tool_duration_seconds_count) > 20"), 40)
+        wait_until(lambda: calm() and query("sum(gen_ai_execute_tool_duration_seconds_count) > 150"), 40)
         assert not query("ALERTS")
 
         collector.refused_signals = ("traces",)

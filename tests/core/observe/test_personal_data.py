@@ -114,7 +114,7 @@ def test_invalid_fields_are_told_by_their_codes():
     assert found["webmcp.arguments.error_codes"] == ("floor:no_such_floor", "born:date_from_datetime_parsing")
     assert found["webmcp.rule"] == "validation"
     assert "code.file.path" not in found
-    assert span_of(clinic(), floor=0).attributes["webmcp.arguments.error_codes"] == ("floor:invalid",)
+    assert "Margaret" not in span_of(clinic(), floor=0).to_json()  # a sentence in place of a code
 
 
 def test_error_text_adds_the_sentence_and_nothing_else():

@@ -1,6 +1,5 @@
 """Sees to it that each call is recorded once, and that recording never harms a request."""
 
-import re
 import threading
 import time
 from collections import OrderedDict
@@ -32,8 +31,6 @@ _REFUSALS = (
     "DataError",
 )
 PROVIDER_FAULT = "An OpenTelemetry provider failed. The call itself was not affected."
-# A validation code is an identifier. Behind the proxy it comes from a response, which may hold anything.
-_ERROR_CODE = re.compile(r"[a-z]+(?:[_.-][a-z]+[0-9]{0,3}){0,5}")
 
 
 class Capture(NamedTuple):
@@ -237,10 +234,8 @@ def _note_answer(record: CallRecord, answer: Answer) -> None:
         record.status, record.rule = answer.endpoint_status or answer.status, answer.rule
     if answer.code:
         record.refused_by = answer.refused_by
-        record.error_codes = {
-            name: tuple(dict.fromkeys(code if _ERROR_CODE.fullmatch(code) else "invalid" for code in codes))
-            for name, codes in answer.error_codes.items()
-        }
+        # Many sites name the field at fault, but give no code.
+        record.error_codes = dict.fromkeys(answer.invalid_arguments, ("invalid",)) | answer.error_codes
 
 
 def guarded(operation: Callable[..., Any], *arguments: Any) -> Any:

@@ -145,7 +145,7 @@ def _details(call: CallRecord) -> dict[str, Any]:
         ("webmcp.arguments.error_codes", error_codes),
         ("webmcp.arguments.unknown", call.unknown_arguments),
         ("webmcp.missing_capability", call.missing_capability),
-        ("webmcp.goal", call.goal),
+        ("webmcp.goal", call.goal and call.outcome != "unconfirmed"),
         ("webmcp.refused_by", call.refused_by),
         ("webmcp.rule", call.rule),
         ("webmcp.error.message", call.message),

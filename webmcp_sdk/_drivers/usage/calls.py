@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field, fields
 from itertools import zip_longest
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from webmcp_sdk._core.record import CallRecord
@@ -11,6 +12,10 @@ from webmcp_sdk._core.record import CallRecord
 OK = "ok"
 EMPTY = "empty"
 REPORTED = "reported_missing"
+UNCONFIRMED = "unconfirmed"
+DUPLICATE = "duplicate"  # a repeated write that was held back, which is what should happen
+SUCCESSES = (OK, EMPTY, REPORTED)
+NEUTRAL = (UNCONFIRMED, DUPLICATE)  # neither a success nor a failure
 
 # What a tool does. It is not known of calls that were stored in format 1.
 WRITE, SEARCH, READ = "write", "search", "read"
@@ -33,7 +38,7 @@ class Step(NamedTuple):
     tool: str
     verdict: str
     nature: str
-    revision: str
+    revision: str  # with the number of its period, if it has come back: see definitions.py
 
 
 @dataclass(slots=True)
@@ -55,6 +60,9 @@ class Detail:
     refused_by: str | None = None
     exception: str | None = None
     message: str | None = None
+    fields: str | None = None  # those at fault with their error codes, as in "email (required)"
+    rule: str | None = None
+    raised_at: str | None = None  # as in "shop/views.py:41"
 
     @classmethod
     def of(cls, call: CallRecord) -> "Detail":
@@ -78,6 +86,9 @@ class Detail:
             refused_by=call.refused_by and printable(call.refused_by),
             exception=call.exception and printable(call.exception),
             message=message and printable(message, SENTENCE_CHARS),
+            fields=printable(_fields_at_fault(call), SENTENCE_CHARS) or None,
+            rule=call.rule and printable(call.rule),
+            raised_at=printable(_short_place(*call.raised_at)) if call.raised_at else None,
         )
 
     @classmethod
@@ -86,7 +97,7 @@ class Detail:
 
     @property
     def why(self) -> str:
-        return SEPARATOR.join(str(getattr(self, name) or "") for name in _WHY).rstrip(SEPARATOR)
+        return SEPARATOR.join(str(getattr(self, name) or "") for name in WHY).rstrip(SEPARATOR)
 
     def to_columns(self) -> tuple[str, str, str]:
         """What is searched has a column of its own."""
@@ -94,14 +105,14 @@ class Detail:
         return self.page, self.why, json.dumps(rest, separators=(",", ":"), ensure_ascii=False)
 
 
-_WHY = ("status", "refused_by", "exception", "message")
+WHY = ("status", "refused_by", "exception", "message", "fields", "rule", "raised_at")
 _DEFAULTS = {
-    each.name: getattr(Detail(), each.name) for each in fields(Detail) if each.name not in ("page", *_WHY)
+    each.name: getattr(Detail(), each.name) for each in fields(Detail) if each.name not in ("page", *WHY)
 }
 
 
 def read_why(why: str) -> dict[str, Any]:
-    parts: dict[str, Any] = {name: text or None for name, text in zip_longest(_WHY, why.split(SEPARATOR))}
+    parts: dict[str, Any] = {name: text or None for name, text in zip_longest(WHY, why.split(SEPARATOR))}
     return parts | {"status": parts["status"] and int(parts["status"])}
 
 
@@ -115,10 +126,10 @@ class Stored(NamedTuple):
     detail: Detail
 
     @classmethod
-    def of(cls, call: CallRecord, number: int, tool: str) -> "Stored":
+    def of(cls, call: CallRecord, number: int, tool: str, period: str) -> "Stored":
         nature = WRITE if not call.read_only else SEARCH if call.takes_text else READ
         at, verdict = call.started_ns / 1e9, verdict_of(call)
-        step = Step(bounded(call.index), at, number, tool, verdict, nature, printable(call.revision))
+        step = Step(bounded(call.index), at, number, tool, verdict, nature, printable(period))
         return cls(step, printable(call.journey), call.replay, call.goal and verdict == OK, Detail.of(call))
 
 
@@ -135,7 +146,7 @@ def verdict_of(call: CallRecord) -> str:
 
 
 def is_failure(verdict: str) -> bool:
-    return verdict not in (OK, EMPTY, REPORTED)
+    return verdict not in SUCCESSES and verdict not in NEUTRAL
 
 
 def printable(text: str, limit: int = NAME_CHARS) -> str:
@@ -151,6 +162,15 @@ def printable(text: str, limit: int = NAME_CHARS) -> str:
 def bounded(number: int) -> int:
     """A number that a client claimed, made small enough for SQLite to add up."""
     return min(max(number, 0), 2**31)
+
+
+def _fields_at_fault(call: CallRecord) -> str:
+    return ", ".join(f"{name or 'the form'} ({', '.join(codes)})" for name, codes in call.error_codes.items())
+
+
+def _short_place(file: str, line: int) -> str:
+    """Without the directories above, which differ between releases, and which the page should not show."""
+    return f"{'/'.join(PurePath(file).parts[-2:])}:{line}"
 
 
 def _names(names: tuple[str, ...]) -> list[str]:

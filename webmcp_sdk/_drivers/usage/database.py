@@ -64,7 +64,7 @@ def _bring_up_to_date(db: sqlite3.Connection, version: int) -> None:
     if version == 0:
         create(db)
     elif version < FORMAT_VERSION:
-        migrate(db)
+        migrate(db, version)
 
 
 def _format_of(db: sqlite3.Connection, path: Path) -> int:

@@ -11,11 +11,14 @@ from typing import NamedTuple
 
 from webmcp_sdk._core.record import SAMPLE_JOURNEY_PREFIX
 from webmcp_sdk._drivers.usage.calls import (
+    DUPLICATE,
     EMPTY,
+    NEUTRAL,
     OK,
     READ,
     REPORTED,
     SEPARATOR,
+    UNCONFIRMED,
     WRITE,
     Detail,
     Step,
@@ -27,6 +30,7 @@ from webmcp_sdk._drivers.usage.schema import placeholders
 from webmcp_sdk._drivers.usage.tallies import Changes, Fact, Kind, call_facts
 
 GOAL = "goal"  # the ending of a journey that reached one, whatever came after
+NOT_GIVING_UP = (OK, GOAL, *NEUTRAL)  # any other ending means that the agent gave up
 JOURNEY_TAIL = 32  # how many calls late one may arrive and still be counted in its place
 MOST_TROUBLES = 16  # of one journey
 MOST_GOAL_CALLS = 200  # a longer way to a goal counts as this long
@@ -107,7 +111,7 @@ def _links(steps: Sequence[Step]) -> dict[Step, Link]:
         if step.tool != before.tool:
             path = [*path[-2:], step.tool]
             links[step] = Link(run=SEPARATOR.join(path))
-        elif before.verdict not in (OK, REPORTED):
+        elif before.verdict not in (OK, REPORTED, *NEUTRAL):
             links[step] = Link(retried=before.verdict)
     return links
 
@@ -141,7 +145,7 @@ def _summary(
         if not call.replay:
             troubles.update(dict.fromkeys(_troubles(call.step, call.detail)))
     stopped_by: list[str] = []
-    for step in {last_try, last} if ending not in (OK, GOAL) else ():
+    for step in {last_try, last} if ending not in NOT_GIVING_UP else ():
         row = db.execute("SELECT page, why, detail FROM calls WHERE id = ?", (step.id,)).fetchone()
         stopped_by += _troubles(step, Detail.from_columns(*row))
     kept = "\n".join(list(troubles)[:MOST_TROUBLES])
@@ -149,13 +153,17 @@ def _summary(
 
 
 def _has_written(step: Step) -> bool:
-    return step.nature == WRITE and step.verdict == OK
+    return step.nature == WRITE and step.verdict in (OK, UNCONFIRMED)
 
 
 def _troubles(step: Step, detail: Detail) -> list[str]:
     """What an owner could mend, each as its tool, its kind and its subject."""
     if detail.missing_capability:
         return [SEPARATOR.join(("", "asked", detail.missing_capability))]
+    if step.verdict == UNCONFIRMED:
+        return [SEPARATOR.join((step.tool, UNCONFIRMED, detail.rule or ""))]
+    if step.verdict == DUPLICATE:
+        return [SEPARATOR.join((step.tool, DUPLICATE, ""))]
     found = [("invented", name) for name in detail.unknown_arguments]
     found += [("wrong", name) for name in detail.invalid_arguments]
     if found_nothing(step):

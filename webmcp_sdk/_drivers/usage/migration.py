@@ -1,4 +1,4 @@
-"""Brings a usage file from format 1 to format 2, inside the caller's transaction."""
+"""Brings a usage file from format 1 or 2 to the present one, inside the caller's transaction."""
 
 import json
 import sqlite3
@@ -7,7 +7,7 @@ import time
 from webmcp_sdk._core.scrubbing.scrubber import TELEMETRY, Scrubber
 from webmcp_sdk._drivers.usage.calls import Detail, Step, Stored
 from webmcp_sdk._drivers.usage.journeys import write_journeys
-from webmcp_sdk._drivers.usage.schema import create
+from webmcp_sdk._drivers.usage.schema import DEFINITIONS_TABLE, FORMAT_VERSION, create
 from webmcp_sdk._drivers.usage.tallies import Changes, Kind
 from webmcp_sdk._drivers.usage.writer import apply
 
@@ -17,7 +17,26 @@ _BATCH = 20_000
 _NEW_KINDS = (Kind.REASON, Kind.TROUBLE)
 
 
-def migrate(db: sqlite3.Connection) -> None:
+def migrate(db: sqlite3.Connection, version: int) -> None:
+    if version == 1:
+        _from_format_1(db)
+    else:
+        _from_format_2(db)
+
+
+def _from_format_2(db: sqlite3.Connection) -> None:
+    """Every row stays as it is. Format 3 adds a table, two verdicts, and parts at the end of `why`."""
+    db.execute(DEFINITIONS_TABLE)
+    # A revision's last call stands in for its start, which gives the same order.
+    db.execute(
+        """INSERT INTO definitions SELECT service, tool, key, 1, max(last_at) FROM tallies
+        WHERE kind = ? AND key != '' GROUP BY service, tool, key""",
+        (Kind.REVISION,),
+    )
+    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
+def _from_format_1(db: sqlite3.Connection) -> None:
     for index in ("calls_by_journey", "calls_by_age", "journey_ends"):
         db.execute(f"DROP INDEX {index}")
     for table in _TABLES:

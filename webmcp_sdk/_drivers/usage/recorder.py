@@ -9,7 +9,7 @@ import threading
 import time
 import weakref
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from webmcp_sdk._core.faults import log_own_fault
@@ -18,6 +18,7 @@ from webmcp_sdk._drivers.sqlite_locks import BUSY_SECONDS, is_busy
 from webmcp_sdk._drivers.usage import retention, writer
 from webmcp_sdk._drivers.usage.calls import printable
 from webmcp_sdk._drivers.usage.database import UnusableStore, writing
+from webmcp_sdk._drivers.usage.definitions import write_definitions
 
 logger = logging.getLogger("webmcp_sdk.usage")
 
@@ -39,12 +40,17 @@ class UsageRecorder:
         self._retention_days = retention_days
         self._catalog: dict[str, bool] | None = None
         self._catalog_written: dict[str, bool] | None = None
+        self._revisions: tuple[Mapping[str, str], float] = ({}, 0)  # by tool, and when they were declared
+        self._revisions_written = self._revisions
         self._reset()
         _process.recorders.add(self)
 
-    def declare(self, tools: Sequence[str], goals: Sequence[str] = ()) -> None:
+    def declare(
+        self, tools: Sequence[str], goals: Sequence[str] = (), revisions: Mapping[str, str] | None = None
+    ) -> None:
         """Name the service's current tools, so that the page can list those that nobody calls."""
         self._catalog = {name: name in goals for name in tools}
+        self._revisions = (revisions or {}, time.time())
         self._start()
         self._wake.set()
 
@@ -96,7 +102,8 @@ class UsageRecorder:
             self._dropped += calls
 
     def _has_work(self) -> bool:
-        return bool(self._queue or self._batch or self._dropped or self._catalog != self._catalog_written)
+        has_declared = self._catalog != self._catalog_written or self._revisions != self._revisions_written
+        return bool(self._queue or self._batch or self._dropped or has_declared)
 
     def _drain(self) -> None:
         flushes = [self._flushes.popleft() for _ in range(len(self._flushes))]
@@ -126,16 +133,20 @@ class UsageRecorder:
             self._batch.append(self._queue[0])
             self._queue.popleft()
         catalog, dropped, now = self._catalog, self._dropped, time.time()
+        revisions = self._revisions
         with _process.file_lock, writing(self._path) as db:
-            if self._next_sweep == -math.inf or self._catalog_is_stale(db, catalog):
+            is_stale = self._next_sweep == -math.inf or self._catalog_is_stale(db, catalog)
+            if is_stale:
                 writer.write_service(db, self._service, self._retention_days, catalog)
+            if is_stale or revisions != self._revisions_written:
+                write_definitions(db, self._service, *revisions)
             writer.write_calls(db, self._service, self._batch, dropped, now)
             retention.enforce_caps(db)
             if self._sweep_is_due():
                 finished = retention.sweep(db, now)
                 self._next_sweep = time.monotonic() + (SWEEP_EVERY_SECONDS if finished else 0)
         self._batch = []
-        self._catalog_written = catalog
+        self._catalog_written, self._revisions_written = catalog, revisions
         self._count_dropped(-dropped)
 
     def _catalog_is_stale(self, db: sqlite3.Connection, catalog: dict[str, bool] | None) -> bool:

@@ -3,10 +3,17 @@
 import sqlite3
 from collections.abc import Sized
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"WMCU")
 
+# How many periods each revision has had, and when the latest began. See definitions.py.
+DEFINITIONS_TABLE = """CREATE TABLE definitions (
+    service TEXT NOT NULL, tool TEXT NOT NULL, revision TEXT NOT NULL, periods INTEGER NOT NULL,
+    since REAL NOT NULL, PRIMARY KEY (service, tool, revision)
+) WITHOUT ROWID"""
+
 _SCHEMA = (
+    DEFINITIONS_TABLE,
     "CREATE TABLE services (name TEXT PRIMARY KEY, retention_days REAL NOT NULL)",
     # `declared` is false for a tool that was called but is not in today's catalog, such as a form.
     """CREATE TABLE tools (

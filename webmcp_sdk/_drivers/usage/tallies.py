@@ -6,7 +6,18 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from webmcp_sdk._drivers.usage.calls import SENTENCE_CHARS, SEPARATOR, Detail, Step, found_nothing, is_failure
+from webmcp_sdk._drivers.usage.calls import (
+    DUPLICATE,
+    NEUTRAL,
+    SENTENCE_CHARS,
+    SEPARATOR,
+    SUCCESSES,
+    UNCONFIRMED,
+    Detail,
+    Step,
+    found_nothing,
+    is_failure,
+)
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 INVENTED = "(invented name)"
@@ -38,7 +49,9 @@ class Kind(StrEnum):
     SIZE = "size"  # -; characters
     REPLAY = "replay"
     FAILURE = "failure"  # code and argument; unknown outcomes
-    REASON = "reason"  # code, status, refuser, exception and sentence
+    REASON = "reason"  # the code, and the call's `why`
+    UNCONFIRMED = "unconfirmed"  # the rule that decided
+    DUPLICATE = "duplicate"
     INVENTED = "invented"  # the name
     EMPTY = "empty"  # -; those that ended in not_found
     EMPTY_QUERY = "empty_query"  # captured arguments
@@ -48,7 +61,8 @@ class Kind(StrEnum):
     ENDING = "ending"  # how a journey ended: a verdict, or GOAL
     GOAL = "goal"  # the calls that a journey took to its first goal
     TROUBLE = "trouble"  # what went wrong, once for each journey; journeys that stopped there
-    REVISION = "revision"  # the revision, as in the next three; failures
+    REVISION = "revision"  # the revision, as in the next four; failures
+    REVISION_NEUTRAL = "revision_neutral"
     REVISION_RETRY = "revision_retry"
     REVISION_SIZE = "revision_size"  # characters
     REVISION_SQUARES = "revision_squares"  # characters, squared
@@ -66,7 +80,13 @@ OPEN_ENDED = {
     Kind.TROUBLE,
 }
 # Revisions are compared over all the days that are kept, whatever the range.
-BY_REVISION = {Kind.REVISION, Kind.REVISION_RETRY, Kind.REVISION_SIZE, Kind.REVISION_SQUARES}
+BY_REVISION = {
+    Kind.REVISION,
+    Kind.REVISION_NEUTRAL,
+    Kind.REVISION_RETRY,
+    Kind.REVISION_SIZE,
+    Kind.REVISION_SQUARES,
+}
 
 
 class Fact(NamedTuple):
@@ -83,7 +103,13 @@ def call_facts(step: Step, detail: Detail) -> Iterator[Fact]:
     latency = UNTIMED if step.verdict == "declined" else str(latency_bin(detail.duration_ms))
     yield Fact(Kind.LATENCY, at, tool, latency, failed)
     yield Fact(Kind.REVISION, at, tool, step.revision, failed)
-    if (chars := detail.result_chars) is not None and not failed:
+    if step.verdict in NEUTRAL:
+        yield Fact(Kind.REVISION_NEUTRAL, at, tool, step.revision)
+    if step.verdict == UNCONFIRMED:
+        yield Fact(Kind.UNCONFIRMED, at, tool, detail.rule or "")
+    if step.verdict == DUPLICATE:
+        yield Fact(Kind.DUPLICATE, at, tool)
+    if (chars := detail.result_chars) is not None and step.verdict in SUCCESSES:
         yield Fact(Kind.SIZE, at, tool, amount=chars)
         yield Fact(Kind.REVISION_SIZE, at, tool, step.revision, chars)
         yield Fact(Kind.REVISION_SQUARES, at, tool, step.revision, min(chars, LARGEST_SQUARED) ** 2)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from webmcp_sdk._core.record import CallRecord
 from webmcp_sdk._drivers.usage.calls import Stored, printable
+from webmcp_sdk._drivers.usage.definitions import current_periods
 from webmcp_sdk._drivers.usage.journeys import write_journeys
 from webmcp_sdk._drivers.usage.tallies import OPEN_ENDED, OTHER, Changes, Fact, Kind
 
@@ -45,9 +46,12 @@ def write_calls(
     tool_names = _admit_tools(db, service, (call.tool for call in calls))
     (last,) = db.execute("SELECT coalesce(max(id), 0) FROM calls").fetchone()
     in_order = enumerate(sorted(calls, key=lambda call: call.started_ns), last + 1)
-    write_journeys(
-        db, service, [Stored.of(call, id_, tool_names[call.tool]) for id_, call in in_order], changes
-    )
+    periods = current_periods(db, service)
+    stored = [
+        Stored.of(call, number, tool_names[call.tool], periods.get((call.tool, call.revision), call.revision))
+        for number, call in in_order
+    ]
+    write_journeys(db, service, stored, changes)
     apply(db, service, changes)
 
 

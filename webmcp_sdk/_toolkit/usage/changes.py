@@ -6,6 +6,7 @@ from collections import defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
+from webmcp_sdk._drivers.usage.definitions import revision_of
 from webmcp_sdk._drivers.usage.tallies import LARGEST_SQUARED, Kind
 from webmcp_sdk._toolkit.usage.report import Change, Revision
 from webmcp_sdk._toolkit.usage.sums import Sums, Tally
@@ -35,9 +36,9 @@ class _Sample(NamedTuple):
 def read_changes(db: sqlite3.Connection, scope: Scope) -> list[Change]:
     """Latest first."""
     sums = Sums(db, scope)
-    retries, sizes, squares = (
+    neutral, retries, sizes, squares = (
         {row[:3]: row for row in sums.of(kind)}
-        for kind in (Kind.REVISION_RETRY, Kind.REVISION_SIZE, Kind.REVISION_SQUARES)
+        for kind in (Kind.REVISION_NEUTRAL, Kind.REVISION_RETRY, Kind.REVISION_SIZE, Kind.REVISION_SQUARES)
     )
 
     def measured(row: Tally) -> tuple[Revision, _Sample]:
@@ -46,21 +47,33 @@ def read_changes(db: sqlite3.Connection, scope: Scope) -> list[Change]:
         if (sized := sizes.get(row[:3])) and (squared := squares.get(row[:3])):
             size = _Sample(sized.times, sized.amount, squared.amount)
         mean = round(size.mean) if size.size else None
-        return Revision(
-            row.key, timestamp(row.last_at), row.times, row.amount, retried, size.size, mean
-        ), size
+        revision = Revision(
+            revision=revision_of(row.key),
+            period=row.key,
+            last_call=timestamp(row.last_at),
+            calls=row.times,
+            successes=row.times - row.amount - (neutral[row[:3]].times if row[:3] in neutral else 0),
+            failures=row.amount,
+            retries=retried,
+            results=size.size,
+            mean_result_chars=mean,
+        )
+        return revision, size
 
     histories: dict[tuple[str, str], list[Tally]] = defaultdict(list)
     for row in sorted(sums.of(Kind.REVISION), key=lambda row: row.last_at):
         if row.key:
             histories[row.service, row.tool].append(row)
-    pairs = [pair for history in histories.values() for pair in pairwise(history)]
+    pairs = [
+        (old, new)
+        for history in histories.values()
+        for old, new in pairwise(history)
+        if revision_of(old.key) != revision_of(new.key)  # as when the one between them was never called
+    ]
     changes = []
     for old, new in sorted(pairs, key=lambda pair: -pair[0].last_at)[:LISTED]:
         (before, size_before), (after, size_after) = measured(old), measured(new)
-        success = _verdict(
-            _share(before, before.calls - before.failures), _share(after, after.calls - after.failures)
-        )
+        success = _verdict(_share(before, before.successes), _share(after, after.successes))
         retried = _verdict(_share(before, before.retries), _share(after, after.retries))
         size = _verdict(size_before, size_after, LEAST_SIZE_CHANGE)
         changes.append(Change(old.service, old.tool, before, after, success, retried, size))

@@ -24,20 +24,35 @@ _RULES = {
         "{tool} ended in {subject}, with the write's outcome unknown,",
         "Mend the endpoint or raise its timeout, and offer a read that shows whether the write happened.",
     ),
+    "unconfirmed": (
+        "{tool} could not confirm its write",
+        'Set success= to a CSS selector or a landing path that only a success has, or to "redirect".',
+    ),
+    "duplicate": (
+        "Agents repeated {tool}, and the repeat was held back,",
+        "Make its result say plainly what was done. If a repeat does no harm, set idempotent=True.",
+    ),
     "failed": ("{tool} failed with {subject}", "Make its error say what the agent should do next."),
 }
 _ADVICE_BY_CODE = {
     "unauthenticated": "Offer it only after sign-in, with when=, or say in its description how to sign in.",
     "forbidden": "Offer it only to those who may use it, with when=.",
-    "not_found": "Say in the description which tool gives its identifier.",
+    "not_found": "Say in the description which values the site knows, or which tool lists them.",
     "rate_limited": "Raise the limit, or let one call do more.",
     "declined": "People said no. Check that the description and the confirmation say what it does.",
     "timeout": "Make the endpoint faster, or raise the tool's timeout.",
     "cancelled": "Agents stopped waiting. See whether the endpoint is slow.",
-    "server_error": "Mend the endpoint. The calls show its status and exception.",
+    "server_error": "Mend the endpoint. The calls show the exception, and the line that raised it.",
     "unavailable": "See in the calls who refused it, and whether the agent could have known.",
     "network": "Check the proxies between the browser and the site.",
 }
+
+
+def advice_on_unconfirmed(rule: str) -> str:
+    """Names the option that would settle a write's outcome."""
+    if rule == "refusal_sign":
+        return "The answer looked like a refusal. Set errors= to where the site shows one, and success= too."
+    return _RULES["unconfirmed"][1]
 
 
 def fix_for(trouble: Tally) -> Fix:
@@ -45,6 +60,8 @@ def fix_for(trouble: Tally) -> Fix:
     advice = _RULES[rule][1]
     if rule == "failed":
         advice = _ADVICE_BY_CODE.get(subject, advice)
+    elif rule == "unconfirmed":
+        advice = advice_on_unconfirmed(subject)
     stopped = min(max(trouble.amount, 0), trouble.times)  # rare keys may have been cut from a bucket
     happened = _RULES[rule][0].format(tool=trouble.tool, subject=subject)
     evidence = f"{happened} in {counted(trouble.times, 'journey')}; {stopped:,} stopped there."

@@ -3,9 +3,9 @@
 import sqlite3
 from pathlib import Path
 
-from webmcp_sdk._drivers.usage.calls import OK, Detail
+from webmcp_sdk._drivers.usage.calls import Detail
 from webmcp_sdk._drivers.usage.database import reading
-from webmcp_sdk._drivers.usage.journeys import GOAL
+from webmcp_sdk._drivers.usage.journeys import NOT_GIVING_UP
 from webmcp_sdk._drivers.usage.schema import placeholders
 from webmcp_sdk._toolkit.usage.report import Call, Journey
 from webmcp_sdk._toolkit.usage.view import Scope, View
@@ -17,7 +17,7 @@ TIMELINE_CALLS = 300
 
 
 def recent_journeys(db: sqlite3.Connection, scope: Scope, only_gave_up: bool) -> list[Journey]:
-    unwanted = ("", OK, GOAL) if only_gave_up else ("",)
+    unwanted = ("", *NOT_GIVING_UP) if only_gave_up else ("",)
     rows = db.execute(
         f"""SELECT id FROM journeys INDEXED BY journeys_by_age WHERE at >= ?
         AND service IN ({placeholders(scope.services)}) AND sample IN ({placeholders(scope.samples)})
@@ -37,9 +37,9 @@ def read_journey(path: Path, view: View) -> Journey | None:
 
 
 def journey_at(db: sqlite3.Connection, number: int, limit: int = LISTED_CALLS) -> Journey:
-    service, name, sample, ending, goal, total = db.execute(
-        """SELECT service, name, sample, ending, goal, (SELECT count(*) FROM calls WHERE journey = ?1)
-        FROM journeys WHERE id = ?1""",
+    service, name, sample, ending, goal, total, start = db.execute(
+        """SELECT journeys.service, name, journeys.sample, ending, goal, count(*), min(calls.at)
+        FROM journeys JOIN calls ON journey = journeys.id WHERE journeys.id = ?""",
         (number,),
     ).fetchone()
     rows = db.execute(
@@ -47,12 +47,11 @@ def journey_at(db: sqlite3.Connection, number: int, limit: int = LISTED_CALLS) -
         ORDER BY position DESC, at DESC, id DESC LIMIT ?""",
         (number, limit),
     ).fetchall()
-    start = min(at for at, *_ in rows)
     return Journey(
         service=service,
         id=name,
         sample=bool(sample),
-        gave_up=ending not in ("", OK, GOAL),
+        gave_up=ending not in ("", *NOT_GIVING_UP),
         start=timestamp(start),
         earlier_calls=total - len(rows),
         calls=[

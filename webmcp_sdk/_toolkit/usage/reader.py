@@ -4,13 +4,13 @@ import sqlite3
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from webmcp_sdk._drivers.usage.calls import OK, SEPARATOR, read_why
+from webmcp_sdk._drivers.usage.calls import SEPARATOR, read_why
 from webmcp_sdk._drivers.usage.database import reading
-from webmcp_sdk._drivers.usage.journeys import GOAL
+from webmcp_sdk._drivers.usage.journeys import GOAL, NOT_GIVING_UP
 from webmcp_sdk._drivers.usage.tallies import UNTIMED, Kind, floor_to, latency_of
 from webmcp_sdk._toolkit.usage import report
 from webmcp_sdk._toolkit.usage.changes import read_changes
-from webmcp_sdk._toolkit.usage.fixes import fix_for
+from webmcp_sdk._toolkit.usage.fixes import advice_on_unconfirmed, fix_for
 from webmcp_sdk._toolkit.usage.journeys import recent_journeys
 from webmcp_sdk._toolkit.usage.sums import Sums, Tally
 from webmcp_sdk._toolkit.usage.view import Scope, View
@@ -39,8 +39,9 @@ class _Reader:
             self.tallies(Kind.REPLAY),
             self.tallies(Kind.ENDING),
         )
-        scope, gave_up = self.scope, [row for row in endings if row.key not in (OK, GOAL)]
-        tools = self.tools(empty, replays)
+        scope, gave_up = self.scope, [row for row in endings if row.key not in NOT_GIVING_UP]
+        unconfirmed, duplicates = self.tallies(Kind.UNCONFIRMED), self.tallies(Kind.DUPLICATE)
+        tools = self.tools(empty, replays, unconfirmed, duplicates)
         return report.Report(
             version=report.REPORT_VERSION,
             range=scope.range_name,
@@ -56,6 +57,8 @@ class _Reader:
                 replays=_total(replays),
                 sample_calls=_total(self.tallies(Kind.VOLUME, samples=(True,))) if any(scope.samples) else 0,
                 dropped=_total(self.tallies(Kind.DROPPED, samples=(False,))),
+                unconfirmed=_total(unconfirmed),
+                duplicates=_total(duplicates),
             ),
             over_time=self.over_time(),
             tools=tools,
@@ -81,6 +84,10 @@ class _Reader:
             fixes=[fix_for(row) for row in self.tallies(Kind.TROUBLE, FIXES)],
             goals=self.goals(endings),
             changes=read_changes(self.db, scope),
+            unconfirmed=[
+                report.Unconfirmed(*row.finding, row.tool, row.key or None, advice_on_unconfirmed(row.key))
+                for row in unconfirmed[:RANKED]
+            ],
         )
 
     def most_failing(self, tools: list[report.ToolUse]) -> report.MostFailing | None:
@@ -90,8 +97,14 @@ class _Reader:
         codes: Counter[str | None] = Counter()
         for row in self.tallies(Kind.REASON, tool=worst):
             codes[_reason(row).code] += row.times
-        code = max(codes, key=codes.__getitem__, default=None)
-        return report.MostFailing(worst.service, worst.tool, worst.failures, code)
+        commonest = [code for code, times in codes.items() if times == max(codes.values())]
+        code = commonest[0] if len(commonest) == 1 else None
+        tied = [
+            report.Tool(tool.service, tool.tool)
+            for tool in tools
+            if tool.failures == worst.failures and tool is not worst
+        ]
+        return report.MostFailing(worst.service, worst.tool, worst.failures, code, tied)
 
     def goals(self, endings: list[Tally]) -> list[report.Goals]:
         reached: dict[str, Counter[str]] = defaultdict(Counter)
@@ -122,10 +135,12 @@ class _Reader:
         starts = range(self.scope.since, int(self.scope.now) + 1, step)
         return [report.Period(timestamp(start), calls[start], failures[start]) for start in starts]
 
-    def tools(self, empty: list[Tally], replays: list[Tally]) -> list[report.ToolUse]:
+    def tools(
+        self, empty: list[Tally], replays: list[Tally], unconfirmed: list[Tally], duplicates: list[Tally]
+    ) -> list[report.ToolUse]:
         sizes = {(row.service, row.tool): round(row.amount / row.times) for row in self.tallies(Kind.SIZE)}
-        empty_of, replays_of = (
-            {(row.service, row.tool): row.times for row in rows} for rows in (empty, replays)
+        empty_of, replays_of, unconfirmed_of, duplicates_of = map(
+            _by_tool, (empty, replays, unconfirmed, duplicates)
         )
         latencies: dict[tuple[str, str], list[Tally]] = defaultdict(list)
         for row in self.tallies(Kind.LATENCY):
@@ -144,8 +159,10 @@ class _Reader:
                     p50_ms=p50,
                     p95_ms=p95,
                     mean_result_chars=sizes.get(name),
-                    empty=empty_of.get(name, 0),
-                    replays=replays_of.get(name, 0),
+                    empty=empty_of[name],
+                    replays=replays_of[name],
+                    unconfirmed=unconfirmed_of[name],
+                    duplicates=duplicates_of[name],
                 )
             )
         return sorted(tools, key=lambda tool: (-tool.calls, tool.service, tool.tool))
@@ -185,6 +202,13 @@ class _Reader:
 
 def _total(rows: list[Tally]) -> int:
     return sum(row.times for row in rows)
+
+
+def _by_tool(rows: list[Tally]) -> Counter[tuple[str, str]]:
+    totals: Counter[tuple[str, str]] = Counter()
+    for row in rows:
+        totals[row.service, row.tool] += row.times
+    return totals
 
 
 def _failure(row: Tally) -> report.Failure:

@@ -16,6 +16,8 @@ class Totals:
     replays: int
     sample_calls: int
     dropped: int
+    unconfirmed: int
+    duplicates: int
 
 
 @dataclass
@@ -41,6 +43,8 @@ class ToolUse(Tool):
     mean_result_chars: int | None
     empty: int
     replays: int
+    unconfirmed: int
+    duplicates: int
 
 
 @dataclass
@@ -73,12 +77,23 @@ class Reason(Finding):
     refused_by: str | None
     exception: str | None
     message: str | None
+    fields: str | None
+    rule: str | None
+    raised_at: str | None
+
+
+@dataclass
+class Unconfirmed(Finding):
+    tool: str
+    rule: str | None
+    advice: str
 
 
 @dataclass
 class MostFailing(Tool):
     failures: int
-    code: str | None  # its commonest
+    code: str | None  # its commonest, unless several are as common
+    tied_with: list[Tool]  # the other tools with as many failures
 
 
 @dataclass
@@ -142,8 +157,10 @@ class Goals:
 @dataclass
 class Revision:
     revision: str
+    period: str  # the revision, with a number if it had been in use before
     last_call: str
     calls: int
+    successes: int
     failures: int
     retries: int
     results: int  # the successes whose size is known
@@ -182,8 +199,13 @@ class Journey:
     goal: str | None
 
     @property
+    def shown_from_ms(self) -> float:
+        """When the first of `calls` began. That is after `start` if there were earlier calls."""
+        return min(call.offset_ms for call in self.calls)
+
+    @property
     def length_ms(self) -> float:
-        return max(call.offset_ms + call.detail.duration_ms for call in self.calls)
+        return max(call.offset_ms + call.detail.duration_ms for call in self.calls) - self.shown_from_ms
 
 
 @dataclass
@@ -235,3 +257,4 @@ class Report:
     fixes: list[Fix]
     goals: list[Goals]
     changes: list[Change]
+    unconfirmed: list[Unconfirmed]

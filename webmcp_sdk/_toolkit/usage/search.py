@@ -4,17 +4,20 @@ import heapq
 import json
 import re
 import sqlite3
+from functools import lru_cache, partial
 from pathlib import Path
 
-from webmcp_sdk._drivers.usage.calls import Detail
+from webmcp_sdk._drivers.usage.calls import Detail, read_why
 from webmcp_sdk._drivers.usage.database import reading
+from webmcp_sdk._drivers.usage.definitions import revision_of
+from webmcp_sdk._toolkit.usage import wording
 from webmcp_sdk._toolkit.usage.journeys import journey_at
 from webmcp_sdk._toolkit.usage.report import REPORT_VERSION, Call, FoundCall, Listing
-from webmcp_sdk._toolkit.usage.terms import TERMS, TYPED, are_of_journeys
+from webmcp_sdk._toolkit.usage.terms import NO_RULE, TERMS, TYPED, are_of_journeys
 from webmcp_sdk._toolkit.usage.view import Scope, View
-from webmcp_sdk._toolkit.usage.wording import timestamp
 
 PAGE_SIZE = 50
+_REMEMBERED_ERRORS = 10_000
 _JOURNEY_CURSOR = re.compile(r"([0-9]{1,12}(?:\.[0-9]+)?)_([0-9]{1,18})")
 
 
@@ -52,6 +55,10 @@ class _Search:
         self.values: dict[str, object] = dict.fromkeys(TERMS, "")
         self.values |= {name: text.strip() if name in TYPED else text for name, text in view.search.items()}
         self.values |= {"services": json.dumps(self.services), "since": self.scope.since}
+        # Most calls that go wrong do so in one of a few ways, and each way is put into words only once.
+        remembered = lru_cache(_REMEMBERED_ERRORS)
+        db.create_function("error_matches", 3, remembered(partial(_error_matches, str(self.values["error"]))))
+        db.create_function("rule_in", 1, remembered(lambda why: read_why(why)["rule"] or NO_RULE))
         # Revisions are compared over all the days that are kept.
         in_view = ["true" if "revision" in view.search else "at >= :since"]
         if self.services != self.scope.all_services:
@@ -105,7 +112,20 @@ class _Search:
             (number,),
         ).fetchone()
         call = Call(tool, verdict, bool(replay), 0, Detail.from_columns(*detail))
-        return FoundCall(service, journey, timestamp(at), revision, call)
+        return FoundCall(service, journey, wording.timestamp(at), revision_of(revision), call)
+
+
+def _error_matches(words: str, verdict: str, why: str, more: str) -> bool:
+    """Whether these words are in what a list shows of a call's trouble, or in the facts behind that."""
+    outcome, invalid, unknown = json.loads(more)
+    detail = Detail(
+        outcome=outcome or "",
+        invalid_arguments=invalid or [],
+        unknown_arguments=unknown or [],
+        **read_why(why),
+    )
+    shown = [verdict, wording.verdict(verdict), *wording.remarks(Call("", verdict, False, 0, detail)), why]
+    return words.casefold() in " ".join(shown).casefold()
 
 
 def _all(conditions: list[str]) -> str:

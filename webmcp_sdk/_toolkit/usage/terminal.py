@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from webmcp_sdk._toolkit.usage import wording as say
-from webmcp_sdk._toolkit.usage.report import Finding, Journey, Listing, Report, Tool
+from webmcp_sdk._toolkit.usage.report import Call, Finding, Journey, Listing, Report, Tool
 
 SHOWN = 10
 BARS = "▁▂▃▄▅▆▇█"
@@ -55,9 +55,7 @@ def print_listing(listing: Listing, noun: str) -> None:
         rows = (
             (
                 f"{say.moment(found.at)}\n{found.service}: {found.journey}",
-                "\n  ".join(
-                    [f"{say.step(found.call)} on {found.call.detail.page}", *say.remarks(found.call)]
-                ),
+                "\n  ".join([_with_page(found.call), *say.remarks(found.call)]),
                 say.duration(found.call.detail.duration_ms),
             )
             for found in listing.calls
@@ -66,6 +64,10 @@ def print_listing(listing: Listing, noun: str) -> None:
     _print_journeys(console, listing.journeys)
     if listing.next:
         console.print(f"\nFor older ones, add: --before {listing.next}")
+
+
+def _with_page(call: Call) -> str:
+    return f"{say.step(call)} on {call.detail.page}" if call.detail.page else say.step(call)
 
 
 def _print_journeys(console: Console, journeys: Iterable[Journey]) -> None:
@@ -96,6 +98,8 @@ class _Printer:
         for applies, notice in (
             (totals.sample_calls, say.sample_notice),
             (totals.dropped, say.dropped_notice),
+            (totals.unconfirmed, say.unconfirmed_notice),
+            (totals.duplicates, say.duplicate_notice),
             (totals.replays, say.replay_notice),
         ):
             if applies:
@@ -133,16 +137,18 @@ class _Printer:
     def failing(self) -> None:
         self.question("Where do they fail?")
         if worst := self.report.most_failing:
-            self.console.print(
-                f"Most often {self.on_site(worst, worst.tool)}: {say.counted(worst.failures, 'failure')}."
-            )
+            names = ", ".join(self.on_site(tool, tool.tool) for tool in (worst, *worst.tied_with))
+            each = " each" if worst.tied_with else ""
+            self.console.print(f"Most often {names}: {say.counted(worst.failures, 'failure')}{each}.")
         self.ranking(
             ("Why calls fail", "Code", "Why", "Calls"),
-            [
-                (row, row.tool, row.code, f"{say.sentence(row.code, row)}\n{say.circumstances(row)}".strip())
-                for row in self.report.reasons
-            ],
+            [(row, row.tool, row.code, "\n".join(say.causes(row.code, row))) for row in self.report.reasons],
         )
+        if unconfirmed := self.report.unconfirmed:
+            self.ranking(
+                ("Unconfirmed writes", "Why, and what would settle it", "Calls"),
+                [(row, row.tool, f"{say.rule(row.rule)}\n{row.advice}") for row in unconfirmed],
+            )
         self.ranking(
             ("Failures", "Code", "Argument", "Calls"),
             [(row, row.tool, row.code, row.argument or "") for row in self.report.failures],

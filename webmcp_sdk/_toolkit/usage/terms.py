@@ -2,32 +2,43 @@
 
 from typing import NamedTuple
 
+from webmcp_sdk._drivers.usage.calls import NEUTRAL, SUCCESSES
+from webmcp_sdk._drivers.usage.journeys import NOT_GIVING_UP
+
 
 class Term(NamedTuple):
     label: str
     condition: str
     of_journeys: bool = False
+    qualifies: str = ""  # the term without which this one means nothing
 
 
-_FAILED = "verdict NOT IN ('ok', 'empty', 'reported_missing')"
+_SUCCEEDED = f"verdict IN {SUCCESSES}"
+_FAILED = f"verdict NOT IN {(*SUCCESSES, *NEUTRAL)}"
+# search.py defines `error_matches`. It is given what a list shows of the call's trouble.
+_ERROR = f"""NOT {_SUCCEEDED} AND error_matches(
+    verdict, why, json_extract(detail, '$.outcome', '$.invalid_arguments', '$.unknown_arguments')
+)"""
 _NAMES = "EXISTS (SELECT 1 FROM json_each(detail, '$.{}_arguments') WHERE value = :{})"
 _LINE = "instr(char(10) || {0} || char(10), char(10) || :{1} || char(10))"
 
+NO_RULE = "(none)"
 # These four have a field in the search form. The others come from the count that was opened.
 TYPED = ("tool", "error", "page", "journey_id")
 TERMS = {
     "tool": Term("Tool", "tool = :tool"),
-    "error": Term("Error", f"{_FAILED} AND instr(lower(verdict || ' ' || why), lower(:error))"),
+    "error": Term("Error", _ERROR),
     "page": Term("Page", "instr(page, :page)"),
     "journey_id": Term("Journey", "name >= :journey_id AND name < :journey_id || char(1114111)", True),
     "verdict": Term(
         "Result",
-        f"""CASE :verdict WHEN 'failed' THEN {_FAILED} WHEN 'succeeded' THEN NOT {_FAILED}
+        f"""CASE :verdict WHEN 'failed' THEN {_FAILED} WHEN 'succeeded' THEN {_SUCCEEDED}
         WHEN 'found nothing' THEN verdict = 'empty'
             OR (verdict = 'not_found' AND nature IN ('read', 'search'))
         ELSE verdict = :verdict END""",
     ),
     "why": Term("Why", "why = rtrim(:why, char(9))"),
+    "rule": Term("Rule", "rule_in(why) = :rule"),
     "argument": Term(
         "Argument at fault",
         f"""CASE :argument WHEN '(none)' THEN NOT instr(detail, '_arguments":[')
@@ -46,18 +57,23 @@ TERMS = {
     "run": Term("Sequence", "run = :run OR substr(run, -length(:run) - 1) = char(9) || :run"),
     "revision": Term("Revision", "revision = :revision"),
     "from": Term("From", "at >= CAST(strftime('%s', :from) AS INTEGER)"),
-    "seconds": Term("Seconds", "at < strftime('%s', :from) + :seconds"),
+    "seconds": Term("Seconds", "at < strftime('%s', :from) + :seconds", qualifies="from"),
     "replay": Term("Replays", "replay"),
     "reached": Term(
         "Journey",
-        """CASE :reached WHEN 'gave up' THEN ending NOT IN ('ok', 'goal') WHEN 'any goal' THEN goal != ''
+        f"""CASE :reached WHEN 'gave up' THEN ending NOT IN {NOT_GIVING_UP} WHEN 'any goal' THEN goal != ''
         ELSE goal = :reached END""",
         True,
     ),
     "last_tool": Term("Last tool tried", "last_tool = :last_tool", True),
     "ending": Term("Ending", "ending = :ending", True),
     "trouble": Term("Trouble", _LINE.format("troubles", "trouble"), True),
-    "stopped": Term("Stopped there", ":trouble != '' AND " + _LINE.format("stopped_by", "trouble"), True),
+    "stopped": Term(
+        "Stopped there",
+        ":trouble != '' AND " + _LINE.format("stopped_by", "trouble"),
+        True,
+        qualifies="trouble",
+    ),
 }
 
 

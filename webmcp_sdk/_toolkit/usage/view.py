@@ -75,6 +75,11 @@ class View:
     def link(self, **changes: str) -> str:
         return "?" + urlencode(self.query(**changes))
 
+    def link_without(self, name: str) -> str:
+        """This list without one term of its search, and without those that only qualify it."""
+        removed = [name, *(other for other, term in TERMS.items() if term.qualifies == name)]
+        return self.link(before="", **dict.fromkeys(removed, ""))
+
     def from_overview(self, **changes: str) -> str:
         return View(**{name: getattr(self, name) for name in _FILTERS}, search={}).link(**changes)
 

@@ -3,7 +3,17 @@
 from datetime import UTC, datetime
 
 from webmcp_sdk._core.observe.sentence import UNANSWERED
-from webmcp_sdk._drivers.usage.calls import EMPTY, OK, REPORTED, SEPARATOR, Detail, is_failure
+from webmcp_sdk._drivers.usage.calls import (
+    DUPLICATE,
+    EMPTY,
+    OK,
+    REPORTED,
+    SEPARATOR,
+    UNCONFIRMED,
+    WHY,
+    Detail,
+    is_failure,
+)
 from webmcp_sdk._toolkit.usage.report import Call, Change, Goals, Reason, Revision, Totals
 
 _REFUSERS = {
@@ -14,6 +24,26 @@ _REFUSERS = {
     "rate_limit": "the rate limit",
     "middleware": "the site's middleware",
     "endpoint": "the endpoint",
+}
+# A status speaks for itself, and so do the fields of a form's errors.
+_RULES = {
+    "success_missed": "The answer did not match the tool's success option.",
+    "errors": "The answer matched the tool's errors option.",
+    "error_message": "The site showed an error message.",
+    "not_reached": "The request did not reach the endpoint.",
+    "rollback": "The transaction was rolled back.",
+    "sign_in": "The site asked the visitor to sign in.",
+    "refusal_sign": "The answer had a common sign of refusal.",
+    "no_evidence": "The answer showed neither success nor failure.",
+    "wrong_type": "The answer was not of the type that the tool reads.",
+    "incomplete": "The answer was cut short.",
+}
+# Why the SDK itself refuses a call, by code and status.
+_SDK_REFUSALS = {
+    ("unavailable", 409): "The tool had changed since the page listed it.",
+    ("unavailable", 502): "The site could not be reached.",
+    ("unavailable", 503): "The tools were switched off, or the ledger's store was down.",
+    ("invalid_arguments", 413): "The arguments were too large.",
 }
 
 
@@ -52,7 +82,9 @@ def moment(timestamp: str) -> str:
 
 
 def verdict(value: str) -> str:
-    return {EMPTY: "found nothing", REPORTED: "reported a gap"}.get(value, value)
+    return {EMPTY: "found nothing", REPORTED: "reported a gap", DUPLICATE: "duplicate, not run"}.get(
+        value, value
+    )
 
 
 def tone(value: str) -> str:
@@ -61,27 +93,49 @@ def tone(value: str) -> str:
 
 
 def stop(ending: str) -> str:
-    return "succeeded, then left" if ending == OK else verdict(ending)
+    return {OK: "succeeded, then left", UNCONFIRMED: "unconfirmed, then left"}.get(ending) or verdict(ending)
 
 
 def circumstances(failure: Reason | Detail) -> str:
     parts = (
         failure.status and f"HTTP {failure.status}",
         failure.refused_by and f"refused by {_REFUSERS.get(failure.refused_by, failure.refused_by)}",
-        f"raised {failure.exception}" if failure.exception not in (None, "HTTPException") else None,
+        _raised(failure),
     )
     text = ", ".join(part for part in parts if part)
     return text and f"{text[0].upper()}{text[1:]}."
 
 
-def sentence(code: str, failure: Reason | Detail) -> str:
-    return failure.message or UNANSWERED.get(code, "")
+def _raised(failure: Reason | Detail) -> str:
+    if failure.raised_at:
+        return f"raised {failure.exception} at {failure.raised_at}"
+    return f"raised {failure.exception}" if failure.exception not in (None, "HTTPException") else ""
+
+
+def causes(code: str, failure: Reason | Detail) -> list[str]:
+    """All that is known of why a call went wrong, the most telling first."""
+    if code == DUPLICATE:
+        return ["It repeated the visitor's latest write, so it did not run. The agent got the first result."]
+    is_generic = failure.fields and failure.message == UNANSWERED["invalid_arguments"]
+    lines = (
+        None if is_generic else failure.message,
+        failure.fields and f"Missing or wrong: {failure.fields}",
+        _RULES.get(failure.rule or ""),
+        failure.refused_by == "sdk"
+        and not failure.message
+        and _SDK_REFUSALS.get((code, failure.status or 0)),
+        circumstances(failure),
+    )
+    return [line for line in lines if line] or ([UNANSWERED[code]] if code in UNANSWERED else [])
+
+
+def rule(name: str | None) -> str:
+    return _RULES.get(name or "", "The answer led to a page that the SDK did not see.")
 
 
 def reason_key(reason: Reason) -> str:
     """As the `why` of a search."""
-    parts = (reason.status, reason.refused_by, reason.exception, reason.message)
-    return SEPARATOR.join(str(part or "") for part in parts)
+    return SEPARATOR.join(str(getattr(reason, name) or "") for name in WHY)
 
 
 def goal_summary(goals: Goals) -> str:
@@ -93,7 +147,7 @@ def comparison(change: Change) -> list[tuple[str, str, str, str]]:
     """For each measure: its name, its value before and after, and the verdict."""
 
     def values(revision: Revision) -> tuple[str, ...]:
-        calls, parts = revision.calls, (revision.calls - revision.failures, revision.retries)
+        calls, parts = revision.calls, (revision.successes, revision.retries)
         size = (
             f"{number(revision.mean_result_chars)} chars, of {revision.results:,}"
             if revision.results
@@ -125,6 +179,14 @@ def dropped_notice(totals: Totals) -> str:
     )
 
 
+def unconfirmed_notice(totals: Totals) -> str:
+    return f"Counted as neither failures nor goals: {counted(totals.unconfirmed, 'unconfirmed write')}."
+
+
+def duplicate_notice(totals: Totals) -> str:
+    return f"Not counted as failures: {counted(totals.duplicates, 'duplicate')} that the SDK held back."
+
+
 def replay_notice(totals: Totals) -> str:
     return f"Not counted as calls: {counted(totals.replays, 'replay')} of writes that had already run."
 
@@ -132,17 +194,16 @@ def replay_notice(totals: Totals) -> str:
 def remarks(call: Call) -> list[str]:
     detail = call.detail
     lines = {
-        sentence(call.verdict, detail): sentence(call.verdict, detail),
-        circumstances(detail): circumstances(detail),
         "Answered from the ledger: the write did not run again.": call.replay,
         "The write may have happened.": detail.outcome == "unknown",
         "Seen only by the browser.": detail.source == "browser" and not detail.refused_by,
         "Submitted as a form.": detail.source == "form",
-        f"Missing or wrong: {', '.join(detail.invalid_arguments)}": detail.invalid_arguments,
+        f"Missing or wrong: {', '.join(detail.invalid_arguments)}": detail.invalid_arguments
+        and not detail.fields,
         f"Invented: {', '.join(detail.unknown_arguments)}": detail.unknown_arguments,
         f"The agent said: {detail.missing_capability}": detail.missing_capability,
         f"Arguments: {detail.arguments}": detail.arguments,
         f"Result: {detail.result}": detail.result,
     }
     attributes = [f"{name} = {value}" for name, value in detail.attributes.items()]
-    return [line for line, applies in lines.items() if applies] + attributes
+    return causes(call.verdict, detail) + [line for line, applies in lines.items() if applies] + attributes

@@ -31,10 +31,8 @@ def command(
         typer.Option(help="List these, latest first, in place of the report."),
     ] = None,
     tool: Annotated[str, typer.Option(help="List only this tool's calls.")] = "",
-    error: Annotated[
-        str, typer.Option(help="List failures with this in their code, status or sentence.")
-    ] = "",
-    page: Annotated[str, typer.Option(help="List calls from pages with this in their path.")] = "",
+    error: Annotated[str, typer.Option(help="List failures with this in their code, cause or fields.")] = "",
+    page: Annotated[str, typer.Option(help="List calls from pages with this in their pattern.")] = "",
     before: Annotated[str, typer.Option(help="Go on from where a list ended.")] = "",
     link: Annotated[str, typer.Option(help="Show what this link of the usage page shows.")] = "",
 ) -> None:
