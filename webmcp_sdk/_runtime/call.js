@@ -5,11 +5,12 @@ import { runHandler } from "./client-tools.js";
 import { confirmCall } from "./confirm.js";
 import { noteCutValues, refuseCutValues, takeCursor } from "./cut-results.js";
 import { exchange } from "./exchange.js";
-import { broken, failure, isUnknown } from "./failure.js";
+import { broken, failure } from "./failure.js";
 import { beginCall, report, withState } from "./journey.js";
 import { navigateAfterResult } from "./navigation.js";
-import { releasePending, writeOnce } from "./once.js";
+import { finishWrite, isGuarded, writeOnce } from "./once.js";
 import { pageValues, refreshTools } from "./registry.js";
+import { takeRepeat } from "./repeat-argument.js";
 import { prepareRequest } from "./request.js";
 import { announce, briefly, catchUpWithBrowser, traffic, untilAborted } from "./site.js";
 import { chooseFiles } from "./uploads.js";
@@ -61,7 +62,7 @@ export async function execute(tool, input, cancel = new AbortController().signal
   }
   // Chromium never tells of a cancellation that arrives after the result has left.
   if (tool.once) await briefly(catchUpWithBrowser());
-  releasePending(call, !cancel.aborted && departures == traffic._departures && !isUnknown(result));
+  if (!isRead) await briefly(finishWrite(call, result, !cancel.aborted && departures == traffic._departures));
   traffic._callsInFlight--;
   return result;
 }
@@ -81,19 +82,28 @@ export async function perform(call, input, fromPage, cancel) {
       const code = traffic._navigating ? "navigating" : "unavailable";
       throw failure(code, "The page is changing. List the tools and call again.");
     }
-    call._values = readArguments(call, takeCursor(call, input ?? {}), /** @type {Values} */ (fromPage));
+    const given = takeRepeat(call, takeCursor(call, input ?? {}));
+    call._values = readArguments(call, given, /** @type {Values} */ (fromPage));
     if (!tool.annotations.readOnlyHint) refuseCutValues(call);
     const build = tool.client ? undefined : prepareRequest(call);
     if (tool.uploads) call._files = await chooseFiles(call, tool.uploads, cancel);
-    if (tool.confirm) await confirmCall(call, tool.confirm, cancel);
-    // The time that the person takes does not count.
-    const signal = AbortSignal.any([AbortSignal.timeout(Math.ceil(tool.timeout * 1000)), cancel]);
-    call._signal = signal;
-    if (!build) return await runHandler(call);
-    /** @param {boolean} [skipsForm] */
-    const request = (skipsForm) =>
-      untilAborted(/** @type {NonNullable<typeof build>} */ (build)(skipsForm), signal);
-    return await (tool.once ? writeOnce(call, request) : exchange(call, await request()));
+    const startTimer = () =>
+      (call._signal = AbortSignal.any([AbortSignal.timeout(Math.ceil(tool.timeout * 1000)), cancel]));
+    /** @type {WriteSteps} */
+    const steps = {
+      async confirm() {
+        if (!tool.confirm) return;
+        call._signal = cancel; // the time that the person takes does not count
+        await confirmCall(call, tool.confirm, cancel);
+        startTimer();
+      },
+      build: (skipsForm) =>
+        untilAborted(/** @type {NonNullable<typeof build>} */ (build)(skipsForm), call._signal),
+    };
+    startTimer();
+    if (isGuarded(tool)) return await writeOnce(call, steps);
+    await steps.confirm();
+    return await (build ? exchange(call, await steps.build()) : runHandler(call));
   } catch (/** @type {any} */ thrown) {
     return thrown?.isError
       ? thrown

@@ -74,6 +74,26 @@ export const isEntered = (call, request, query) =>
   );
 
 /**
+ * Asks the ledger to compare the call with an earlier write. The request has the call's own address, and so
+ * its cookies, but it has no body and never reaches the endpoint.
+ * @param {Call} call with the earlier write's ledger, and a digest for that write's id
+ * @param {Outgoing} request
+ * @param {string} earlierId
+ * @returns {Promise<Comparison>}
+ */
+export async function lookUp(call, request, earlierId) {
+  const question = {
+    Tool: call._tool.name,
+    Call: call._id,
+    Lookup: earlierId,
+    Ledger: call._ledger,
+    Digest: call.digest,
+  };
+  const [answer] = await send(call, { ...request, _body: undefined, question });
+  return answer;
+}
+
+/**
  * A re-sent request has the same id, so the server runs it at most once.
  * @param {Call} call
  * @param {Outgoing} request
@@ -89,7 +109,7 @@ async function send(call, request, hop) {
     const age = call._firstSent ? Math.max(sent - call._firstSent, 1) : 0;
     const headers = new Headers(request._headers);
     const claims = isQuestion
-      ? { Asks: call._id }
+      ? (request.question ?? { Asks: call._id })
       : {
           Tool: tool.name,
           Revision: tool.revision,
@@ -98,7 +118,7 @@ async function send(call, request, hop) {
           Index: call._index,
           Page: call._page,
           Ledger: call._ledger,
-          Digest: call._digest,
+          Digest: call.digest,
           Continue: call.cursor,
           ...(tool.once && { Age: age }),
           ...(hop && { Hop: hop }),

@@ -10,7 +10,7 @@ export const randomId = () =>
   );
 
 /** @type {TabState} Stands in where the page may not use storage. */
-const state = { journey: randomId(), calls: 0, read: 0, pending: [] };
+const state = { journey: randomId(), calls: 0, read: 0 };
 
 /**
  * Reads storage anew each time: other pages of the tab change it while this one is in the back/forward cache.

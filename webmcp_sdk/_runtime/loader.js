@@ -10,6 +10,7 @@ import * as loadPage from "./load-page.js";
 import * as registry from "./registry.js";
 import * as site from "./site.js";
 import * as visitor from "./visitor.js";
+import * as withdrawnTools from "./withdrawn-tools.js";
 
 /** @type {(path: string) => unknown} */
 const sharedModule = (path) => {
@@ -22,6 +23,7 @@ const sharedModule = (path) => {
     "./registry.js": registry,
     "./site.js": site,
     "./visitor.js": visitor,
+    "./withdrawn-tools.js": withdrawnTools,
   };
   return SHARED_MODULES[path];
 };

@@ -1,104 +1,193 @@
-// A write whose result the agent never saw keeps its id, so that repeating it cannot run it twice.
+// Runs a write at most once, however the agent repeats it.
+//
+// Equal writes take turns, across tabs. Each one is noted before it is sent, and a later equal call finds:
+//
+//   a write whose result the agent may not have    it is sent again with the same id, and the ledger replays it
+//   a write whose result the agent was given       it is a `duplicate`, unless `repeat` is higher
+//   nothing                                        it runs
 
+import { runHandler } from "./client-tools.js";
+import { requestDigest, storageKey } from "./digests.js";
+import { findDuplicate, rememberClientResult } from "./duplicates.js";
 import { askLedger, exchange, isEntered } from "./exchange.js";
-import { broken, isUnknown } from "./failure.js";
-import { randomId, withState } from "./journey.js";
-import { base, isObject } from "./site.js";
+import { failure, isUnknown } from "./failure.js";
+import { withState } from "./journey.js";
+import { takeLock } from "./locks.js";
+import { offerRepeat } from "./repeat-argument.js";
+import { untilAborted } from "./site.js";
+import { keepListed } from "./withdrawn-tools.js";
+import { changeWrites } from "./write-history.js";
 
-/** The ledger keeps a call for an hour. */
-const PENDING_MILLISECONDS = 50 * 60_000;
-const MAX_PENDING = 100;
+export { canonicalJson } from "./digests.js";
 
-/** Ids in use on this page. Two equal calls at once are two wishes, so they do not share one. */
-const active = new Set();
+/** @type {(tool: Tool) => boolean} */
+export const isGuarded = ({ once, client, annotations }) =>
+  !!(once || (client && annotations.consequentialHint && !annotations.readOnlyHint));
 
 /**
  * @param {Call} call
- * @param {(skipsForm?: boolean) => Promise<Outgoing>} build
+ * @param {WriteSteps} steps
  * @returns {Promise<Result>}
  */
-export async function writeOnce(call, build) {
-  const key = shortDigest(call);
-  const earlier = withState((state) => {
-    state.pending = state.pending.filter(([, , sent]) => Date.now() - sent < PENDING_MILLISECONDS);
-    return state.pending.find(([other, id]) => other == key && !active.has(id));
+export async function writeOnce(call, steps) {
+  const key = storageKey(call);
+  call.releaseLock = await takeLock(`webmcp ${key}`, call._signal).catch(() => {
+    const advice = "It may yet take effect: check before repeating it.";
+    throw failure(endedBy(call), `An identical call is still in progress. ${advice}`, "unknown");
   });
-  if (earlier) [, call._id, call._firstSent, call._ledger] = earlier;
-  call._dispatched = !!earlier;
-  active.add(call._id);
+  const earlier = await changeHistory(call, (writes) => writes);
+  const equal = earlier.filter((write) => write.key == key && write.count >= (call.repeat ?? 1)).reverse();
 
-  const request = await (earlier && call._tool.formPage ? rebuild(call, build) : build());
-  if (!earlier) {
-    // Bound to one ledger, the write cannot run again on a host that has another.
-    call._ledger = (await askLedger(call, request)).ledger;
-    withState(
-      (state) =>
-        (state.pending = [...state.pending.slice(-MAX_PENDING), [key, call._id, Date.now(), call._ledger]]),
-    );
+  /** @type {Write | undefined} A write that the ledger does not have, but that may still be on its way. */
+  let missing;
+  for (const write of equal) {
+    if (write.finished || call._tool.client) {
+      const duplicate = await findDuplicate(call, write, steps);
+      if (duplicate) return duplicate;
+    } else if (await isInLedger(call, write, steps)) {
+      const result = await sendAgain(call, write, steps, true);
+      if (result) return result;
+    } else {
+      missing ??= write;
+    }
   }
-  const result = await exchange(call, request);
-  if (!earlier || !isUnknown(result)) return result;
-
-  // Secrets are not part of the digest, so a sign-in with another password only looks like a repeat.
-  const isAnotherCall = call._tool.sensitive && /mismatch/.test(call._flags);
-  const hasCheckedSince = call._ended && withState((state) => state.read) >= call._ended;
-  if (!isAnotherCall && !hasCheckedSince) return result;
-  releasePending(call, true);
-  call._id = randomId();
-  call._flags = "";
-  call._firstSent = call._ended = call._isRecorded = undefined;
-  return writeOnce(call, build);
+  if (call._tool.withdrawn && !missing) {
+    throw failure("unavailable", `${call._tool.name} is not offered right now. List the tools again.`);
+  }
+  await steps.confirm().catch((problem) => {
+    throw missing && problem?.isError && problem.code != "declined" ? afterEqualCall(problem) : problem;
+  });
+  return (missing && (await sendAgain(call, missing, steps, false))) || sendNew(call, key, steps);
 }
 
-/**
- * The first call may have done away with its own form, as a deletion does. Its answer needs no form.
- * @param {Call} call
- * @param {(skipsForm?: boolean) => Promise<Outgoing>} build
- */
-const rebuild = (call, build) =>
-  build().catch(async (problem) => {
-    if (!problem?.isError) throw problem;
-    const request = await build(true);
-    if (await isEntered(call, request)) return request;
-    throw broken(call, problem.code, problem.error + " An equal call was sent before.");
-  });
+/** @type {(call: Call, change: (writes: Write[]) => Write[]) => Promise<Write[]>} */
+const changeHistory = (call, change) => untilAborted(changeWrites(change), call._signal);
 
-/**
- * @param {Call} call
- * @param {boolean} settled the agent now knows what became of the write
- */
-export function releasePending(call, settled) {
-  if (active.delete(call._id) && settled) {
-    withState((state) => (state.pending = state.pending.filter(([, id]) => id != call._id)));
-  }
-}
+/** @param {Call} call */
+const endedBy = (call) => (call._signal.reason?.name == "TimeoutError" ? "timeout" : "cancelled");
 
-/**
- * The same for equal values, in whatever order their keys came.
- * @param {unknown} values
- * @param {string[]} [blindTo]
- */
-export const canonicalJson = (values, blindTo) =>
-  JSON.stringify(values, (key, value) =>
-    blindTo?.includes(key)
-      ? 0
-      : isObject(value) && !value.rawJSON
-        ? Object.fromEntries(
-            Object.keys(value)
-              .sort()
-              .map((name) => [name, value[name]]),
-          )
-        : value,
+/** @param {Result} problem what kept this call from being sent */
+const afterEqualCall = ({ code, error }) =>
+  failure(
+    code,
+    `${error} An equal call was sent before. It may have taken effect: check before repeating it.`,
+    "unknown",
   );
 
 /**
- * Short, and blind to secrets, so that storage gives nothing away. The server tells apart calls that collide.
  * @param {Call} call
+ * @param {Write} write
+ * @param {WriteSteps} steps
  */
-function shortDigest({ _tool: tool, _values: values }) {
-  let hash = 0;
-  for (const character of canonicalJson([base, tool.name, values], tool.sensitive)) {
-    hash = Math.imul(hash ^ character.charCodeAt(0), 16777619);
+async function isInLedger(call, write, steps) {
+  call._dispatched = true; // whatever goes wrong from here, the earlier write may have run
+  const entered = await isEntered({ ...call, _id: write.id, _ledger: write.ledger }, await steps.build(true));
+  call._signal.throwIfAborted();
+  return entered;
+}
+
+/**
+ * @param {Call} call
+ * @param {number} key
+ * @param {WriteSteps} steps
+ */
+async function sendNew(call, key, steps) {
+  call._dispatched = false;
+  const request = call._tool.client ? undefined : await steps.build();
+  if (request) {
+    call.digest = await requestDigest(call, call._id);
+    // Bound to one ledger, the write cannot run again on a host that has another.
+    call._ledger = (await askLedger(call, request)).ledger;
   }
-  return hash;
+  const write = {
+    key,
+    id: call._id,
+    ledger: call._ledger,
+    count: call.repeat ?? 1,
+    started: call._started,
+    sent: Date.now(),
+    indexes: [call._index],
+  };
+  call.write = write;
+  await changeHistory(call, (writes) => [...writes, write]);
+  keepListed(call._tool, write);
+  return request ? exchange(call, request) : runHandler(call);
+}
+
+/**
+ * Sends the call under an earlier write's id.
+ * @param {Call} call
+ * @param {Write} write
+ * @param {WriteSteps} steps
+ * @param {boolean} isKnown the ledger has that write
+ * @returns {Promise<Result | undefined>} undefined if the call must run as a new write after all
+ */
+async function sendAgain(call, write, steps, isKnown) {
+  const request = await steps.build().catch((problem) => {
+    if (!problem?.isError) throw problem;
+    // The first call may have done away with its own form, as a deletion does. Its answer needs no form.
+    if (isKnown) return steps.build(true);
+    throw afterEqualCall(problem);
+  });
+  // The ledger tells the agent's repeat from a retry by its index, and another tab may have used this one.
+  while (write.indexes.includes(call._index)) call._index = withState((state) => ++state.calls);
+  write.indexes.push(call._index);
+  await changeHistory(call, (writes) => writes.map((other) => (other.id == write.id ? write : other)));
+
+  const ownId = call._id;
+  Object.assign(call, { _id: write.id, _ledger: write.ledger, _firstSent: write.sent, write });
+  call.digest = await requestDigest(call, write.id);
+  const result = await exchange(call, request);
+  if (!isUnknown(result)) return result;
+
+  // The key leaves out secrets and files, so a call with another password only looks like a repeat.
+  const isAnotherCall = /mismatch/.test(call._flags);
+  const hasReadSince = call._ended && withState((state) => state.read) >= call._ended;
+  if (!isAnotherCall && !hasReadSince) {
+    if (result.code != "conflict") return result;
+    // After a change of visitor, no read tool may be left with which to check.
+    const advice = `Only if it has not, add ${offerRepeat(call._tool, write.count + 1)}.`;
+    return { ...result, error: `${result.error} ${advice}` };
+  }
+  if (!isAnotherCall) await changeHistory(call, (writes) => writes.filter(({ id }) => id != write.id));
+  Object.assign(call, { _id: ownId, _flags: "" });
+  call._firstSent = call._ended = call._isRecorded = call.write = undefined;
+}
+
+/**
+ * Notes what became of a call that is not a read, and lets the next equal one have its turn.
+ * @param {Call} call
+ * @param {Result} result
+ * @param {boolean} isDelivered as far as the page knows, the agent will get the result
+ */
+export async function finishWrite(call, result, isDelivered) {
+  const { write, _tool: tool } = call;
+  const isRefused = result.isError && !isUnknown(result);
+  try {
+    const isBuiltIn = tool.path?.startsWith("/_webmcp/"); // it changes nothing on the site
+    if (!write && (isGuarded(tool) || isRefused || isBuiltIn)) return;
+    const began = write?.started ?? call._started;
+    // A client tool's result cannot be replayed, so it makes no difference whether the agent got it.
+    const isSettled = (isDelivered || tool.client) && !isUnknown(result);
+    if (write && isSettled && !isRefused) {
+      write.finished = Date.now();
+      if (tool.client) rememberClientResult(call, result);
+      keepListed(tool, write);
+    }
+    /** @param {Write} other */
+    const isKept = (other) => {
+      if (other.id == write?.id) return !(isSettled && isRefused);
+      if (isRefused) return true; // it changed nothing
+      if (write && other.key == write.key) {
+        const isSuperseded = other.count < write.count || (other.finished ?? Infinity) <= began;
+        return !(write.finished && isSuperseded);
+      }
+      return !other.finished || other.finished > began;
+    };
+    await changeWrites((writes) =>
+      writes.filter(isKept).map((other) => (other.id == write?.id ? write : other)),
+    );
+  } finally {
+    call.releaseLock?.();
+  }
 }

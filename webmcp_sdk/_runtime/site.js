@@ -63,6 +63,9 @@ export const untilAborted = (work, signal) =>
     Promise.resolve(work).then(resolve, reject);
   });
 
+/** For this long after a write, an identical one is a duplicate. */
+export const GUARD_MILLISECONDS = 10 * 60_000;
+
 const PATIENCE_MILLISECONDS = 3000;
 
 /**

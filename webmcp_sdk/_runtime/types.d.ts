@@ -41,7 +41,7 @@ interface Tool {
   description: string;
   inputSchema: Schema;
   outputSchema?: Schema;
-  annotations: { readOnlyHint: boolean };
+  annotations: { readOnlyHint: boolean; consequentialHint?: boolean };
   revision: string;
   timeout: number;
   pages?: string[];
@@ -52,6 +52,10 @@ interface Tool {
   aliases?: Record<string, string>;
   /** The call goes through the server's ledger. */
   once?: boolean;
+  /** Its arguments were made for this visitor. */
+  perVisitor?: boolean;
+  /** It is no longer offered, and is listed only so that its last call can be repeated. */
+  withdrawn?: boolean;
   sensitive?: string[];
   /** The page handles it. Such a tool has none of the rest. */
   client?: boolean;
@@ -87,7 +91,14 @@ interface Call {
   /** The ledger that this write is bound to. */
   _ledger?: string;
   /** What the ledger compares in place of the body. */
+  digest?: string;
   _digest?: string;
+  /** Which of several identical writes the agent means. */
+  repeat?: number;
+  /** The write that this call has sent, or has sent again. */
+  write?: Write;
+  /** Lets the next equal call have its turn. */
+  releaseLock?: () => void;
   /** When a request with this id first left the browser. */
   _firstSent?: number;
   /** A request with this id has left, or a handler has run. */
@@ -109,7 +120,47 @@ interface Call {
   _unknown: string[];
 }
 
+/** What the browser remembers of a write. */
+interface Write {
+  /** A short digest that equal calls share. */
+  key: number;
+  id: string;
+  ledger?: string;
+  /** Its `repeat`, or 1. */
+  count: number;
+  /** When the agent made the call. */
+  started: number;
+  sent: number;
+  /** When the agent was given a result that is no error. */
+  finished?: number;
+  /** The index of each call that has used this id. */
+  indexes: number[];
+}
+
+/** The parts of a call that a duplicate skips. */
+interface WriteSteps {
+  confirm(): Promise<void>;
+  build(skipsForm?: boolean): Promise<Outgoing>;
+}
+
+/** How a call relates to an earlier write with the same key. Without a verdict, that is not known. */
+interface Comparison {
+  verdict?: "same" | "other_arguments" | "other_visitor" | "unknown";
+  earlier?: Result;
+  /** A hash of each credential that has changed. */
+  changes?: string[];
+}
+
+interface WithdrawnTool {
+  tool: Tool;
+  /** Of the write that withdrew it. */
+  id: string;
+  until: number;
+}
+
 interface Outgoing {
+  /** The WebMCP headers of a request that is no part of the call. */
+  question?: Values;
   _url: string;
   _method: string;
   _headers: Headers;
@@ -135,8 +186,8 @@ interface TabState {
   calls: number;
   /** When the latest successful read started. */
   read: number;
-  /** Writes whose result the agent has not seen: [digest of the call, id, time first sent, ledger]. */
-  pending: [number, string, number, string?][];
+  /** For each site on this origin, a copy of the list in IndexedDB. */
+  writes?: Record<string, Write[]>;
 }
 
 interface ModelContext {

@@ -10,7 +10,7 @@ import json
 import re
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from webmcp_sdk._core.answer import Answer, compact, refusal
 from webmcp_sdk._core.call.ledger import log_changed_credentials
@@ -98,15 +98,22 @@ def _may_be_sign_in(tool: Tool | None) -> bool:
 def _result(answers: list[Answer], request: Request) -> dict[str, Any]:
     """Puts the result together as the script did when it followed the redirects."""
     extra: dict[str, Any] = {}
+    result: dict[str, Any] = {}
     for answer in answers:
-        body: dict[str, Any] = json.loads(answer.text)
-        if "redirect" not in answer.flags:
-            return body | extra
-        extra |= body.get("extra", {})
-    # The last redirect led to a page that the SDK does not serve.
-    target = urlsplit(body["redirect"])
-    is_elsewhere = target.netloc not in ("", request.header(b"host").decode("latin-1"))
-    return ({"redirect": body["redirect"]} if is_elsewhere else {"page": target.path}) | extra
+        body = json.loads(answer.text)
+        if "redirect" in answer.flags:
+            extra |= body.get("extra", {})
+            result = _landing(body["redirect"], request) | body.get("fallback", {})
+        elif not (result and answer.code):  # a broken landing page does not undo the write
+            result = body
+    return result | extra
+
+
+def _landing(location: str, request: Request) -> dict[str, Any]:
+    """All that is known of a page that the SDK does not serve."""
+    if urlsplit(location).netloc not in ("", request.header(b"host").decode("latin-1")):
+        return {"redirect": location}
+    return {"page": urlsplit(urljoin(request.root + request.path, location)).path}
 
 
 def _change_id(ticket: Ticket, name: str, value: Credential | None) -> str:

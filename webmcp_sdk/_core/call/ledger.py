@@ -175,6 +175,9 @@ class Ledger:
         elif changed := changes_before_replay(
             first, answer.headers, ticket.visitor, self._settings, same_call=same_call
         ):
+            if answer.code == "unauthenticated" and not same_call:
+                # The site asked for a sign-in and one has followed, so the script sends the call anew.
+                return _unknown("conflict", "This call id was first used before a sign-in.", "mismatch")
             log_changed_credentials(tool.name if tool else "a tool", changed)
         else:
             answer.headers = replayed_headers(first, answer.headers, ticket.visitor)

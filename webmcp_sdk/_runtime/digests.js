@@ -1,0 +1,79 @@
+// Two digests of a call: a full one that the ledger compares, and a short one that browser storage may hold.
+
+import { base, isObject } from "./site.js";
+
+/** A large file is read in parts of this size, so that it never has to fit in memory. */
+const PART_BYTES = 8_000_000;
+
+/** @param {string} text */
+const utf8 = (text) => new TextEncoder().encode(text);
+
+/**
+ * JSON that is the same for equal values, in whatever order their keys came.
+ * @param {unknown} values
+ * @param {(name: string) => boolean} [isLeftOut]
+ */
+export const canonicalJson = (values, isLeftOut) =>
+  JSON.stringify(values, (_, value) =>
+    isObject(value) && !value.rawJSON
+      ? Object.fromEntries(
+          Object.keys(value)
+            .sort()
+            .map((name) => [name, isLeftOut?.(name) ? 0 : value[name]]),
+        )
+      : value,
+  );
+
+/**
+ * Equal calls have the same key. It leaves out files, secrets, and the values of a free-form object, which
+ * may be secrets too. The ledger tells apart calls that differ only in those.
+ * @param {Call} call
+ */
+export function storageKey({ _tool: tool, _values: values }) {
+  const declared = declaredNames(tool.inputSchema);
+  const isLeftOut = (/** @type {string} */ name) =>
+    !declared.includes(name) || !!tool.sensitive?.includes(name);
+  return shortHash(utf8(canonicalJson([base, tool.name, values], isLeftOut)), 0);
+}
+
+/** @type {(schema: any) => string[]} */
+const declaredNames = (schema) =>
+  schema && typeof schema == "object"
+    ? [...Object.keys(schema.properties ?? {}), ...Object.values(schema).flatMap(declaredNames)]
+    : [];
+
+/**
+ * Covers every argument, and each file's name and content.
+ * @param {Call} call
+ * @param {string} id of the write that the call is, or is compared with
+ */
+export async function requestDigest(call, id) {
+  let digest = await hash(utf8(id + canonicalJson(call._values)));
+  for (const [field, file] of /** @type {[string, File][]} */ (call._files ?? [])) {
+    digest = await hash(utf8(digest + JSON.stringify([field, file.name, file.size])));
+    for (let start = 0; start < file.size; start += PART_BYTES) {
+      call._signal.throwIfAborted();
+      const part = new Blob([digest, file.slice(start, start + PART_BYTES)]);
+      digest = await hash(new Uint8Array(await part.arrayBuffer()));
+    }
+  }
+  return digest;
+}
+
+/**
+ * Returns 64 hexadecimal digits.
+ * @param {Uint8Array<ArrayBuffer>} bytes
+ */
+async function hash(bytes) {
+  // A polyfill can offer tools on an insecure page, which has no SHA-256.
+  const words = crypto.subtle
+    ? new Uint32Array(await crypto.subtle.digest("SHA-256", bytes))
+    : Uint32Array.from({ length: 8 }, (_, seed) => shortHash(bytes, seed));
+  return Array.from(words, (word) => word.toString(16).padStart(8, "0")).join("");
+}
+
+/**
+ * FNV-1a, in 32 bits.
+ * @type {(bytes: Uint8Array, seed: number) => number}
+ */
+const shortHash = (bytes, seed) => bytes.reduce((hash, byte) => Math.imul(hash ^ byte, 16777619), seed);

@@ -1,0 +1,81 @@
+// Keeps a consequential tool listed after its own write has withdrawn it, as a checkout empties the cart.
+// An agent that missed the result can then repeat the call, and learn what became of it.
+
+import { randomId } from "./journey.js";
+import { syncTools } from "./registry.js";
+import { GUARD_MILLISECONDS, base, catalog, fetchFromSite, ignore, isObject, pageHeaders } from "./site.js";
+
+/** In localStorage, since a new page must list its tools without waiting. */
+const STORAGE_KEY = "webmcp-withdrawn " + base;
+const DESCRIPTION = "Not available now. The same arguments as before give the result of the earlier call.";
+
+/** @type {WithdrawnTool[]} Stands in where the page may not use storage. */
+let kept = [];
+/** @type {Map<string, {askedAt: Tool[], isAnothers?: boolean}>} What the ledger has said of each write. */
+const owners = new Map();
+
+/** @param {(tools: WithdrawnTool[]) => WithdrawnTool[]} change */
+function changeKept(change) {
+  try {
+    kept = JSON.parse(localStorage[STORAGE_KEY]).filter(isObject);
+  } catch {}
+  const before = JSON.stringify(kept);
+  kept = change(kept.filter(({ until }) => until > Date.now()));
+  if (JSON.stringify(kept) == before) return kept;
+  try {
+    localStorage[STORAGE_KEY] = JSON.stringify(kept);
+  } catch {}
+  return kept;
+}
+
+/** The catalog's tools, and the withdrawn ones. */
+export function listedTools() {
+  if (!catalog.perVisitor) return catalog.tools;
+  const withdrawn = changeKept((tools) => tools).filter(
+    ({ tool, id }) => !catalog.tools.some(({ name }) => name == tool.name) && isThisVisitors(id),
+  );
+  return [...catalog.tools, ...withdrawn.map(({ tool }) => tool)];
+}
+
+/**
+ * True until the ledger says otherwise. It is asked again after each refresh of the catalog.
+ * @param {string} id of the write
+ */
+function isThisVisitors(id) {
+  const known = owners.get(id);
+  if (known?.askedAt != catalog.tools) {
+    const owner = { ...known, askedAt: catalog.tools };
+    owners.set(id, owner);
+    const ask = async () => {
+      const headers = await pageHeaders(null);
+      headers.set("WebMCP-Call", randomId());
+      headers.set("WebMCP-Lookup", id);
+      const response = await fetchFromSite(base + "/_webmcp/ledger", { method: "POST", headers });
+      owner.isAnothers = (await response.json()).verdict == "other_visitor";
+      syncTools();
+    };
+    ask().catch(ignore);
+  }
+  return !known?.isAnothers;
+}
+
+/**
+ * @param {Tool} tool
+ * @param {Write} write
+ */
+export function keepListed(tool, { id }) {
+  // A tool that was made for one visitor may have their data among its choices.
+  if (!catalog.perVisitor || !tool.once || !tool.annotations.consequentialHint || tool.perVisitor) return;
+  const withdrawn = { ...tool, description: DESCRIPTION, withdrawn: true };
+  changeKept((tools) => [
+    ...tools.filter((other) => other.tool.name != tool.name),
+    { tool: withdrawn, id, until: Date.now() + GUARD_MILLISECONDS },
+  ]);
+}
+
+/** @param {Write[]} writes those that a call can still be a repeat of */
+export function stopListingOthers(writes) {
+  if (!catalog.perVisitor) return;
+  changeKept((tools) => tools.filter(({ id }) => writes.some((write) => write.id == id)));
+  syncTools();
+}
