@@ -77,6 +77,7 @@ class Rendering:
     script_errors: list[str]
     blocked_scripts: list[str]  # by a Content Security Policy
     sought_old_api: bool
+    had_early_hints: bool = False
 
 
 @dataclass
@@ -86,6 +87,7 @@ class Page:
     html: str
     rendering: Rendering | None = None
     cookies: list[str] = field(default_factory=list)  # the names of those that a script can read
+    lacks_script: bool = False  # its server has the SDK's tools, and it does not load them
 
     @property
     def path(self) -> str:
@@ -143,6 +145,9 @@ class Inspection:
     probes: list[Probe] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was left unchecked, and why
     expects_script: bool = False  # an app that has a WebMCP with tools, switched on
+    unseen_cookies: dict[str, str] = field(
+        default_factory=dict
+    )  # name: a Path that `when` is not asked under
     why_no_tools: str | None = None
     definition_error: str | None = None
 

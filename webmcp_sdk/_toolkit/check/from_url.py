@@ -24,6 +24,7 @@ from webmcp_sdk._toolkit.check.visits import not_a_page, shown
 _LOAD_MS = 60_000
 _QUIET_MS = 5_000  # a page that polls is never quiet
 _ANSWER_SECONDS = 30
+_HAD_EARLY_HINTS = "performance.getEntriesByType('navigation')[0]?.firstInterimResponseStart > 0"
 _FETCH_TEXT = "url => fetch(url, {credentials: 'include'}).then(response => response.text())"
 
 
@@ -120,18 +121,37 @@ async def _rendering(
     thrown = [error for error in errors if not any(one.reason in error for one in rejections)]
     script_errors = [f"threw: {error}" for error in thrown] + [f"did not load: {source}" for source in failed]
     names = [tool.name for tool in listed]
-    return Rendering(seen["secure"], names, rejections, script_errors, blocked, seen["soughtOldApi"]), hints
+    rendering = Rendering(seen["secure"], names, rejections, script_errors, blocked, seen["soughtOldApi"])
+    rendering.had_early_hints = await _evaluate(tab, _HAD_EARLY_HINTS)
+    return rendering, hints
 
 
 async def _sdk_catalog(tab: Tab, page: Page, site: Inspection) -> dict[str, Json]:
     """The SDK also publishes each tool's method, path and secrets, and its CSRF scheme."""
-    if page.sdk_script:
+    if page.sdk_script or not (page.rendering and page.rendering.tool_names):
         with suppress(Error, TimeoutError, ValueError, LookupError, TypeError):
             catalog = json.loads(await _fetch_from_sdks_site(tab, page, CATALOG_PATH))
             entries = {tool["name"]: tool for tool in catalog["tools"]}
+            page.lacks_script = not page.sdk_script and bool(entries or catalog.get("perVisitor"))
+            if catalog.get("perVisitor"):
+                site.unseen_cookies |= await _cookies_not_sent_to_script(tab, page)
             site.csrf = catalog.get("csrf") or {}
             return entries
     return {}
+
+
+async def _cookies_not_sent_to_script(tab: Tab, page: Page) -> dict[str, str]:
+    """Returns the name and Path of each cookie of the site that the request for its tools lacks."""
+    script = urljoin(page.url, page.sdk_script or SCRIPT_PATH)
+    host = f".{urlsplit(script).hostname}"
+    sent = {cookie["name"] for cookie in await tab.page.context.cookies(script)}
+    return {
+        cookie["name"]: cookie["path"]
+        for cookie in await tab.page.context.cookies()
+        if cookie["name"] not in sent
+        and cookie["path"] != "/"
+        and host.endswith("." + cookie["domain"].lstrip("."))
+    }
 
 
 async def _seek_csrf_token(tab: Tab, page: Page, site: Inspection) -> None:

@@ -4,11 +4,13 @@ import re
 from urllib.parse import urlsplit
 
 from webmcp_sdk._core.publish import csp
+from webmcp_sdk._core.publish.catalog import SCRIPT_PATH
 from webmcp_sdk._toolkit.check.facts import Inspection, Page
 from webmcp_sdk._toolkit.check.rules.rule import Problem, Problems, rule
 from webmcp_sdk._toolkit.check.visits import shown
 
 _CSP = "content-security-policy"
+_SENT_COMPRESSED = {"content-encoding", "content-length"}  # what nginx compresses itself has no length
 _TOOLS_POLICY = re.compile(r"(?:^|,)\s*tools=(\([^)]*\)|[^,;\s]*)")
 _DEFINED_AS = re.compile(r"\('?(\w+)'?\) cannot be a tool|both named '(.+?)'")
 
@@ -45,7 +47,9 @@ def origin_agent_cluster(site: Inspection) -> Problems:
 def content_security_policy(site: Inspection) -> Problems:
     for page in site.pages:
         if blocked := _blocked_script(site, page):
-            yield Problem(f"The Content Security Policy blocks {blocked}.", page=page.path)
+            yield Problem(
+                f"The Content Security Policy blocks {blocked}.{_why_no_nonce(page)}", page=page.path
+            )
         if page.sdk_script and (directive := _directive_against_calls(page)):
             yield Problem(f"The Content Security Policy's {directive} blocks every call.", page=page.path)
 
@@ -70,12 +74,29 @@ def registration_rejected(site: Inspection) -> Problems:
 
 
 @rule(
-    "error", "Leave inject=True, or put {{ webmcp_script() }} in the page. It needs a doctype or <html> tag."
+    "error",
+    "Leave inject=True, or put {{ webmcp_script() }} in the page. It needs a doctype or <html> tag. "
+    f'Behind nginx or Caddy, put <script src="{SCRIPT_PATH}" defer></script> in the site\'s template.',
 )
 def script_missing(site: Inspection) -> Problems:
     for page in site.pages:
-        if site.expects_script and not page.sdk_script and not _blocked_script(site, page):
-            yield Problem("The page does not load the SDK's script, so it offers no tool.", page=page.path)
+        is_missing = page.lacks_script or (site.expects_script and not page.sdk_script)
+        if is_missing and not _blocked_script(site, page):
+            problem = "The page does not load the SDK's script, so it offers no tool."
+            yield Problem(f"{problem} {_why_no_tag(page)}" if page.lacks_script else problem, page=page.path)
+
+
+@rule("error", "Let the SDK or `webmcp proxy` add the tag, which then has a hash. nginx cannot make one.")
+def integrity_policy(site: Inspection) -> Problems:
+    for page in site.pages:
+        if _lacks_required_hash(page):
+            yield Problem("Integrity-Policy blocks the SDK's script, whose tag has no hash.", page=page.path)
+
+
+@rule("warning", "If a `when` depends on this cookie, give it Path=/, or replace `when` with `pages`.")
+def cookie_path(site: Inspection) -> Problems:
+    for name, path in site.unseen_cookies.items():
+        yield Problem(f"The cookie {name} has Path={path}, so `when` lacks it when the tools are listed.")
 
 
 @rule("error", "Declare a tool. If there is one, look at its page and at who may see it: --page, --sign-in.")
@@ -85,7 +106,7 @@ def no_tools(site: Inspection) -> Problems:
     for page in site.pages:
         if (seen := page.rendering) and not seen.tool_names:
             is_explained = _is_barred(page) or _blocked_script(site, page) or _uses_only_old_api(page)
-            if not (is_explained or seen.rejections):
+            if not (is_explained or seen.rejections or page.lacks_script or _lacks_required_hash(page)):
                 yield Problem("The page registered no tool.", page=page.path)
 
 
@@ -96,6 +117,42 @@ def script_error(site: Inspection) -> Problems:
             blocked = seen.blocked_scripts if seen.tool_names else []
             for error in [*seen.script_errors, *(f"was blocked by CSP: {source}" for source in blocked)]:
                 yield Problem(f"A script {error}", page=page.path)
+
+
+def _why_no_tag(page: Page) -> str:
+    """Explains, from what the browser saw, why a front server added no tag that works."""
+    if "caddy" in (page.headers.get("server", "") + page.headers.get("via", "")).lower():
+        return "Caddy cannot add the tag, unless its configuration has `import webmcp_pages`."
+    if page.rendering and page.rendering.had_early_hints:
+        return (
+            "The site sends 103 Early Hints, and nginx before 1.29 cannot change the page that follows them."
+        )
+    if f'<script src="{SCRIPT_PATH}' in page.html:
+        return "Its tag is inside a comment or a template: one that comes before <head> has markup in it."
+    if page.headers.get("content-encoding", "gzip") != "gzip" or page.headers.keys() >= _SENT_COMPRESSED:
+        return "It may have reached the front server compressed, and nginx cannot change such a page."
+    return "Either inject is off, or the page reached the front server compressed, or it has no <head>."
+
+
+def _why_no_nonce(page: Page) -> str:
+    nonce = csp.admission((page.headers.get(_CSP, "").encode(),), ())[1]
+    is_nginx = "nginx" in page.headers.get("server", "")
+    if is_nginx and nonce and page.sdk_script and "nonce" not in _sdk_tag(page):
+        return (
+            " The SDK's tag lacks the nonce: nginx reads it from the site's own headers, "
+            "and before 1.23 only from the first Content-Security-Policy."
+        )
+    return ""
+
+
+def _lacks_required_hash(page: Page) -> bool:
+    is_required = "script" in page.headers.get("integrity-policy", "")
+    return is_required and bool(page.sdk_script) and "integrity" not in _sdk_tag(page)
+
+
+def _sdk_tag(page: Page) -> dict[str, str | None]:
+    tags = (tag.attributes for tag in page.document.css("script[src]"))
+    return next((tag for tag in tags if tag["src"] == page.sdk_script), {})
 
 
 def _is_barred(page: Page) -> bool:
