@@ -10,12 +10,14 @@ from yarl import URL
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.http import Headers, lower_cased
 from webmcp_sdk._core.results.response import Response
+from webmcp_sdk.proxy._connector import Connector
 from webmcp_sdk.proxy._headers import as_text
 
 CONNECT_SECONDS = 5
 
 _PROBE_SECONDS = 5
 _HEADER_BYTES = 64 * 1024
+_MOST_HEADERS = 10_000
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]", "0.0.0.0")
 
 
@@ -91,7 +93,7 @@ class Upstream:
 
     def _new_session(self, repeatable: bool) -> aiohttp.ClientSession:
         session = self._sessions[repeatable] = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, force_close=not repeatable),
+            connector=Connector(force_close=not repeatable),
             middlewares=() if repeatable else (self._only_once,),
             cookie_jar=aiohttp.DummyCookieJar(),  # or one visitor's cookies would go out with the next's
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
@@ -99,6 +101,7 @@ class Upstream:
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
             max_line_size=_HEADER_BYTES,
             max_field_size=_HEADER_BYTES,
+            max_headers=_MOST_HEADERS,
         )
         return session
 
