@@ -6,13 +6,14 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 
 from webmcp_sdk._core.call.call import Call
 from webmcp_sdk._core.declare.tool import Tool
-from webmcp_sdk._core.http import text_reply
+from webmcp_sdk._core.http import header, text_reply
 from webmcp_sdk._core.publish.listing import Listing
 from webmcp_sdk._drivers.asgi.messages import Message, Receive, Scope, Send, send_reply
 from webmcp_sdk._drivers.base import GATE_KEY
 from webmcp_sdk._drivers.flows import Performer
-from webmcp_sdk.proxy._gate import ProxyGate
-from webmcp_sdk.proxy._headers import TrustedProxies, Visitor
+from webmcp_sdk.proxy._cookie_paths import warn_of_cookie_paths
+from webmcp_sdk.proxy._gate import Condition, ProxyGate
+from webmcp_sdk.proxy._headers import FRONT_SERVER, TrustedProxies, Visitor
 from webmcp_sdk.proxy._relay import Relay
 from webmcp_sdk.proxy._upstream import Unreachable, Upstream, UpstreamFailed
 from webmcp_sdk.proxy._websocket import relay_websocket
@@ -35,7 +36,9 @@ class Forwarder:
         if scope["type"] == "lifespan":
             return await self._lifespan(receive, send)
         visitor, asking = Visitor(scope, self._trusted), scope.get(GATE_KEY)
-        if not scope["raw_path"].startswith(b"/"):
+        if visitor.has_untrusted_front:
+            await self._refuse_front(scope, send)
+        elif not scope["raw_path"].startswith(b"/"):
             if scope["type"] == "http":
                 await send_reply(send, text_reply(400, "Ask for a path of this site."))
         elif scope["type"] == "websocket":
@@ -51,7 +54,23 @@ class Forwarder:
             except UpstreamFailed:
                 if not relay.has_answered:  # else the server cuts the connection, as the upstream did
                     await send_reply(send, text_reply(502, "The site is not answering. Try again soon."))
+            self._check_cookies(scope, relay)
         return None
+
+    async def _refuse_front(self, scope: Scope, send: Send) -> None:
+        """Sends nothing to the site. A listing then has only the tools without `when`."""
+        asking = scope.get(GATE_KEY)
+        if isinstance(asking, Call):
+            asking.was_not_delivered()
+        elif asking is None and scope["type"] == "http":
+            reply = text_reply(502, "The proxy does not trust this front server.")
+            reply.headers.append((FRONT_SERVER, b"untrusted"))  # Caddy then asks the site for the page
+            await send_reply(send, reply)
+
+    def _check_cookies(self, scope: Scope, relay: Relay) -> None:
+        if header(relay.response_headers, b"set-cookie"):
+            addresses = (tool.when.address for tool in self._tools() if isinstance(tool.when, Condition))
+            warn_of_cookie_paths(scope["raw_path"].decode("latin-1"), relay.response_headers, addresses)
 
     async def _call(self, call: Call, visitor: Visitor, scope: Scope, receive: Receive, send: Send) -> None:
         gate = ProxyGate(self._upstream, visitor, call.request, self._tools())
@@ -75,6 +94,7 @@ class Forwarder:
             await relay.run(collect, is_read=is_read)
         except Unreachable:
             call.was_not_delivered()
+        self._check_cookies(scope, relay)
 
     async def _lifespan(self, receive: Receive, send: Send) -> None:
         await receive()

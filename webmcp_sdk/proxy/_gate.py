@@ -8,7 +8,10 @@ from typing import Any
 from webmcp_sdk._core.call.admission import is_on_route
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import Request
+from webmcp_sdk._core.publish.catalog import SCRIPT_PATH
 from webmcp_sdk._core.results.content import Content
+from webmcp_sdk._core.results.response import Response
+from webmcp_sdk.proxy._cookie_paths import warn_of_cookie_paths, warn_of_refused_probe
 from webmcp_sdk.proxy._headers import Visitor
 from webmcp_sdk.proxy._upstream import Upstream, UpstreamFailed
 
@@ -69,4 +72,13 @@ class ProxyGate:
                 self.site_is_down = True
             else:
                 self._probed[address] = Content(response) if response.status < 500 else None
+                self._check_cookies(address, response)
         return self._probed.get(address)
+
+    def _check_cookies(self, address: str, response: Response) -> None:
+        warn_of_cookie_paths(address.partition("?")[0], response.headers, [address])
+        # Behind a front server the proxy sees no sign-in, but it does see which page loads the script.
+        is_on_that_page = self._asked.header(b"referer") == self._visitor.origin + address.encode()
+        is_page_load = self._asked.path == SCRIPT_PATH
+        if is_page_load and is_on_that_page and 300 <= response.status <= 403:
+            warn_of_refused_probe(address, response.status)

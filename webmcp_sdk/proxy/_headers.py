@@ -6,6 +6,7 @@ from functools import lru_cache
 from ipaddress import ip_address, ip_network
 
 from webmcp_sdk._core.codings import coding_for
+from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.http import Headers, header
 from webmcp_sdk._drivers.asgi.messages import Scope
 
@@ -14,7 +15,9 @@ _HOP_BY_HOP = frozenset(
     b"transfer-encoding upgrade expect".split()
 )
 # CGI and its heirs take an underscore for a hyphen.
-_FORWARDING = re.compile(rb"forwarded$|x[-_]forwarded[-_]|x[-_]real[-_]ip$")
+_FORWARDING = re.compile(rb"forwarded$|x[-_]forwarded[-_]|x[-_]real[-_]ip$|client[-_]ip$")
+# The printed configurations send this header. They also overwrite the visitor's X-Forwarded-For.
+FRONT_SERVER = b"webmcp-front-server"
 _NOT_FOR_A_PROBE = (
     *(b"webmcp-", b"content-", b"if-", b"sec-fetch-", b"hx-", b"x-requested-with"),
     *(b"range", b"origin", b"accept-encoding"),
@@ -28,9 +31,16 @@ def end_to_end(headers: Headers) -> Headers:
 
 
 class TrustedProxies:
-    def __init__(self, networks: Iterable[str]) -> None:
+    """The peers whose X-Forwarded-* headers are believed.
+
+    If the tool file names none, that is only a printed configuration on this machine. A local address alone
+    is not enough: a tunnel has one too, and passes on whatever headers a visitor sends.
+    """
+
+    def __init__(self, networks: Iterable[str] | None) -> None:
+        self.is_default = networks is None
         try:
-            self._networks = [ip_network(network, strict=False) for network in networks]
+            self._networks = [ip_network(network, strict=False) for network in networks or ()]
         except ValueError as error:
             raise ValueError(
                 f"trusted_proxies takes the likes of 127.0.0.1 and 10.0.0.0/8: {error}."
@@ -51,11 +61,26 @@ class Visitor:
 
     def __init__(self, scope: Scope, trusted: TrustedProxies) -> None:
         peer = scope["client"][0] if scope.get("client") else "unknown"
-        headers = end_to_end(scope["headers"])
-        if not trusted.has(peer):
-            headers = [pair for pair in headers if not _FORWARDING.match(pair[0])]
+        is_local = bool(scope.get("server")) and scope["server"][0] == peer
+        has_front = bool(header(scope["headers"], FRONT_SERVER))
+        is_trusted = trusted.has(peer) or (has_front and is_local and trusted.is_default)
+        # Then the visitor's address is not known, and the front server's own may open private pages.
+        self.has_untrusted_front = has_front and not is_trusted
+        if not is_trusted and (has_front or (is_local and header(scope["headers"], b"x-forwarded-for"))):
+            log_fault(
+                "Requests from %s name other visitors. If that is your front server, add it to "
+                "trusted_proxies. Until then they %s.",
+                peer,
+                "are refused" if has_front else "all seem to come from that address",
+                traceback=False,
+            )
+
+        headers = [pair for pair in end_to_end(scope["headers"]) if _is_passed_on(pair[0], is_trusted)]
         earlier = b",".join(value for name, value in headers if name == b"x-forwarded-for").decode("latin-1")
-        chain = [*earlier.replace(",", " ").split(), peer]
+        chain = earlier.replace(",", " ").split()
+        # People's requests skip the proxy, and a site that counts hops must find the same ones in a call.
+        if not (has_front and chain):
+            chain.append(peer)
         self.address: str = next((hop for hop in reversed(chain) if not trusted.has(hop)), chain[0])
         host = header(headers, b"x-forwarded-host") or header(headers, b"host")
         scheme = header(headers, b"x-forwarded-proto") or b"http"
@@ -74,6 +99,12 @@ class Visitor:
         """Sites tie a session to more than its cookie, such as the browser's name and language."""
         kept = (pair for pair in self.headers if not pair[0].startswith(_NOT_FOR_A_PROBE))
         return [*(pair for pair in kept if pair[0] != b"accept"), (b"accept", b"text/html, */*;q=0.8")]
+
+
+def _is_passed_on(name: bytes, is_trusted: bool) -> bool:
+    if _FORWARDING.match(name):
+        return is_trusted and b"_" not in name
+    return name != FRONT_SERVER
 
 
 @lru_cache(maxsize=32)

@@ -29,6 +29,7 @@ class Relay:
         self._limit = asyncio.timeout(None)
         self.has_answered = False
         self.ends_at_close = False  # the response has no length or chunks, so a cut looks like its end
+        self.response_headers: Headers = []
 
     async def run(self, send: Send, *, is_read: bool) -> None:
         """Returns early if the client leaves. Raises UpstreamFailed."""
@@ -59,6 +60,7 @@ class Relay:
         ) as response:
             headers = self._for_the_visitor(response.status, lower_cased(response.raw_headers))
             self.ends_at_close = not any(name in response.headers for name in _FRAMING_HEADERS)
+            self.response_headers = headers
             self.has_answered = more = True
             await send({"type": "http.response.start", "status": response.status, "headers": headers})
             while more:

@@ -50,7 +50,8 @@ class WebMCP(BaseWebMCP[Upstream]):
         """Any server will do."""
 
     def _install(self) -> None:
-        trusted = TrustedProxies(several(self._file.get("trusted_proxies")))
+        networks = self._file.get("trusted_proxies")
+        trusted = TrustedProxies(None if networks is None else several(networks))
         forwarder = Forwarder(
             self._app, trusted, self._performer, lambda: self._serving().catalog.tools.values()
         )

@@ -1,6 +1,5 @@
 """`webmcp proxy`."""
 
-import re
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -54,13 +53,10 @@ def command(
         return print(f"{file} is sound: {', '.join(tool.name for tool in loaded.tools) or 'no tools'}.")
     if to_print is None:
         return serve(file, data, overrides, host=host, port=port, workers=workers, usage_port=usage_port)
-    if not re.fullmatch(r"[\w.:/\[\]*-]+", listen):
-        raise CannotRun(f"--listen takes a port or an address, such as 127.0.0.1:8000, not {listen!r}.")
-    if not data.get("trusted_proxies"):
-        _warn(f"add 'trusted_proxies: 127.0.0.1' to {file}, or all calls will seem to come from {to_print}.")
+    text = configuration(to_print, data, host=host, port=port, listen=listen)
     if to_print == "caddy":
         _warn("Caddy cannot add the script's tag to pages. The configuration's first lines say what to do.")
-    return print(configuration(to_print, data, host=host, port=port, listen=listen), end="")
+    return print(text, end="")
 
 
 def _warn(message: str) -> None:
