@@ -68,7 +68,7 @@ def test_behind_nginx(tmp_path):
     errors = [(one["page"], one["message"]) for one in findings if one["severity"] == "error"]
     causes = {
         "/hints": "103 Early Hints",
-        "/compressed": "may have reached the front server compressed",
+        "/compressed": "the site sends it compressed",
         "/comment": "inside a comment",
         "/policies": "only from the first Content-Security-Policy",
         "/integrity": "has no hash",

@@ -36,7 +36,8 @@ def client_for(url: str) -> redis.Redis:
         pool = redis.ConnectionPool(max_connections=_MOST_CONNECTIONS, **options)
     else:
         # The plain pool would refuse a write while its few connections are busy.
-        pool = redis.BlockingConnectionPool(**{"timeout": _SOCKET_SECONDS} | options)
+        options.setdefault("timeout", _SOCKET_SECONDS)
+        pool = redis.BlockingConnectionPool(**options)  # type: ignore[no-untyped-call]
     return redis.Redis(connection_pool=pool)
 
 

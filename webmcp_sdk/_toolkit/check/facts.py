@@ -78,6 +78,7 @@ class Rendering:
     blocked_scripts: list[str]  # by a Content Security Policy
     sought_old_api: bool
     had_early_hints: bool = False
+    has_tag_in_comment: bool = False
 
 
 @dataclass

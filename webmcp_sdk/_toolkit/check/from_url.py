@@ -25,6 +25,8 @@ _LOAD_MS = 60_000
 _QUIET_MS = 5_000  # a page that polls is never quiet
 _ANSWER_SECONDS = 30
 _HAD_EARLY_HINTS = "performance.getEntriesByType('navigation')[0]?.firstInterimResponseStart > 0"
+_HAS_IN_COMMENT = """text => [...document.childNodes, ...document.documentElement.childNodes]
+    .some(node => node instanceof Comment && node.data.includes(text))"""
 _FETCH_TEXT = "url => fetch(url, {credentials: 'include'}).then(response => response.text())"
 
 
@@ -123,6 +125,7 @@ async def _rendering(
     names = [tool.name for tool in listed]
     rendering = Rendering(seen["secure"], names, rejections, script_errors, blocked, seen["soughtOldApi"])
     rendering.had_early_hints = await _evaluate(tab, _HAD_EARLY_HINTS)
+    rendering.has_tag_in_comment = await _evaluate(tab, _HAS_IN_COMMENT, SCRIPT_PATH)
     return rendering, hints
 
 

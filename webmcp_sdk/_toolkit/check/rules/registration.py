@@ -10,7 +10,6 @@ from webmcp_sdk._toolkit.check.rules.rule import Problem, Problems, rule
 from webmcp_sdk._toolkit.check.visits import shown
 
 _CSP = "content-security-policy"
-_SENT_COMPRESSED = {"content-encoding", "content-length"}  # what nginx compresses itself has no length
 _TOOLS_POLICY = re.compile(r"(?:^|,)\s*tools=(\([^)]*\)|[^,;\s]*)")
 _DEFINED_AS = re.compile(r"\('?(\w+)'?\) cannot be a tool|both named '(.+?)'")
 
@@ -127,11 +126,11 @@ def _why_no_tag(page: Page) -> str:
         return (
             "The site sends 103 Early Hints, and nginx before 1.29 cannot change the page that follows them."
         )
-    if f'<script src="{SCRIPT_PATH}' in page.html:
-        return "Its tag is inside a comment or a template: one that comes before <head> has markup in it."
-    if page.headers.get("content-encoding", "gzip") != "gzip" or page.headers.keys() >= _SENT_COMPRESSED:
-        return "It may have reached the front server compressed, and nginx cannot change such a page."
-    return "Either inject is off, or the page reached the front server compressed, or it has no <head>."
+    if page.rendering and page.rendering.has_tag_in_comment:
+        return "Its tag landed inside a comment that comes before <head> and has markup in it."
+    if "content-encoding" in page.headers:
+        return "Unless inject is off, the site sends it compressed, and nginx cannot change such a page."
+    return "Either inject is off, or the front server found no <head>, <title> or <body> in it."
 
 
 def _why_no_nonce(page: Page) -> str:
