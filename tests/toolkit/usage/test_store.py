@@ -222,7 +222,7 @@ def test_services_that_share_a_file_stay_apart(store, write, call, usage, webmcp
 
 @pytest.mark.parametrize(
     ("statement", "cause"),
-    [("PRAGMA user_version = 3", "has format 3"), ("PRAGMA application_id = 0", "some other database")],
+    [("PRAGMA user_version = 4", "has format 4"), ("PRAGMA application_id = 0", "some other database")],
 )
 def test_a_file_of_another_format_is_refused_untouched(store, write, call, webmcp, caplog, statement, cause):
     write(call())
