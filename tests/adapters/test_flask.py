@@ -142,11 +142,11 @@ def test_arguments_come_from_forms_and_converters():
         "properties": {
             "title": {"type": "string", "maxLength": 9, "description": "Heading."},
             "stars": {"type": "integer", "minimum": 1, "maximum": 5},
-            "colour": {"type": "string", "enum": ["r", "blue"], "default": "r", "description": "r: Red."},
+            "colour": {"type": "string", "enum": ["r", "blue"], "description": "r: Red."},
             "due": {"type": "string", "description": "The last day. Like 2030-12-31."},
             "shared": {"type": "boolean"},
         },
-        "required": ["title", "shared"],
+        "required": ["title"],
     }
 
 
@@ -159,12 +159,13 @@ def test_a_form_is_saved_or_refused_field_by_field(protect):
         assert client.call("add_note", title="Milk", stars=2, shared=False)["messages"] == ["Saved."]
         wrong = client.call("add_note", title="Tea", due="soon", shared=True)
         assert (failed(wrong), wrong["error"].split(":")[0]) == (("invalid_arguments", "failed"), "due")
-        assert client.call("add_note", title="twice", shared=True)["error"] == "You have that one."
+        doubtful = client.call("add_note", title="twice", shared=True)
+        assert (doubtful["outcome"], doubtful["messages"]) == ("unconfirmed", ["You have that one."])
         assert [span.attributes["webmcp.outcome"] for span in client.spans] == [
             "ok",
             "ok",
             "failed",
-            "failed",
+            "unconfirmed",
         ]
     assert app.notes == [{"title": "Milk", "stars": 2, "colour": "r", "shared": False}]
 

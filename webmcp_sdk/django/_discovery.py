@@ -13,12 +13,16 @@ from webmcp_sdk._core.declare.definition import define_client_tool, define_tool
 from webmcp_sdk._core.declare.mistakes import Unworkable, defining
 from webmcp_sdk._core.declare.options import ToolOptions
 from webmcp_sdk._core.declare.tool import Endpoint, Input, Tool
-from webmcp_sdk.django._inputs import described_input
+from webmcp_sdk.django._inputs import InputReader
 from webmcp_sdk.django._languages import default_language
 from webmcp_sdk.django._routes import Route, Routes
 from webmcp_sdk.django._views import METHODS
 
 _ADDRESSES = ("pages", "navigate", "form_page", "success")
+_UNKNOWN_METHOD = (
+    "nothing says whether its view reads or writes. Pass read_only=True for a GET or read_only=False for a "
+    "POST, or use require_GET or require_POST. If the view has a form, pass its class as input=."
+)
 
 
 class Discovery:
@@ -62,12 +66,16 @@ class Discovery:
         with defining(f"client_tool({options['name']!r})"), translation.override(default_language()):
             return define_client_tool(input_type, self._in_language(options))
 
-    def _tool(self, method: str, target: str, find: Callable[[], Route], options: ToolOptions) -> Tool:
-        subject = f"{method} {target}" + (f" ({options['name']})" if "name" in options else "")
+    def _tool(self, method: str | None, target: str, find: Callable[[], Route], options: ToolOptions) -> Tool:
+        subject = (f"{method} {target}" if method else target) + (
+            f" ({options['name']})" if "name" in options else ""
+        )
         # The texts are the same in each language, so that a tool outside `i18n_patterns` has one revision.
         with defining(subject), translation.override(default_language()):
             route = find()
             view = route.view
+            if method is None:
+                raise Unworkable(_UNKNOWN_METHOD)
             if method not in METHODS:
                 raise Unworkable(f"{method} gives an agent no result. Use GET, POST, PUT, PATCH or DELETE.")
             if method not in view.methods:
@@ -76,14 +84,18 @@ class Discovery:
             endpoint = Endpoint(
                 method,
                 route.path + "".join(target.partition("?")[1:]),
-                [Input("path", name, schema, True) for name, schema in schemas.items()],
+                [Input("path", name, schema, name not in route.optional) for name, schema in schemas.items()],
                 csrf_field=self._csrf.field if self._csrf and not view.is_api else None,
                 takes_form_function=True,
+                answers_get="GET" in view.methods and not view.is_api,
             )
             given: dict[str, Any] = {"name": view.name(method), **self._in_language(options)}
             endpoint, given = view.declared(endpoint, given, self._supplied_headers)
             if given.get("input") is not None:
-                given["input"] = described_input(given["input"], method)
+                language = self.routes.language if route.is_localized else None
+                given |= InputReader(method, view.adds, language, given.get("when") is not None).options(
+                    given
+                )
             given = {key: value for key, value in given.items() if value is not None}
             tool = define_tool(endpoint, view.docstring(method), cast(ToolOptions, given))
             tool.binding = route

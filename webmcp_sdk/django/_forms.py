@@ -1,19 +1,24 @@
 """Reads a form instance into a tool's fields."""
 
 import html
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from enum import Enum, auto
 from itertools import islice
 from typing import Any
 
 from django import forms
 from django.core import validators
 from django.db import models
+from django.utils.formats import get_format
 from django.utils.html import strip_tags
 
+from webmcp_sdk._core.declare.form_fields import moment_format, or_blank
 from webmcp_sdk._core.declare.labels import description, meanings
 from webmcp_sdk._core.declare.schema import Schema
-from webmcp_sdk._core.declare.tool import Described, Input, Upload
+from webmcp_sdk._core.declare.tool import Described, Format, Input, Rows, Upload
+from webmcp_sdk.django._controls import controls, widget_of
 
 MOST_CHOICES = 60
 
@@ -40,44 +45,140 @@ _LIMITS = {
 # A column's own range says nothing to an agent.
 _LARGEST_LIMIT = 2**31 - 2
 
+Choices = list[tuple[Any, Any]]
 
-def describe_form(form: forms.BaseForm, *, lists_rows: bool) -> Described:
-    """Without `lists_rows`, only the choices that the form's class declares are listed."""
-    inputs: list[Input] = []
-    uploads = []
-    for name, field in form.fields.items():
-        if field.disabled:
-            continue
-        widget = getattr(field.widget, "widget", field.widget)  # the admin wraps a relation's
-        label = plain_text(field.label or name.replace("_", " ").capitalize())
-        if isinstance(field, forms.FileField):
-            several = getattr(widget, "allow_multiple_selected", False)
-            uploads.append(
-                Upload(form.add_prefix(name), label, field.required, several, widget.attrs.get("accept"))
-            )
-            continue
-        declared = getattr(form.base_fields.get(name), "choices", None)
-        may_list = lists_rows or (isinstance(declared, list) and declared == getattr(field, "choices", None))
-        parts = wire_names(form, name)
-        for wire_name, part in zip(parts, _parts(field, widget, len(parts)), strict=True):
-            schema = _schema(part, may_list, _models_validators(form, name))
-            if isinstance(widget, forms.PasswordInput):
+
+class Disclosure(Enum):
+    """How much of a form the catalog may show. What a form gains as it is built may be a table's rows."""
+
+    ALL = auto()  # the owner's function built it, for a visitor whom `when` admits
+    TEXTS = auto()  # it was built without the database: its labels and limits, and the choices of its class
+    DECLARED = auto()  # only what its class declares
+
+
+@dataclass(frozen=True)
+class FormReader:
+    disclosure: Disclosure
+    is_query: bool = False
+    starts_empty: bool = False
+    has_fixed_class: bool = True
+
+    def describe(self, form: forms.BaseForm, declared: Mapping[str, Any] | None = None) -> Described:
+        """`declared` has the fields as the site's code gives them, if those are not the class's own."""
+        if declared is None:
+            declared = self._declared_fields(form)
+        inputs: list[Input] = []
+        uploads = []
+        for name, field in form.fields.items():
+            if field.disabled:
+                continue
+            # The field whose texts and limits are safe to show.
+            public = declared.get(name) if self.disclosure is Disclosure.DECLARED else field
+            label = plain_text((public and public.label) or name.replace("_", " ").capitalize())
+            if isinstance(field, forms.FileField):
+                widget = widget_of(field)
+                several = getattr(widget, "allow_multiple_selected", False)
+                accept = widget.attrs.get("accept")
+                uploads.append(Upload(form.add_prefix(name), label, field.required, several, accept))
+            else:
+                inputs += self._inputs(form, name, label, public, declared.get(name))
+        return Described(inputs, uploads, is_form=True, starts_empty=self.starts_empty)
+
+    def describe_formset(self, formset: forms.BaseFormSet) -> Described:
+        """A formset is one argument: the list of its rows."""
+        row, prefix = formset.empty_form, formset.prefix
+        key = formset.model._meta.pk.name if isinstance(formset, forms.BaseModelFormSet) else None
+        parent = formset.fk.name if isinstance(formset, forms.BaseInlineFormSet) else None
+        fields = {
+            item.wire_name.removeprefix(f"{row.prefix}-"): item
+            for item in replace(self, starts_empty=False).describe(row).inputs
+            if parent is None or item.python_name != parent
+        }
+        properties = {name: item.schema for name, item in fields.items()}
+        item_schema: Schema = {"type": "object", "properties": properties}
+        if key:
+            note = f"A row with its {key} changes that record, and one without is new. Other rows stay."
+        else:
+            note = "All the rows, in place of the present ones."
+            item_schema["required"] = [name for name, item in fields.items() if item.required]
+        rows = Rows(
+            f"{prefix}-{{index}}-{{field}}",
+            count=f"{prefix}-TOTAL_FORMS",
+            saved=f"{prefix}-INITIAL_FORMS",
+            key=key,
+            formats={name: item.format for name, item in fields.items() if item.format},
+        )
+        schema = {"type": "array", "items": item_schema, "description": note}
+        return Described([Input("form", prefix, schema, True, rows=rows)], is_form=True)
+
+    def _declared_fields(self, form: forms.BaseForm) -> Mapping[str, Any]:
+        fields: Mapping[str, Any] = type(form).base_fields
+        if self.has_fixed_class:
+            return fields
+        # A class that was made for this request is trusted only for what it takes from its model.
+        return {name: field for name, field in fields.items() if name not in type(form).declared_fields}
+
+    def _inputs(
+        self, form: forms.BaseForm, name: str, label: str, public: Any, declared: Any
+    ) -> Iterator[Input]:
+        field = form.fields[name]
+        parts = controls(field, form.add_prefix(name))
+        declared_parts = dict(controls(declared, form.add_prefix(name))) if declared else {}
+        # The page of a form that adds a record has the initial value, so the agent need not repeat it.
+        is_required = field.required and not (self.starts_empty and field.initial not in (None, ""))
+        for wire_name, part in parts:
+            twin = declared_parts.get(wire_name)
+            limited = twin if self.disclosure is Disclosure.DECLARED else part
+            checks = [*_models_validators(form, name), *(limited.validators if limited else ())]
+            schema = self._schema(part, twin, checks)
+            if isinstance(widget_of(field), forms.PasswordInput):
                 schema["format"] = "password"
-            # An optional field that is left out is empty, whatever the page starts with.
-            elif field.required and len(parts) == 1 and isinstance(field.initial, str | int | float):
-                schema["default"] = str(field.initial) if schema["type"] == "string" else field.initial
-            if said := description(name, label, plain_text(field.help_text), schema.pop("description", "")):
+            help_text = plain_text(public.help_text) if public else ""
+            if said := description(name, label, help_text, schema.pop("description", "")):
                 schema["description"] = said
             python_name = name if len(parts) == 1 else None
-            inputs.append(Input("form", wire_name, schema, field.required, python_name))
-    return Described(inputs, uploads, is_form=True)
+            yield Input("form", wire_name, schema, is_required, python_name, format=_format(part))
+
+    def _schema(self, field: Any, declared: Any, checks: list[Any]) -> Schema:
+        if _takes_commas(field):
+            values = ", ".join(str(value) for value, _ in self._choices(field, declared)[:MOST_CHOICES])
+            return {"type": "string", "description": "Separated by commas" + (values and f": {values}")}
+        if isinstance(field, forms.ChoiceField):
+            return self._choice_schema(field, declared)
+        schema = dict(next((each for kind, each in _KINDS if isinstance(field, kind)), {"type": "string"}))
+        for validator in checks:
+            keyword, limit = _LIMITS.get(type(validator)), getattr(validator, "limit_value", None)
+            if keyword and is_worth_stating(limit):
+                schema[keyword] = float(limit) if isinstance(limit, Decimal) else limit
+        return schema
+
+    def _choice_schema(self, field: Any, declared: Any) -> Schema:
+        is_row = isinstance(field, forms.ModelChoiceField)
+        one = _row(field) if is_row else _one_of(self._choices(field, declared))
+        if isinstance(field, forms.MultipleChoiceField | forms.ModelMultipleChoiceField):
+            return {"type": "array", "description": one.pop("description", ""), "items": one}
+        # In an edit, to leave a choice out keeps it, so the agent needs a way to clear it.
+        may_be_cleared = not (field.required or self.is_query or self.starts_empty)
+        return or_blank(one) if may_be_cleared and ("enum" in one or one["type"] != "string") else one
+
+    def _choices(self, field: Any, declared: Any) -> Choices:
+        """Those that may be shown, and at most one more than are worth listing."""
+        if not isinstance(field, forms.ChoiceField) or isinstance(field, forms.ModelChoiceField):
+            return []
+        if self.disclosure is not Disclosure.ALL:
+            own = constant_choices(field.choices)
+            in_code = constant_choices(getattr(declared, "choices", None))
+            # A form may drop some of its class's choices as it is built.
+            if not own or not in_code or any(choice not in in_code for choice in own[: MOST_CHOICES + 1]):
+                return []
+        return list(islice(_flat(field.choices), MOST_CHOICES + 1))
 
 
-def wire_names(form: forms.BaseForm, name: str) -> list[str]:
-    """A field may have several controls, such as a date and a time."""
-    widget = form.fields[name].widget
-    endings = ["_year", "_month", "_day"] if isinstance(widget, forms.SelectDateWidget) else [""]
-    return [form.add_prefix(name) + ending for ending in getattr(widget, "widgets_names", endings)]
+def constant_choices(choices: Any) -> Choices | None:
+    """The choices if they are a plain list, and None if a function or a query supplies them."""
+    while hasattr(choices, "choices"):  # an iterator that adds the blank choice
+        choices = choices.choices
+    return list(_flat(choices)) if isinstance(choices, list | tuple) else None
 
 
 def key_schema(column: Any) -> Schema:
@@ -90,39 +191,39 @@ def plain_text(markup: object) -> str:
     return " ".join(html.unescape(strip_tags(str(markup).replace("</", " </"))).split()).replace(" .", ".")
 
 
-def labelled(choices: list[tuple[Any, Any]]) -> str:
+def labelled(choices: Choices) -> str:
     return meanings((str(value), plain_text(label)) for value, label in choices)
 
 
-def _parts(field: forms.Field, widget: Any, count: int) -> list[Any]:
-    if isinstance(widget, forms.SelectDateWidget):
-        return [forms.IntegerField()] * count
-    inner = list(getattr(field, "fields", ()))
-    return [field] if count == 1 else inner if len(inner) == count else [forms.CharField()] * count
+def is_worth_stating(limit: Any) -> bool:
+    return isinstance(limit, int | float | Decimal) and -_LARGEST_LIMIT <= limit <= _LARGEST_LIMIT
+
+
+def _format(field: Any) -> Format | None:
+    """How the field wants its value written, in the active language."""
+    if _takes_commas(field):
+        return None
+    if isinstance(field, forms.BooleanField) and not isinstance(field.widget, forms.CheckboxInput):
+        return Format(false="false")
+    if isinstance(field, forms.FloatField | forms.DecimalField) and field.localize:
+        return Format(decimal=get_format("DECIMAL_SEPARATOR"))
+    # A DateTimeField reads ISO whatever its formats are.
+    if isinstance(field, forms.DateField):
+        return moment_format("date", field.input_formats)
+    if isinstance(field, forms.TimeField):
+        return moment_format("time", field.input_formats)
+    return None
+
+
+def _takes_commas(field: Any) -> bool:
+    """True for django-filter's lists, ranges and orderings, whose values share one parameter."""
+    return any(base.__name__ == "BaseCSVWidget" for base in type(field.widget).__mro__)
 
 
 def _models_validators(form: forms.BaseForm, name: str) -> list[Any]:
     """A model form checks these too, though its fields do not have them."""
     columns = form.instance._meta.fields if isinstance(form, forms.BaseModelForm) else ()
     return [validator for column in columns if column.name == name for validator in column.validators]
-
-
-def _schema(field: Any, may_list: bool, more_validators: list[Any]) -> Schema:
-    if isinstance(field, forms.ChoiceField):
-        one = _row(field) if isinstance(field, forms.ModelChoiceField) else _choice(field, may_list)
-        if not isinstance(field, forms.MultipleChoiceField | forms.ModelMultipleChoiceField):
-            return one
-        return {"type": "array", "description": one.pop("description", ""), "items": one}
-    schema = dict(next((schema for kind, schema in _KINDS if isinstance(field, kind)), {"type": "string"}))
-    for validator in (*more_validators, *field.validators):
-        keyword, limit = _LIMITS.get(type(validator)), getattr(validator, "limit_value", None)
-        if keyword and is_worth_stating(limit):
-            schema[keyword] = float(limit) if isinstance(limit, Decimal) else limit
-    return schema
-
-
-def is_worth_stating(limit: Any) -> bool:
-    return isinstance(limit, int | float | Decimal) and -_LARGEST_LIMIT <= limit <= _LARGEST_LIMIT
 
 
 def _row(field: Any) -> Schema:
@@ -135,8 +236,7 @@ def _row(field: Any) -> Schema:
     return {**key_schema(column), "description": f"The {table.verbose_name}'s {key}."}
 
 
-def _choice(field: Any, may_list: bool) -> Schema:
-    choices = list(islice(_flat(field.choices), MOST_CHOICES + 1)) if may_list else []
+def _one_of(choices: Choices) -> Schema:
     if not choices:
         return {"type": "string"}
     if len(choices) > MOST_CHOICES:

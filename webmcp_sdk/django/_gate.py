@@ -9,17 +9,20 @@ from typing import Any
 
 from asgiref.sync import iscoroutinefunction, markcoroutinefunction
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.utils.formats import get_format
 
 from webmcp_sdk._core.call.call import Call, State
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.publish.listing import Listing
 from webmcp_sdk._core.steps import Flow, Run
 from webmcp_sdk._drivers.base import GATE_KEY
-from webmcp_sdk.django._evidence import Witness
+from webmcp_sdk.django._csp import has_nonce, request_nonce
+from webmcp_sdk.django._evidence import DECIMAL_HEADER, ViewWatcher
+from webmcp_sdk.django._hooks import listener
 from webmcp_sdk.django._webmcp import webmcp
 
-_WITNESS_KEY = "webmcp.witness"
+_WATCHER_KEY = "webmcp.watcher"
 
 
 @dataclass(slots=True)
@@ -57,7 +60,11 @@ class GateMiddleware:
         made, asking = webmcp._current(), request.META.get(GATE_KEY)
         own_view = made._own_views.get(request.path_info)
         if asking is None and own_view is None:
-            return self.get_response(request)
+            if not (has_nonce(request) and made._settings.inject and made._settings.is_enabled()):
+                return self.get_response(request)
+            if self._is_async:
+                return self._await_page(request)
+            return request_nonce(request, self.get_response(request))
         if not self._is_async:
             return made._performer.blocking(self._answer(request, asking, own_view))
         answer = made._performer.awaiting(self._answer(request, asking, own_view))
@@ -79,6 +86,9 @@ class GateMiddleware:
     async def _await_view(self, request: HttpRequest) -> HttpResponseBase:
         return await self.get_response(request)
 
+    async def _await_page(self, request: HttpRequest) -> HttpResponseBase:
+        return request_nonce(request, await self.get_response(request))
+
     def _answer(
         self, request: HttpRequest, asking: Call | Listing | None, own_view: Any
     ) -> Flow[HttpResponseBase]:
@@ -87,9 +97,12 @@ class GateMiddleware:
             return HttpResponse(status=204)  # which no cache keeps
         if asking is None:
             return (yield Run(own_view, (request,)))
-        response = yield Run(self._view, (request,))
-        if witness := request.META.pop(_WITNESS_KEY, None):
-            witness.testify(response)
+        try:
+            response = yield Run(self._view, (request,))
+        finally:
+            listener.set(None)  # the thread's next request may be a person's
+        if watcher := request.META.pop(_WATCHER_KEY, None):
+            watcher.finish(response)
         return response
 
 
@@ -99,9 +112,18 @@ def _admit(request: HttpRequest) -> Flow[HttpResponse | None]:
         refusal = HttpResponse(status=403)
         refusal._has_been_logged = True
         return refusal
-    witness = request.META[_WITNESS_KEY] = Witness(call, request, is_own_view=call.state is State.ADMITTED)
-    yield from witness.watch()
+    is_own_view = call.state is State.ADMITTED
+    if is_own_view and call.tool.binding.view.is_api and _language_has_changed(request):
+        message = "The visitor's language has changed, and with it the format of numbers. Reload the page."
+        return JsonResponse({"detail": message}, status=409)
+    watcher = request.META[_WATCHER_KEY] = ViewWatcher(call, request, is_own_view=is_own_view)
+    yield from watcher.start()
     return None
+
+
+def _language_has_changed(request: HttpRequest) -> bool:
+    """A form's numbers are converted as it is validated. A serializer's cannot be."""
+    return request.META.get(DECIMAL_HEADER) not in (None, get_format("DECIMAL_SEPARATOR"))
 
 
 def _verdict(when: Callable[..., Any], request: HttpRequest) -> object:

@@ -1,8 +1,13 @@
-"""Turns an `input` into fields that are fixed at start-up, or into a function that gives them."""
+"""Turns an `input` into fields that are fixed at start-up, or into a function that gives each visitor's.
+
+A form is first built for a stranger, without the database. If it asks for neither the database nor the
+visitor, and has no localized number, it is the same for everyone.
+"""
 
 import inspect
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,20 +17,27 @@ from django.apps import apps
 from django.core.exceptions import SynchronousOnlyOperation
 from django.db import Error as DatabaseError
 from django.db import connections
-from django.forms import BaseForm
+from django.forms import BaseForm, BaseFormSet
 from django.http import HttpRequest
+from django.utils import translation
 
 from webmcp_sdk._core.declare.described import is_form_function
+from webmcp_sdk._core.declare.form_fields import depends_on_language, has_fixed_class, with_passwords
 from webmcp_sdk._core.declare.mistakes import Unworkable
 from webmcp_sdk._core.declare.tool import Described
-from webmcp_sdk.django._forms import describe_form
+from webmcp_sdk.django._filters import describe_filters, is_filter_set
+from webmcp_sdk.django._forms import Disclosure, FormReader
+
+Build = Callable[[HttpRequest], Any]
+
+_ABOUT_THE_VISITOR = frozenset({"user", "META", "COOKIES", "headers"})
 
 
 @dataclass(frozen=True)
 class Built:
     """A form or a serializer that the SDK builds by itself, and so for anyone."""
 
-    build: Callable[[HttpRequest], Any]
+    build: Build
     label: str
 
 
@@ -33,52 +45,110 @@ class _UsesDatabase(Exception):
     pass
 
 
-def described_input(given: Any, method: str) -> Any:
-    """A pydantic model and a JSON Schema are the core's to read."""
-    if inspect.isclass(given) and issubclass(given, BaseForm):
-        given = Built(partial(_bare, given), given.__name__)
-    elif inspect.isclass(given) and _is_serializer(given):
-        given = Built(partial(_serializer, given, method), given.__name__)
-    elif isinstance(given, BaseForm) or _is_serializer(type(given)):
-        given = Built(partial(_same, given), type(given).__name__)
-    if isinstance(given, Built):
-        return _at_start(given)
-    if not is_form_function(given):
-        return given
-    return partial(_for_visitor, async_to_sync(given) if iscoroutinefunction(given) else given, True)
+@dataclass(frozen=True)
+class InputReader:
+    method: str
+    starts_empty: bool  # the view adds a record
+    language: str | None  # of the tool's address, if that has one
+    has_when: bool
+
+    def options(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The options to replace. A pydantic model and a JSON Schema are the core's to read."""
+        value = given["input"]
+        if built := self._built(value):
+            return self._at_start(built, given)
+        if not is_form_function(value):
+            return {}
+        build = async_to_sync(value) if iscoroutinefunction(value) else value
+        disclosure = Disclosure.ALL if self.has_when else Disclosure.DECLARED
+        return {"input": partial(self._for_visitor, build, disclosure)}
+
+    def _built(self, value: Any) -> Built | None:
+        if isinstance(value, Built):
+            return value
+        if isinstance(value, BaseForm | BaseFormSet) or _is_serializer(type(value)):
+            return Built(lambda request: value, type(value).__name__)
+        if not inspect.isclass(value):
+            return None
+        if issubclass(value, BaseForm | BaseFormSet):
+            return Built(lambda request: value(), value.__name__)
+        if is_filter_set(value):
+            return Built(lambda request: Described(describe_filters(value, request)), value.__name__)
+        if _is_serializer(value):
+            return Built(partial(self._serializer, value), value.__name__)
+        return None
+
+    def _serializer(self, kind: Any, request: HttpRequest) -> Any:
+        return kind(context={"request": request}, partial=self.method == "PATCH")
+
+    def _at_start(self, built: Built, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The database may not exist yet, as before `migrate`, and what it holds would go stale."""
+        per_visitor = {"input": partial(self._for_visitor, built.build, Disclosure.DECLARED)}
+        request = _StrangersRequest()
+        try:
+            with _without_database():
+                described = self._describe(built.build, request, Disclosure.TEXTS)
+        except (_UsesDatabase, SynchronousOnlyOperation, DatabaseError):
+            return per_visitor
+        except Unworkable:
+            raise
+        except Exception as error:
+            if request.asked_for:  # it may work for a visitor who is signed in
+                return per_visitor
+            raise Unworkable(
+                f"{built.label} cannot be built ({type(error).__name__}: {error}). Pass input= a function of "
+                "the request that returns the form, or a JSON Schema."
+            ) from error
+        if request.asked_for:
+            return per_visitor | with_passwords(described, given)
+        if depends_on_language(described):
+            translated = partial(self._for_visitor, built.build, Disclosure.TEXTS)
+            return {"input": translated} | with_passwords(described, given)
+        return {"input": described if described.inputs or described.uploads or described.is_form else None}
+
+    def _for_visitor(self, build: Build, disclosure: Disclosure, request: HttpRequest) -> Described:
+        with translation.override(self.language) if self.language else nullcontext():
+            return self._describe(build, request, disclosure)
+
+    def _describe(self, build: Build, request: HttpRequest, disclosure: Disclosure) -> Described:
+        value = build(request)
+        if isinstance(value, Described):
+            return value
+        is_fixed = disclosure is not Disclosure.DECLARED or has_fixed_class(value, partial(build, request))
+        reader = FormReader(disclosure, self.method == "GET", self.starts_empty, is_fixed)
+        if isinstance(value, BaseForm):
+            return reader.describe(value)
+        if isinstance(value, BaseFormSet):
+            return reader.describe_formset(value)
+        if not _is_serializer(type(value)):
+            raise TypeError(f"it gave {type(value).__name__}, which is no form or serializer")
+        from webmcp_sdk.django._serializers import describe_serializer
+
+        return describe_serializer(value, disclosure, is_fixed)
 
 
-def _at_start(built: Built) -> Any:
-    """The database may not exist yet, as before `migrate`, and what it holds would go stale."""
-    try:
-        with _without_database():
-            return _describe(built.build(_strangers_request()), lists_rows=False)
-    except (_UsesDatabase, SynchronousOnlyOperation, DatabaseError):
-        return partial(_for_visitor, built.build, False)
-    except Unworkable:
-        raise
-    except Exception as error:
-        raise Unworkable(
-            f"{built.label} cannot be built ({type(error).__name__}: {error}). Pass input= a function of "
-            "the request that returns the form, or a JSON Schema."
-        ) from error
+class _StrangersRequest(HttpRequest):
+    """A GET by nobody, which notes what it is asked about the visitor."""
 
+    def __init__(self) -> None:
+        self.asked_for: list[str] = []
+        super().__init__()
+        self.method = "GET"
+        if apps.is_installed("django.contrib.auth"):
+            from django.contrib.auth.models import AnonymousUser
 
-def _for_visitor(build: Callable[[HttpRequest], Any], is_owners: bool, request: HttpRequest) -> Described:
-    return _describe(build(request), lists_rows=is_owners, has_read=True)
+            self.user = AnonymousUser()
 
+    def __getattribute__(self, name: str) -> Any:
+        if name in _ABOUT_THE_VISITOR:
+            self.asked_for.append(name)
+        return super().__getattribute__(name)
 
-def _describe(value: Any, *, lists_rows: bool, has_read: bool = False) -> Described:
-    """Choices that may have come from the database are listed only if the owner's function made the form."""
-    if isinstance(value, Described):
-        return value
-    if isinstance(value, BaseForm):
-        return describe_form(value, lists_rows=lists_rows or not has_read)
-    if not _is_serializer(type(value)):
-        raise TypeError(f"it gave {type(value).__name__}, which is no form or serializer")
-    from webmcp_sdk.django._rest_framework import describe_serializer
-
-    return describe_serializer(value, lists_rows=lists_rows or not has_read)
+    def __getattr__(self, name: str) -> Any:
+        """For what middleware would have added, such as the session."""
+        if not name.startswith("_"):
+            self.asked_for.append(name)
+        raise AttributeError(name)
 
 
 @contextmanager
@@ -97,27 +167,6 @@ def _without_database() -> Iterator[None]:
         raise _UsesDatabase
 
 
-def _strangers_request() -> HttpRequest:
-    request = HttpRequest()
-    request.method = "GET"
-    if apps.is_installed("django.contrib.auth"):
-        from django.contrib.auth.models import AnonymousUser
-
-        request.user = AnonymousUser()
-    return request
-
-
 def _is_serializer(kind: type) -> bool:
-    return any(base.__module__ == "rest_framework.serializers" for base in kind.__mro__)
-
-
-def _bare(form: Any, request: HttpRequest) -> Any:
-    return form()
-
-
-def _serializer(serializer: Any, method: str, request: HttpRequest) -> Any:
-    return serializer(context={"request": request}, partial=method == "PATCH")
-
-
-def _same(value: Any, request: HttpRequest) -> Any:
-    return value
+    serializers = sys.modules.get("rest_framework.serializers")
+    return serializers is not None and issubclass(kind, serializers.BaseSerializer)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.contrib.messages import ERROR
+from django.contrib.messages import ERROR, WARNING
 from django.contrib.messages.storage.base import BaseStorage
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.safestring import SafeData
@@ -23,6 +23,7 @@ class CallMessages(BaseStorage):
         self.persons = request._messages
         self.level = self.persons.level
         self.errors: list[str] = []
+        self.warnings: list[str] = []
         self.others: list[str] = []
         self._call = claim.call_id[:8]
         call, _, count = request.COOKIES.get(_COOKIE, "").partition("-")
@@ -35,10 +36,15 @@ class CallMessages(BaseStorage):
         if message and int(level) >= self.level:
             is_markup = isinstance(message, SafeData) or "safe" in str(extra_tags).split()
             text = plain_text(message) if is_markup else str(message)
-            (self.errors if int(level) >= ERROR else self.others).append(text)
+            if int(level) >= ERROR:
+                self.errors.append(text)
+            elif int(level) >= WARNING:
+                self.warnings.append(text)
+            else:
+                self.others.append(text)
 
     def pass_on(self, response: HttpResponseBase) -> None:
-        added = len(self.errors) + len(self.others)
+        added = len(self.errors) + len(self.warnings) + len(self.others)
         if added and 300 <= response.status_code < 400:
             value = f"{self._call}-{self._earlier + added}"
             response.set_cookie(_COOKIE, value, _COOKIE_SECONDS, httponly=True, samesite="Lax")

@@ -4,11 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from django.http import HttpResponseBase
+from ninja import NinjaAPI
+from ninja.errors import ValidationError
+
 from webmcp_sdk._core.declare.described import is_file, read_input, schema_of, upload_of
 from webmcp_sdk._core.declare.mistakes import Unworkable
 from webmcp_sdk._core.declare.options import innermost, options_of
 from webmcp_sdk._core.declare.schema import Schema, without_null
-from webmcp_sdk._core.declare.tool import Endpoint, Input
+from webmcp_sdk._core.declare.tool import Endpoint, Input, Tool
+from webmcp_sdk._core.results.exchange import Evidence
+from webmcp_sdk.django._hooks import hook_exception_handler
 from webmcp_sdk.django._views import METHODS, Mark, Options, View, closure_of
 
 
@@ -18,6 +24,7 @@ class NinjaView(View):
     is_api = True
 
     def __init__(self, callback: Any) -> None:
+        hook_exception_handler(NinjaAPI, "on_exception")
         view = innermost(callback)
         self.callback, self.owner = callback, getattr(view, "__self__", None) or closure_of(view)["self"]
         self._operations = {
@@ -39,6 +46,16 @@ class NinjaView(View):
 
     def docstring(self, method: str) -> str | None:
         return str(self._operations[method].description) or None
+
+    def read_response(self, response: HttpResponseBase, tool: Tool, evidence: Evidence) -> None:
+        """From the exception, since the owner's handler may give the response any shape."""
+        if not isinstance(evidence.raised, ValidationError):
+            return
+        known = {source.wire_name for source in tool.arguments.values()}
+        for error in evidence.raised.errors:
+            if isinstance(error, dict) and "type" in error:
+                name = next((part for part in error.get("loc", ())[1:] if part in known), "")
+                evidence.field_codes.setdefault(name, []).append(error["type"])
 
     def declared(
         self, endpoint: Endpoint, options: Options, supplied: frozenset[str]
@@ -63,7 +80,7 @@ class NinjaView(View):
                 if source == "file" or is_file(child):
                     uploads.append(upload_of(name, child, required))
                 elif source == "path" and name in path:
-                    path[name] = Input("path", name, child, True)
+                    path[name] = replace(path[name], schema=child)
                 elif source == "body":  # beside a file, it is JSON in a form's field
                     inputs.append(Input("form", name, _as_text(child), required))
                 elif source in ("query", "form"):

@@ -1,33 +1,27 @@
 """Django REST framework's views: serializers, filters and paging."""
 
-import json
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
+from functools import partial
 from typing import Any
 
-from django.http import HttpRequest
-from rest_framework import filters, serializers
+from django.http import HttpRequest, HttpResponseBase
+from rest_framework import filters
+from rest_framework.exceptions import APIException, ErrorDetail
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
-from rest_framework.schemas.openapi import AutoSchema
+from rest_framework.settings import api_settings
+from rest_framework.views import APIView
 
-from webmcp_sdk._core.declare.described import is_file, read_input
 from webmcp_sdk._core.declare.options import MARK, ToolOptions, innermost, options_of
 from webmcp_sdk._core.declare.schema import Schema
-from webmcp_sdk._core.declare.tool import Described, Endpoint, Input
-from webmcp_sdk.django._forms import MOST_CHOICES, is_worth_stating, labelled
+from webmcp_sdk._core.declare.tool import Described, Endpoint, Input, Tool
+from webmcp_sdk._core.results.exchange import Evidence
+from webmcp_sdk.django._filters import describe_filters
+from webmcp_sdk.django._hooks import hook_exception_handler
 from webmcp_sdk.django._inputs import Built
-from webmcp_sdk.django._views import (
-    PAGE_NUMBER,
-    ClassView,
-    Mark,
-    Options,
-    class_named_in,
-    closure_of,
-    filters_of,
-    snake_case,
-    words_in,
-)
+from webmcp_sdk.django._views import PAGE_NUMBER, ClassView, Mark, Options, closure_of, snake_case
 
 _TEXT: Schema = {"type": "string"}
 _PAGING = {
@@ -43,6 +37,7 @@ class RestView(ClassView):
     is_api = True
 
     def __init__(self, callback: Any) -> None:
+        hook_exception_handler(APIView, "handle_exception")
         self.callback, self.owner, self.arguments = callback, callback.cls, callback.initkwargs
         self._actions: dict[str, str] | None = getattr(callback, "actions", None)
         serializer = getattr(getattr(self.owner, "serializer_class", None), "Meta", None)
@@ -94,44 +89,68 @@ class RestView(ClassView):
         return super().declared(endpoint, options, supplied)
 
     def input(self, method: str) -> Any:
-        handler, is_generic = self.handler(method), issubclass(self.owner, GenericAPIView)
-        words = words_in(handler)
+        if not issubclass(self.owner, GenericAPIView) or method == "DELETE":
+            return None
         if method == "GET":
             action = (self._actions or {}).get("get")
             lists = action == "list" or (action is None and hasattr(self.owner, "list"))
-            if is_generic and (lists or {"filter_queryset", "paginate_queryset"} & words):
-                return Built(self._query, f"the filters of {self.owner.__name__}")
-            return None
-        if method == "DELETE":
-            return None
-        # An extra action inherits the viewset's serializer, whether or not it takes one.
-        is_extra = hasattr(handler, "mapping") and "serializer_class" not in self.arguments
-        if not is_generic or (is_extra and "get_serializer" not in words):
-            return class_named_in(handler, serializers.BaseSerializer) if "is_valid" in words else None
-        return Built(
-            lambda request: self._serializer(request, method), f"the serializer of {self.owner.__name__}"
-        )
+            return Built(self._query, f"the filters of {self.owner.__name__}") if lists else None
+        return Built(partial(self._serializer, method), f"the serializer of {self.owner.__name__}")
+
+    def read_response(self, response: HttpResponseBase, tool: Tool, evidence: Evidence) -> None:
+        status = response.status_code
+        if status < 400 and tool.read_only:
+            return
+        leaves = list(_leaves(getattr(response, "data", None)))
+        errors = [(name, value) for name, value in leaves if isinstance(value, ErrorDetail)]
+        # The core reads a 400 by the tool's arguments, and knows none if each visitor has their own.
+        is_unread = status < 400 or (status == 400 and tool.form_for is not None)
+        for name, error in errors:
+            evidence.field_codes.setdefault(name, []).append(error.code or "invalid")
+            if error.code == "not_authenticated":
+                response.status_code = 401  # REST framework says 403 when it has no challenge to send
+            elif is_unread and len(errors) == len(leaves):  # the data is a serializer's errors
+                evidence.field_errors.setdefault(name, []).append(str(error))
+            elif status < 400:
+                evidence.warnings.append(str(error))
 
     def _is_function(self) -> bool:
         return bool(self.owner.__qualname__ == "WrappedAPIView")  # made by `@api_view`
 
     def _view(self, request: HttpRequest, method: str) -> Any:
-        own = Request(request)
-        own.user, own.method = getattr(request, "user", None), method
-        view = self.instance(own)
+        view = self.instance(request)
         view.format_kwarg, view.action = None, (self._actions or {}).get(method.lower())
+        view.request = _VisitorsRequest(request, method, view.get_authenticators())
         return view
 
-    def _serializer(self, request: HttpRequest, method: str) -> Any:
-        return self._view(request, method).get_serializer(partial=method == "PATCH")
+    def _serializer(self, method: str, request: HttpRequest) -> Any:
+        view = self._view(request, method)
+        if hasattr(self.handler(method), "mapping") and not self._action_has_serializer(view):
+            return Described([])
+        return view.get_serializer(partial=method == "PATCH")
+
+    def _action_has_serializer(self, view: Any) -> bool:
+        """True if an extra action has a serializer of its own. Every action inherits the viewset's."""
+        if "serializer_class" in self.arguments:
+            return True
+        other = copy(view)
+        other.action = "retrieve"
+        try:
+            own = view.get_serializer_class()
+        except (AssertionError, KeyError):  # it has none
+            return False
+        with suppress(AssertionError, KeyError):
+            if own is other.get_serializer_class():
+                return False
+        return own is not view.serializer_class
 
     def _query(self, request: HttpRequest) -> Described:
         view, found = self._view(request, "GET"), {}
         inputs: list[Input] = []
         for backend in (kind() for kind in view.filter_backends):
             if hasattr(backend, "get_filterset_class"):  # of django-filter
-                rows = self.model and self.model._default_manager.none()
-                inputs += filters_of(backend.get_filterset_class(view, rows))
+                rows = self.model._default_manager.none() if self.model else _rows_of(view)
+                inputs += describe_filters(backend.get_filterset_class(view, rows), view.request)
             elif isinstance(backend, filters.SearchFilter):
                 if fields := getattr(view, "search_fields", None):
                     names = ", ".join(name.lstrip("^=@$").replace("__", " ") for name in fields)
@@ -151,60 +170,41 @@ class RestView(ClassView):
         return Described(inputs + [Input("query", name, schema, False) for name, schema in found.items()])
 
 
-def describe_serializer(serializer: Any, *, lists_rows: bool) -> Described:
-    schema = _Mapper(lists_rows).map_field(serializer)
-    files = [name for name, child in schema.get("properties", {}).items() if is_file(child)]
-    if set(files) & set(schema.get("required", ())):
-        described = read_input(schema, "form")
-        return Described(described.inputs, described.uploads, is_form=True)
-    for name in files:  # JSON cannot carry one
-        del schema["properties"][name]
-    return read_input(schema, "json")
+class _VisitorsRequest(Request):
+    """A request with the tool's method, whose user is found as the view would find it, and only if asked."""
+
+    def __init__(self, request: HttpRequest, method: str, authenticators: Any) -> None:
+        # A copy, since REST framework replaces the user of the request that it wraps.
+        own = copy(request)
+        super().__init__(own, authenticators=[self])
+        self.method = method
+        self._for_catalog = Request(own, authenticators=authenticators)
+
+    def authenticate(self, request: Request) -> tuple[Any, Any] | None:
+        try:
+            return self._for_catalog.user, self._for_catalog.auth
+        except APIException:
+            return None
 
 
-class _Mapper(AutoSchema):
-    """The framework's own OpenAPI schemas, as JSON Schema and for input only."""
+def _rows_of(view: Any) -> Any:
+    """For a view that names its model only in `get_queryset`."""
+    with suppress(Exception):  # it may want the path's values
+        return view.get_queryset().none()
+    return None
 
-    def __init__(self, lists_rows: bool) -> None:
-        super().__init__()
-        self._lists_rows = lists_rows
 
-    def map_choicefield(self, field: Any) -> Schema:
-        schema: Schema = super().map_choicefield(field)
-        if not self._lists_rows or not 0 < len(field.choices) <= MOST_CHOICES:
-            del schema["enum"]
-        elif note := labelled(list(field.choices.items())):
-            schema["description"] = note
-        return schema
-
-    def map_serializer(self, serializer: Any) -> Schema:
-        schema: Schema = super().map_serializer(serializer)
-        properties = schema["properties"]
-        for name, child in list(properties.items()):
-            field = serializer.fields[name]
-            if field.read_only:
-                del properties[name]
-                continue
-            if field.style.get("input_type") == "password":
-                child["format"] = "password"
-            # Python's patterns are not JavaScript's, and the view checks them anyway.
-            for keyword in ("pattern", "multipleOf", "minimum", "maximum"):
-                limit = child.pop(keyword, None)
-                if (
-                    keyword.startswith(("min", "max"))
-                    and is_worth_stating(limit)
-                    and child.get("type") != "string"
-                ):
-                    child[keyword] = limit if isinstance(limit, int) else float(limit)
-            if child.get("format") in ("int64", "decimal"):
-                del child["format"]
-            default = child.pop("default", None)
-            with suppress(TypeError):
-                child["default"] = None if serializer.partial else json.loads(json.dumps(default))
-            if child.pop("nullable", False) and not is_file(child):
-                notes = {key: child.pop(key) for key in ("description", "default") if key in child}
-                properties[name] = {"anyOf": [child, {"type": "null"}], **notes}
-        return schema
+def _leaves(data: Any, name: str | None = None) -> Iterator[tuple[str, Any]]:
+    """Each plain value of a response's data, with the top-level field that it belongs to."""
+    if isinstance(data, dict):
+        for key, value in data.items():
+            own = "" if key in (api_settings.NON_FIELD_ERRORS_KEY, "detail") else str(key)
+            yield from _leaves(value, own if name is None else name)
+    elif isinstance(data, list):
+        for item in data:
+            yield from _leaves(item, name)
+    else:
+        yield name or "", data
 
 
 def _ordering(fields: Any) -> Schema:

@@ -12,15 +12,14 @@ from django.conf import settings
 from django.urls import LocalePrefixPattern, Resolver404, ResolverMatch, URLResolver, get_resolver, resolve
 from django.urls.resolvers import RoutePattern
 from django.utils import translation
-from django.utils.regex_helper import normalize
 
 from webmcp_sdk._core.declare.mistakes import Unworkable
 from webmcp_sdk._core.declare.schema import Schema
 from webmcp_sdk._core.declare.tool import PLACEHOLDER
+from webmcp_sdk.django._regexes import groups_of, may_be_empty, may_hold_slash, reversed_path
 from webmcp_sdk.django._views import View, view_of
 
 _INTEGER: Schema = {"type": "integer", "minimum": 0}
-_GROUP = re.compile(r"\(\?P<(\w+)>([^()]*)\)")
 _CONVERTER = re.compile(r"<(?:\w+:)?(\w+)>")
 # Stand-ins for a path's placeholders, one for each kind of converter.
 _SAMPLES = ("sample-{:03}", "90807{:03}", "00000000-0000-4000-8000-{:012}")
@@ -33,6 +32,7 @@ class Route:
     path: str
     schemas: dict[str, Schema]  # of the path's placeholders
     is_localized: bool
+    optional: frozenset[str] = frozenset()  # the placeholders that may be empty
 
     @cached_property
     def view(self) -> View:
@@ -81,14 +81,11 @@ class Routes:
         for spelling in spellings:
             if route := self._by_shape.get(_shape(spelling)):
                 names = [match[1] for match in PLACEHOLDER.finditer(spelling)]
-                route = self.serving(route)
-                return replace(
-                    route, path=spelling, schemas=dict(zip(names, route.schemas.values(), strict=True))
-                )
+                return _with_names(self.serving(route), names)
         for spelling in spellings:
             for wider, values in self._resolved(spelling):
                 schemas = {name: wider.schemas.get(twin, {"type": "string"}) for name, twin in values.items()}
-                return replace(wider, path=spelling, schemas=schemas)
+                return replace(wider, path=spelling, schemas=schemas, optional=frozenset())
         raise Unworkable(f"no URL has that path.{_nearest(path, [route.path for route in self.all])}")
 
     def serving(self, route: Route) -> Route:
@@ -119,7 +116,7 @@ class Routes:
 
     def _walk(self, resolver: URLResolver, parent: Route) -> Iterator[Route]:
         for entry in resolver.url_patterns:
-            path, schemas = _template(entry.pattern)
+            path, schemas, optional = _template(entry.pattern)
             is_prefix = isinstance(entry.pattern, LocalePrefixPattern)
             self._prefix = path if is_prefix else self._prefix
             is_resolver = isinstance(entry, URLResolver)
@@ -128,28 +125,47 @@ class Routes:
             names = frozenset(start + end for start in parent.names for end in own)
             is_localized = parent.is_localized or is_prefix
             route = Route(
-                [*parent.patterns, entry], names, parent.path + path, parent.schemas | schemas, is_localized
+                [*parent.patterns, entry],
+                names,
+                parent.path + path,
+                parent.schemas | schemas,
+                is_localized,
+                parent.optional | optional,
             )
             yield from self._walk(entry, route) if is_resolver else [route]
 
 
-def _template(pattern: Any) -> tuple[str, dict[str, Schema]]:
+def _template(pattern: Any) -> tuple[str, dict[str, Schema], frozenset[str]]:
+    """A pattern as a path with placeholders, their schemas, and those of them that may be empty."""
     if isinstance(pattern, LocalePrefixPattern):
-        return pattern.language_prefix, {}
+        return pattern.language_prefix, {}, frozenset()
+    optional: set[str] = set()
     if isinstance(pattern, RoutePattern):
         groups = {name: converter.regex for name, converter in pattern.converters.items()}
         text, names = _CONVERTER.sub(r"%(\1)s", str(pattern).replace("%", "%%")), list(groups)
     else:
-        groups = dict(_GROUP.findall(pattern.regex.pattern))
-        try:
-            text, names = normalize(pattern.regex.pattern)[0]  # as `reverse` does, without the optional parts
-        except (NotImplementedError, ValueError):
-            text, names = "", []
+        groups = groups_of(pattern.regex.pattern)
+        text, names, optional = reversed_path(pattern.regex.pattern)
         if pattern.regex.pattern.endswith("/?$") and settings.APPEND_SLASH:
             text += "/"
-    spans = {name for name in names if groups.get(name) in (".+", ".*", ".+?", ".*?")}
-    path = text % {name: f"{{{name}:path}}" if name in spans else f"{{{name}}}" for name in names}
-    return path, {name: _schema(groups.get(name, "")) for name in names}
+    regexes = {name: groups.get(name, "[^/]+") for name in names}
+    optional |= {name for name, regex in regexes.items() if may_be_empty(regex)}
+    path = text % {
+        name: f"{{{name}:path}}" if may_hold_slash(regex) else f"{{{name}}}"
+        for name, regex in regexes.items()
+    }
+    return path, {name: _schema(regex) for name, regex in regexes.items()}, frozenset(optional)
+
+
+def _with_names(route: Route, names: list[str]) -> Route:
+    """The route with the owner's names for its placeholders."""
+    new = dict(zip(route.schemas, names, strict=True))
+    return replace(
+        route,
+        path=PLACEHOLDER.sub(lambda match: f"{{{new[match[1]]}{match[2] or ''}}}", route.path),
+        schemas={new[name]: schema for name, schema in route.schemas.items()},
+        optional=frozenset(new[name] for name in route.optional),
+    )
 
 
 def _schema(regex: str) -> Schema:

@@ -7,25 +7,26 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from django.forms import BaseForm
-from django.http import HttpRequest
-from django.views.generic.edit import BaseUpdateView, FormMixin
+from django.forms import BaseForm, BaseModelForm
+from django.http import HttpRequest, HttpResponseBase
+from django.views.generic import RedirectView
+from django.views.generic.edit import BaseCreateView, BaseUpdateView, FormMixin
 from django.views.generic.list import MultipleObjectMixin
 
-from webmcp_sdk._core.declare.mistakes import Unworkable
 from webmcp_sdk._core.declare.options import MARK, ToolOptions, innermost, layers, options_of
 from webmcp_sdk._core.declare.schema import Schema
-from webmcp_sdk._core.declare.tool import Described, Endpoint, Input
-from webmcp_sdk.django._forms import describe_form, key_schema
+from webmcp_sdk._core.declare.tool import Described, Endpoint, Input, Tool
+from webmcp_sdk._core.results.exchange import Evidence
+from webmcp_sdk.django._filters import describe_filters
+from webmcp_sdk.django._forms import key_schema
 from webmcp_sdk.django._inputs import Built
 
 METHODS = ("POST", "PUT", "PATCH", "DELETE", "GET")
 PAGE_NUMBER: Schema = {"type": "integer", "minimum": 1}
 
 Options = dict[str, Any]
-Mark = tuple[object, str, ToolOptions]  # what was decorated, the method that it stands for, and its options
-
-_OF_A_WRITE = ("input", "form_page", "confirm", "consequential", "idempotent", "success")
+# What was decorated, the method that it stands for (None if nothing says), and its options.
+Mark = tuple[object, str | None, ToolOptions]
 
 
 def view_of(callback: Any) -> "View":
@@ -54,25 +55,24 @@ class View:
 
     @property
     def methods(self) -> list[str]:
+        return self._required_methods() or list(METHODS)
+
+    def _required_methods(self) -> list[str] | None:
+        """Those that `require_http_methods`, `require_POST` and their like let through."""
         for layer in layers(self.callback):
-            if required := closure_of(layer).get("request_method_list"):  # of `require_POST` and its like
+            if required := closure_of(layer).get("request_method_list"):
                 return [method for method in METHODS if method in required]
-        return list(METHODS)
+        return None
 
     def marks(self) -> Iterator[Mark]:
         if (options := options_of(self.callback)) is not None:
-            yield self.owner, self.usual_method(options), options
+            is_known = self._required_methods() or "read_only" in options or _describes_a_write(options)
+            yield self.owner, self.usual_method(options) if is_known else None, options
 
     def usual_method(self, options: ToolOptions) -> str:
+        """Of several methods, a write is the safe choice: it is never sent twice."""
         methods = self.methods or ["GET"]
-        if "GET" in methods and options.get("read_only", not self.writes(options)):
-            return "GET"
-        return methods[0]
-
-    def writes(self, options: ToolOptions) -> bool:
-        """A function may take any method, so its code has to tell."""
-        words = words_in(self.owner)
-        return "POST" in words or ("GET" not in words and any(key in options for key in _OF_A_WRITE))
+        return "GET" if "GET" in methods and options.get("read_only") else methods[0]
 
     def name(self, method: str) -> str:
         return snake_case(getattr(self.owner, "__name__", type(self.owner).__name__))
@@ -93,7 +93,16 @@ class View:
         return endpoint, options
 
     def input(self, method: str) -> Any:
-        return form_named_in(self.owner, method)
+        """What gives the arguments if the owner does not. A function declares nothing."""
+        return None
+
+    @property
+    def adds(self) -> bool:
+        """True if the view's form is known to start empty."""
+        return False
+
+    def read_response(self, response: HttpResponseBase, tool: Tool, evidence: Evidence) -> None:
+        """Adds to the evidence what an API framework reports in its response."""
 
 
 class ClassView(View):
@@ -121,9 +130,11 @@ class ClassView(View):
         for options in {id(each): each for each in found if each is not None}.values():
             yield (self.owner, id(options)), self.usual_method(options), options
 
-    def writes(self, options: ToolOptions) -> bool:
+    def usual_method(self, options: ToolOptions) -> str:
         # RedirectView answers every method as it does GET.
-        return self.methods != ["GET"] and not hasattr(self.owner, "get_redirect_url")
+        if issubclass(self.owner, RedirectView) and options.get("read_only", True):
+            return "GET"
+        return super().usual_method(options)
 
     def name(self, method: str) -> str:
         name = snake_case(re.sub(r"(?<=.)(API)?View(Set)?$", "", self.owner.__name__))
@@ -155,7 +166,11 @@ class ClassView(View):
             return Built(self._listing, self.owner.__name__)
         if method != "GET" and issubclass(self.owner, FormMixin):
             return Built(self._form, f"the form of {self.owner.__name__}")
-        return form_named_in(self.handler(method), method)
+        return None
+
+    @property
+    def adds(self) -> bool:
+        return issubclass(self.owner, BaseCreateView)
 
     def _form(self, request: HttpRequest) -> BaseForm:
         view = self.instance(request)
@@ -164,9 +179,10 @@ class ClassView(View):
         return view.get_form_class()(prefix=view.get_prefix())
 
     def _listing(self, request: HttpRequest) -> Described:
-        view, inputs = self.instance(request), []
+        view = self.instance(request)
+        inputs: list[Input] = []
         if hasattr(view, "get_filterset_class"):  # of django-filter
-            inputs += filters_of(view.get_filterset_class())
+            inputs += describe_filters(view.get_filterset_class(), request)
         if view.paginate_by:
             inputs.append(Input("query", view.page_kwarg, PAGE_NUMBER, False))
         return Described(inputs)
@@ -180,8 +196,17 @@ class AdminView(View):
         self._admin, self._adds = callback.model_admin, callback.__name__ == "add_view"
         self.model = self._admin.model
 
-    def writes(self, options: ToolOptions) -> bool:
-        return True
+    @property
+    def methods(self) -> list[str]:
+        return ["POST", "GET"]
+
+    @property
+    def adds(self) -> bool:
+        return bool(self._adds)
+
+    def marks(self) -> Iterator[Mark]:
+        if (options := options_of(self.callback)) is not None:
+            yield self.owner, self.usual_method(options), options
 
     def name(self, method: str) -> str:
         return f"{'add' if self._adds else 'change'}_{self.model._meta.model_name}"
@@ -209,39 +234,15 @@ class AdminView(View):
         return self._admin.get_form(request, None, change=not self._adds)()
 
 
-def filters_of(filterset: Any) -> list[Input]:
-    """Of a django-filter class."""
-    model = filterset and filterset._meta.model
-    rows = model and model._default_manager.none()
-    return list(describe_form(filterset(queryset=rows).form, lists_rows=False).inputs) if model else []
-
-
-def form_named_in(function: Any, method: str) -> Any:
-    words = words_in(function)
-    if method == "GET" and ("POST" in words or "GET" not in words):
-        return None
-    form = class_named_in(function, BaseForm)
-    if form and "prefix" in words:
-        raise Unworkable(f"its {form.__name__} may have a prefix. Pass input={form.__name__}(prefix=...).")
-    return form
-
-
-def class_named_in(function: Any, base: type) -> Any:
-    """The one subclass that a function's code names, directly or through a module."""
-    function, words = innermost(function), words_in(function)
-    named: list[Any] = [getattr(function, "__globals__", {}).get(word) for word in words]
-    named += [vars(module).get(word) for module in named if type(module) is type(re) for word in words]
-    found = {value for value in named if issubclass(type(value), type) and issubclass(value, base)}
-    if len(found) > 1:
-        names = " and ".join(sorted(value.__name__ for value in found))
-        raise Unworkable(f"its view uses {names}. Say which has the arguments, with input=.")
-    return next(iter(found), None)
-
-
-def words_in(function: Any) -> set[str]:
-    code = getattr(innermost(function), "__code__", None)
-    constants = [item for value in code.co_consts for item in _as_tuple(value)] if code else []
-    return {*(code.co_names if code else ()), *(value for value in constants if isinstance(value, str))}
+def _describes_a_write(options: ToolOptions) -> bool:
+    """Whether the owner's options fit nothing but a request with a body."""
+    given = options.get("input")
+    return (
+        options.get("send", "query") != "query"
+        or bool(options.get("consequential") or options.get("idempotent"))
+        or isinstance(given, BaseModelForm)
+        or (inspect.isclass(given) and issubclass(given, BaseModelForm))
+    )
 
 
 def closure_of(function: Any) -> dict[str, Any]:
@@ -256,7 +257,3 @@ def closure_of(function: Any) -> dict[str, Any]:
 
 def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
-
-
-def _as_tuple(value: object) -> tuple[object, ...]:
-    return value if isinstance(value, tuple) else (value,)

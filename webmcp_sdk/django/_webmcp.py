@@ -25,6 +25,7 @@ from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.errors import ToolDefinitionError
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.observe.missing import missing_capability_tool
+from webmcp_sdk._core.settings import PageRoute
 from webmcp_sdk._core.site import Site
 from webmcp_sdk._core.steps import Run, Step
 from webmcp_sdk._drivers.base import BaseWebMCP
@@ -111,6 +112,7 @@ class WebMCP(BaseWebMCP[None]):
         self._has_own_login = bool(self._settings.login_paths)
         discovery = self._discovery(default_language())
         self._settings.login_paths = self._login_paths(discovery)
+        self._settings.page_routes = _page_routes(discovery)
         return discovery.tools()
 
     def _discovery(self, language: str) -> Discovery:
@@ -135,7 +137,11 @@ class WebMCP(BaseWebMCP[None]):
             try:
                 discovery = self._discovery(language)
                 tools = discovery.tools() + ([missing_capability_tool()] if self._report_missing else [])
-                own = replace(self._settings, login_paths=self._login_paths(discovery))
+                own = replace(
+                    self._settings,
+                    login_paths=self._login_paths(discovery),
+                    page_routes=_page_routes(discovery),
+                )
                 site = Site(tools, own, self._observer)
             except Exception as error:
                 log_fault("Pages in %s get the default language's tools: %s", language, error)
@@ -174,6 +180,10 @@ class _DjangosPerformer(Performer):
             value = await sync_to_async(partial(step.function, *step.arguments))()
             return await value if inspect.isawaitable(value) else value
         return await super()._await(step)
+
+
+def _page_routes(discovery: Discovery) -> tuple[PageRoute, ...]:
+    return tuple(PageRoute(route.path, route.schemas) for route in discovery.routes.all)
 
 
 def _token_form(request: HttpRequest) -> HttpResponse:

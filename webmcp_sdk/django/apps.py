@@ -8,6 +8,7 @@ from django.core import checks
 from django.core.signals import setting_changed
 
 from webmcp_sdk.django._checks import check_middleware, check_tools
+from webmcp_sdk.django._hooks import hook_form_validation
 from webmcp_sdk.django._settings import GATE, MIDDLEWARE, READ_AT_START
 from webmcp_sdk.django._webmcp import webmcp
 
@@ -19,6 +20,7 @@ class WebMCPConfig(AppConfig):
 
     def ready(self) -> None:
         _add_gate()
+        hook_form_validation()
         setting_changed.connect(_follow_tests)
         checks.register(check_middleware, "webmcp")
         checks.register(check_tools, "webmcp")

@@ -1,10 +1,7 @@
 """Finds a Flask app's tools: decorated views, exposed routes and client tools."""
 
 import re
-import sys
-from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
 from typing import Any
 
 from flask import Flask
@@ -13,11 +10,12 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Rule
 
 from webmcp_sdk._core.declare.definition import define_tool
-from webmcp_sdk._core.declare.described import is_form_function
 from webmcp_sdk._core.declare.mistakes import Unworkable, choices, defining
 from webmcp_sdk._core.declare.options import ToolOptions, innermost, options_of
 from webmcp_sdk._core.declare.schema import Schema
-from webmcp_sdk._core.declare.tool import PLACEHOLDER, Described, Endpoint, Input, Tool
+from webmcp_sdk._core.declare.tool import PLACEHOLDER, Endpoint, Format, Input, Tool
+from webmcp_sdk._core.settings import PageRoute
+from webmcp_sdk.flask._inputs import with_form
 
 # Of a route's several methods, a write is the safe reading: it is never re-sent unguarded.
 _METHODS = ("POST", "PUT", "PATCH", "DELETE", "GET")
@@ -56,6 +54,15 @@ class Discovery:
             tools.append(self._tool(rule, method, rule.rule, options))
         return tools
 
+    def page_routes(self) -> tuple[PageRoute, ...]:
+        return tuple(
+            PageRoute(
+                self._plain(rule.rule),
+                {match[3]: self._schema(match) for match in _VARIABLE.finditer(rule.rule)},
+            )
+            for rule in self._rules
+        )
+
     def exposed(self, method: str, address: str, options: ToolOptions) -> Tool:
         target, mark, query = address.partition("?")
         for rule in self._named.get(self._plain(target), ()):
@@ -91,35 +98,39 @@ class Discovery:
             if method not in _METHODS:
                 raise Unworkable(f"{method} gives an agent no result. Use GET, POST, PUT, PATCH or DELETE.")
             path = self._plain(address)
-            schemas = {match[3]: self._schema(match) for match in _VARIABLE.finditer(rule.rule)}
+            variables = {match[3]: match for match in _VARIABLE.finditer(rule.rule)}
             names = [match[1] for match in PLACEHOLDER.finditer(path.partition("?")[0])]
-            inputs = [Input("path", name, schemas.get(name, {"type": "string"}), True) for name in names]
-            endpoint = Endpoint(method, path, inputs, csrf_field=self._csrf_field, takes_form_function=True)
+            inputs = [self._path_input(name, variables.get(name)) for name in names]
+            endpoint = Endpoint(
+                method,
+                path,
+                inputs,
+                csrf_field=self._csrf_field,
+                takes_form_function=True,
+                answers_get="GET" in (rule.methods or ()) or self._has_get_twin(rule),
+            )
             docstring = next(filter(None, (innermost(view).__doc__ for view in views)), None)
-            tool = define_tool(endpoint, docstring, {"name": name, **self._with_form(options)})
+            tool = define_tool(endpoint, docstring, {"name": name, **with_form(self._app, options)})
         tool.binding = rule
         return tool
 
-    def _with_form(self, options: ToolOptions) -> ToolOptions:
-        given: Any = options.get("input")
-        wtforms = sys.modules.get("wtforms")
-        if is_form_function(given):
-            return {**options, "input": _describing(given)}
-        if not (wtforms and isinstance(given, wtforms.form.FormMeta)):
-            return options
-        # Its own app context, so that what it leaves in `g` reaches no visitor.
-        with self._app.app_context(), self._app.test_request_context():
-            try:
-                return {**options, "input": _describing(lambda _: given(meta={"csrf": False}))(None)}
-            except Exception as error:
-                raise Unworkable(
-                    f"{given.__name__} cannot be built without a visitor ({error!r}). "
-                    f"Give input= a function of the request that returns the form."
-                ) from error
+    def _has_get_twin(self, rule: Rule) -> bool:
+        """Whether another view answers GET at the same path, as with `@app.get` beside `@app.post`."""
+        return any("GET" in (other.methods or ()) for other in self._named[self._plain(rule.rule)])
+
+    def _path_input(self, name: str, variable: re.Match[str] | None) -> Input:
+        if variable is None:
+            return Input("path", name, {"type": "string"}, True)
+        converter = self._converter(variable)
+        # The float converter matches only a number that has a fraction, such as 2.0.
+        written = Format(decimal=".") if issubclass(converter, routing.FloatConverter) else None
+        is_custom = not converter.__module__.startswith(("werkzeug.", "builtins"))
+        may_be_empty = is_custom and re.fullmatch(getattr(converter, "regex", "."), "") is not None
+        return Input("path", name, self._schema(variable), not may_be_empty, format=written)
 
     def _plain(self, rule: str) -> str:
         def placeholder(match: re.Match[str]) -> str:
-            takes_slashes = issubclass(self._converter(match), routing.PathConverter)
+            takes_slashes = not getattr(self._converter(match), "part_isolating", True)
             return f"{{{match[3]}{':path' if takes_slashes else ''}}}"
 
         return _VARIABLE.sub(placeholder, rule)
@@ -131,14 +142,8 @@ class Discovery:
         converter = self._converter(variable)
         if issubclass(converter, routing.AnyConverter):
             return {"type": "string", "enum": list(map(str, routing.parse_converter_args(variable[2])[0]))}
+        if issubclass(converter, routing.IntegerConverter):
+            arguments, named = routing.parse_converter_args(variable[2] or "")
+            if digits := named.get("fixed_digits", next(iter(arguments), 0)):
+                return {"type": "string", "pattern": f"^[0-9]{{{digits}}}$"}
         return next((schema for kind, schema in _SCHEMAS if issubclass(converter, kind)), {"type": "string"})
-
-
-def _describing(make_form: Callable[[Any], Any]) -> Callable[[Any], Described]:
-    @wraps(make_form)
-    def described(request: Any) -> Described:
-        from webmcp_sdk.flask._forms import describe_form
-
-        return describe_form(make_form(request))
-
-    return described

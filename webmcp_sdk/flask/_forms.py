@@ -2,15 +2,20 @@
 
 import datetime
 from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 from wtforms import fields, validators, widgets
+from wtforms.fields.core import UnboundField
 from wtforms.form import BaseForm
 
+from webmcp_sdk._core.declare.form_fields import Moment, moment_format
 from webmcp_sdk._core.declare.labels import description, meanings
 from webmcp_sdk._core.declare.schema import Schema
-from webmcp_sdk._core.declare.tool import Described, Input, Upload
+from webmcp_sdk._core.declare.tool import Described, Format, Input, Rows, Upload
+from webmcp_sdk._core.faults import log_fault
 
 _MOST_CHOICES = 50
 _EXAMPLE_MOMENT = datetime.datetime(2030, 12, 31, 18, 30)
@@ -21,29 +26,139 @@ _TYPES: list[tuple[Any, Schema]] = [
     (fields.PasswordField, {"type": "string", "format": "password"}),
     (fields.EmailField, {"type": "string", "format": "email"}),
 ]
+_BOUNDS = {"minLength": "minlength", "maxLength": "maxlength", "minimum": "min", "maximum": "max"}
+_BUTTONS = (widgets.SubmitInput, getattr(widgets, "Button", widgets.SubmitInput))  # Button is new in 3.3
 
 
-def describe_form(form: BaseForm) -> Described:
-    inputs, uploads = [], []
-    for field in _leaves(form):
-        is_required = bool(field.flags.required)
-        if isinstance(field, fields.FileField):
-            multiple = isinstance(field, fields.MultipleFileField)
-            uploads.append(Upload(field.name, str(field.label.text), is_required, multiple))
+@dataclass(frozen=True)
+class FormReader:
+    """What a form gains as it is built may be a table's rows, so by default only its class is shown."""
+
+    shows_instance: bool = False  # the owner's function built it, for a visitor whom `when` admits
+    has_fixed_class: bool = True
+
+    def describe(self, form: BaseForm) -> Described:
+        inputs, uploads = [], []
+        for field, declared in self._leaves(form):
+            if isinstance(field, fields.FileField):
+                multiple = isinstance(field, fields.MultipleFileField)
+                label = self._texts(field, declared)[0]
+                uploads.append(Upload(field.name, label, bool(field.flags.required), multiple))
+            elif isinstance(field, fields.FieldList):
+                inputs += self._list(field, declared)
+            elif not isinstance(field.widget, widgets.HiddenInput):  # the page or `fixed` has its value
+                inputs.append(self._input(field, declared))
+        return Described(inputs, uploads, is_form=True)
+
+    def _leaves(self, form: Any) -> Iterator[tuple[Any, Any]]:
+        """Each field that takes a value, with its declaration in the form's class, if it has one."""
+        for name, field in form._fields.items():
+            declared = getattr(type(form), name, None) if self.has_fixed_class else None
+            if isinstance(field, fields.FormField):
+                yield from self._leaves(field.form)
+            elif not (is_button(field) or _is_locked(field) or is_csrf_token(field)):
+                yield field, declared if isinstance(declared, UnboundField) else None
+
+    def _input(self, field: Any, declared: Any) -> Input:
+        schema = self._schema(field, declared)
+        return Input(
+            "form", field.name, schema, _must_be_given(field), field.short_name, format=_format(field)
+        )
+
+    def _list(self, field: Any, declared: Any) -> list[Input]:
+        """A FieldList is one argument, which replaces all its rows."""
+        name = f"{field.name}{field._separator}{{index}}"
+        row = _bound(field.unbound_field, field, "row")
+        row.process(None)
+        is_form = isinstance(row, fields.FormField)
+        leaves = list(self._leaves(row.form)) if is_form else [(row, declared and field.unbound_field)]
+        if any(isinstance(leaf, fields.FieldList | fields.FileField) for leaf, _ in leaves):
+            log_fault(
+                "The list %r is no argument: its rows hold lists or files.", field.name, traceback=False
+            )
+            return []
+        if is_form:
+            inputs = [self._input(*leaf) for leaf in leaves]
+            parts = {each.wire_name.removeprefix(row.name + row.separator): each for each in inputs}
+            hidden = {leaf.name for leaf, _ in leaves if isinstance(leaf.widget, widgets.HiddenInput)}
+            item: Schema = {
+                "type": "object",
+                "properties": {key: _in_row(each) for key, each in parts.items()},
+                # A value that was left out of a row would be erased.
+                "required": [key for key, each in parts.items() if each.wire_name not in hidden],
+            }
+            name += f"{row.separator}{{field}}"
         else:
-            inputs.append(Input("form", field.name, _schema(field), _must_be_given(field), field.short_name))
-    return Described(inputs, uploads, is_form=True)
+            only = self._input(*leaves[0])
+            parts, item = {"": only}, only.schema
+        schema: Schema = {"type": "array", "items": item}
+        if field.max_entries:
+            schema["maxItems"] = field.max_entries
+        if said := description(field.short_name, *self._texts(field, declared)):
+            schema["description"] = said
+        rows = Rows(name, formats={key: each.format for key, each in parts.items() if each.format})
+        return [Input("form", field.name, schema, bool(field.flags.required), field.short_name, rows=rows)]
+
+    def _schema(self, field: Any, declared: Any) -> Schema:
+        schema = dict(next((kind for types, kind in _TYPES if isinstance(field, types)), {"type": "string"}))
+        label, *notes = self._texts(field, declared)
+        if isinstance(field, fields.DateTimeField):
+            notes.append(f"Like {_EXAMPLE_MOMENT.strftime(_patterns(field)[0])}")
+        if public := self._public(field, declared):
+            for keyword, flag in _BOUNDS.items():
+                if isinstance(bound := getattr(public.flags, flag), int | float | Decimal):
+                    schema[keyword] = bound if isinstance(bound, int) else float(bound)
+        if 0 < len(options := self._options(field, declared)) <= _MOST_CHOICES:
+            schema["enum"] = list(options)
+            notes.append(meanings(options.items()))
+        if getattr(field.widget, "multiple", False) or isinstance(field, fields.SelectMultipleField):
+            schema = {"type": "array", "items": schema}
+        said = description(field.short_name, label, *notes)
+        return {**schema, "description": said} if said else schema
+
+    def _public(self, field: Any, declared: Any) -> Any:
+        """The field whose texts and limits are safe to show, if there is one."""
+        if self.shows_instance:
+            return field
+        return _bound(declared, field, field.short_name) if declared else None
+
+    def _texts(self, field: Any, declared: Any) -> tuple[str, str]:
+        """The label and the description."""
+        public = self._public(field, declared)
+        return (field.short_name, "") if public is None else (str(public.label.text), str(public.description))
+
+    def _options(self, field: Any, declared: Any) -> dict[str, str]:
+        """Labels by value. A field that queries a table is another class, and lists nothing here."""
+        if not isinstance(field, fields.SelectField) or not field.validate_choice:
+            return {}
+        if self.shows_instance:
+            return _options_of(field)
+        given = [declared.kwargs.get("choices"), *declared.args[3:4]] if declared else []
+        if not any(isinstance(each, list | tuple | dict | range) for each in given):
+            return {}
+        own, twin = _options_of(field), self._public(field, declared)
+        twin.process(None)
+        return own if own.items() <= _options_of(twin).items() else {}
 
 
-def _leaves(form: Any) -> Iterator[Any]:
-    """What a person fills in. Hidden values come from the page, with `form_page`, or from `fixed`."""
-    for field in form:
-        if isinstance(field, fields.FormField | fields.FieldList):
-            yield from _leaves(field)
-        elif not isinstance(field.widget, widgets.HiddenInput | widgets.SubmitInput) and not _is_locked(
-            field
-        ):
-            yield field
+def is_button(field: Any) -> bool:
+    return isinstance(field.widget, _BUTTONS)
+
+
+def is_csrf_token(field: Any) -> bool:
+    return bool(field.type == "CSRFTokenField")
+
+
+def _bound(declared: Any, like: Any, name: str) -> Any:
+    """A new field from its declaration, which nothing has changed since."""
+    form = BaseForm({}, meta=_without_csrf(like.meta))
+    return declared.bind(form=form, name=name, translations=like._translations)
+
+
+def _without_csrf(meta: Any) -> Any:
+    own = copy(meta)
+    own.csrf = False
+    return own
 
 
 def _is_locked(field: Any) -> bool:
@@ -53,43 +168,38 @@ def _is_locked(field: Any) -> bool:
 
 
 def _must_be_given(field: Any) -> bool:
-    # These read a value that was left out as false or empty, whatever their default.
-    if isinstance(field, fields.BooleanField | fields.SelectMultipleField):
-        return bool(field.flags.required or field.default)
     if any(isinstance(check, validators.InputRequired) for check in field.validators):
         return True
+    if isinstance(field, fields.BooleanField | fields.SelectMultipleField):
+        return bool(field.flags.required)
     must_choose = isinstance(field, fields.SelectFieldBase) and not field.flags.optional
     return bool(field.flags.required or must_choose) and field.default in (None, "")
 
 
-def _schema(field: Any) -> Schema:
-    schema = dict(next((kind for types, kind in _TYPES if isinstance(field, types)), {"type": "string"}))
-    notes = [str(field.description)]
-    if formats := getattr(field, "format", None):
-        first = formats if isinstance(formats, str) else formats[0]
-        notes.append(f"Like {_EXAMPLE_MOMENT.strftime(first)}")
-    for keyword, flag in (
-        ("minLength", "minlength"),
-        ("maxLength", "maxlength"),
-        ("minimum", "min"),
-        ("maximum", "max"),
-    ):
-        if isinstance(bound := getattr(field.flags, flag), int | float | Decimal):
-            schema[keyword] = bound if isinstance(bound, int) else float(bound)
-    # A field that queries a table is another class, and lists nothing here.
-    if isinstance(field, fields.SelectField):
-        options = _options(field)
-        if 0 < len(options) <= _MOST_CHOICES:
-            schema["enum"] = list(options)
-            notes.append(meanings(options.items()))
-    if getattr(field.widget, "multiple", False) or isinstance(field, fields.SelectMultipleField):
-        schema = {"type": "array", "items": schema}
-    elif isinstance(field.default, str | int | float) and field.default and not _must_be_given(field):
-        schema["default"] = str(field.default) if schema["type"] == "string" else field.default
-    said = description(field.short_name, str(field.label.text), *notes)
-    return {**schema, "description": said} if said else schema
+def _in_row(item: Input) -> Schema:
+    """Every value of a row is given, so an optional one that has no empty form takes null."""
+    if item.required or (item.schema["type"] in ("string", "boolean", "array") and "enum" not in item.schema):
+        return item.schema
+    return {"anyOf": [item.schema, {"type": "null"}]}
 
 
-def _options(field: Any) -> dict[str, str]:
+def _format(field: Any) -> Format | None:
+    if getattr(field, "use_locale", False):
+        return Format(decimal=field.babel_numbers.get_decimal_symbol(field.locale))
+    if isinstance(field, fields.DateTimeField):
+        kind: Moment = "date-time"
+        if isinstance(field, fields.DateField):
+            kind = "date"
+        elif isinstance(field, fields.TimeField):
+            kind = "time"
+        return moment_format(kind, getattr(field, "strptime_format", _patterns(field)))
+    return None
+
+
+def _patterns(field: Any) -> list[str]:
+    return [field.format] if isinstance(field.format, str) else list(field.format)
+
+
+def _options_of(field: Any) -> dict[str, str]:
     """By the value that the page's own option has."""
     return {option._value(): str(option.label.text) for option in field if option._value()}

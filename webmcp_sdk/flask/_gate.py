@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 import flask
 from flask import Flask, request, session
 from werkzeug.exceptions import HTTPException
 
-from webmcp_sdk._core.call.call import Call
+from webmcp_sdk._core.call.call import Call, State
 from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.faults import log_own_fault
 from webmcp_sdk._core.publish.listing import Listing
-from webmcp_sdk._core.results.exchange import Evidence
+from webmcp_sdk._core.results.validated_forms import record_forms, sent_values
 from webmcp_sdk._drivers.base import GATE_KEY
 from webmcp_sdk._drivers.flows import Performer
 
@@ -21,6 +23,7 @@ _FRESH_FLASHES = "_webmcp_flashes"  # how many of them the last call made
 # The session may be a cookie, and an agent can make many calls before the person sees a page.
 _MOST_FLASHES = 10
 _ERROR_CATEGORIES = ("error", "danger")
+_HAS_WTFORMS = find_spec("wtforms") is not None
 
 
 @dataclass
@@ -60,7 +63,7 @@ def install_gate(app: Flask, performer: Performer) -> None:
             return "", 204
         if not performer.blocking(asking.admit(arrival)):
             return "", 403
-        with _keeping_flashes(asking):
+        with _keeping_flashes(asking), _watching_forms(asking):
             try:
                 return dispatch(*context)
             except Exception as error:
@@ -69,7 +72,11 @@ def install_gate(app: Flask, performer: Performer) -> None:
 
     app.dispatch_request = dispatch_through_gate  # type: ignore[method-assign]
     flask.message_flashed.connect(_note_message, app)
-    flask.before_render_template.connect(_note_forms, app)
+    if _HAS_WTFORMS:
+        from webmcp_sdk.flask._validation import hook_form_validation, note_template_forms
+
+        hook_form_validation()
+        flask.before_render_template.connect(note_template_forms, app)
 
 
 @contextmanager
@@ -89,37 +96,40 @@ def _keeping_flashes(call: Call) -> Iterator[None]:
             session[_FRESH_FLASHES] = fresh + len(added)
 
 
-def _evidence() -> Evidence | None:
-    """Only of a write's own request: a landing page may show what an earlier one left."""
-    call = request.environ.get(GATE_KEY) if flask.has_request_context() else None
-    return (
-        call.evidence if isinstance(call, Call) and request.method == call.tool.definition["method"] else None
-    )
+@contextmanager
+def _watching_forms(call: Call) -> Iterator[None]:
+    """Collects the forms that the view validates. They are judged once the response has its status."""
+    if not (_HAS_WTFORMS and call.state is State.ADMITTED):
+        yield
+        return
+    from webmcp_sdk.flask._validation import FormCollector
+
+    collector = FormCollector(call.tool, request.headers.get("WebMCP-Decimal"))
+
+    @flask.after_this_request
+    def record(response: flask.Response) -> flask.Response:
+        try:
+            if forms := collector.read():
+                parsed = [*request.form.items(multi=True), *request.files.items(multi=True)]
+                sent = sent_values(call.tool, call.request, parsed)
+                record_forms(call.evidence, forms, call.tool, sent, response.status_code)
+        except Exception:
+            log_own_fault("The validation errors of %s could not be read.", call.tool.name)
+        return response
+
+    with collector.collecting():
+        yield
 
 
 def _note_message(app: Flask, message: Any, category: str, **_: Any) -> None:
-    if evidence := _evidence():
-        is_error = any(word in category for word in _ERROR_CATEGORIES)
-        text = message.striptags() if hasattr(message, "striptags") else str(message)
-        (evidence.errors if is_error else evidence.messages).append(text)
-
-
-def _note_forms(app: Flask, context: dict[str, Any], **_: Any) -> None:
-    if evidence := _evidence():
-        for value in context.values():
-            if (
-                hasattr(type(value), "validate")
-                and hasattr(type(value), "populate_obj")
-                and "_fields" in vars(value)
-            ):
-                _note_errors(value, evidence.field_errors)
-
-
-def _note_errors(form: Any, found: dict[str, list[str]]) -> None:
-    if whole := getattr(form, "form_errors", None):
-        found[""] = list(map(str, whole))
-    for field in form:
-        if hasattr(field, "form") or hasattr(field, "entries"):  # it holds other fields
-            _note_errors(field, found)
-        elif field.errors:
-            found[field.name] = list(map(str, field.errors))
+    """Only of the call's own request: a landing page may show what an earlier one left."""
+    call = request.environ.get(GATE_KEY) if flask.has_request_context() else None
+    if not isinstance(call, Call) or request.method != call.tool.definition["method"]:
+        return
+    text = message.striptags() if hasattr(message, "striptags") else str(message)
+    if any(word in str(category) for word in _ERROR_CATEGORIES):
+        call.evidence.errors.append(text)
+    elif "warn" in str(category):
+        call.evidence.warnings.append(text)
+    else:
+        call.evidence.messages.append(text)

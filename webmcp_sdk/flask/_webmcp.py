@@ -76,6 +76,7 @@ class WebMCP(BaseWebMCP[Any]):
             )
         self._settings = settings
         discovery = Discovery(app, settings.csrf.field if settings.csrf else None)
+        self._settings.page_routes = discovery.page_routes()
         exposed = [discovery.exposed(*declaration) for declaration in self._exposed]
         return [*discovery.decorated(), *exposed, *self._defined_client_tools()]
 

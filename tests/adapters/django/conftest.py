@@ -13,6 +13,7 @@ from django.core.management import call_command
 from django.core.servers.basehttp import ThreadedWSGIServer, WSGIRequestHandler
 from django.core.wsgi import get_wsgi_application
 from django.test import override_settings
+from django.urls import path
 
 from tests.adapters.django.library import settings as library
 from tests.servers import serving
@@ -57,6 +58,20 @@ def rows(tables, monkeypatch):
 def configure():
     with ExitStack() as stack:
         yield lambda **changed: stack.enter_context(override_settings(**changed))
+
+
+@pytest.fixture
+def route(configure):
+    """`route(view)` adds a view to the library for one test, at /tool/ unless a pattern is given."""
+    from tests.adapters.django.library.urls import urlpatterns
+
+    added = []
+
+    def add(view, pattern="tool/", make=path, **options):
+        added.append(make(pattern, view, **options))
+        configure(ROOT_URLCONF=type("Urls", (), {"urlpatterns": [*urlpatterns, *added]}))
+
+    return add
 
 
 @pytest.fixture(params=["wsgi", "asgi"])

@@ -37,7 +37,7 @@ def configure(books, own_settings):
         response.set_cookie("session", session_for(visitor))
         return response
 
-    @webmcp_tool(description="List the visitor's orders of an item.", input=ITEM)
+    @webmcp_tool(description="List the visitor's orders of an item.", input=ITEM, read_only=True)
     def list_orders(request):
         if not (visitor := visitor_of(request.COOKIES.get("session"))):
             return HttpResponse(status=401)

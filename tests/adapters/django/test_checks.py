@@ -13,6 +13,7 @@ from django.test import Client
 
 from tests.adapters.django.conftest import books
 from tests.adapters.django.library.settings import MIDDLEWARE, PACKAGE
+from tests.adapters.django.library.views import GiftForm
 from tests.adapters.django.test_settings import call_headers
 from webmcp_sdk.django import webmcp
 
@@ -33,7 +34,7 @@ def test_the_library_has_no_mistake():
         ("POST", "/gift/", {}, "The nearest are /give/"),
         ("GET", "borrow", {}, "its view takes only POST"),
         ("POST", "/give/", {"input": PasswordChangeForm}, "Pass input= a function of the request"),
-        ("POST", "/give/", {"hide": "gifer"}, "Did you mean 'giver'?"),
+        ("POST", "/give/", {"input": GiftForm, "hide": "gifer"}, "Did you mean 'giver'?"),
         ("POST", "/give/", {"name": "search"}, "both named 'search'"),
         ("POST", "/give/", {"confrim": "Sure?"}, "Use confirm"),
     ],

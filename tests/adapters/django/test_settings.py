@@ -199,7 +199,9 @@ def test_the_cache_middleware_mixes_up_no_pages_calls_or_visitors(visit, configu
     assert member.http.get("/books/").text.startswith("<!doctype")
 
 
-@pytest.mark.parametrize(("sources", "path"), [(["'self'"], "/"), (["'strict-dynamic'"], "/by-hand/")])
+@pytest.mark.parametrize(
+    ("sources", "path"), [(["'self'"], "/"), (["'strict-dynamic'"], "/"), (["'strict-dynamic'"], "/by-hand/")]
+)
 def test_django_csp(serve, configure, open_tab, sources, path):
     from csp.constants import NONCE
 
@@ -212,6 +214,36 @@ def test_django_csp(serve, configure, open_tab, sources, path):
     tab = open_tab(serve(), path)
     assert (verdict(tab.call("give", title="Kim")), tab.errors) == ("ok", [])
     assert tab.js("document.scripts.length") == 1
+
+
+@pytest.mark.parametrize("middleware", ["django-csp", "Django's"])
+@pytest.mark.parametrize(
+    ("scripts", "styles", "has_tag", "has_nonce"),
+    [
+        ("'strict-dynamic'", "'self'", True, True),
+        ("'self'", "'self'", True, False),
+        ("'strict-dynamic'", "'unsafe-inline'", False, False),
+    ],
+)
+def test_a_nonce_is_made_only_where_the_tag_needs_it_and_it_blocks_nothing(
+    visit, configure, caplog, interface, middleware, scripts, styles, has_tag, has_nonce
+):
+    if middleware == "django-csp":
+        from csp.constants import NONCE
+
+        policy = {"DIRECTIVES": {"script-src": [NONCE, scripts], "style-src": [NONCE, styles]}}
+        configure(MIDDLEWARE=[OWN, "csp.middleware.CSPMiddleware", *OTHERS], CONTENT_SECURITY_POLICY=policy)
+    else:
+        nonce = pytest.importorskip("django.utils.csp", reason="Django 6 added it").CSP.NONCE
+        configure(
+            MIDDLEWARE=[OWN, "django.middleware.csp.ContentSecurityPolicyMiddleware", *OTHERS],
+            SECURE_CSP={"script-src": [nonce, scripts], "style-src": [nonce, styles]},
+        )
+    page = visit(None, interface).http.get("/")
+    nonces = re.findall("'nonce-([^']+)'", page.headers["content-security-policy"])
+    assert (bool(TAG.search(page.text)), bool(nonces)) == (has_tag, has_nonce)
+    assert all(f'nonce="{nonce}"' in page.text for nonce in nonces)
+    assert ("'unsafe-inline' in style-src" in caplog.text) != has_tag
 
 
 if django.VERSION >= (5, 1):

@@ -56,11 +56,11 @@ def test_a_schema_comes_from_the_forms_instance(visit):
             "title": {"type": "string", "maxLength": 40, "description": "As on the spine."},
             "shelf": {"type": "integer", "description": "The shelf's id."},
             "binding": {"type": "string", "enum": ["h", "p"], "description": "h: Hardback; p: Paperback."},
-            "copies": {"type": "integer", "minimum": 0, "maximum": 9, "default": 1},
+            "copies": {"type": "integer", "minimum": 0, "maximum": 9},
             "notes": {"type": "string"},
             "is_rare": {"type": "boolean"},
         },
-        "required": ["title", "shelf", "copies"],
+        "required": ["title", "shelf"],
     }
     giver = found["give"]["properties"]["giver"]
     assert (giver["format"], giver["description"]) == ("email", "Your address.")

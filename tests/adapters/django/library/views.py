@@ -10,7 +10,7 @@ from django.template import engines
 from django.urls import reverse_lazy
 from django.utils import translation
 from django.views import View, generic
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_GET, require_POST
 
 from tests.adapters.django.library.models import Book, Shelf
 from webmcp_sdk import current_call, webmcp_tool
@@ -62,7 +62,8 @@ def stream(request):
     return StreamingHttpResponse(iter([b"<html><he", b"ad></head>", b"<body>Streamed</body></html>"]))
 
 
-@webmcp_tool
+@webmcp_tool(input=SearchForm)
+@require_GET
 def search(request):
     """Find books by title."""
     form = SearchForm(request.GET)
@@ -70,7 +71,7 @@ def search(request):
     return render(request, "page.html", {"object_list": found, "form": form})
 
 
-@webmcp_tool
+@webmcp_tool(input=GiftForm, read_only=False)
 def give(request):
     """Give the library a book."""
     form = GiftForm(request.POST or None)
@@ -94,13 +95,14 @@ def borrow(request, pk):
     return redirect("home")
 
 
-@webmcp_tool(input=MoveForm)
+@webmcp_tool(input=MoveForm, read_only=False)
 def move(request):
     SearchForm(request.POST).is_valid()  # as a search box on each page might
     return JsonResponse({"moved": MoveForm(request.POST).is_valid()})
 
 
-@webmcp_tool
+@webmcp_tool(input=ScanForm)
+@require_POST
 def scan(request):
     form = ScanForm(request.POST, request.FILES)
     return JsonResponse({"bytes": form.is_valid() and form.cleaned_data["scan"].size})
@@ -122,12 +124,12 @@ def acquire(request):
     return JsonResponse({"acquired": True})
 
 
-@webmcp_tool
+@webmcp_tool(read_only=True)
 async def count(request):
     return JsonResponse({"books": await Book.objects.acount(), "by": current_call().name})
 
 
-@webmcp_tool(when=lambda request: request.user.is_authenticated)
+@webmcp_tool(when=lambda request: request.user.is_authenticated, read_only=True)
 def opening_hours(request):
     return JsonResponse({"open": "9 to 5", "language": translation.get_language()})
 
