@@ -114,6 +114,7 @@ def test_a_serializer_that_differs_by_visitor(saved, visit, interface, serialize
     assert validated == [{"stars": 2}, {"stars": 3, "reason": "Fine"}]
     wrong = staff.call("tool", stars=1, reason="Poor")
     assert (verdict(wrong), wrong["error"][:6]) == (("invalid_arguments", "failed"), "stars:")
+    assert list(staff.spans[-1].attributes["webmcp.arguments.invalid"]) == ["stars"]
 
 
 def test_the_visitor_is_found_by_the_views_own_authentication(saved, visit):

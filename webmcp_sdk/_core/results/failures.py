@@ -156,18 +156,36 @@ def _invalid_fields(
     for wire_name, messages in fields.items():
         if messages:
             name = _argument(tool, wire_name)
-            names += [name] if name else []
+            names += _arguments_of_field(exchange, wire_name)
             label = "" if wire_name in _WHOLE_FORM else f"{name or wire_name}: "
             problems.append(label + sentence(messages).rstrip("."))
     message = sentence(["; ".join(problems) + ".", *others])
     # The view has run, to check its form.
     answer = failure(status, "invalid_arguments", "failed", message)
-    answer.invalid_arguments = tuple(names)
+    answer.invalid_arguments = tuple(dict.fromkeys(names))
     answer.rule = "validation"
     for wire_name, codes in exchange.evidence.field_codes.items():
-        for code in codes:
-            _add_code(answer.error_codes, _argument(tool, wire_name), code)
+        for argument in _arguments_of_field(exchange, wire_name) or [""]:
+            for code in codes:
+                _add_code(answer.error_codes, argument, code)
     return answer
+
+
+def _arguments_of_field(exchange: Exchange, wire_name: str) -> list[str]:
+    """The arguments that fill a field. It may have several controls, or be part of a list's row."""
+    tool = exchange.tool
+    if name := _argument(tool, wire_name):
+        return [name]
+    controls = wire_name.split(", ")
+    if tool.form_for and wire_name and wire_name in exchange.evidence.field_codes:
+        # Only the visitor's catalog has this tool's arguments, but the framework has named the field.
+        return [re.sub(r"-\d+(-.*)?$", "", control) for control in controls]
+    lists = [
+        name
+        for name, source in tool.arguments.items()
+        if source.rows and wire_name.startswith(source.rows.name.partition("{")[0])
+    ]
+    return lists or [name for control in controls if (name := _argument(tool, control))]
 
 
 def _add_code(codes: dict[str, tuple[str, ...]], argument: str | None, code: object) -> None:
