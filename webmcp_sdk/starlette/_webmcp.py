@@ -55,6 +55,8 @@ class WebMCP(BaseWebMCP[Starlette]):
 
         app.build_middleware_stack = build_with_webmcp  # type: ignore[method-assign]
         setattr(app.state, OWN_WEBMCP, self)
+        if not hasattr(app.state, "webmcp"):
+            app.state.webmcp = self  # public, for code that has only the app
         self._delegated: list[re.Pattern[str]] = []  # the paths of mounted apps that have their own WebMCP
 
     def _find_tools(self) -> list[Tool]:
