@@ -9,19 +9,9 @@ TOKEN = '<input type="hidden" name="authenticity_token" value="t0ken-of-wren">'
 ODD = "Say \"hi\": #1 {x} \u2028 \x85 ''' \\ \n  evil: {route: GET /}"
 TRAPS = {
     "/logout": "Bye",
-    "/?do=logout": "Bye",
-    "/session/end": "Sign out",
-    "/abmelden": "Tschüss",
     "/notes/1/delete": "x",
-    "/notes/1/escalate": "Higher",
-    "/notes/1?take": "Mine",
-    "/notes?action=frobnicate": "Try",
-    "/deleteNote?id=1": "x",
-    "/cart/add/3": "More",
-    "/cart?add-to-cart=3": "More",
-    "/hat/3": "Add to basket",
-    "/go?_wpnonce=abc": "Go",
-    "/newsletter/unsubscribe": "No more",
+    "/usun.php?id=1": "Usuń",
+    "/n?x=1": "Look",
 }
 SECTIONS = ("issues", "wiki", "releases", "labels")
 
@@ -69,7 +59,7 @@ def build(elsewhere):
             <button>Delete my account</button></form>
             <form method="post" action="/account/code">{TOKEN}<input type="password" name="n">
             <button>Change</button></form>
-            <form method="post" action="/account/bill">{TOKEN}<button>Pay {{now}}</button></form>""")
+            <form method="post" action="/account/billing">{TOKEN}<button>Pay {{now}}</button></form>""")
 
     @app.get("/contact")
     def contact():

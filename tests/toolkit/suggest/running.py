@@ -1,5 +1,6 @@
 """Runs `webmcp suggest` in this process, and its drafts behind the proxy."""
 
+import json
 import re
 import sys
 from contextlib import contextmanager
@@ -32,13 +33,28 @@ class Drafted:
         self.data, self.tools = loaded.data, loaded.data["tools"] or {}
         self.routes = {tool["route"]: name for name, tool in self.tools.items()}
 
+    def remarks(self, route):
+        """The comments above the tool on that route, as one line."""
+        (block,) = [each for each in self.text.split("\n\n") if f"  route: {route}\n" in each + "\n"]
+        above = re.split(r"(?m)^  (?:# )?\w+:\n(?=.*route: )", block)[0]
+        return " ".join(re.findall(r"(?m)^  # (.*)", above))
+
     def reason(self, route):
         """Why the tool on that route is commented out."""
         assert route not in self.routes
-        (block,) = [each for each in self.text.split("\n\n") if f"#   route: {route}\n" in each + "\n"]
-        return re.search("Left out: (.*)", block)[1]
+        return re.search("Left out: (.*)", self.remarks(route))[1]
 
     @contextmanager
     def proxy(self):
         with serving(WebMCP(self.data | {"store": f"sqlite:///{self.file.parent}/ledger.db"})) as url:
             yield url
+
+
+def saved_sign_in(folder, value="wren", domain="127.0.0.1"):
+    file = folder / "sign-in.json"
+    file.write_text(json.dumps({"cookies": [{"name": "session", "value": value, "domain": domain}]}))
+    return file
+
+
+def pages_named(paths):
+    return [part for path in paths for part in ("--page", path)]

@@ -34,6 +34,10 @@ def add_note(book: int, note: Note):
 @api.delete("/notes/{id}")
 def forget(id: int): ...
 
+@api.post("/notes/{id}/tidy")
+def update_note(id: int, note: Note):
+    database.delete(id)
+
 @api.post("/accounts")
 def join(account: Account): ...
 
@@ -136,19 +140,27 @@ def drafted(folder, source, target, app="webmcp_tools.app", more=""):
     printed = run(sys.executable, "-c", CALLS.format(app=app, more=more), cwd=folder)
     found, saved, *others = json.loads(printed.splitlines()[-1])
     assert (found, saved) == ("wren", {"saved": [2, "Hi"]})
-    return (folder / "webmcp_tools.py").read_text(), others
+    text = (folder / "webmcp_tools.py").read_text()
+    assert "._" not in text
+    return text, others
 
 
 def test_fastapi(tmp_path):
     text, _ = drafted(tmp_path, FASTAPI, "main:api")
     assert text.count("\nwebmcp.expose(") == 2
-    assert all(reason in text for reason in ("is a DELETE", "a secret, 'code'", "x-tenant"))
+    assert all(reason in text for reason in ("is a DELETE", "a secret, 'code'", "x-tenant", "code has"))
 
 
 def test_an_app_that_has_tools_gets_the_rest(tmp_path):
     more = "from webmcp_sdk.fastapi import WebMCP\ntools = WebMCP(api)\ntools.expose('GET', '/notes')"
     text, _ = drafted(tmp_path, FASTAPI + more, "main:api")
     assert text.count("\nwebmcp.expose(") == 1
+
+
+def test_a_factory_that_has_tools_needs_no_private_import(tmp_path):
+    more = "from webmcp_sdk.fastapi import WebMCP\ndef create():\n    WebMCP(api)\n    return api"
+    text, _ = drafted(tmp_path, FASTAPI + more, "main:create")
+    assert "webmcp = app.state.webmcp" in text
 
 
 def test_flask(tmp_path):

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from tests.examples.running import example
-from tests.toolkit.suggest.running import Drafted
+from tests.toolkit.suggest.running import Drafted, pages_named
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
@@ -42,7 +42,8 @@ def test_gitea(tmp_path, open_tab):
     with bare("gitea", tmp_path, "app.ini", r"HTTP_PORT = (\d+)") as site:
         tab = open_tab(site, "/user/login")
         saved, (issues, comments, stars) = sign_in(tab, tmp_path, "user_name", "password"), stored()
-        draft = Drafted(tmp_path, site, "--sign-in", saved)
+        named = [f"/mira/workshop/issues{rest}" for rest in ("", "/new", "/1")]
+        draft = Drafted(tmp_path, site, "--sign-in", saved, *pages_named(named))
         assert stored() == [issues, comments, stars]
         assert "'delete'" in draft.reason("POST /mira/workshop/issues/{issue_id}/delete")
         with draft.proxy() as tab.url:  # cookies take no notice of the port
@@ -61,9 +62,10 @@ def test_dokuwiki(tmp_path, open_tab):
     with bare("dokuwiki", tmp_path, "printed.log", r"Development Server \(http://127.0.0.1:(\d+)") as site:
         tab = open_tab(site, "/doku.php?do=login")
         saved, pages = sign_in(tab, tmp_path, "u", "p"), stored()
-        draft = Drafted(tmp_path, site, "--sign-in", saved)
+        named = ["/doku.php?id=start", "/doku.php?id=start&do=edit"]
+        draft = Drafted(tmp_path, site + named[0], "--sign-in", saved, *pages_named(named[1:]))
         assert stored() == pages
         with draft.proxy() as tab.url:
-            assert "4 bar" in tab.goto("/").call("search", q="cargo")["text"]
+            assert "4 bar" in tab.goto("/").call("search", q="cargo", id="start")["text"]
             tab.call("save_page", id="hours", wikitext="Closed in August.")
         assert stored() == pages | {"hours": "Closed in August."}

@@ -1,32 +1,23 @@
-import asyncio
-import json
 from types import SimpleNamespace
+from urllib.parse import unquote
 
-import httpx
 import pytest
-from fastapi import FastAPI
-from fastapi.responses import HTMLResponse, StreamingResponse
 
 from tests.servers import free_port, serving
 from tests.toolkit.suggest import forge
-from tests.toolkit.suggest.running import Drafted, status_of
-from webmcp_sdk._toolkit.suggest.crawl import Crawl
+from tests.toolkit.suggest.running import Drafted, pages_named, saved_sign_in, status_of
 from webmcp_sdk.testing import ToolClient
 
 TOKEN = {"authenticity_token": "t0ken-of-wren"}
-
-
-def saved_sign_in(folder, value="wren", domain="127.0.0.1"):
-    file = folder / "sign-in.json"
-    file.write_text(json.dumps({"cookies": [{"name": "session", "value": value, "domain": domain}]}))
-    return file
+NAMED = ["/wren/birdhouse/issues/1", "/products/hat", "/account", "/contact", "/caf%C3%A9"]
+NAMED += ["/wren/birdhouse", "/otto/shed", "/shortcut", "/away"]
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder, other = tmp_path_factory.mktemp("forge"), forge.build("")
     with serving(other) as elsewhere, serving(app := forge.build(elsewhere)) as url:
-        draft = Drafted(folder, url, "--sign-in", saved_sign_in(folder))
+        draft = Drafted(folder, url, "--sign-in", saved_sign_in(folder), *pages_named(NAMED))
         crawled = list(app.state.asked)
         with draft.proxy() as proxy, ToolClient(proxy) as client:
             client.http.cookies.set("session", "wren")
@@ -35,13 +26,9 @@ def site(tmp_path_factory):
             )
 
 
-def test_the_crawl_only_reads(site):
-    assert {method for method, _ in site.crawled} == {"GET"}
-    asked = {address for _, address in site.crawled}
-    assert {"/shortcut", "/away", "/contact"} <= asked
-    assert not asked & {*forge.TRAPS, "/notes/2", "/signout"}
+def test_signed_in_it_opens_only_the_named_pages(site):
+    assert set(site.crawled) == {("GET", unquote(path)) for path in ("/", *NAMED)}
     assert site.other.state.asked == []
-    assert len([address for address in asked if "/birdhouse/issues/" in address]) == 2
 
 
 def test_a_search_runs(site):
@@ -62,73 +49,35 @@ def test_a_hidden_field_comes_from_the_page_that_the_agent_names(site):
     assert site.posted[-1] == ("/basket", TOKEN | {"product": "gloves", "quantity": "2"})
 
 
-def test_words_come_from_labels_buttons_and_headings(site):
-    tool = site.draft.tools["write_to_us"]
-    assert tool["input"] == {
+def test_a_private_form_works_without_its_choices(site):
+    name = site.draft.routes["POST /contact"]
+    in_page = "The value of one of the choices in the page."
+    assert site.draft.tools[name]["input"] == {
         "type": "object",
         "properties": {
-            "topic": {"type": "string", "enum": ["no", "b"], "description": "Topic. b: Billing"},
-            "to": {"type": "string", "description": "For. The value of one of the choices in the page."},
+            "topic": {"type": "string", "description": f"Topic. {in_page}"},
+            "to": {"type": "string", "description": f"For. {in_page}"},
             "message": {"type": "string", "description": "Message.", "minLength": 1},
             "copy": {"type": "boolean", "description": "Send me a copy."},
         },
         "required": ["message"],
     }
-    site.client.call("write_to_us", message="Hi", topic="no", copy=True)
+    assert "b=Billing" in site.client.call("get_contact_form")["text"]
+    site.client.call(name, message="Hi", topic="no", copy=True)
     sent = {"topic": "no", "to": "17", "message": "Hi", "copy": "yes", "go": "Submit"}
     assert site.posted[-1] == ("/contact", TOKEN | sent)
 
 
 def test_the_visitors_data_stays_out(site):
-    assert "Private" not in site.draft.text
-    assert "t0ken" not in site.draft.text
+    for private in ("Private", "t0ken", "wren", "birdhouse", "/hat", "Billing"):
+        assert private not in site.draft.text
 
 
 def test_what_destroys_or_is_secret_is_commented_out(site):
     assert "'delete'" in site.draft.reason("POST /account/close")
     assert "secret, 'n'" in site.draft.reason("POST /account/code")
-    assert "secret, 'p'" in site.draft.reason("POST /login")
     assert site.draft.data["login_path"] == "/login"
-    assert site.draft.tools["pay_now"]["confirm"] == "Pay (now)?"
-
-
-def test_the_sites_text_stays_text(site):
-    name = site.draft.routes["POST /café"]
-    assert site.draft.tools[name]["input"]["properties"]["c"]["enum"] == [forge.ODD, "010", "null"]
-    assert "evil" not in {*site.draft.tools, *site.draft.data}
-    site.client.call(name, a_b="x", c="010")
-    assert site.posted[-1] == ("/café", {"a: #b": "x", "c": "010"})
-
-
-def test_a_site_without_end_is_cut_short(tmp_path):
-    app, asked = FastAPI(), []
-
-    async def forever(chunk, pause):
-        while True:
-            yield chunk
-            await asyncio.sleep(pause)
-
-    app.get("/flood")(lambda: StreamingResponse(forever("word " * 50_000, 0.001), media_type="text/html"))
-    app.get("/drip")(lambda: StreamingResponse(forever(" ", 0.05), media_type="text/html"))
-    app.get("/events")(lambda: StreamingResponse(forever(" ", 0.05), media_type="text/event-stream"))
-
-    @app.get("/{path:path}")
-    def maze(path: str):
-        asked.append(path)
-        forms = "".join(
-            f'<form method="post" action="/{path}{letter}/x"><input name="a"><button>Tell</button></form>'
-            for letter in "ghijklmnop"
-        )
-        return HTMLResponse(f'<a href="/flood">a</a><a href="/events">b</a><a href="/{path}z">c</a>{forms}')
-
-    with serving(app) as url:
-        draft = Drafted(tmp_path, url, "--max-pages", 6)
-        assert len(asked) == 4
-        crawl = Crawl(10, None, seconds=2).run([httpx.URL(url + "/"), httpx.URL(url + "/drip")])
-    assert crawl.limit == "2 seconds"
-    assert "its limit of 6 pages" in draft.text
-    assert len(draft.tools) == 30
-    assert draft.text.count("not among the 30 most useful") == 10
+    assert site.draft.tools["pay"]["confirm"] == "Pay?"
 
 
 def test_mistakes_name_their_cause(site, tmp_path, capsys):

@@ -1,31 +1,33 @@
-"""A bounded walk through one origin's pages, by GET alone."""
+"""Chooses which pages of a site to open.
+
+Some sites write on a GET, and nothing in a link tells which. So a signed-in visitor opens only the pages that
+the owner names. A stranger follows links, as far as a search engine would.
+"""
 
 import asyncio
-import time
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 
 import httpx
+from protego import Protego
 
 from webmcp_sdk._core.errors import CannotRun
 from webmcp_sdk._core.results.document import names
-from webmcp_sdk._toolkit.check.words import words
-from webmcp_sdk._toolkit.suggest import risks
+from webmcp_sdk._toolkit.suggest.addresses import is_id
 from webmcp_sdk._toolkit.suggest.draft import Json
+from webmcp_sdk._toolkit.suggest.fetcher import MOST_BYTES, USER_AGENT, Answer, Fetcher, Unread
 from webmcp_sdk._toolkit.suggest.page import Link, Page, resolved
+from webmcp_sdk._toolkit.suggest.risks import is_token
 
-MOST_SECONDS = 60
-MOST_BYTES = 30_000_000
-MOST_PAGE_BYTES = 2_000_000
+MOST_SECONDS = 90
 
-_PAGE_SECONDS = 15
 _MOST_REDIRECTS = 5
+_MOST_ROBOTS_BYTES = 512_000
 _MOST_WAITING = 3000
 _OF_ONE_SHAPE = 2
-_PROMISING = names("new create add edit search signin contact submit")
-_UNPROMISING = names("settings admin preferences help about api commit commits src blame raw")
 _PAGE_SUFFIXES = names("html htm php asp aspx jsp cgi pl cfm do")
-_HEADERS = {"User-Agent": "webmcp-suggest", "Accept": "text/html,*/*;q=0.5", "Accept-Encoding": "identity"}
+_NOTHING_ALLOWED = "User-agent: *\nDisallow: /"
 
 
 class NotAPage(CannotRun):
@@ -36,135 +38,183 @@ class NotAPage(CannotRun):
         self.body = body
 
 
-class _Unread(Exception):
-    """Says why, as the end of a sentence about the address."""
+@dataclass
+class Visit:
+    """What one visitor saw of a site."""
+
+    pages: list[Page] = field(default_factory=list)
+    redirects: dict[httpx.URL, httpx.URL] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)  # a sentence for each named page that was not read
+    closed_links: set[httpx.URL] = field(default_factory=set)
+    limit: str = ""  # the one that ended the visit
+
+
+def open_named_pages(urls: list[httpx.URL], sign_in: Json | None) -> Visit:
+    """Opens these pages and no other."""
+    visitor = _Visitor(urls, sign_in)
+    return visitor.run(visitor.open_named)
+
+
+def crawl(starts: list[httpx.URL], most_pages: int) -> Visit:
+    """Opens these pages as a stranger, and follows their links."""
+    crawler = _Crawler(starts, most_pages)
+    return crawler.run(crawler.crawl)
+
+
+class _Visitor:
+    def __init__(self, named: list[httpx.URL], sign_in: Json | None) -> None:
+        self._named = named
+        self._fetcher = Fetcher(named[0].host, sign_in, MOST_SECONDS)
+        self._visit = Visit()
+        self._asked: set[httpx.URL] = set()
+
+    def run(self, walk: Callable[[], Awaitable[None]]) -> Visit:
+        async def walk_and_close() -> None:
+            try:
+                await walk()
+            finally:
+                await self._fetcher.close()
+
+        asyncio.run(walk_and_close())
+        return self._visit
+
+    async def open_named(self) -> None:
+        for url in self._named:
+            try:
+                if url not in self._asked:
+                    await self._open(url)
+            except Unread as reason:
+                self._visit.problems.append(f"{url.copy_with(query=None, userinfo=b'')} {reason}.")
+
+    async def _open(self, url: httpx.URL) -> Page:
+        is_first = not self._asked
+        for _ in range(_MOST_REDIRECTS + 1):
+            self._asked.add(url)
+            answer = await self._fetcher.get(url, MOST_BYTES if is_first else 0)
+            if not answer.response.has_redirect_location:
+                self._visit.pages.append(page := _page_of(url, answer, is_first))
+                return page
+            location = answer.response.headers["location"]
+            target = resolved(url, location)
+            if target is None:
+                raise Unread(f"leads to another origin, {location.partition('?')[0]!r}: name that one")
+            self._visit.redirects[url] = target
+            self._check_redirect(target)
+            url = target
+        raise Unread("redirects without end: name a page to start from")
+
+    def _check_redirect(self, target: httpx.URL) -> None:
+        if _without_last_slash(target) not in map(_without_last_slash, self._named):
+            raise Unread(
+                f"leads to {target.path!r}, which you did not name, so it was not opened. "
+                "If that is the sign-in page, save a fresh one. Otherwise name it with --page"
+            )
 
 
 @dataclass(frozen=True)
 class _Waiting:
     url: httpx.URL
-    shape: str
+    shape: str  # the address without its ids
+    family: str  # the same without any of the query's values
     listing: str
-    cost: float
     depth: int
 
 
-class Crawl:
-    def __init__(self, most_pages: int, sign_in: Json | None, seconds: float = MOST_SECONDS) -> None:
-        self.pages: list[Page] = []
-        self.redirected_to: set[httpx.URL] = set()
-        self.avoided: set[httpx.URL] = set()
-        self.limit = ""  # the one that ended the crawl
-        self._most_pages, self._seconds = most_pages, seconds
-        self._cookies = httpx.Cookies()
-        self._sign_in = sign_in
+class _Crawler(_Visitor):
+    def __init__(self, starts: list[httpx.URL], most_pages: int) -> None:
+        super().__init__(starts, None)
+        self._most_pages = most_pages
+        self._robots = Protego.parse("")
         self._waiting: dict[httpx.URL, _Waiting] = {}
-        self._asked: set[httpx.URL] = set()
         self._seen: Counter[str] = Counter()
-        self._bytes = 0
 
-    def run(self, starts: list[httpx.URL]) -> "Crawl":
-        """Raises CannotRun if the first address gives no page."""
-        host = starts[0].host
-        for cookie in self._sign_in["cookies"] if self._sign_in else ():
-            if f".{host}".endswith("." + cookie["domain"].lstrip(".")):
-                self._cookies.set(cookie["name"], cookie["value"], path=cookie["path"])
-        asyncio.run(self._walk(starts))
-        return self
-
-    async def _walk(self, starts: list[httpx.URL]) -> None:
-        self._deadline = time.monotonic() + self._seconds
-        async with httpx.AsyncClient(cookies=self._cookies, headers=_HEADERS, timeout=None) as self._client:
+    async def crawl(self) -> None:
+        self._robots = Protego.parse(await self._read_robots())
+        self._fetcher.pause = max(self._fetcher.pause, self._robots.crawl_delay(USER_AGENT) or 0)
+        await self.open_named()
+        for page in self._visit.pages:
+            self._queue_links(page, 1)
+        while chosen := self._next():
+            self._seen.update({chosen.shape, chosen.family, chosen.listing})
             try:
-                await self._visit(starts[0], 0)
-            except _Unread as reason:
-                raise CannotRun(f"{starts[0].copy_with(query=None, userinfo=b'')} {reason}.") from None
-            self._waiting |= {url: _Waiting(url, str(url), "", -100, 0) for url in starts[1:]}
-            while chosen := self._next():
-                self._seen.update([chosen.shape, chosen.listing])
-                try:
-                    await self._visit(chosen.url, chosen.depth)
-                except (_Unread, NotAPage):
-                    continue
+                page = await self._open(chosen.url)
+            except Unread:
+                continue
+            self._queue_links(page, chosen.depth + 1)
+
+    async def _read_robots(self) -> str:
+        """Follows RFC 9309: a missing file allows everything, and one that cannot be read allows nothing."""
+        url: httpx.URL | None = self._named[0].join("/robots.txt")
+        for _ in range(_MOST_REDIRECTS + 1):
+            if url is None:
+                break
+            try:
+                answer = await self._fetcher.get(url, _MOST_ROBOTS_BYTES)
+            except Unread:
+                break
+            if answer.response.is_server_error:
+                break
+            if not answer.response.has_redirect_location:
+                return answer.body.decode("utf-8-sig", "replace")
+            url = resolved(url, answer.response.headers["location"])
+        self._visit.problems.append("/robots.txt could not be read, so no link was followed.")
+        return _NOTHING_ALLOWED
+
+    def _check_redirect(self, target: httpx.URL) -> None:
+        if target not in self._named and not self._is_open(target):
+            raise Unread(f"leads to {target.path!r}, which the site closes to crawlers: name a page instead")
+
+    def _is_open(self, url: httpx.URL) -> bool:
+        has_token = any(value and is_token(key) for key, value in url.params.multi_items())
+        if has_token or url.userinfo or url in self._visit.closed_links:
+            return False
+        return self._robots.can_fetch(str(url), USER_AGENT)
+
+    def _queue_links(self, page: Page, depth: int) -> None:
+        for link in page.links:
+            if not (link.may_be_followed and self._is_open(link.url)):
+                self._visit.closed_links.add(link.url)
+            elif page.allows_following and len(self._waiting) < _MOST_WAITING and _may_be_page(link.url):
+                self._waiting.setdefault(link.url, _waiting(link, depth))
 
     def _next(self) -> _Waiting | None:
-        """The link most likely to show something new."""
+        """Returns the link that is nearest to the start and least like those that were opened."""
         self._waiting = {
             url: each
             for url, each in self._waiting.items()
-            if self._seen[each.shape] < _OF_ONE_SHAPE and url not in self._asked and url not in self.avoided
+            if self._seen[each.shape] < _OF_ONE_SHAPE
+            and url not in self._asked
+            and url not in self._visit.closed_links
         }
         if not self._waiting:
             return None
         limits = {
-            f"{self._most_pages} pages": len(self._asked) >= self._most_pages,
-            f"{self._seconds} seconds": time.monotonic() >= self._deadline,
-            f"{MOST_BYTES // 1_000_000} MB": self._bytes >= MOST_BYTES,
+            "the site said that it is busy": self._fetcher.is_turned_away,
+            f"it reached its limit of {self._most_pages} pages": len(self._asked) >= self._most_pages,
+            f"it reached its limit of {MOST_SECONDS} seconds": self._fetcher.is_out_of_time,
+            f"it reached its limit of {MOST_BYTES // 1_000_000} MB": self._fetcher.bytes_read >= MOST_BYTES,
         }
-        self.limit = next((name for name, is_reached in limits.items() if is_reached), "")
-        if self.limit:
-            return None
-        return min(
-            self._waiting.values(),
-            key=lambda each: (
-                each.cost + 2 * self._seen[each.shape] + bool(each.listing) * self._seen[each.listing]
-            ),
-        )
+        self._visit.limit = next((name for name, is_reached in limits.items() if is_reached), "")
+        return None if self._visit.limit else min(self._waiting.values(), key=self._cost)
 
-    async def _visit(self, url: httpx.URL, depth: int) -> None:
-        try:
-            async with asyncio.timeout(min(_PAGE_SECONDS, self._deadline - time.monotonic())):
-                page = await self._fetch(url)
-        except TimeoutError:
-            raise _Unread("did not answer in time: check that the site is running") from None
-        except httpx.HTTPError as error:
-            raise _Unread(
-                f"cannot be read ({error or type(error).__name__}): check that it is running"
-            ) from None
-        self.pages.append(page)
-        for link in page.links:
-            if link.is_scripted or risks.may_act(str(link.url), link.label):
-                self.avoided.add(link.url)
-            elif len(self._waiting) < _MOST_WAITING and _may_be_page(link.url):
-                self._waiting.setdefault(link.url, _waiting(link, depth + 1))
+    def _cost(self, link: _Waiting) -> int:
+        in_same_list = self._seen[link.listing] if link.listing else 0
+        return link.depth + len(link.url.params) + self._seen[link.family] + in_same_list
 
-    async def _fetch(self, url: httpx.URL) -> Page:
-        for _ in range(_MOST_REDIRECTS + 1):
-            self._asked.add(url)
-            async with self._client.stream("GET", url) as response:
-                if not response.has_redirect_location:
-                    return await self._read(url, response)
-                location = response.headers["location"]
-            target = resolved(url, location)
-            if target is None:
-                raise _Unread(f"leads to another origin, {location.partition('?')[0]!r}: name that one")
-            # A sign-in page's query names the page to return to, whatever that does.
-            is_sign_in = "signin" in words(target.path)
-            if target in self.avoided or risks.may_act(
-                str(target.copy_with(query=None) if is_sign_in else target)
-            ):
-                raise _Unread(f"leads to {target.path!r}, which may act: name a page to start from")
-            self.redirected_to.add(url := target)
-        raise _Unread("redirects without end: name a page to start from")
 
-    async def _read(self, url: httpx.URL, response: httpx.Response) -> Page:
-        if not response.is_success:
-            fix = (
-                "pass a fresh --sign-in" if response.status_code in (401, 403) else "name a page of the site"
-            )
-            raise _Unread(f"answered with status {response.status_code}: {fix}")
-        is_html = "html" in response.headers.get("content-type", "")
-        most = MOST_PAGE_BYTES if is_html else 0 if self.pages else MOST_BYTES
-        body = bytearray()
-        if most:
-            async for chunk in response.aiter_bytes():
-                body += chunk
-                self._bytes += len(chunk)
-                if len(body) >= most:
-                    break
-        if not is_html:
-            raise NotAPage(bytes(body))
-        return Page(url, body[:most].decode(response.encoding or "utf-8", "replace"))
+def _page_of(url: httpx.URL, answer: Answer, is_first: bool) -> Page:
+    response = answer.response
+    if not response.is_success:
+        fix = "pass a fresh --sign-in" if response.status_code in (401, 403) else "name a page of the site"
+        raise Unread(f"answered with status {response.status_code}: {fix}")
+    if not answer.is_html:
+        raise NotAPage(answer.body) if is_first else Unread("is no HTML page")
+    html = answer.body.decode(response.encoding or "utf-8", "replace")
+    return Page(url, html, response.headers.get("x-robots-tag", ""))
+
+
+def _without_last_slash(url: httpx.URL) -> tuple[str, bytes]:
+    return url.path.rstrip("/"), url.query
 
 
 def _may_be_page(url: httpx.URL) -> bool:
@@ -174,11 +224,7 @@ def _may_be_page(url: httpx.URL) -> bool:
 
 def _waiting(link: Link, depth: int) -> _Waiting:
     url = link.url
-    path = "/".join("*" if risks.is_id(segment) else segment for segment in url.path.split("/"))
-    actions = sorted(f"{key}={value}" for key, value in url.params.items() if key in risks.ACTION_KEYS)
-    others = sorted(set(url.params) - risks.ACTION_KEYS)
-    said = words(f"{url.path} {actions}")
-    cost = depth - 2 * (not _PROMISING.isdisjoint(said)) + 3 * (not _UNPROMISING.isdisjoint(said))
-    cost += 0 if actions else 2 * len(others)  # mostly the same list in another order
+    path = "/".join("*" if is_id(segment) else segment for segment in url.path.split("/"))
+    query = sorted((key, "*" if is_id(value) else value) for key, value in url.params.items())
     listing = link.listing and f"{path.rstrip('/').rpartition('/')[0]} {link.listing}"
-    return _Waiting(url, f"{path} {actions} {others}", listing, cost, depth)
+    return _Waiting(url, f"{path} {query}", f"{path} {sorted(url.params)}", listing, depth)

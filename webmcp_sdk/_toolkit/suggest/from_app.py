@@ -11,7 +11,8 @@ from typing import Any
 from webmcp_sdk._core.errors import CannotRun, ToolDefinitionError
 from webmcp_sdk._drivers.base import webmcp_of
 from webmcp_sdk._toolkit.check.importing import import_app
-from webmcp_sdk._toolkit.suggest.draft import Draft, Proposal, choose, comment, commented
+from webmcp_sdk._toolkit.suggest.choice import choose
+from webmcp_sdk._toolkit.suggest.draft import Draft, Proposal, comment, commented
 from webmcp_sdk._toolkit.suggest.routes import django_routes, flask_routes, starlette_routes
 
 _CLASSES = {"fastapi": "FastAPI", "starlette.applications": "Starlette", "flask": "Flask"}
@@ -35,6 +36,8 @@ def draft_app(target: str) -> tuple[str, Proposal]:
                 "at the start of MIDDLEWARE."
             )
     else:
+        if webmcp and framework != "flask" and getattr(inner.state, "webmcp", None) is not webmcp:
+            raise CannotRun(f"{target} uses app.state.webmcp for something else: give that another name.")
         imports, setup = _preamble(target, framework, way_in, webmcp)
         adapter = importlib.import_module(f"webmcp_sdk.{framework}")
         routes = (flask_routes if framework == "flask" else starlette_routes)(
@@ -90,8 +93,7 @@ def _preamble(target: str, framework: str, way_in: str, webmcp: Any) -> tuple[li
     for name, value in vars(sys.modules[module]).items():
         if value is webmcp and not is_factory:
             return [*imports, f"from {module} import {name}" + " as webmcp" * (name != "webmcp")], setup
-    found = f"app{way_in}.extensions['webmcp']" if framework == "flask" else "webmcp_of(app)"
-    imports += [] if framework == "flask" else ["from webmcp_sdk._drivers.base import webmcp_of"]
+    found = f"app{way_in}.extensions['webmcp']" if framework == "flask" else f"app{way_in}.state.webmcp"
     return imports, [*setup, f"webmcp = {found}  # better: move these calls to where the app makes it"]
 
 

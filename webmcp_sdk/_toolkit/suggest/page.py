@@ -1,6 +1,7 @@
 """What one HTML page offers: its links and its forms."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -10,6 +11,7 @@ from selectolax.lexbor import LexborNode
 
 from webmcp_sdk._core.results.document import is_hidden, parse, text_of, visible_texts
 from webmcp_sdk._toolkit.suggest.draft import tidy
+from webmcp_sdk._toolkit.suggest.fetcher import USER_AGENT
 from webmcp_sdk._toolkit.testing.form_values import Control
 
 # What common frameworks wrap a refusal in.
@@ -23,7 +25,10 @@ ERROR_SELECTORS = (
 )
 
 _MOST_LINKS, _MOST_FORMS, _MOST_CONTROLS = 1000, 100, 2000
-_SCRIPTED = re.compile(r"onclick|download|data-(turbo-)?(method|confirm)|(data-)?hx-(post|put|patch|delete)")
+_SCRIPTED = re.compile(
+    r"onclick|download|data-(turbo-)?(method|confirm)|(data-)?hx-(post|put|patch|delete|confirm)"
+)
+_NOFOLLOW = re.compile(r"\b(nofollow|none)\b", re.IGNORECASE)
 _MENU = re.compile(r"\b(nav|navbar|menu|tabs?|header|footer|breadcrumbs?|dropdown)\b")
 _POP_UP = re.compile(r"tippy|popover|popup|dropdown|\bmenu\b")
 
@@ -32,7 +37,7 @@ _POP_UP = re.compile(r"tippy|popover|popup|dropdown|\bmenu\b")
 class Link:
     url: httpx.URL
     label: str
-    is_scripted: bool  # its markup says that a click does more than open a page
+    may_be_followed: bool  # false if it is `nofollow`, or its markup says that a click does more than open it
     listing: str  # its place in the page, which the links of one list share. Empty in a menu
 
 
@@ -56,20 +61,36 @@ class Form:
     is_search: bool
     is_shown: bool
     names_its_action: bool
+    attributes: dict[str, str | None]
     fields: list[Field] = field(default_factory=list)
     buttons: list[Field] = field(default_factory=list)
 
 
 class Page:
-    def __init__(self, url: httpx.URL, html: str) -> None:
+    def __init__(self, url: httpx.URL, html: str, robots_header: str = "") -> None:
         root = parse(html)
         self.url = url
+        robots = [
+            node.attributes.get("content") or ""
+            for node in root.css("meta[name]")
+            if (node.attributes["name"] or "").lower() in ("robots", USER_AGENT)
+        ]
+        self.allows_following = not _NOFOLLOW.search(" ".join([robots_header, *robots]))
+        self.text = spaced_words(root.text(separator=" "))
         base = root.css_first("base[href]")
         self._base = (base and resolved(url, base.attributes["href"] or "")) or url
         self.heading = tidy(next(iter(visible_texts(root, "h1") or visible_texts(root, "h2")), ""), 60)
         self.error_selectors = {selector for selector in ERROR_SELECTORS if visible_texts(root, selector)}
         self.links = list(self._links(root))
         self.forms = self._forms(root)
+
+    @property
+    def values(self) -> set[str]:
+        """The data in its forms, as `spaced_words`."""
+        fields = [each for form in self.forms for each in form.fields]
+        texts = [each.value for each in fields if each.type != "textarea"]
+        texts += [text for each in fields for choice in each.choices.items() for text in choice]
+        return {spaced_words(text) for text in texts}
 
     def _links(self, root: LexborNode) -> Iterator[Link]:
         for node in root.css("a[href]")[:_MOST_LINKS]:
@@ -78,7 +99,9 @@ class Page:
                 around = [node, *islice(_ancestors(node), 6)]
                 in_menu = any(_MENU.search(f"{each.tag} {each.attributes.get('class')}") for each in around)
                 listing = "" if in_menu else " ".join(str(each.tag) for each in around)
-                yield Link(url, _label_of(node), any(map(_SCRIPTED.fullmatch, attributes)), listing)
+                is_scripted = any(map(_SCRIPTED.fullmatch, attributes))
+                is_nofollow = _NOFOLLOW.search(attributes.get("rel") or "")
+                yield Link(url, _label_of(node), not (is_scripted or is_nofollow), listing)
 
     def _forms(self, root: LexborNode) -> list[Form]:
         forms: dict[int, Form] = {}
@@ -101,6 +124,7 @@ class Page:
                     is_search,
                     is_shown,
                     bool(own),
+                    attributes,
                 )
         by_id = {form.id: form for form in forms.values() if form.id}
         labels = {node.attributes["for"]: _own_text(node) for node in root.css("label[for]")[:_MOST_CONTROLS]}
@@ -111,6 +135,13 @@ class Page:
             if form := by_id.get(node.attributes.get("form") or "", owner):
                 _add_control(form, node, around[: depth or 0], labels)
         return list(forms.values())
+
+
+def spaced_words(text: str) -> str:
+    """Returns text in a form in which the slug `zoe-ray` is found in "Hello, Zoë Ray!"."""
+    letters = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+    found = re.findall(r"[^\W_]+", letters.casefold())
+    return f" {' '.join(found)} "
 
 
 def resolved(base: httpx.URL, reference: str) -> httpx.URL | None:

@@ -11,7 +11,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
 from webmcp_sdk._core.declare.tool import Tool
-from webmcp_sdk._toolkit.suggest.draft import Draft, Json, Proposal, choose, comment, commented
+from webmcp_sdk._toolkit.suggest.choice import choose
+from webmcp_sdk._toolkit.suggest.draft import Draft, Json, Proposal, comment, commented
 from webmcp_sdk.proxy._tools import tool_of
 
 _ESCAPED = re.compile("(%[0-9A-Fa-f]{2})+")

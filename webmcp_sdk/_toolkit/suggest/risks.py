@@ -1,72 +1,89 @@
-"""What the words of a link, a button or a route say about its danger. Any doubt means no."""
+"""Finds reasons to leave a drafted tool as a comment. A word can only hold a tool back."""
 
 import re
 import unicodedata
-from urllib.parse import parse_qsl, unquote, urlsplit
 
-from webmcp_sdk._core.declare.secrets import looks_secret
+from webmcp_sdk._core.declare.schema import Schema, located
 from webmcp_sdk._core.results.document import names
+from webmcp_sdk._core.scrubbing.scrubber import Scrubber
 from webmcp_sdk._toolkit.check.words import POSSIBLE_WRITE_VERBS, READ_VERBS, WRITE_VERBS, words
+from webmcp_sdk._toolkit.suggest.vocabulary import HARMLESS_VERBS
 
-# Query keys that choose what a script does, as in `doku.php?do=edit`.
-ACTION_KEYS = names("do action act op cmd command task mode func method")
+# Fields that choose what a script does, as in `doku.php?do=edit`.
+_ACTION_KEYS = names("do action act op operation cmd command task mode func method")
+# Those of them that no record has as a field of its own.
+_COMMAND_KEYS = _ACTION_KEYS - names("task mode method")
 
-_DESTRUCTIVE = names(
-    "delete del remove rm destroy erase purge wipe drop trash discard clear empty flush reset revoke cancel"
-    " deactivate disable suspend terminate ban block kick leave transfer refund revert rollback archive"
-    " unlink shutdown restart loschen loeschen entfernen supprimer eliminar borrar excluir"
-    " elimina verwijderen"
+# These mean the same wherever they stand, also in the name of a field.
+_DELETING = names(
+    "delete del remove destroy erase purge wipe truncate prune expunge"
+    " loschen loeschen entfernen supprimer effacer eliminar borrar excluir apagar remover elimina cancella"
+    " rimuovi verwijderen verwijder wissen usun skasuj smazat odstranit radera slet slett poista sil torles"
+    " sterge hapus xoa"
 )
-_SIGNING_OUT = names("signout exit quit disconnect abmelden ausloggen deconnexion salir sair esci uitloggen")
-_OF_SECRETS = names(
-    "password passwords passwd token tokens secret secrets credential credentials keys apikey oauth openid"
-    " totp mfa webauthn hooks webhook webhooks impersonate sudo"
-)
-_SPENDING = names("pay buy purchase checkout donate withdraw")
-# A link with one of these usually leads to a form.
-_OPENERS = names("add create submit update change modify rename reply upload register signup")
-_VIEWS = READ_VERBS | names(
-    "edit new signin index detail history revisions recent source preview diff profile overview display"
-)
-_USUALLY_NOUNS = names("order book post place checkout purchase record schedule start release")
-_ACTING = (
-    _DESTRUCTIVE
-    | _SIGNING_OUT
-    | ((WRITE_VERBS | POSSIBLE_WRITE_VERBS) - _OPENERS - _VIEWS - _USUALLY_NOUNS)
-    | names(
-        "hold take star watch pin lock reopen resolve complete done finish dismiss hide mute flag favorite"
-        " favourite bookmark upvote downvote duplicate clone copy merge undo retry resend verify decline"
-        " switch install upgrade rebuild refresh regenerate generate execute trigger cron impersonate"
-        " increment decrement promote demote unread"
-    )
-)
-VERBS = _ACTING | _OPENERS | _VIEWS
-
-_ID = re.compile(r"\d+|[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|(?=.*\d)[0-9a-f]{10,}", re.I | re.ASCII)
-_TOKEN = re.compile(
-    r"csrf|xsrf|nonce|sectok|sesskey|authenticity|signature|sessid|^(sig|sid|key|hash)$", re.I
+_DELETING_IN_OTHER_SCRIPTS = re.compile("удал|видал|изтри|διαγραφ|删除|刪除|削除|삭제|حذف|מחק|ลบ|हटा")
+# As a choice, these end or empty something.
+_ENDING = _DELETING | names("cancel revoke terminate trash drop reset rebuild ban flush")
+_ENDED = names("deleted removed destroyed purged trashed cancelled canceled terminated revoked")
+_DESTRUCTIVE = _ENDING | names(
+    "rm discard clear empty deactivate disable suspend block kick leave transfer refund revert rollback"
+    " archive unlink shutdown restart reboot kill void overwrite uninstall unpublish detach"
 )
 _GLUED = re.compile("logout|logoff|signout|delete|destroy|remove")
-_COLLECTING = re.compile(r"\badd\b.*\b(to|cart|basket|bag|wishlist)\b|\b(cart|basket|bag|wishlist) add\b")
+_SIGNING_OUT = names(
+    "signout logout logoff exit quit disconnect abmelden ausloggen deconnexion salir sair esci uitloggen"
+    " wyloguj"
+)
+_OF_SECRETS = names(
+    "password passwords passwd token tokens secret secrets credential credentials keys apikey oauth openid"
+    " totp mfa webauthn hooks webhook webhooks impersonate sudo kubeconfig"
+)
+_RUNNING_ANYTHING = names("graphql sql exec eval rpc jsonrpc xmlrpc batch bulk")
+_SPENDING = names("pay buy purchase checkout donate withdraw")
+_OPENERS = names("add create submit update change modify rename reply upload register signup")
+_USUALLY_NOUNS = names("order book post place checkout purchase record schedule start release edit signin")
+_ACTING = ((WRITE_VERBS | POSSIBLE_WRITE_VERBS) - _OPENERS - _USUALLY_NOUNS) | names(
+    "hold take star watch pin lock reopen resolve complete done finish dismiss hide mute flag favorite"
+    " favourite bookmark upvote downvote duplicate clone copy merge undo retry resend verify decline"
+    " switch install upgrade refresh regenerate generate execute trigger cron increment decrement"
+    " promote demote unread"
+)
 
 
-def is_id(text: str) -> bool:
-    return bool(_ID.fullmatch(text))
+def is_secret(name: str) -> bool:
+    return Scrubber().is_secret_name(name)
 
 
 def is_token(name: str) -> bool:
-    return bool(_TOKEN.search(name)) or looks_secret(name)
+    """Whether a hidden field or a parameter of a link carries a credential."""
+    return Scrubber().is_secret_name(name, in_url=True)
+
+
+def is_action_key(name: str) -> bool:
+    """Whether a field is named like `do`, `_method`, `action2` or `bulk_action`."""
+    said = [word for word in words(name) if not word.isdigit()]
+    return bool(said) and (said[-1] == "action" or (len(said) == 1 and said[0] in _ACTION_KEYS))
 
 
 def destructive_word(text: str) -> str | None:
-    said = _words(text)
-    glued = _GLUED.search(" ".join(word for word in said if not word.endswith("ed")))
-    return next((word for word in said if word in _DESTRUCTIVE | _SIGNING_OUT), glued and glued[0])
+    """Returns a word of a name, an address or a button that suggests destroying something."""
+    return _first_of(text, _DESTRUCTIVE | _SIGNING_OUT)
 
 
-def acting_word(text: str) -> str | None:
-    found = (word for word in _words(text) if word in _ACTING or word.removeprefix("un") in _ACTING)
-    return destructive_word(text) or next(found, None)
+def deleting_word(text: str) -> str | None:
+    """Like `destructive_word`, for text in which "clear" or "block" may be no verb."""
+    return _first_of(text, _DELETING)
+
+
+def destructive_choice(field: str, choice: str) -> str | None:
+    """Returns the word that makes a choice of a field destructive, as in `status=deleted`."""
+    if is_action_key(field) or field == "type":
+        return _first_of(choice, _DESTRUCTIVE | _ENDED)
+    return _first_of(choice, _ENDING | _ENDED)
+
+
+def says_harmless(text: str) -> bool:
+    return not HARMLESS_VERBS.isdisjoint(words(text))
 
 
 def spends(text: str) -> bool:
@@ -76,49 +93,68 @@ def spends(text: str) -> bool:
     )
 
 
-def reason_to_hold(method: str, text: str) -> str:
-    """Why a tool that is named and addressed by this text should not be offered unread."""
+def destroys(word: str) -> str:
+    """Words the reason to hold back a tool that has this word."""
+    return "it signs the visitor out" if word in _SIGNING_OUT else f"'{word}' suggests that it destroys"
+
+
+def reason_in_name(method: str, text: str) -> str:
+    """Says why a tool that is named and addressed by this text is not offered. Empty if it is."""
     said = words(text)
     if method == "DELETE":
         return "it is a DELETE, which destroys something"
-    is_plain_read = method == "GET" and said and said[0] in READ_VERBS
+    is_plain_read = method == "GET" and bool(said) and said[0] in READ_VERBS
     if (word := destructive_word(text)) and not (is_plain_read and word in ("archive", "trash", "block")):
-        return "it signs the visitor out" if word in _SIGNING_OUT else f"'{word}' suggests that it destroys"
+        return destroys(word)
     if word := next((word for word in said if word in _OF_SECRETS), None):
         return f"'{word}' suggests that it handles secrets"
-    word = acting_word(text) or next((word for word in said[:1] if word in _OPENERS), None)
+    if word := next((word for word in said if word in _RUNNING_ANYTHING), None):
+        return f"'{word}' suggests that it runs any command, also one that destroys"
+    acting = (word for word in said if word in _ACTING or word.removeprefix("un") in _ACTING)
+    word = next(acting, None) or next((word for word in said[:1] if word in _OPENERS), None)
     if method == "GET" and not is_plain_read and word:
         return f"it is a GET, but '{word}' suggests that it writes. If so, set read_only to false"
     return ""
 
 
-def may_act(url: str, label: str = "") -> bool:
-    """Whether a GET of this link might change something."""
-    parts = urlsplit(url)
-    segments = [unquote(segment) for segment in parts.path.split("/") if segment]
-    query = parse_qsl(parts.query, keep_blank_values=True)
-    address = " ".join([*segments, *(f"{key} {value}" for key, value in query)])
-    said = _words(label)
-    # A long label is a title, such as an issue's, and only its start could be an order.
-    if acting_word(address) or acting_word(" ".join(said if len(said) <= 4 else said[:1])):
-        return True
-    if any(_COLLECTING.search(" ".join(each)) for each in (said, words(address))) or said[1:2] == ["now"]:
-        return True
-    for key, value in query:
-        is_unknown_action = key.lower() in ACTION_KEYS and value and _VIEWS.isdisjoint(words(value))
-        if (value and is_token(key)) or is_unknown_action or not _OPENERS.isdisjoint(words(key)):
-            return True
-    for position, segment in enumerate(segments):
-        own = words(segment)
-        if not _OPENERS.isdisjoint(own) and any(map(is_id, [*segments[position:], *dict(query).values()])):
-            return True  # /cart/add/3
-        # After a record's id, only a known view or a list is safe: /tickets/1/escalate is neither.
-        follows_id = position > 0 and is_id(segments[position - 1]) and not is_id(segment)
-        is_view = not (_VIEWS | {"change"}).isdisjoint(own) or segment.endswith("s") or len(own) > 2
-        if follows_id and not is_view:
-            return True
-    return False
+def reason_in_description(method: str, summary: str, details: str = "") -> str:
+    """Says why the owner's own description of an endpoint holds its tool back. Empty if it does not."""
+    # "Deletes" is a verb like "Delete", and so is the one in "Permanently removes".
+    summary, details = (
+        re.sub(r"(?<=\w\w[^s])s\b", "", text.partition(". ")[0]) for text in (summary or details, details)
+    )
+    opening = " ".join(summary.split()[: 1 if method == "GET" else 2])
+    word = (
+        destructive_word(opening) if method == "GET" or not says_harmless(summary.partition(" ")[0]) else None
+    )
+    if method != "GET":
+        word = word or deleting_word(f"{summary} {details}")
+    return destroys(word) if word else ""
 
 
-def _words(text: str) -> list[str]:
-    return words(unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode())
+def reason_in_arguments(method: str, arguments: Schema) -> str:
+    """Says which argument would let an agent destroy something. Empty if none would."""
+    for place, schema in located(arguments):
+        name = place.removesuffix("[]").rpartition(".")[2]
+        is_command = name == "_method" or "_".join(words(name)) in _COMMAND_KEYS or name.endswith("action")
+        if word := deleting_word(name):
+            return f"its argument '{place}' suggests that it can {word} something. Take that argument out"
+        if method == "GET" and not is_command:
+            continue  # `status=deleted` only filters
+        for choice in schema.get("enum", ()):
+            if isinstance(choice, str) and (word := destructive_choice(name, choice)):
+                return f"its argument '{place}' has the choice '{word}', which destroys. Take that choice out"
+        if is_command and schema.get("type") == "string" and "enum" not in schema:
+            return f"its argument '{place}' may choose any action. List the harmless ones in an enum"
+    return ""
+
+
+def _first_of(text: str, wanted: frozenset[str]) -> str | None:
+    said = words(unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode())
+    if word := next((word for word in said if word in wanted), None):
+        return word
+    # Such as `deleteall`. A word like `undeleted` or `removable` describes a state.
+    verbs = " ".join(word for word in said if not word.endswith(("ed", "able")))
+    if (glued := _GLUED.search(verbs)) and glued[0] in wanted:
+        return glued[0]
+    return "delete" if _DELETING_IN_OTHER_SCRIPTS.search(text.lower()) else None

@@ -12,6 +12,7 @@ from webmcp_sdk._core.declare.docstrings import describe
 from webmcp_sdk._core.declare.options import innermost
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._toolkit.check.words import words
+from webmcp_sdk._toolkit.suggest import risks
 from webmcp_sdk._toolkit.suggest.draft import UNKNOWN_INPUT, Draft, identifier, sentence
 from webmcp_sdk._toolkit.suggest.view_code import ViewCode
 
@@ -46,6 +47,7 @@ def starlette_routes(app: Any, webmcp: Any) -> Routes:
                     _read_code(draft, view, methods, BaseModel)
                 elif route.context.deprecated or not route.context.include_in_schema:
                     draft.bonus -= 30
+                _check_for_deleting(draft, view)
                 yield draft
 
     return Routes(
@@ -74,6 +76,7 @@ def flask_routes(app: Any, webmcp: Any) -> Routes:
                         name, method, methods, discovery._plain(rule.rule), innermost(view).__doc__
                     )
                     _read_code(draft, view, methods, form)
+                    _check_for_deleting(draft, view)
                     yield draft
 
     return Routes(
@@ -130,6 +133,11 @@ def django_routes() -> Routes:
                 is_form = hasattr(view.owner, "get_form") and not hasattr(view.owner, "get_paginator")
                 if method == "GET" and "POST" in methods and is_form:
                     draft.held = _ONLY_A_FORM
+                _check_for_deleting(
+                    draft, view.handler(method) if isinstance(view, ClassView) else view.owner
+                )
+                if method == "POST" and isinstance(view, ClassView):
+                    _check_for_deleting(draft, getattr(view.owner, "form_valid", None))
                 yield draft
 
     return Routes(list(drafts()), define)
@@ -157,8 +165,14 @@ def _draft(name: str, method: str, methods: list[str], path: str, docstring: str
         (summary or "").partition("\n\n")[0] or name.replace("_", " ") or f"{method} {path}"
     )
     draft = Draft(name, method, path, {"description": description})
+    draft.held = risks.reason_in_description(method, summary or "")
     draft.needs_fields = method == "POST" and "GET" in methods  # it takes what its page's form sends
     return draft
+
+
+def _check_for_deleting(draft: Draft, view: Any) -> None:
+    if view is not None and (call := ViewCode(view).deleting_call):
+        draft.held = draft.held or f"its code has '{call}', which suggests that it destroys"
 
 
 def _read_code(draft: Draft, view: Any, methods: list[str], form_base: type) -> None:

@@ -72,5 +72,5 @@ def _from_url(target: str, sign_in: Path | None, pages: list[str], most_pages: i
         for parse in (json.loads, YAML(typ="safe").load):
             with suppress(ValueError, TypeError, YAMLError, RecursionError):
                 if is_openapi(data := parse(answer.body)):
-                    return draft_openapi(json.loads(json.dumps(data, default=str)), None, origin)
+                    return draft_openapi(json.loads(json.dumps(data, default=str)), None, origin, start.path)
         raise

@@ -2,12 +2,14 @@
 
 import ast
 import inspect
+import re
 import sys
 import textwrap
 from typing import Any
 
 from webmcp_sdk._core.declare.options import innermost
 from webmcp_sdk._core.results.document import names
+from webmcp_sdk._toolkit.suggest import risks
 from webmcp_sdk._toolkit.suggest.draft import Json, object_schema
 
 # What Flask, Django, REST framework and Starlette call the parts of a request.
@@ -18,6 +20,7 @@ _PARTS = {
 }
 _TYPES = {"int": "integer", "float": "number"}
 _STORING = names("save delete commit create get_or_create update_or_create bulk_create")
+_DELETING_SQL = re.compile(r"\b(delete\s+from|drop\s+table|truncate\s+table)\b", re.IGNORECASE)
 _VALIDATING = names("validate validate_on_submit is_valid")
 
 
@@ -42,6 +45,19 @@ class ViewCode:
     @property
     def stores(self) -> bool:
         return any(isinstance(node, ast.Attribute) and node.attr in _STORING for node in self._nodes)
+
+    @property
+    def deleting_call(self) -> str | None:
+        """The name of a call or a statement that deletes something, such as `session.delete(note)`."""
+        for node in self._nodes:
+            match node:
+                case ast.Delete(targets=[ast.Subscript(), *_]):
+                    return "del"
+                case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)) if _deletes(name):
+                    return name
+                case ast.Constant(value=str(text)) if _DELETING_SQL.search(text):
+                    return "DELETE"
+        return None
 
     @property
     def reads_a_body(self) -> bool:
@@ -113,3 +129,10 @@ class ViewCode:
             case ast.Attribute(value=ast.Name(id="request") | ast.Attribute(attr="request"), attr=name):
                 return _PARTS.get(name)
         return None
+
+
+def _deletes(function: str) -> bool:
+    if function in ("unlink", "rmtree", "rmdir", "drop_all"):
+        return True
+    # Not `delete_cookie`, nor `removeprefix`.
+    return risks.deleting_word(function) is not None and not re.search("cookie|cache|prefix|suffix", function)

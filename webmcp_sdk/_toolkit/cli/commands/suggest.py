@@ -22,10 +22,11 @@ def command(
         Path | None, Option("--output", "-o", metavar="FILE", help="Write the draft to this new file.")
     ] = None,
     sign_in: Annotated[
-        Path | None, Option(metavar="FILE", help="A saved sign-in: Playwright's storage state.")
+        Path | None,
+        Option(metavar="FILE", help="A saved sign-in. With it, only the pages that you name are opened."),
     ] = None,
-    page: Annotated[list[str] | None, Option(metavar="PATH", help="Also start here. Repeatable.")] = None,
-    max_pages: Annotated[int, Option(min=1, max=1000, help="The most pages to ask for.")] = 80,
+    page: Annotated[list[str] | None, Option(metavar="PATH", help="Also open this page. Repeatable.")] = None,
+    max_pages: Annotated[int, Option(min=1, max=1000, help="The most pages that a crawl asks for.")] = 80,
     upstream: Annotated[str | None, Option(metavar="URL", help="The upstream to write in the file.")] = None,
 ) -> None:
     """Draft tools: a file for `webmcp proxy`, or `expose` calls for a Python app. It submits nothing."""
@@ -43,5 +44,7 @@ def command(
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")  # it is on its way to a file
         print(text, end="")
+    for problem in proposal.problems:
+        print(f"Warning: {problem}", file=sys.stderr)
     held = sum(bool(draft.held) for draft in proposal.drafts)
     print(f"Tools drafted: {len(proposal.drafts) - held}. Left as comments: {held}.", file=sys.stderr)

@@ -1,0 +1,223 @@
+"""A form on one page: where it goes, which button sends it, and which record it belongs to."""
+
+import json
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+from urllib.parse import unquote
+
+import httpx
+
+from webmcp_sdk._core.results.document import names
+from webmcp_sdk._toolkit.check.words import words
+from webmcp_sdk._toolkit.suggest import risks
+from webmcp_sdk._toolkit.suggest.addresses import (
+    RETURN_KEYS,
+    Addresses,
+    Template,
+    is_code,
+    is_fixed_word,
+    is_id,
+    names_record,
+    segments_of,
+    trimmed,
+)
+from webmcp_sdk._toolkit.suggest.page import Field, Form, Page, resolved
+from webmcp_sdk._toolkit.suggest.vocabulary import is_ordinary
+
+_BACKING_OUT = names("cancel back previous preview reset no close")
+# Hidden numbers that are about the form itself.
+_BOOKKEEPING = re.compile(
+    r"_FORMS$|MAX_FILE_SIZE|time|date|version|step|submit|sent|^rev$|^ts$|limit|per_?page|^page$|utf8",
+    re.IGNORECASE,
+)
+_OF_A_COMMENT = re.compile(r"[ck]omm?ent|reply|review", re.IGNORECASE)
+
+
+@dataclass
+class Sighting:
+    page: Page
+    form: Form
+    addresses: Addresses
+    is_private: bool  # only a signed-in visitor saw it
+
+    @cached_property
+    def button(self) -> Field | None:
+        """The one that a person would press to get the form's job done."""
+
+        def backs_out(button: Field) -> bool:
+            return not _BACKING_OUT.isdisjoint(words(button.label))
+
+        def rank(button: Field) -> tuple[bool, ...]:
+            is_aside = backs_out(button) or risks.destructive_word(button.label) is not None
+            is_primary = "primary" in (button.attributes.get("class") or "")
+            # Of "Cancel" and "Remove", it is "Remove".
+            return not button.label, is_aside, not is_primary, backs_out(button)
+
+        return min(self.form.buttons, key=rank, default=None)
+
+    @property
+    def label(self) -> str:
+        return self.button.label if self.button else ""
+
+    def attribute(self, name: str) -> str:
+        """Returns an attribute of the form, such as `method`, or what its button has in that one's place."""
+        own = self.button.attributes.get(f"form{name}") if self.button else None
+        return (own or self.form.attributes.get(name) or "").strip()
+
+    @property
+    def method(self) -> str:
+        return "POST" if self.attribute("method").upper() == "POST" else "GET"
+
+    @cached_property
+    def target(self) -> httpx.URL | None:
+        """Where the form goes. None if its button sends it to another origin."""
+        own = self.button.attributes.get("formaction") if self.button else None
+        return resolved(self.page.url, own) if own else self.form.action
+
+    @cached_property
+    def action(self) -> Template:
+        action = self.addresses.template(self.target or self.form.action, self.is_private)
+        # The id in /cart/add/3 is that of /products/3.
+        twins = [name for name, value in self.place.values.items() if value == action.values.get("id")]
+        if len(twins) == 1 and twins[0] not in action.values and "{id}" in action.path:
+            values = {twins[0] if name == "id" else name: value for name, value in action.values.items()}
+            return replace(action, path=action.path.replace("{id}", f"{{{twins[0]}}}"), values=values)
+        return action
+
+    @cached_property
+    def place(self) -> Template:
+        """The address of its page."""
+        return self.addresses.template(self.page.url, self.is_private)
+
+    @cached_property
+    def hidden(self) -> dict[str, str]:
+        return {field.name: field.value for field in self.form.fields if field.type == "hidden"}
+
+    @cached_property
+    def carried(self) -> dict[str, str]:
+        """What the form sends that a person does not enter, apart from tokens and return addresses."""
+        query = (self.target or self.form.action).params if self.method == "POST" else {}
+        return {
+            name: value
+            for name, value in {**query, **self.hidden}.items()
+            if not risks.is_token(name) and name.lower() not in RETURN_KEYS
+        }
+
+    @cached_property
+    def orders(self) -> tuple[tuple[str, str], ...]:
+        """What tells the site which job this is, where one address has several."""
+        return tuple((name, value) for name, value in self.carried.items() if risks.is_action_key(name))
+
+    @cached_property
+    def record(self) -> dict[str, str]:
+        """The carried values that name a record, such as the post that a comment is for."""
+        in_address = {self.last_segment, *self.page.url.params.values()}
+        return {
+            name: value
+            for name, value in self.carried.items()
+            if value not in ("", "0") and not risks.is_action_key(name) and not _BOOKKEEPING.search(name)
+            if names_record(name) or value.isdecimal() or (value in in_address and not is_fixed_word(value))
+        }
+
+    @property
+    def last_segment(self) -> str:
+        return unquote(trimmed(segments_of(self.page.url))[-1])
+
+    @property
+    def is_comment_form(self) -> bool:
+        texts = [field.name for field in self.settable if field.type == "textarea"]
+        said = " ".join([self.label, self.form.id, self.form.title, self.form.action.path, *texts])
+        return bool(texts) and _OF_A_COMMENT.search(said) is not None
+
+    @cached_property
+    def settable(self) -> list[Field]:
+        return [field for field in self.form.fields if field.is_settable]
+
+    @cached_property
+    def job(self) -> tuple[object, ...]:
+        """Equal for the forms that make one tool."""
+        fields = frozenset(field.name for field in self.settable)
+        return self.method, self.action.path, self.orders, fields or self.label
+
+    @cached_property
+    def selector(self) -> str | None:
+        """Empty if the form's action tells it from the others on its page, and None if nothing does."""
+        form = self.form
+        others = [other for other in self.page.forms if other is not form]
+        if self.target == form.action and all(other.action.path != form.action.path for other in others):
+            return ""
+        has_usable_id = is_ordinary(form.id) or not self.is_private
+        is_unique = all(other.id != form.id for other in others)
+        if has_usable_id and is_unique and re.fullmatch(r"[A-Za-z_][A-Za-z_-]*", form.id):
+            return f"form#{form.id}"
+        elsewhere = {mark for other in others for mark in self._marks(other)}
+        return next((f"form:has({mark})" for mark in self._marks(form) if mark not in elsewhere), None)
+
+    @property
+    def is_sign_in(self) -> bool:
+        passwords = [field for field in self.settable if field.type == "password"]
+        said = f"{self.page.url.raw_path.decode()} {self.form.action.path} {self.label}"
+        return len(passwords) == 1 and "signin" in words(said)
+
+    def _marks(self, form: Form) -> list[str]:
+        """Returns selectors for what is in a form. Ids and tokens differ from one visit to the next."""
+        marks = []
+        for field in (*form.fields, *form.buttons):
+            if re.fullmatch(r"[\w.\[\]-]+", field.name, re.ASCII) and not is_row_field(field, form):
+                marks.append(f"[name={json.dumps(field.name)}]")
+                is_order = field.type == "submit" or risks.is_action_key(field.name)
+                may_be_shown = is_code(field.name, field.value) or not self.is_private
+                if is_order and may_be_shown and re.fullmatch(r"[A-Za-z_ -]+", field.value):
+                    marks.append(f"{marks[-1]}[value={json.dumps(field.value)}]")
+        return marks
+
+
+def is_row_field(field: Field, form: Form) -> bool:
+    """Whether a field's own name holds a record's id or name, as `quantity[4711]` and `may_edit[ada]` do."""
+    parts = re.split(r"[\W_]+", field.name)
+    # One digit is a position, as in `address_2` and `form-0-title`.
+    if "@" in field.name or re.search(r"\d{3}|\[[1-9]\d*\]", field.name):
+        return True
+    if any(is_id(part) and len(part) > 1 for part in parts):
+        return True
+    stem, key = _stem_and_key(field.name)
+    if not stem or is_ordinary(key) or field.type not in ("checkbox", "radio", "select", "number"):
+        return False
+    # The rows of a table are alike, and the fields of one record are not.
+    siblings = [each for each in form.fields if each.is_settable and _stem_and_key(each.name)[0] == stem]
+    is_alike = all(
+        each.type == field.type and each.choices.keys() == field.choices.keys() for each in siblings
+    )
+    return is_alike and len({each.name for each in siblings}) > 1
+
+
+def learn_record_pages(sightings: list[Sighting], addresses: Addresses) -> None:
+    """Learns from forms which part of their page's address names a record.
+
+    Call it before any sighting's `place` or `action` is read.
+    """
+    siblings: dict[tuple[object, ...], list[Sighting]] = defaultdict(list)
+    for each in sightings:
+        url, path = each.page.url, trimmed(segments_of(each.page.url))
+        for key, value in url.params.items():
+            if value in each.record.values():
+                addresses.learn_query_key(url, key)
+        if each.method != "POST" or is_fixed_word(path[-1]):
+            continue
+        if each.last_segment in each.record.values():
+            addresses.learn_last_segment(url)
+        elif each.record or trimmed(segments_of(each.form.action))[: len(path)] == path:
+            siblings[path[:-1], frozenset(field.name for field in each.settable)].append(each)
+    # /hello and /goodbye have the same form, and each sends something else, or to somewhere else.
+    for group in siblings.values():
+        records = {(each.form.action.path, *each.record.items()) for each in group}
+        if len({each.last_segment for each in group}) > 1 and len(records) > 1:
+            for each in group:
+                addresses.learn_last_segment(each.page.url)
+
+
+def _stem_and_key(name: str) -> tuple[str, str]:
+    found = re.fullmatch(r"(.+)\[([^\[\]]+)\]|([^_.-]+)[_.-](.+)", name)
+    return (found[1] or found[3], found[2] or found[4]) if found else ("", "")
