@@ -55,6 +55,7 @@ export function readArguments(call, input, fromPage) {
 
   for (const { _path, _isUnknown } of problems) {
     (_isUnknown && !_path[1] ? call._unknown : call._invalid).push(_path[0] + "");
+    if (!Object.hasOwn({ ...given, ...fromPage }, _path[0])) call._missing.push(_path[0] + "");
   }
   const sentences = problems
     .slice(0, 8)

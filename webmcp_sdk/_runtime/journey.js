@@ -50,6 +50,7 @@ export const beginCall = (tool, steps = 1) =>
           _started: Date.now(),
           _flags: "",
           _invalid: [],
+          _missing: [],
           _unknown: [],
         })
       ),
@@ -71,6 +72,7 @@ export function report(call, facts) {
     page: call._page,
     milliseconds: Date.now() - call._started,
     invalid: bounded(call._invalid),
+    missing: bounded(call._missing),
     unknown: bounded(call._unknown),
     ...facts,
   });

@@ -117,6 +117,7 @@ interface Call {
   /** Where a read's result has only the start of a value. */
   cutPaths?: (string | number)[][];
   _invalid: string[];
+  _missing: string[];
   _unknown: string[];
 }
 

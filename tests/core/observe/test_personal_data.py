@@ -14,6 +14,7 @@ from pydantic_core import PydanticCustomError
 
 from tests.core.observe.collector import Collector, attributes
 from tests.core.observe.test_reports import report
+from tests.core.sdk.apps import Site
 from webmcp_sdk import current_call, webmcp_tool
 from webmcp_sdk._core import faults
 from webmcp_sdk.fastapi import WebMCP
@@ -115,6 +116,22 @@ def test_invalid_fields_are_told_by_their_codes():
     assert found["webmcp.rule"] == "validation"
     assert "code.file.path" not in found
     assert "Margaret" not in span_of(clinic(), floor=0).to_json()  # a sentence in place of a code
+
+
+def test_the_script_tells_a_missing_argument_from_a_wrong_one(open_tab):
+    app = Site()
+
+    @app.post("/book")
+    @webmcp_tool
+    def book(patient: str, floor: int):
+        return {}
+
+    with ToolClient(app) as client:
+        client.call("book", floor="high")
+    open_tab(app).call("book", floor="high")
+    assert [set(span.attributes["webmcp.arguments.error_codes"]) for span in app.spans(2)] == [
+        {"floor:invalid", "patient:required"}
+    ] * 2
 
 
 def test_error_text_adds_the_sentence_and_nothing_else():

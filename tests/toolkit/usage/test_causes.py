@@ -139,10 +139,10 @@ def test_setting_success_shows_as_more_successes(store, usage):
 
 
 def test_a_duplicate_that_was_held_back_is_no_failure(write, call, usage, page):
-    write(call("pay"), call("pay", outcome="not_dispatched", code="duplicate", status=409, refused_by="sdk"))
+    write(call("pay"), call("pay", outcome="not_dispatched", code="duplicate", refused_by="script"))
     report = usage()
     assert columns([report["totals"]], "calls", "failures", "duplicates", "gave_up") == [(2, 0, 1, 0)]
-    assert "idempotent=True" in report["fixes"][0]["advice"]
+    assert report["fixes"] == report["reasons"] == []
     assert "It repeated the visitor's latest write, so it did not run." in words(page("?journey=j").body)
 
 

@@ -36,6 +36,7 @@ class Report(BaseModel):
     sent: bool = False  # a request left the browser, so some worker may know of the call
     form: bool = False
     invalid: _Names = ()
+    missing: _Names = ()  # those of `invalid` that were left out
     unknown: _Names = ()
     refused: str | None = Field(None, max_length=64)  # no call: the browser would not register the tool
 
@@ -59,6 +60,9 @@ class ReportReader:
         record.invalid_arguments = tuple(
             name for name in dict.fromkeys(report.invalid) if name in tool.arguments
         )
+        record.error_codes = {
+            name: ("required" if name in report.missing else "invalid",) for name in record.invalid_arguments
+        }
         return record
 
 

@@ -14,6 +14,7 @@ WITHHELD = "(not kept, because the call carried a secret)"
 UNANSWERED = {
     "invalid_arguments": "The arguments did not fit the schema.",
     "declined": "The person declined.",
+    "duplicate": "It repeated the visitor's latest write, so it did not run.",
     "cancelled": "The agent cancelled the call.",
     "timeout": "No answer came in time.",
     "network": "The connection failed.",

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from webmcp_sdk._core.record import SAMPLE_JOURNEY_PREFIX
 from webmcp_sdk._drivers.usage.calls import (
-    DUPLICATE,
     EMPTY,
     NEUTRAL,
     OK,
@@ -162,8 +161,6 @@ def _troubles(step: Step, detail: Detail) -> list[str]:
         return [SEPARATOR.join(("", "asked", detail.missing_capability))]
     if step.verdict == UNCONFIRMED:
         return [SEPARATOR.join((step.tool, UNCONFIRMED, detail.rule or ""))]
-    if step.verdict == DUPLICATE:
-        return [SEPARATOR.join((step.tool, DUPLICATE, ""))]
     found = [("invented", name) for name in detail.unknown_arguments]
     found += [("wrong", name) for name in detail.invalid_arguments]
     if found_nothing(step):

@@ -57,8 +57,10 @@ def checked(tool: Definition, arguments: dict[str, Any], from_page: dict[str, st
     if problems:
         error = "; ".join(f"{name}: {problem}" for name, problem in problems.items()) + "."
         invalid = [name[:64] for name in problems if name not in unknown]
+        missing = [name[:64] for name in problems if name not in values]
+        invented = [name[:64] for name in unknown]
         raise NotDispatched(
-            "invalid_arguments", error, invalid=invalid[:8], unknown=[name[:64] for name in unknown[:8]]
+            "invalid_arguments", error, invalid=invalid[:8], missing=missing[:8], unknown=invented[:8]
         )
     return values
 

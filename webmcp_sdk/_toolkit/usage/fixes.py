@@ -28,10 +28,6 @@ _RULES = {
         "{tool} could not confirm its write",
         'Set success= to a CSS selector or a landing path that only a success has, or to "redirect".',
     ),
-    "duplicate": (
-        "Agents repeated {tool}, and the repeat was held back,",
-        "Make its result say plainly what was done. If a repeat does no harm, set idempotent=True.",
-    ),
     "failed": ("{tool} failed with {subject}", "Make its error say what the agent should do next."),
 }
 _ADVICE_BY_CODE = {

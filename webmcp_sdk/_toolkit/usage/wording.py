@@ -115,7 +115,7 @@ def _raised(failure: Reason | Detail) -> str:
 def causes(code: str, failure: Reason | Detail) -> list[str]:
     """All that is known of why a call went wrong, the most telling first."""
     if code == DUPLICATE:
-        return ["It repeated the visitor's latest write, so it did not run. The agent got the first result."]
+        return [UNANSWERED[DUPLICATE]]
     is_generic = failure.fields and failure.message == UNANSWERED["invalid_arguments"]
     lines = (
         None if is_generic else failure.message,
