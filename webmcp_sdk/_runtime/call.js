@@ -7,6 +7,7 @@ import { noteCutValues, refuseCutValues, takeCursor } from "./cut-results.js";
 import { exchange } from "./exchange.js";
 import { broken, failure } from "./failure.js";
 import { beginCall, report, withState } from "./journey.js";
+import { refuseMasks, unmaskedResults } from "./masks.js";
 import { navigateAfterResult } from "./navigation.js";
 import { finishWrite, isGuarded, writeOnce } from "./once.js";
 import { pageValues, refreshTools } from "./registry.js";
@@ -44,11 +45,14 @@ export async function execute(tool, input, cancel = new AbortController().signal
   if (isRead && !failed) noteCutValues(call, result);
   if (isRead && !failed) withState((state) => (state.read = call._started));
 
+  const unmasked = unmaskedResults.get(call);
+  const forPage = unmasked ? { ...unmasked, ...(result.replayed && { replayed: true }) } : result;
+
   // Before the tools are refreshed: the page may take a token from it, which the refresh then carries.
   announce("result", {
     tool: tool.name,
     arguments: call._values,
-    result: structuredClone(result),
+    result: structuredClone(forPage),
     ...(call._response !== undefined && { response: call._response }),
   });
   const refreshed =
@@ -58,7 +62,7 @@ export async function execute(tool, input, cancel = new AbortController().signal
   if (!call._signal?.aborted) await refreshed;
 
   if (tool.navigate && !failed && !/stay/.test(flags)) {
-    navigateAfterResult(tool, tool.navigate, [result, call._values]);
+    navigateAfterResult(tool, tool.navigate, [forPage, call._values]);
   }
   // Chromium never tells of a cancellation that arrives after the result has left.
   if (tool.once) await briefly(catchUpWithBrowser());
@@ -84,7 +88,10 @@ export async function perform(call, input, fromPage, cancel) {
     }
     const given = takeRepeat(call, takeCursor(call, input ?? {}));
     call._values = readArguments(call, given, /** @type {Values} */ (fromPage));
-    if (!tool.annotations.readOnlyHint) refuseCutValues(call);
+    if (!tool.annotations.readOnlyHint) {
+      refuseCutValues(call);
+      refuseMasks(call);
+    }
     const build = tool.client ? undefined : prepareRequest(call);
     if (tool.uploads) call._files = await chooseFiles(call, tool.uploads, cancel);
     const startTimer = () =>

@@ -1,6 +1,7 @@
 // Sends a call, recovers a lost answer, and follows redirects.
 
 import { STATUS_CODES, broken, failure } from "./failure.js";
+import { mayHoldSecret, unmaskedResults } from "./masks.js";
 import { base, catalog, fetchFromSite, ignore, isObject, site, sleep, untilAborted } from "./site.js";
 
 const MAX_HOPS = 9;
@@ -43,7 +44,13 @@ export async function exchange(call, request) {
     if (flags) continue;
     // Another server has the page. What it answers says nothing about the call.
     if (fallback?.isError) throw fallback;
+    // The address is in `fallback` too if it has a secret, with a mask.
     result = { ...landing, ...fallback };
+    if (fallback?.redirect) unmaskedResults.set(call, { ...result, ...landing });
+  }
+  if (/masked/.test(flags)) {
+    unmaskedResults.set(call, { ...result.response.result, ...(!result.result.isError && extra) });
+    result = { result: result.result, response: result.response.response };
   }
   if (/split/.test(flags)) ({ result, response: call._response } = result);
   return result.isError ? result : { ...result, ...extra };
@@ -191,7 +198,8 @@ async function foreignResult(call, request, response, isFirst) {
     const exactly = (_, value, context) =>
       /^-?\d{16,}$/.test(context?.source + "") && !Number.isSafeInteger(value) ? context?.source : value;
     const value = JSON.parse(text, exactly);
-    if (text.length <= catalog.maxResultChars) return isObject(value) ? value : { result: value };
+    if (text.length <= catalog.maxResultChars && !mayHoldSecret(text))
+      return isObject(value) ? value : { result: value };
   }
   const code = STATUS_CODES[status] ?? (ok || status > 499 ? "unavailable" : "rejected");
   const reason = `A proxy or a cache answered with status ${status || 302}.`;

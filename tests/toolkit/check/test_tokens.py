@@ -7,7 +7,6 @@ from typing import Annotated
 
 import pytest
 from fastapi import Form, Request, Response
-from pydantic import BaseModel
 
 from tests.servers import serving
 from tests.toolkit.check.running import add_page, check, message, rules, sdk_app
@@ -39,7 +38,7 @@ def test_a_secret_in_a_result_is_named_and_never_shown(capsys):
     app, _ = sdk_app()
 
     @app.get("/me")
-    @webmcp_tool
+    @webmcp_tool(result="merge(@, {access_token: access_token, keys: keys[].{api_key: api_key}})")
     def get_profile():
         """Show the profile."""
         harmless = {"token_type": "bearer", "next_page_token": "c9", "pin": True, "password": "********"}
@@ -53,20 +52,16 @@ def test_a_secret_in_a_result_is_named_and_never_shown(capsys):
     assert "hunter" not in json.dumps(report) + capsys.readouterr().out
 
 
-@pytest.mark.parametrize(("options", "found"), [({}, True), ({"result": "{kind: token_type}"}, False)])
-def test_a_write_is_judged_by_its_return_type(options, found):
+def test_a_secret_that_the_sdk_masks_is_no_finding():
     app, _ = sdk_app()
 
-    class Token(BaseModel):
-        access_token: str
-        token_type: str
+    @app.get("/me")
+    @webmcp_tool
+    def get_profile():
+        """Show the profile."""
+        return {"access_token": "hunter2", "link": "/feed?token=hunter3", "text": "It is hunter22."}
 
-    @app.post("/session")
-    @webmcp_tool(**options)
-    def sign_in(password: Annotated[str, Form()]) -> Token:
-        """Sign in."""
-
-    assert message(check(app), "secret-in-result") == "Its result holds a secret in 'access_token'." * found
+    assert message(check(app, "--call"), "secret-in-result") == ""
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from webmcp_sdk._core.answer import CHECK_FIRST, Answer, Code, broken, failure, 
 from webmcp_sdk._core.call import admission
 from webmcp_sdk._core.call.context import ToolCall, active_call
 from webmcp_sdk._core.call.recording import Recording
-from webmcp_sdk._core.call.request import arguments_of, identity, over_limits
+from webmcp_sdk._core.call.request import arguments_of, has_many_fields, identity, over_limits
 from webmcp_sdk._core.call.services import Services
 from webmcp_sdk._core.call.tickets import Ticket, identity_from_digest
 from webmcp_sdk._core.claim import Claim
@@ -35,6 +35,7 @@ from webmcp_sdk._core.results.answers import answer_for
 from webmcp_sdk._core.results.csrf_advice import advise_on_csrf
 from webmcp_sdk._core.results.exchange import Evidence, Exchange
 from webmcp_sdk._core.results.failures import server_error
+from webmcp_sdk._core.results.masking import Masking
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._core.steps import Flow, Run, StoreDown
 
@@ -205,11 +206,14 @@ class Call:
             self.evidence,
             claim.after_valid_form,
         )
+        masking = Masking(
+            response, exchange, lambda: {} if has_many_fields(self.request) else self._call.arguments
+        )
         try:
             if response.size > _INLINE_BYTES:
-                answer: Answer = yield Run(answer_for, (response, exchange))
+                answer: Answer = yield Run(masking.answer, (answer_for,))
                 return answer
-            return answer_for(response, exchange)
+            return masking.answer(answer_for)
         except Exception:
             log_own_fault("The response of %s could not be turned into a tool result.", tool.name)
             return server_error(tool.read_only)

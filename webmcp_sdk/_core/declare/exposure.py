@@ -48,6 +48,8 @@ def _clean_definition(tool: Tool, rules: Rules) -> None:
     else:
         definition.pop("sensitive", None)
     _remove_secret_samples(schema, tool.sensitive, Scrubber(RESULT, rules, secret=declared))
+    if tool.endpoint and (declared or rules.secret_names or rules.secret_values):
+        definition["shaped"] = True  # so the script takes no cache's copy, in which it would not know them
     tool.publish()
 
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from selectolax.lexbor import LexborNode
 
 from webmcp_sdk._core.answer import compact
-from webmcp_sdk._core.results.addresses import masked, names_secret
 from webmcp_sdk._core.results.document import Attributes, text_of
+from webmcp_sdk._core.scrubbing.names import Secrecy, secrecy_of_field
 
 _MAX_OPTIONS = 30
 _MAX_HANDLE_CHARS = 300
@@ -47,7 +47,7 @@ def handles(tag: str, attributes: Attributes, secret: Container[str], host: str)
             _NUMBERED.fullmatch(value)
             if name == "id"
             else (name.startswith("data-") and _is_id(name, secret))
-            or (name == "value" and tag == "button" and not names_secret(attributes.get("name") or ""))
+            or (name == "value" and tag == "button" and not _may_be_secret(attributes.get("name") or ""))
         ):
             found.append(f"{attributes.get('name') or name if name == 'value' else name}={value}")
     return f"{{{' '.join(found)}}}" if found else ""
@@ -69,7 +69,7 @@ def field_text(node: LexborNode, attributes: Attributes, secret: Container[str])
     if (
         kind == "password"
         or name in secret
-        or names_secret(name)
+        or secrecy_of_field(name) >= Secrecy.CODE  # other secrets are masked with the rest of the result
         or (attributes.get("autocomplete") or "").endswith(_SECRET_AUTOCOMPLETE)
     ):
         return f"[{name or kind}]"
@@ -81,11 +81,15 @@ def field_text(node: LexborNode, attributes: Attributes, secret: Container[str])
 def _address(url: str, host: str) -> str:
     """Without the site's own origin, which Starlette's `url_for` puts in every link."""
     own = _ABSOLUTE.match(url)
-    return masked(url[own.end() :] if own and own[1] == host else url)
+    return url[own.end() :] if own and own[1] == host else url
 
 
 def _is_id(name: str, secret: Container[str]) -> bool:
-    return bool(_IDENTIFIER.search(name)) and name not in secret and not names_secret(name.replace("-", "_"))
+    return bool(_IDENTIFIER.search(name)) and name not in secret and not _may_be_secret(name)
+
+
+def _may_be_secret(name: str) -> bool:
+    return secrecy_of_field(name) > Secrecy.NONE
 
 
 def _options(select: LexborNode) -> str:

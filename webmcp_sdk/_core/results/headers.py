@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from webmcp_sdk._core.http import Headers, header
-from webmcp_sdk._core.results.addresses import masked
 from webmcp_sdk._core.results.response import Response
 
 # These describe the endpoint's own body, or would make a proxy or the script act on the answer.
@@ -43,11 +42,11 @@ def with_header_facts(result: dict[str, Any], response: Response) -> dict[str, A
         if name == b"link":
             for url, parameters in _LINK.findall(value.decode("latin-1")):
                 relations = "".join(map("".join, _RELATION.findall(parameters)[:1])).lower().split()
-                facts |= {_PAGES[relation]: masked(url) for relation in relations if relation in _PAGES}
+                facts |= {_PAGES[relation]: url for relation in relations if relation in _PAGES}
         elif name in (b"x-total-count", b"x-total", b"x-wp-total") and value.isdigit() and len(value) < 16:
             facts["total_count"] = int(value)
     if response.status in (201, 202) and (location := header(response.headers, b"location")):
-        facts["location"] = masked(location.decode("latin-1"))
+        facts["location"] = location.decode("latin-1")
     if not facts:
         return result
     return result | {

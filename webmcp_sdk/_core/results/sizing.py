@@ -15,6 +15,9 @@ from webmcp_sdk._core.results.truncation import cursor_name, first_part, later_p
 def sized_answer(status: int, result: dict[str, Any], exchange: Exchange, *, unread: bool) -> Answer:
     """An answer of at most `max_result_chars`. `unread` says that the response went on beyond `result`."""
     tool, limit = exchange.tool, exchange.settings.max_result_chars
+    text = _encoded(result)
+    if (masked := exchange.mask(result, text)) is not result:
+        result, text = masked, _encoded(masked)
     if tool.read_only and (cursor := exchange.request.header(b"webmcp-continue").decode("latin-1")):
         argument = cursor_name(tool.arguments)
         try:
@@ -22,7 +25,6 @@ def sized_answer(status: int, result: dict[str, Any], exchange: Exchange, *, unr
         except ResultChanged:
             message = f"The result has changed, so its parts would not fit. Call again without {argument}."
             return failure(409, "conflict", "failed", message)
-    text = _encoded(result)
     if len(text) <= limit and not unread:
         return Answer(status, text)
     # That a write is unconfirmed must reach the agent, however little else fits.

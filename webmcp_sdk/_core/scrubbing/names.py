@@ -86,12 +86,9 @@ _DATA_KEYS = _set(
 )
 
 # Every name that is more than `NONE` contains one of these, in lower case.
-STEMS = (
-    *_set(
-        "pass pw pin otp cvv cvc ssn jwt srf sectok sess sid token key secret credential auth nonce bearer"
-    ),
-    *_set("card cc_n ccn cc-n security code phrase cookie seed sig salt hmac ticket"),
-    *(word for word in _PASSWORDS if "pass" not in word),
+_STEM = re.compile(
+    "pw|pin|otp|cv[vc]|ssn|jwt|srf|sectok|sess|sid|token|key|secret|credential|auth|nonce|bearer|card|number"
+    "|answer|code|phrase|cookie|seed|sig|salt|hmac|ticket|pass|" + "|".join(_PASSWORDS)
 )
 
 
@@ -118,6 +115,13 @@ def is_fact(name: str) -> bool:
     """Whether a field of this name describes a secret without giving it away, as `expires_at` does."""
     words = words_of(name)
     return bool(words) and not _FACTS.isdisjoint((words[-1], words[-1].removesuffix("s")))
+
+
+def may_name_secret(word: str) -> bool:
+    """Whether the word is, or may be the end of, the name of a secret field or parameter."""
+    if not _STEM.search(word.lower()):
+        return False
+    return bool(secrecy_of_parameter(word) or secrecy_of_field(word)) or word.lower().endswith("key")
 
 
 def secrecy_inside(outer: Secrecy, name: str) -> Secrecy:

@@ -9,6 +9,7 @@ from urllib.parse import unquote_plus
 
 from webmcp_sdk._core.scrubbing import names, values
 from webmcp_sdk._core.scrubbing.echoes import Echoes
+from webmcp_sdk._core.scrubbing.hints import MOST_HINTS, hints_in
 from webmcp_sdk._core.scrubbing.names import Secrecy
 from webmcp_sdk._core.scrubbing.rules import Rules
 
@@ -38,15 +39,21 @@ REPORT = Context("[masked]", "[masked]", strict=True)
 _MARK = "\ue000\x00"
 _MARK_IN_URL = "\ue000\x01"
 
-_STEMS = (*names.STEMS, *values.STEMS, "reset", "magic")
+_LONGEST_RETRIED = 200
 _URL_PASSWORD = re.compile(r"(://[^\s/:@\"']{0,200}:)[^\s/\"']{1,500}(?=@)")
 _PARAMETER = re.compile(r"(?<=[?&#;])([\w.%\[\]$-]{1,64})=([^\s&#;\"'<>)}\\]+)")
 _BEARER = re.compile(r"(?<=\bBearer )[\w.~+/=-]{8,}")
 _LABEL = re.compile(
-    r"""(?<![\w.$-])(?P<name>(?:(?i:api|access|private|secret)[ ])?[\w.$-]{1,64})
-        (?:\\?["']\]?)?(?:[ ]{0,4}(?:=>|:=|[:=](?!//))[ ]{0,4}|[ ]\|[ ]|[ ]is[ ](?=\S{0,64}\d))""",
+    r"""(?<![\w.$-])(?P<name>(?:(?i:api|access|private|secret)[ ])?[\w.$-]{1,64}+)
+        (?:\\?["']\]?)?
+        (?: (?P<beside>[ ]\|[ ]|:?\n)                    # the next cell of a table, or the next line
+          | [ ]{0,4}(?:=>|:=|[:=](?!//))[ ]{0,4}
+          | (?P<element>>)
+          | [ ]is[ ](?=\S{0,64}\d)
+        )""",
     re.VERBOSE,
 )
+_LABEL_SIGN = re.compile(r"[:=|>\n]| is ")
 _VALUE = re.compile(
     r"""(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\\\n]))*)
         | (?P<bare>(?:(?:Bearer|Basic|Token)[ ])?[^\s"'`<>&,;()\[\]{}]*[^\s"'`<>&,;()\[\]{}.:])""",
@@ -91,6 +98,8 @@ class Scrubber:
         self._secret, self._shown = frozenset(secret), frozenset(shown)
         self._echoes = Echoes()
         self._whole_values: set[str] = set()
+        self._hints: re.Pattern[str] | None = None
+        self._ordinary_names: set[str] = set()
         self._spared: set[str] = set()
 
     # Deciding.
@@ -116,15 +125,18 @@ class Scrubber:
             return self._is_secret_parameter(name, value) or self.text(value) != value
         return bool(self.data({name: value}) != {name: value})
 
-    def may_find_secret_in(self, text: str) -> bool:
-        """A quick test of JSON text. If it is False, `data` would change nothing."""
-        rules = self._rules
+    def skim(self, text: str) -> bool:
+        """Looks quickly at the JSON text of the data that comes next. If False, that has no secret.
+
+        If True, `data` passes over the strings that cannot have one, until the next call of this method.
+        """
+        rules, self._hints = self._rules, None
         if self.context.strict or rules.secret_names or rules.secret_values or self._whole_values:
             return True
-        if any(name in text for name in self._secret) or any(one in text for one in self._echoes.spellings):
-            return True
-        lower = text.lower()
-        return any(map(lower.__contains__, _STEMS)) or bool(_URL_PASSWORD.search(text))
+        hints = hints_in(text) | {name for name in self._secret if name in text}
+        if 0 < len(hints) <= MOST_HINTS:
+            self._hints = re.compile("|".join(map(re.escape, sorted(hints))))
+        return bool(hints or self._echoes.secrets)
 
     # Learning values, so that they are masked wherever the site repeats them.
 
@@ -176,6 +188,8 @@ class Scrubber:
     def text(self, text: str, *, is_error: bool = False) -> str:
         """Text or a URL without its secrets. In an error, "password: too short" gives nothing away."""
         strict = self.context.strict
+        if self._is_clean(text):
+            return text
         text = text.replace(RESULT.mask_in_text, _MARK).replace(self.context.mask_in_text, _MARK)
         text = self._echoes.replace(text, _MARK)
         if self.context.sweeping and self._echoes.are_encoded_in(text):
@@ -187,14 +201,22 @@ class Scrubber:
         for pattern in (values.CREDENTIAL, *self._rules.secret_values):
             text = pattern.sub(self._credential, text)
         if "Bearer " in text:
-            text = _BEARER.sub(
-                lambda match: _MARK if strict or values.is_opaque(match[0]) else match[0], text
-            )
-        if ":" in text or "=" in text or " is " in text or "|" in text:
+            text = _BEARER.sub(lambda match: _MARK if strict or not _is_word(match[0]) else match[0], text)
+        if _LABEL_SIGN.search(text):
             text = self._labelled_values(text, is_error)
         if "/" in text and (strict or _SIGN_IN_PATH.search(text)):
             text = _PATH.sub(lambda match: (match[1] or "") + self._path(match[2]), text)
         return text.replace(_MARK, self.context.mask_in_text).replace(_MARK_IN_URL, self.context.mask)
+
+    def _is_clean(self, data: Any) -> bool:
+        """Whether a text or a number under an ordinary name is no secret, by the hints alone."""
+        if self._hints is None or self._echoes.secrets or self._whole_values:
+            return False
+        return (
+            not self._hints.search(data)
+            if isinstance(data, str)
+            else not isinstance(data, dict | list | tuple)
+        )
 
     def _data(self, data: Any, secrecy: Secrecy, place: str, about_errors: bool) -> Any:
         if isinstance(data, dict):
@@ -228,12 +250,17 @@ class Scrubber:
     ) -> dict[Any, Any]:
         strict, scrubbed = self.context.strict, {}
         for key, item in fields.items():
+            if not outer and key in self._ordinary_names and self._is_clean(item):
+                scrubbed[key] = item
+                continue
             name = str(key)
             secrecy = self._secrecy_in(fields, name, outer)
             if not secrecy and not strict and self._is_left_whole(name, item):
                 scrubbed[key] = item
                 continue
             shown = self._key(name)
+            if not secrecy and shown == name and name.lower() != "value" and not outer:
+                self._ordinary_names.add(name)
             is_errors = not strict and (about_errors or bool(_ERRORS.search(name)))
             while shown != name and shown in scrubbed:
                 shown += "*"
@@ -310,35 +337,42 @@ class Scrubber:
 
     def _labelled_values(self, text: str, is_error: bool) -> str:
         """Masks the value in `"api_key": "..."`, `var csrf_token = '...'` and `Password: ...`."""
-        parts, end = [], 0
+        parts, end, examined = [], 0, 0
         for label in _LABEL.finditer(text):
-            if label.start() >= end and (span := self._secret_after(label, is_error)):
+            if label.start() < max(end, examined) or not self.secrecy(label["name"]):
+                continue
+            value = _VALUE.match(text, label.end())
+            if value and value["bare"] and len(value["bare"]) > _LONGEST_RETRIED:
+                examined = value.end()  # or each label inside it would be read to its end again
+            if span := self._secret_after(label, value, is_error):
                 # A number in JSON text becomes a string.
                 quote = '"' if text.endswith(('":', '": '), 0, span[0]) else ""
                 parts += [text[end : span[0]], quote + _MARK + quote]
                 end = span[1]
         return "".join(parts) + text[end:] if parts else text
 
-    def _secret_after(self, label: re.Match[str], is_error: bool) -> tuple[int, int] | None:
+    def _secret_after(
+        self, label: re.Match[str], value: re.Match[str] | None, is_error: bool
+    ) -> tuple[int, int] | None:
         text, name = label.string, label["name"]
         secrecy = self.secrecy(name)
-        if not secrecy or text.startswith(("\ue000", self.context.mask), label.end()):
+        if text.startswith(("\ue000", self.context.mask), label.end()):
             return None
-        value = _VALUE.match(text, label.end())
         if value and value["quote"]:
             is_secret = self._fits(_in_error(secrecy) if is_error else secrecy, value["quoted"])
             is_masked = value["quoted"] in (self.context.mask, self.context.mask_in_text)
             return value.span("quoted") if is_secret and not is_masked else None
-        if self.context.sweeping and secrecy >= Secrecy.RELATED and "|" not in label[0]:
+        if self.context.sweeping and secrecy >= Secrecy.RELATED and not label["beside"]:
             rest = _REST_OF_PHRASE.match(text, label.end())
             return rest.span() if rest and rest[0] else None
         if value is None or text.startswith(("(", "["), value.end()):
             return None
         # Without quotes it may be a sentence, a price, or code such as `token = request.token`.
         bare = value["bare"]
-        if values.looks_random(bare.rpartition(" ")[2]):
+        is_element = label["element"] and text.startswith(f"</{name}>", value.end())
+        if is_element or values.looks_random(bare.rpartition(" ")[2]):
             is_secret = self._fits(secrecy, bare)
-        elif "|" in label[0]:  # neighbours in a table may have nothing to do with each other
+        elif label["beside"]:  # neighbouring cells or lines may have nothing to do with each other
             is_secret = False
         elif self.context.strict and secrecy >= Secrecy.LIKELY and label[0] == f"{name}=":
             is_secret = True
@@ -373,6 +407,10 @@ class Scrubber:
             return _MARK if is_after_cue and values.looks_random(text) else text
 
         return _SEGMENT.sub(segment, path)
+
+
+def _is_word(text: str) -> bool:
+    return text.rstrip(".").isalpha() and len(text) < 20
 
 
 def _in_error(secrecy: Secrecy) -> Secrecy:

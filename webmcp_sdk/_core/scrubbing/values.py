@@ -27,24 +27,8 @@ CREDENTIAL = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
-# Every match of `CREDENTIAL` contains one of these, in lower case.
-STEMS = (
-    *(
-        "private",
-        "eyj",
-        "$",
-        "k_live",
-        "k_test",
-        "whsec",
-        "github_pat",
-        "glpat",
-        "xox",
-        "sk-",
-        "akia",
-        "asia",
-    ),
-    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "pbkdf2", "scrypt"),
-)
+# How those formats start, apart from the ones that start with a dollar sign or dashes.
+PREFIXES = r"\A(?:eyJ|[sr]k_|sk-|whsec_|gh[pousr]_|github_pat|glpat|xox|A[KS]IA|argon|scrypt|pbkdf)"
 
 
 def looks_random(text: str) -> bool:

@@ -30,6 +30,7 @@ from webmcp_sdk._toolkit.testing.arguments import (
 )
 from webmcp_sdk._toolkit.testing.cut_results import CutValues, take_cursor
 from webmcp_sdk._toolkit.testing.form_page import fill_form
+from webmcp_sdk._toolkit.testing.masks import refuse_masks
 from webmcp_sdk._toolkit.testing.request import Part, chosen_files, digest, fields_of, request_parts
 from webmcp_sdk._toolkit.testing.transports import http_client, is_asgi
 
@@ -63,6 +64,7 @@ class ToolClient:
         self.http = http_client(target)
         self.files: dict[str, str | PathLike[str] | Sequence[str | PathLike[str]]] = {}
         self.response: Any = None
+        self._unmasked: dict[str, Any] | None = None  # the latest result, before it was masked
 
     def __enter__(self) -> Self:
         if not isinstance(self._target, str):
@@ -141,6 +143,7 @@ class ToolClient:
             values = checked(tool, arguments, from_page)
             if not tool["annotations"]["readOnlyHint"]:
                 self._cut_values.refuse(values)
+                refuse_masks(values)
             files = chosen_files(tool, self.files)
             if "preview" in tool:
                 self._read_preview(catalog, tool, values)
@@ -157,7 +160,7 @@ class ToolClient:
             self._cut_values.note_last_part(tool, values)
         succeeded = not (result.get("isError") or must_stay)
         return result, filled_path(
-            tool["navigate"], result, values
+            tool["navigate"], self._unmasked or result, values
         ) if succeeded and "navigate" in tool else None
 
     def _read_preview(self, catalog: Definition, tool: Definition, values: dict[str, Any]) -> None:
@@ -220,6 +223,7 @@ class ToolClient:
     ) -> tuple[dict[str, Any], bool]:
         """The result, and whether the site may have refused it, so that the page must not navigate."""
         extra: dict[str, Any] = {}
+        self._unmasked = None
         is_open, evidence, landing, fallback = True, {}, {}, {}
         for hop in range(_MAX_HOPS + 1):
             response = self.http.request(**parts, follow_redirects=False)
@@ -231,6 +235,8 @@ class ToolClient:
             if "redirect" not in flags:
                 if "split" in flags:
                     result, self.response = result["result"], result["response"]
+                if "masked" in flags:
+                    self._unmasked, self.response = self.response["result"], self.response.get("response")
                 if cut_paths := response.headers.get("WebMCP-Cut"):
                     self._cut_values.note_first_part(tool, values, result, json.loads(cut_paths))
                 return (result if result.get("isError") else result | extra), "stay" in flags

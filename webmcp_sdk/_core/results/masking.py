@@ -1,0 +1,181 @@
+"""Masks the secrets in a call's result. The page still gets the real one."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+from urllib.parse import unquote
+
+from webmcp_sdk._core.answer import Answer, compact
+from webmcp_sdk._core.results.addresses import own_address
+from webmcp_sdk._core.results.content import Content
+from webmcp_sdk._core.results.exchange import Exchange
+from webmcp_sdk._core.results.notes import with_note
+from webmcp_sdk._core.results.response import Response
+from webmcp_sdk._core.results.truncation import first_part
+from webmcp_sdk._core.scrubbing.scrubber import RESULT, Scrubber
+from webmcp_sdk._core.scrubbing.values import is_opaque
+
+_MOST_KNOWN = 100  # each is searched for in every text. Of more, only whole values are found
+_SHORTEST_ISSUED = 8
+_SHORTEST_CREDENTIAL = 12
+_MOST_PLACES = 5
+_LONGEST_PLACE = 60
+_MAX_RESPONSE_BYTES = 16_384
+
+
+class Masking:
+    """The masking of one response's answer.
+
+    A success is masked before it is cut to size, through `Exchange.mask`: a secret that was cut in two would
+    not be recognised. A failure or a redirect is masked once it is made.
+    """
+
+    def __init__(
+        self, response: Response, exchange: Exchange, read_arguments: Callable[[], dict[str, Any]]
+    ) -> None:
+        self._response, self._exchange, self._read_arguments = response, exchange, read_arguments
+        self._real: dict[str, Any] | None = None  # the result, if it had secrets
+
+    def answer(self, make_answer: Callable[[Response, Exchange], Answer]) -> Answer:
+        """Makes the answer, without secrets."""
+        exchange = self._exchange
+        unset, exchange.mask = exchange.mask, self._mask_success
+        try:
+            answer = make_answer(self._response, exchange)
+        finally:
+            exchange.mask = unset  # the cycle would leave every call to the garbage collector
+        if "redirect" in answer.flags:
+            self._mask_redirect(answer)
+        elif answer.code:
+            self._mask_failure(answer)
+        elif self._real is not None:
+            self._give_to_page(answer, self._real)
+        return answer
+
+    def _mask_success(self, result: dict[str, Any], text: str) -> dict[str, Any]:
+        scrubber = self._scrubber(text, is_success=True)
+        if self._exchange.tool.shaping.result:
+            self._learn_from_unshaped(scrubber)
+        if not scrubber.skim(text):
+            return result
+        masked = scrubber.data(result)
+        if not scrubber.masked:
+            return result
+        # The site may repeat a secret outside its field, as in a sentence.
+        if repeated := {found for found in scrubber.secrets_in(result) if len(found) >= _SHORTEST_ISSUED}:
+            _learn(scrubber, repeated)
+            masked = scrubber.data(result)
+        self._real = result
+        return with_note(masked, _note(scrubber))
+
+    def _mask_failure(self, answer: Answer) -> None:
+        scrubber, real = self._scrubber(answer.text, is_success=False), json.loads(answer.text)
+        masked = scrubber.data(real)
+        if scrubber.masked:
+            answer.text = compact(_with_own_note(masked, scrubber))
+            self._give_to_page(answer, real)
+
+    def _mask_redirect(self, answer: Answer) -> None:
+        """The script needs the real address to follow it. If it does not, the agent gets `fallback`."""
+        scrubber, body = self._scrubber(answer.text, is_success=False), json.loads(answer.text)
+        location, fallback = body["redirect"], scrubber.data(body["fallback"])
+        if "//" in location and not fallback.get("isError"):
+            shown = scrubber.data(location, name="redirect")
+            fallback |= {"redirect": shown} if shown != location else {}
+        body["fallback"] = _with_own_note(fallback, scrubber)
+        if "extra" in body:
+            scrubber.masked.clear()
+            # Its keys join the landing page's result, whose note must stay.
+            body["extra"] = _with_own_note(scrubber.data(body["extra"]), scrubber, "webmcp_note")
+        answer.text = compact(body)
+
+    def _give_to_page(self, answer: Answer, real: dict[str, Any]) -> None:
+        limit, text = self._exchange.settings.max_result_chars, compact(real)
+        if len(text) > limit and not answer.code:
+            if self._exchange.request.header(b"webmcp-continue"):
+                return
+            text = compact(first_part(real, limit, None, unread=False).result)
+        own = None if answer.code else answer.for_page or self._own_json()
+        answer.for_page = f'{{"result":{text},"response":{own}}}' if own else f'{{"result":{text}}}'
+        answer.flags += ("masked",)
+
+    def _own_json(self) -> str | None:
+        response = self._response
+        if (
+            response.complete
+            and response.size <= _MAX_RESPONSE_BYTES
+            and response.media_type.endswith("json")
+        ):
+            content = Content(response)
+            return None if content.json() is None else content.text
+        return None
+
+    def _scrubber(self, text: str, *, is_success: bool) -> Scrubber:
+        """A scrubber that knows the request's secrets, which the site may repeat in `text`."""
+        exchange, scrubber = self._exchange, _new_scrubber(self._exchange, heeds_owner=is_success)
+        if exchange.hop:
+            query = own_address(exchange.request).query
+            _learn(scrubber, (item for name, item in query if scrubber.is_secret(name, item, in_url=True)))
+        elif exchange.tool.sensitive or not is_success:
+            _learn(scrubber, scrubber.secrets_in(self._read_arguments()))
+        for name, value in self._credentials():
+            for spelling in {value, unquote(value)} if len(value) >= _SHORTEST_CREDENTIAL else ():
+                if spelling in text and scrubber.secrecy(name):
+                    scrubber.learn_values([spelling])
+        return scrubber
+
+    def _credentials(self) -> Iterator[tuple[str, str]]:
+        """The names and values of the cookies that came and went, and of headers such as `Authorization`."""
+        cookies = [
+            value.partition(b";")[0] for name, value in self._response.headers if name == b"set-cookie"
+        ]
+        for name, value in self._exchange.request.headers:
+            if name == b"cookie":
+                cookies += value.split(b";")
+            elif name == b"authorization" or name.startswith(b"x-"):
+                yield name.decode("latin-1"), value.decode("latin-1").rpartition(" ")[2]
+        for cookie in cookies:
+            cookie_name, _, cookie_value = cookie.decode("latin-1").strip().partition("=")
+            yield cookie_name, cookie_value.strip('"')
+
+    def _learn_from_unshaped(self, scrubber: Scrubber) -> None:
+        """`result` may keep a secret and drop its name, as `values(@)` and `{t: access_token}` do."""
+        content = Content(self._response)
+        if content.is_html or not scrubber.skim(content.text) or (data := content.json()) is None:
+            return
+        unnamed = set(scrubber.secrets_in(data))
+        _learn(scrubber, (found for found in unnamed if len(found) >= _SHORTEST_ISSUED))
+        scrubber.spare(set(_new_scrubber(self._exchange, heeds_owner=False).secrets_in(data)) - unnamed)
+
+
+def _new_scrubber(exchange: Exchange, *, heeds_owner: bool) -> Scrubber:
+    """With `heeds_owner`, it leaves the secrets that the tool's `result` or `extract` names."""
+    secrets, rules, csrf = exchange.tool.secrets, exchange.settings.sensitive, exchange.settings.csrf
+    declared = secrets.declared.union(filter(None, (csrf.field, csrf.hidden))) if csrf else secrets.declared
+    scrubber = Scrubber(RESULT, rules, secret=declared)
+    shown = {key for name, key in secrets.mentioned if scrubber.secrecy(name)} if heeds_owner else ()
+    return Scrubber(RESULT, rules, secret=declared, shown=shown) if shown else scrubber
+
+
+def _learn(scrubber: Scrubber, secrets: Iterable[str]) -> None:
+    """A secret that is an ordinary word is not searched for: that would blot the word out of real data."""
+    distinct = {secret for secret in secrets if is_opaque(secret) or (" " in secret and len(secret) > 12)}
+    if len(distinct) <= _MOST_KNOWN:
+        scrubber.learn_values(distinct)
+    else:
+        scrubber.learn_whole_values(distinct)
+
+
+def _with_own_note(fields: dict[str, Any], scrubber: Scrubber, key: str = "note") -> dict[str, Any]:
+    """Lists what was masked, in an object whose keys are all the SDK's."""
+    if not scrubber.masked:
+        return fields
+    return fields | {key: " ".join(filter(None, (fields.get(key), _note(scrubber))))}
+
+
+def _note(scrubber: Scrubber) -> str:
+    places = [place[-_LONGEST_PLACE:] for place in scrubber.masked]
+    listed = ", ".join(places[:_MOST_PLACES])
+    if len(places) > _MOST_PLACES:
+        listed += f" and {len(places) - _MOST_PLACES} more"
+    return f"Secrets are masked in: {listed}. Never send a mask back."
