@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from webmcp_sdk._core.http import NO_SHARED_CACHE, Headers, Reply, varying
+from webmcp_sdk._core.record import CodeLine
 
 Code = Literal[
     "invalid_arguments", "unauthenticated", "forbidden", "not_found", "conflict", "rejected", "rate_limited",
@@ -76,7 +77,7 @@ class Answer:
     refused_by: Refuser | None = None
     endpoint_status: int | None = None  # the status that the app answered with, if it did
     exception: str | None = None  # the class of what the app raised
-    raised_at: tuple[str, int] | None = None  # the file and line, in the owner's code
+    raised_at: tuple[CodeLine, ...] = ()  # the owner's line that raised it, and then that line's caller
     # With the flag "redirect": what the request that follows it must know of this one.
     handover: dict[str, Any] | None = None
 

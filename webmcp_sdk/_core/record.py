@@ -1,11 +1,17 @@
 """What is known about one finished call. The span, the event and the usage store are all made from it."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 AttributeValue = str | bool | int | float
 
 # A journey whose id starts with this is sample traffic, not a visitor's agent.
 SAMPLE_JOURNEY_PREFIX = "sample-"
+
+
+class CodeLine(NamedTuple):
+    file: str
+    line: int
 
 
 @dataclass(slots=True)
@@ -30,7 +36,7 @@ class CallRecord:
     message: str | None = None  # the failure's sentence. By default it is never the site's
     general_message: str | None = None  # the site's sentence without the call's values, for grouping
     exception: str | None = None  # the class of what the app raised
-    raised_at: tuple[str, int] | None = None  # the file and line, in the owner's code
+    raised_at: tuple[CodeLine, ...] = ()  # the owner's line that raised it, and then that line's caller
     error_codes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by argument, or "" for the form
     source: str = "server"  # or browser, for calls that only the script saw; or form, for declarative forms
     replay: bool = False  # answered from the ledger: not a second write

@@ -92,6 +92,7 @@ def test_a_refusal_is_told_by_its_place_in_the_owners_code():
         __file__,
         inspect.getsourcelines(refuse)[1] + 1,
     )
+    assert span.attributes["webmcp.called_from"].startswith(f"{__file__}:")
     assert span.status.description == "conflict, HTTP 409, HTTPException"
     assert "webmcp.error.message" not in span.attributes
 
@@ -138,6 +139,12 @@ def test_error_text_adds_the_sentence_and_nothing_else():
     span = span_of(clinic(error_text=True), f"/patients/{EMAIL}", reason="a lump")
     assert span.attributes["webmcp.error.message"] == span.status.description == SENTENCE
     assert not any(text in span.to_json() for text in ("lump", EMAIL))
+
+
+def test_a_report_of_a_missing_capability_loses_its_secrets():
+    with ToolClient(clinic(report_missing=True)) as client:
+        client.call("report_missing_capability", need="Sign in with password=hunter2")
+        assert client.spans[0].attributes["webmcp.missing_capability"] == "Sign in with password=[redacted]"
 
 
 def test_error_text_takes_only_a_boolean():

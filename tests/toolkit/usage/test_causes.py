@@ -75,14 +75,17 @@ def refused(store):
 
 def test_failures_are_told_apart_by_the_line_that_raised_and_the_fields_codes(refused, page, usage, webmcp):
     first = inspect.getsourcelines(take_slot)[1]
+    lines, start = inspect.getsourcelines(clinic)
+    caller = start + next(number for number, line in enumerate(lines) if "take_slot" in line)
+    booked, owing = (f"usage/test_causes.py:{first + n} from usage/test_causes.py:{caller}" for n in (2, 3))
     assert set(columns(usage()["reasons"], "count", "status", "raised_at", "fields")) == {
-        (2, 409, f"usage/test_causes.py:{first + 2}", None),
-        (1, 409, f"usage/test_causes.py:{first + 3}", None),
+        (2, 409, booked, None),
+        (1, 409, owing, None),
         (1, 422, None, "day (string_pattern_mismatch)"),
         (1, None, None, None),
     }
-    for text in (words(card(page(), "Why calls fail")), webmcp("usage")[1]):
-        assert f"refused by the endpoint, raised HTTPException at usage/test_causes.py:{first + 2}." in text
+    for text in (words(card(page(), "Why calls fail")), " ".join(webmcp("usage")[1].split())):
+        assert f"raised HTTPException at {booked}." in text
         assert "Missing or wrong: day (string_pattern_mismatch)" in text
         assert "oncology" not in text
     for link in card(page(), "Why calls fail").css("a"):

@@ -189,6 +189,9 @@ class Observation:
             record.message = UNANSWERED.get(code)
         captured = record
         try:
+            if need := record.missing_capability:
+                record.missing_capability = None  # in case the next line fails
+                record.missing_capability = self._observer.redactor({}, frozenset()).text(need)
             if code and self._observer.settings.error_text:
                 record = captured = self._with_error_text(record, answer)
             if any(self._observer.capture):

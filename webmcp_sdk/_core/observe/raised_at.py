@@ -4,6 +4,8 @@ import sys
 from traceback import walk_tb
 from types import FrameType
 
+from webmcp_sdk._core.record import CodeLine
+
 _INSTALLED = ("site-packages", "dist-packages")
 _SDK_MODULES = tuple(
     f"webmcp_sdk.{start}" for start in ("_", "django.", "fastapi.", "flask.", "proxy.", "starlette.")
@@ -17,17 +19,25 @@ _LIBRARIES = sys.stdlib_module_names | {
 }  # fmt: skip
 
 
-def raised_at(error: BaseException) -> tuple[str, int] | None:
-    """The file and line of the innermost frame that is the owner's, if there is one."""
+def raised_at(error: BaseException) -> tuple[CodeLine, ...]:
+    """The innermost line that is the owner's, if any, and its caller if that is the owner's too.
+
+    The caller tells apart the refusals of a shared helper, such as `get_or_404`.
+    """
     while isinstance(error, BaseExceptionGroup):  # as from a task group in middleware
         error = error.exceptions[0]
-    places = [
-        (frame.f_code.co_filename, line)
-        for frame, line in walk_tb(error.__traceback__)
+    lines = {
+        depth: CodeLine(frame.f_code.co_filename, line)
+        for depth, (frame, line) in enumerate(walk_tb(error.__traceback__))
         if not _is_library(frame)
-    ]
-    in_project = [place for place in places if not any(folder in place[0] for folder in _INSTALLED)]
-    return (in_project or places)[-1] if places else None
+    }
+    lines = {depth: line for depth, line in lines.items() if not _is_installed(line.file)} or lines
+    innermost = max(lines, default=0)
+    return tuple(lines[depth] for depth in (innermost, innermost - 1) if depth in lines)
+
+
+def _is_installed(file: str) -> bool:
+    return any(folder in file for folder in _INSTALLED)
 
 
 def _is_library(frame: FrameType) -> bool:
@@ -37,5 +47,5 @@ def _is_library(frame: FrameType) -> bool:
     if file.startswith("<"):  # generated code, such as a dataclass's `__init__`
         return module != "__main__"
     # A project may have a module of its own that is named like a library.
-    is_shipped = file.startswith(sys.base_prefix) or any(folder in file for folder in _INSTALLED)
+    is_shipped = file.startswith(sys.base_prefix) or _is_installed(file)
     return is_shipped and module.partition(".")[0] in _LIBRARIES

@@ -131,7 +131,9 @@ def _story(call: CallRecord) -> dict[str, str]:
 def _details(call: CallRecord) -> dict[str, Any]:
     details: dict[str, Any] = {"session.id": call.journey, "webmcp.call.index": call.index}
     if call.raised_at:
-        details["code.file.path"], details["code.line.number"] = call.raised_at
+        details["code.file.path"], details["code.line.number"] = call.raised_at[0]
+    for caller in call.raised_at[1:]:
+        details["webmcp.called_from"] = f"{caller.file}:{caller.line}"
     error_codes = tuple(f"{name}:{code}" for name, codes in call.error_codes.items() for code in codes)
     if call.result_chars is not None:
         details["webmcp.result.chars"] = call.result_chars

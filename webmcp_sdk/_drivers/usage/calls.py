@@ -62,7 +62,7 @@ class Detail:
     message: str | None = None
     fields: str | None = None  # those at fault with their error codes, as in "email (required)"
     rule: str | None = None
-    raised_at: str | None = None  # as in "shop/views.py:41"
+    raised_at: str | None = None  # as in "shop/stock.py:9 from shop/views.py:41"
 
     @classmethod
     def of(cls, call: CallRecord) -> "Detail":
@@ -88,7 +88,7 @@ class Detail:
             message=message and printable(message, SENTENCE_CHARS),
             fields=printable(_fields_at_fault(call), SENTENCE_CHARS) or None,
             rule=call.rule and printable(call.rule),
-            raised_at=printable(_short_place(*call.raised_at)) if call.raised_at else None,
+            raised_at=" from ".join(printable(_short_place(*line)) for line in call.raised_at) or None,
         )
 
     @classmethod

@@ -1,5 +1,6 @@
 """Plain rules from what went wrong in journeys to what the owner could do about it."""
 
+from webmcp_sdk._core.observe.invented_names import OTHER_NAME
 from webmcp_sdk._drivers.usage.calls import SEPARATOR
 from webmcp_sdk._toolkit.usage.report import Fix
 from webmcp_sdk._toolkit.usage.sums import Tally
@@ -47,7 +48,7 @@ _ADVICE_BY_CODE = {
 def advice_on_unconfirmed(rule: str) -> str:
     """Names the option that would settle a write's outcome."""
     if rule == "refusal_sign":
-        return "The answer looked like a refusal. Set errors= to where the site shows one, and success= too."
+        return "Set errors= to where the site shows a refusal, and success= to what only a success has."
     return _RULES["unconfirmed"][1]
 
 
@@ -58,6 +59,8 @@ def fix_for(trouble: Tally) -> Fix:
         advice = _ADVICE_BY_CODE.get(subject, advice)
     elif rule == "unconfirmed":
         advice = advice_on_unconfirmed(subject)
+    elif (rule, subject) == ("invented", OTHER_NAME):
+        advice = "Uncommon names may hold personal data. Set error_text=True to record them."
     stopped = min(max(trouble.amount, 0), trouble.times)  # rare keys may have been cut from a bucket
     happened = _RULES[rule][0].format(tool=trouble.tool, subject=subject)
     evidence = f"{happened} in {counted(trouble.times, 'journey')}; {stopped:,} stopped there."

@@ -184,7 +184,7 @@ class _Printer:
         self.question("Latest journeys")
         _print_journeys(self.console, self.report.journeys[:SHOWN])
         self.console.print("\nSee one in full with: webmcp usage --journey ID")
-        self.console.print("Search with: webmcp usage --show calls --tool NAME --error TEXT --page PATH")
+        self.console.print("Search with: webmcp usage --show calls --tool NAME --error TEXT --page PATTERN")
 
     def fixes(self) -> None:
         if self.report.fixes:
