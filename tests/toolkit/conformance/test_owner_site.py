@@ -160,6 +160,15 @@ def test_an_unconfirmed_write_lets_its_task_go_on_and_is_named(conformance, shop
     assert "Some writes were unconfirmed. Give these tools a success option: wish." in done.stdout
 
 
+def test_a_missing_tool_is_reported_once(conformance, shop, tmp_path):
+    tasks = EXAMPLE.replace("call: add_to_cart", "call: add_to_basket", 1)
+    assert (
+        conformance("--url", shop, "--tasks", "tasks.yaml", "--json", "r.json", tasks=tasks).returncode == 1
+    )
+    (failure,) = json.loads((tmp_path / "r.json").read_text())["tasks"][0]["failures"]
+    assert "does not offer add_to_basket" in failure["happened"]
+
+
 def test_a_walk_with_commands_for_hooks(conformance, shop, tmp_path):
     (tmp_path / "probe.py").write_text(
         f"from urllib.request import urlopen; print(urlopen('{shop}/test/state').read().decode())"

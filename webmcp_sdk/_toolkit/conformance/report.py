@@ -40,7 +40,7 @@ def task_report(attempt: Attempt, command: Sequence[str] = ()) -> Json:
     return figures | {
         "prompt": masker.text(attempt.brief.prompt),
         "answer": masker.text(attempt.answer),
-        "failures": [_failure(failure, masker) for failure in attempt.failures],
+        "failures": [_failure(failure, masker) for failure in _causes(attempt)],
         "transcript": [_event(event, masker) for event in attempt.events],
     }
 
@@ -111,6 +111,16 @@ def _totals(tasks: list[Json]) -> Json:
         },
         "mean_catalog_chars": round(fmean(task["catalog_chars"] for task in tasks), 1) if tasks else None,
     }
+
+
+def _causes(attempt: Attempt) -> list[Failure]:
+    """The failures, without those that only follow from the agent's having stopped early."""
+    if all(failure.check != "agent" for failure in attempt.failures):
+        return attempt.failures
+    follows = {"let", "did", "visited", "saw", "answer", "assert"}
+    if not attempt.actions and all(call.read_only for call in attempt.calls):
+        follows.add("changes")
+    return [failure for failure in attempt.failures if failure.check not in follows]
 
 
 def _failure(failure: Failure, masker: Masker) -> Json:
