@@ -4,6 +4,7 @@ import { beginCall, report } from "./journey.js";
 import { executeWhenLoaded } from "./loader.js";
 import { matchPage } from "./pages.js";
 import { base, briefly, catalog, fetchFromSite, modelContext, pageHeaders } from "./site.js";
+import { listedTools } from "./withdrawn-tools.js";
 
 /** A page that may have no tools refuses them all, and a few reports say as much. */
 let reportsLeft = 8;
@@ -31,7 +32,7 @@ export const pageValues = (tool) => (tool.pages ? matchPage(tool, tool.pages) : 
 /** Synchronous, and it adds before it removes: no agent sees an empty or a partial list. */
 export function syncTools() {
   const gone = new Map(registered);
-  for (const tool of catalog.tools) {
+  for (const tool of listedTools()) {
     const filled = pageValues(tool);
     if (!filled) continue;
     gone.delete(tool.name);
