@@ -132,6 +132,46 @@ def test_an_edit_keeps_what_the_agent_leaves_out(app):
     assert app.saved == [{"title": "Kim", "notes": "Signed", "is_public": True}]
 
 
+def test_fetching_the_page_saves_nothing(app):
+    class Settings(wtforms.Form):
+        is_public = wtforms.BooleanField()
+        is_listed = wtforms.BooleanField()
+
+    @app.route("/tool", methods=["GET", "POST"])
+    @webmcp_tool(input=Settings)
+    def tool():
+        form = Settings(request.form)
+        if form.validate():
+            app.saved.append(form.data)
+        return redirect("/")
+
+    with ToolClient(app) as client:
+        assert client.call("tool", is_public=True)["outcome"] == "not_dispatched"
+    assert app.saved == []
+
+
+def test_a_localized_number_keeps_its_value(app):
+    pytest.importorskip("babel", reason="WTForms needs it for localized numbers")
+
+    class Weigh(wtforms.Form):
+        class Meta:
+            locales = ("de_DE",)
+
+        weight = wtforms.DecimalField(use_locale=True, widget=wtforms.widgets.TextInput())
+
+    @app.post("/tool")
+    def tool():
+        form = Weigh(request.form)
+        return {"weight": form.validate() and str(form.weight.data)}
+
+    app.extensions["webmcp"].expose("POST", "/tool", name="by_form", input=Weigh)
+    schema = {"properties": {"weight": {"type": "number"}}}
+    app.extensions["webmcp"].expose("POST", "/tool", name="by_schema", input=schema, send="form")
+    with ToolClient(app) as client:
+        for name in ("by_form", "by_schema"):
+            assert client.call(name, weight=1.125) == {"weight": "1.125"}
+
+
 def test_a_tool_that_does_not_know_its_form_unticks_nothing(app, caplog):
     serve_form(app, Post, methods=["POST"], input=TITLE, send="form")
     with ToolClient(app) as client:

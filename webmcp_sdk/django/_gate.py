@@ -19,6 +19,7 @@ from webmcp_sdk._core.steps import Flow, Run
 from webmcp_sdk._drivers.base import GATE_KEY
 from webmcp_sdk.django._csp import has_nonce, request_nonce
 from webmcp_sdk.django._evidence import DECIMAL_HEADER, ViewWatcher
+from webmcp_sdk.django._form_page import fetch_form_page, is_form_fetch
 from webmcp_sdk.django._hooks import listener
 from webmcp_sdk.django._webmcp import webmcp
 
@@ -59,7 +60,7 @@ class GateMiddleware:
     def __call__(self, request: HttpRequest) -> Any:
         made, asking = webmcp._current(), request.META.get(GATE_KEY)
         own_view = made._own_views.get(request.path_info)
-        if asking is None and own_view is None:
+        if asking is None and own_view is None and not is_form_fetch(request):
             if not (has_nonce(request) and made._settings.inject and made._settings.is_enabled()):
                 return self.get_response(request)
             if self._is_async:
@@ -95,6 +96,8 @@ class GateMiddleware:
         if isinstance(asking, Listing):
             yield from asking.ask(Arrival(request))
             return HttpResponse(status=204)  # which no cache keeps
+        if asking is None and own_view is None:
+            return (yield from fetch_form_page(self._view, request))
         if asking is None:
             return (yield Run(own_view, (request,)))
         try:

@@ -4,7 +4,7 @@
     APIView.handle_exception                       REST framework turns exceptions into responses itself
     NinjaAPI.on_exception                          and so does Django Ninja
 
-Outside the view of a tool call, each wrapper only calls the original.
+For a person's request, each wrapper only calls the original.
 """
 
 from collections.abc import Callable

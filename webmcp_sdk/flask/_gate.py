@@ -17,6 +17,7 @@ from webmcp_sdk._core.publish.listing import Listing
 from webmcp_sdk._core.results.validated_forms import record_forms, sent_values
 from webmcp_sdk._drivers.base import GATE_KEY
 from webmcp_sdk._drivers.flows import Performer
+from webmcp_sdk.flask._form_page import is_form_fetch
 
 _FLASHES = "_flashes"  # where Flask keeps them in the session
 _FRESH_FLASHES = "_webmcp_flashes"  # how many of them the last call made
@@ -55,6 +56,9 @@ def install_gate(app: Flask, performer: Performer) -> None:
 
     def dispatch_through_gate(*context: Any) -> Any:
         asking = request.environ.get(GATE_KEY)
+        if asking is None and is_form_fetch():
+            with _hiding_flashes():
+                return dispatch(*context)
         if asking is None:
             return dispatch(*context)
         arrival = _Arrival(request._get_current_object())  # type: ignore[attr-defined]
@@ -77,6 +81,17 @@ def install_gate(app: Flask, performer: Performer) -> None:
 
         hook_form_validation()
         flask.before_render_template.connect(note_template_forms, app)
+
+
+@contextmanager
+def _hiding_flashes() -> Iterator[None]:
+    """Nobody sees a form's page that the script fetches, so the person's messages wait for the next."""
+    waiting = session.pop(_FLASHES) if _FLASHES in session else []
+    try:
+        yield
+    finally:
+        if waiting:
+            session[_FLASHES] = waiting + session.get(_FLASHES, [])
 
 
 @contextmanager

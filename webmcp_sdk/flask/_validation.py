@@ -1,6 +1,6 @@
 """Sees the WTForms forms that a call's view validates.
 
-WTForms has no signal for that, so `BaseForm.validate` is wrapped. Outside the view of a tool call, the
+WTForms has no signal for that, so `BaseForm.validate` is wrapped. For a person's request, the
 wrapper only calls the original.
 """
 
@@ -22,6 +22,7 @@ from webmcp_sdk._core.results.validated_forms import (
     may_erase_fields,
     with_decimal,
 )
+from webmcp_sdk.flask._form_page import is_form_fetch
 from webmcp_sdk.flask._forms import is_button, is_csrf_token
 
 _MARK = "_webmcp_hook"
@@ -97,7 +98,9 @@ def hook_form_validation() -> None:
                 collector.prepare(form)
             except Exception:
                 log_own_fault("The SDK could not read a %s during a tool call.", type(form).__name__)
-        return original(form, *arguments, **named)
+        is_valid = original(form, *arguments, **named)
+        # A view that expects only POST validates the empty data of a GET, and would save that.
+        return is_valid and not (is_form_fetch() and not any(each.raw_data for each in _leaves(form)))
 
     setattr(validate, _MARK, True)
     BaseForm.validate = validate  # type: ignore[method-assign, assignment]

@@ -219,6 +219,25 @@ def test_a_view_that_shows_no_form_gets_only_a_complete_one(route, visit):
     assert books(notes="Signed", is_rare=True) == ["Emma"]
 
 
+def test_fetching_the_page_saves_nothing_and_uses_up_no_message(route, visit, interface):
+    notes_form = forms.modelform_factory(Book, fields=["notes", "is_rare"])
+
+    @webmcp_tool(input=notes_form)
+    def tool(request):
+        form = notes_form(request.POST, instance=Book.objects.get())
+        if form.is_valid():
+            form.save()
+        return redirect("home")
+
+    route(tool)
+    client = visit(None, interface)
+    client.call("give", title="Kim")
+    Book.objects.filter(title="Kim").delete()
+    assert client.call("tool", notes="Torn")["outcome"] == "not_dispatched"
+    assert books(notes="Signed", is_rare=True) == ["Emma"]
+    assert "Thank you for Kim." in client.http.get("/").text
+
+
 def test_a_tool_that_does_not_know_its_form_erases_nothing_but_a_person_may(route, visit, caplog):
     route(require_POST(edit), "tool/<int:pk>/")
     webmcp.expose(
