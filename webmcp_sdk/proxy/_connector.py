@@ -24,7 +24,7 @@ _CHUNKED = re.compile(rb"^transfer-encoding:[ \t]*chunked\s*$", re.IGNORECASE | 
 class Connector(TCPConnector):
     def __init__(self, *, force_close: bool) -> None:
         super().__init__(limit=0, force_close=force_close)
-        self._factory = partial[ResponseHandler](_Connection, loop=self._loop)
+        self._factory = partial(_Connection, loop=self._loop)  # type: ignore[assignment]
 
 
 class _Connection(ResponseHandler):
