@@ -1,7 +1,13 @@
-"""CORS for the front ends in `origins=`. It covers the SDK's own routes and tool calls, and nothing else."""
+"""CORS for the front ends in `origins=`. It covers the SDK's own routes, tool calls and tools' form pages."""
 
-from webmcp_sdk._core.http import Reply, Request, varying
+from collections.abc import Mapping
+
+from webmcp_sdk._core.declare.tool import Tool, compile_path
+from webmcp_sdk._core.http import Headers, Reply, Request, varying
 from webmcp_sdk._core.settings import Settings
+
+# Names the tool for which the script fetches a form's page.
+FORM_HEADER = b"webmcp-form"
 
 _READ_BY_THE_SCRIPT = b"WebMCP-Answer, WebMCP-For, WebMCP-Ended, WebMCP-Cut"
 
@@ -44,6 +50,23 @@ def with_cors(reply: Reply, request: Request, settings: Settings) -> Reply:
                 (b"access-control-expose-headers", _READ_BY_THE_SCRIPT),
             ]
     return reply
+
+
+def form_page_headers(
+    headers: Headers, request: Request, settings: Settings, tools: Mapping[str, Tool]
+) -> Headers:
+    """Lets a front end read a tool's form page, or the sign-in page in its place. Other pages stay closed."""
+    tool = tools.get(request.header(FORM_HEADER).decode("latin-1"))
+    if not (tool and "formPage" in tool.definition and request.method == "GET"):
+        return headers
+    pages = [
+        page.partition("?")[0].rstrip("/") for page in (tool.definition["formPage"], *settings.login_paths)
+    ]
+    is_listed = any(compile_path(page).fullmatch(request.path.rstrip("/")) for page in pages)
+    if not (is_listed and allowed_origin(request, settings)):
+        return headers
+    granted = with_cors(Reply(200, list(headers)), request, settings).headers
+    return [*varying(granted, b"WebMCP-Form"), (b"access-control-expose-headers", b"Date")]
 
 
 def _is_grant(name: bytes) -> bool:

@@ -15,7 +15,14 @@ from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk._core.http import Reply, Request, text_reply
 from webmcp_sdk._core.observe.observer import Observer
-from webmcp_sdk._core.origins import allowed_origin, is_cross_origin, is_own_preflight, preflight, with_cors
+from webmcp_sdk._core.origins import (
+    FORM_HEADER,
+    allowed_origin,
+    is_cross_origin,
+    is_own_preflight,
+    preflight,
+    with_cors,
+)
 from webmcp_sdk._core.publish.catalog import CATALOG_PATH, LEDGER_PATH, REPORT_PATH, SCRIPT_PATH, Catalog
 from webmcp_sdk._core.publish.listing import Listing, serve_catalog
 from webmcp_sdk._core.publish.pages import Page
@@ -25,7 +32,7 @@ from webmcp_sdk._core.steps import Flow, StoreDown, UseStore
 # A driver reads a little more than this of a body before `serve`. The app gets any rest as it comes.
 BODY_BYTES = MAX_ARGUMENT_BYTES
 # A request with none of these headers, to a path outside SDK_PREFIX, is never the SDK's.
-OWN_HEADERS = CALL_HEADERS | {b"access-control-request-headers"}
+OWN_HEADERS = CALL_HEADERS | {b"access-control-request-headers", FORM_HEADER}
 
 _PATHS = frozenset({SCRIPT_PATH, CATALOG_PATH, REPORT_PATH, LEDGER_PATH})
 

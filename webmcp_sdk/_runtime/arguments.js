@@ -50,7 +50,11 @@ export function readArguments(call, input, fromPage) {
       problems.push({ _path: [name], _text: `this page sets it to ${json(fromPage[name])}` });
     }
   }
+  // A person can leave a form's number or choice empty, whatever its type.
+  const blanks = (tool.blankable ?? []).filter((name) => given[name] === "");
+  for (const name of blanks) delete given[name];
   const values = read(tool.inputSchema, { ...given, ...fromPage }, [], problems, tool);
+  for (const name of blanks) values[name] = "";
   if (!problems.length) return values;
 
   for (const { _path, _isUnknown } of problems) {

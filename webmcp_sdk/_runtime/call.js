@@ -6,6 +6,7 @@ import { confirmCall } from "./confirm.js";
 import { noteCutValues, refuseCutValues, takeCursor } from "./cut-results.js";
 import { exchange } from "./exchange.js";
 import { broken, failure } from "./failure.js";
+import { rememberRead } from "./form-version.js";
 import { beginCall, report, withState } from "./journey.js";
 import { refuseMasks, unmaskedResults } from "./masks.js";
 import { navigateAfterResult } from "./navigation.js";
@@ -43,6 +44,7 @@ export async function execute(tool, input, cancel = new AbortController().signal
   }
   if (/replay/.test(flags)) result = { ...result, replayed: true };
   if (isRead && !failed) noteCutValues(call, result);
+  if (isRead && !failed) rememberRead(call, result);
   if (isRead && !failed) withState((state) => (state.read = call._started));
 
   const unmasked = unmaskedResults.get(call);

@@ -1,109 +1,89 @@
-// Fetches the page that holds a tool's form, and finds the form in it.
+// Fetches the page that holds a tool's form, and fills that form in.
 
-import { defaultsOf } from "./arguments.js";
-import { STATUS_CODES, failure } from "./failure.js";
-import { controlsOf, formProperty, layOver } from "./form-values.js";
+import { STATUS_CODES, failure, invalid } from "./failure.js";
+import { fieldsPlace, splitChange, textsOf, wireName } from "./form-changes.js";
+import { FormChoice, attribute, pathOf } from "./form-choice.js";
+import { MULTIPART, URLENCODED, charsetNamed, parseQuery } from "./form-encoding.js";
+import { refuseScriptedBlanks } from "./form-scripts.js";
+import { controlsNamed, heldBy, holdsText, submit, submitAsJson } from "./form-values.js";
+import { refuseUnreadVersion } from "./form-version.js";
 import { loadPage } from "./load-page.js";
-import { fillPath } from "./request.js";
-import { asText, base, catalog, decoded, pageHeaders } from "./site.js";
-import { fill } from "./template.js";
+import { base, catalog, pageHeaders } from "./site.js";
 
 const MAX_ERROR_CHARS = 500;
 
 /**
- * @param {Call} call
- * @param {string} template
- */
-export function formAddress(call, template) {
-  const values = { ...defaultsOf(call._tool), ...call._values };
-  const [path, query = ""] = template.split(/(?=\?)(.*)/s);
-  const encode = (/** @type {unknown} */ value) => encodeURIComponent(asText(value ?? "").toWellFormed());
-  return base + fillPath(call, path, values) + fill(query, [values], encode);
-}
-
-/**
- * Throws a failure that is `not_dispatched` where a person could not submit the form either.
+ * Fetches a page and finds the tool's form. Returns a failure if the page has none.
  * @param {Tool} tool
- * @param {string} address
- * @param {string} route
- * @param {Field[]} given
- * @returns {Promise<FilledForm>}
+ * @param {string} address the page's
+ * @param {string} route the request's address, without its query
+ * @param {Change[]} changes
+ * @returns {Promise<FormPage | Result>}
  */
-export async function fillForm(tool, address, route, given) {
-  const { status, response, responseURL } = await loadPage(address, await pageHeaders(tool.name));
-  if (!status) throw failure("network", "The form's page could not be fetched.");
+export async function findForm(tool, address, route, changes) {
+  const answer = await fetchPage(tool, address);
+  const { status, responseURL } = answer;
+  if (!status) return failure("network", "The form's page could not be fetched.");
   /** @type {Document} */
-  const page = response ?? new Document();
+  const page = answer.response ?? new Document();
   // A fetched page is parsed as if scripts were off.
   for (const part of page.querySelectorAll("noscript")) part.remove();
   /** @type {(code: string, reason: string) => Result} */
-  const refusal = (code, reason) => {
-    const shown = [...page.querySelectorAll(tool.errors ?? ":not(*)")]
-      .filter((part) => !part.closest('[hidden], [style*="display:none"], [style*="display: none"]'))
-      .map((part) => part.textContent);
-    return failure(code, [reason, ...shown].join(" ").replace(/\s+/g, " ").trim().slice(0, MAX_ERROR_CHARS));
-  };
-  const signInFirst = () => refusal("unauthenticated", "The visitor must sign in first.");
-  if (isSignInPage(responseURL) && !isSignInPage(address)) throw signInFirst();
+  const refusal = (code, reason) => withPageErrors(failure(code, reason), tool, page);
+  const signInFirst = refusal("unauthenticated", "The visitor must sign in first.");
+  if (isSignInPage(responseURL) && !isSignInPage(address)) return signInFirst;
 
-  /** @type {Place} */
-  const place =
-    tool.method == "GET" || tool.send == "query" ? "query" : tool.send == "json" ? "json" : "form";
-  const names = [
-    ...Object.entries(tool.places ?? {}).flatMap(([name, at]) =>
-      at == place ? [tool.renamed?.[name] ?? name] : [],
-    ),
-    ...(tool.uploads ?? []).map(({ name }) => name),
-  ];
-  const all = [...page.querySelectorAll("form")];
-  const signIns = all.filter((form) => isSignInForm(controlsOf(form), names));
-  /** @param {HTMLFormElement} form */
-  const hasFields = (form) => {
-    const own = new Set(controlsOf(form).map(({ name }) => name));
-    return names.every((name) => own.has(name));
-  };
-  const others = all.filter((form) => !signIns.includes(form));
-  const routed = others.filter((form) => pathOf(formProperty(form, "action")) == pathOf(route));
-  const selected = new Set(tool.formSelector ? page.querySelectorAll(tool.formSelector) : []);
-  const forms = tool.formSelector
-    ? all.filter((form) => selected.has(form))
-    : routed.length == 1 || !names[0]
-      ? routed
-      : (routed[0] ? routed : others).filter(hasFields);
-
-  if (signIns[0] && !forms[0] && status != 404 && status < 500) throw signInFirst();
+  const choice = new FormChoice(tool, changes, route, page);
+  const forms = choice.best(pathOf(responseURL) != pathOf(address));
+  if (!forms[0] && choice.showsSignIn() && status != 404 && status < 500) return signInFirst;
   if (status >= 400) {
     const code = STATUS_CODES[status] ?? (status > 499 ? "unavailable" : "rejected");
-    throw refusal(code, `The form's page answered with status ${status}.`);
+    return refusal(code, `The form's page answered with status ${status}.`);
   }
-  if (forms.length != 1) {
-    throw refusal("rejected", `The page has ${forms[0] ? "several forms" : "no form"} for this tool.`);
-  }
-
-  const [form] = forms;
-  const isMultipart =
-    place == "form" &&
-    (!!tool.uploads ||
-      (tool.send ? tool.send == "multipart" : formProperty(form, "enctype") == "multipart/form-data"));
-  const readOnly = (/** @type {string} */ name) =>
-    refusal("forbidden", `The form's field ${name} is read-only.`);
-  const fields = layOver(form, place, given, readOnly)
-    .filter(([, name]) => !tool.uploads?.some((upload) => upload.name == name))
-    .map(
-      ([at, name, value]) =>
-        /** @type {Field} */ ([at, name, value instanceof File && !isMultipart ? "" : value]),
+  if (forms[1]) return refusal("rejected", "The page has several forms for this tool.");
+  if (!forms[0]) {
+    const lacked = tool.formSelector ? "" : choice.lackedByNearest().join(", ");
+    return refusal(
+      "rejected",
+      `The page has no form for this tool.${lacked && ` The nearest lacks ${lacked}.`}`,
     );
-  // A browser keeps the query of a POST's action.
-  if (place != "query" && routed.includes(form)) {
-    for (const [name, value] of new URL(formProperty(form, "action")).searchParams) {
-      if (!given.some((field) => field[1] == name)) fields.push(["query", name, value]);
-    }
   }
-  return { _page: page, _fields: fields, _isMultipart: isMultipart };
+  return new FormPage(choice, forms[0], Date.parse(answer.getResponseHeader("Date") ?? "") || Date.now());
 }
 
-/** @param {string} url */
-const pathOf = (url) => (URL.canParse(url) ? decoded(new URL(url).pathname).replace(/\/$/, "") : url);
+/**
+ * @param {Tool} tool
+ * @param {string} address
+ */
+async function fetchPage(tool, address) {
+  const headers = await pageHeaders(tool.name);
+  // The server then keeps the view from saving anything, and lets a front end on another origin read the page.
+  headers.set("WebMCP-Form", tool.name);
+  const answer = await loadPage(address, headers);
+  /** @type {Document | null} */
+  const page = answer.response;
+  const declaration = 'meta[charset], meta[http-equiv="content-type" i][content*="charset" i]';
+  if (!page || /charset=/i.test(answer.getResponseHeader("Content-Type") ?? "")) return answer;
+  if (page.querySelector(declaration)) return answer;
+  // A page that names no charset was read as UTF-8. The browser's choice for the present page is a better guess.
+  const isDamaged = page.documentElement.outerHTML.includes("\ufffd");
+  const charset = document.characterSet != "UTF-8" ? document.characterSet : isDamaged && "windows-1252";
+  return charset ? loadPage(address, headers, charset) : answer;
+}
+
+/**
+ * Adds what the tool's `errors` finds in the page to a failure.
+ * @param {Result} problem
+ * @param {Tool} tool
+ * @param {Document} page
+ */
+function withPageErrors(problem, tool, page) {
+  const shown = [...page.querySelectorAll(tool.errors ?? ":not(*)")]
+    .filter((part) => !part.closest('[hidden], [style*="display:none"], [style*="display: none"]'))
+    .map((part) => part.textContent);
+  const error = [problem.error, ...shown].join(" ").replace(/\s+/g, " ").trim();
+  return { ...problem, error: error.slice(0, MAX_ERROR_CHARS) };
+}
 
 /** @param {string} url */
 const isSignInPage = (url) =>
@@ -115,18 +95,121 @@ const isSignInPage = (url) =>
       ),
   );
 
-/**
- * Some sites show it in the page's place, where it posts to the tool's own route.
- * @param {HTMLInputElement[]} controls
- * @param {string[]} names the tool's fields
- */
-function isSignInForm(controls, names) {
-  const passwords = controls.filter(({ type }) => type == "password");
-  const ofTool = controls.filter(({ name, type }) => type != "hidden" && names.includes(name));
-  return (
-    passwords.length == 1 &&
-    passwords[0].autocomplete != "new-password" &&
-    !ofTool.includes(passwords[0]) &&
-    (!ofTool[0] || ofTool.length < names.length / 2)
-  );
+/** The form that a call submits. */
+export class FormPage {
+  /**
+   * @param {FormChoice} choice
+   * @param {Submission} submission
+   * @param {number} servedAt the server's time, in milliseconds
+   */
+  constructor(choice, submission, servedAt) {
+    this.choice = choice;
+    this.tool = choice.tool;
+    this.submission = submission;
+    this.servedAt = servedAt;
+    this.place = fieldsPlace(choice.tool);
+  }
+
+  /**
+   * Enters the call's values. Throws a failure where a person could not, or where an edit would lose something.
+   * @returns {Promise<FilledForm>}
+   */
+  async fill() {
+    try {
+      const { tool, place, submission } = this;
+      const { page, entered } = this.choice;
+      const changes =
+        place == "json"
+          ? entered
+          : entered.flatMap((change) => splitChange(tool, change, submission.controls));
+      this.refuseOtherTarget();
+      this.refuseMissing();
+      if (!tool.annotations.readOnlyHint) {
+        const byField = new Map(this.choice.arguments.map((name) => [wireName(tool, name), name]));
+        await refuseScriptedBlanks(page, submission.controls, changes, byField);
+        refuseUnreadVersion(tool, submission, changes, this.record(), this.servedAt);
+      }
+      const charset = this.charset();
+      const entries =
+        place == "json" ? submitAsJson(submission, changes) : submit(submission, changes, charset);
+      const fields = entries.map(([name, value]) => /** @type {Field} */ ([place, name, value]));
+      return { page, fields, query: this.query(), enctype: this.enctype(), charset };
+    } catch (/** @type {any} */ thrown) {
+      throw thrown?.isError ? withPageErrors(thrown, this.tool, this.choice.page) : thrown;
+    }
+  }
+
+  /** The values that say which record the form is of. */
+  record() {
+    return this.choice.changes
+      .filter(
+        ({ argument, place, needsNoControl }) =>
+          argument && (place == "path" || place == "page" || needsNoControl),
+      )
+      .flatMap(({ value }) => textsOf(value));
+  }
+
+  /** A browser keeps the query of a POST's action. */
+  query() {
+    const { action, hasAction, method } = this.submission;
+    const isKept = this.place != "query" && (hasAction || method || this.choice.isRouted(this.submission));
+    return isKept && action.host == new URL(base).host ? action.search.slice(1) : "";
+  }
+
+  charset() {
+    const { form, isHtmx } = this.submission;
+    if (isHtmx || this.place == "json") return "utf-8";
+    const accepted = (attribute(form, "accept-charset") ?? "").split(/[\s,]+/);
+    return [...accepted, this.choice.page.characterSet].map(charsetNamed).find(Boolean) ?? "utf-8";
+  }
+
+  enctype() {
+    const { send, uploads, ownPage } = this.tool;
+    const own = this.submission.enctype;
+    if (uploads) return MULTIPART;
+    if (send && !ownPage) return send == "multipart" ? MULTIPART : URLENCODED;
+    return own;
+  }
+
+  /**
+   * The request goes to the tool's route. If the form's action is another address, only that address may say
+   * which record is meant, and the route would then change a different one.
+   */
+  refuseOtherTarget() {
+    const { submission, choice } = this;
+    if (choice.isRouted(submission) || !(submission.hasAction || submission.method)) return;
+    const sent = [
+      ...heldBy(submission.controls.filter(({ type }) => type == "hidden")),
+      ...parseQuery(this.query(), choice.page.characterSet).map(({ value }) => value),
+      ...choice.changes.filter(({ place }) => place != "page").flatMap(({ value }) => textsOf(value)),
+    ];
+    // Sites tidy names, as from "barn owl" to "Barn_owl".
+    const folded = (/** @type {string} */ text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+    const isIn = (/** @type {string[]} */ texts, /** @type {unknown} */ value) =>
+      texts.map(folded).includes(folded(textsOf(value).join()));
+    const segments = pathOf(submission.action);
+    const lost = choice.changes.find(
+      ({ place, value }) =>
+        place == "page" &&
+        !isIn(sent, value) &&
+        (submission.hasAction || folded(segments).includes(folded(textsOf(value).join()))),
+    );
+    if (lost) {
+      const where = `The form is sent to ${segments || "/"}, which is not this tool's route`;
+      throw failure("rejected", `${where}, and the request would not carry ${lost.argument}.`);
+    }
+  }
+
+  /** A required field may be left out only if the form has a value for it. */
+  refuseMissing() {
+    const { controls } = this.submission;
+    const isEdit = holdsText(controls);
+    const missing = (this.tool.needed ?? []).filter((argument) => {
+      if (this.choice.entered.some((change) => change.argument == argument)) return false;
+      const named = controlsNamed(controls, wireName(this.tool, argument)).filter((one) => !one.disabled);
+      const isRequired = named.some(({ required, type }) => required || (!isEdit && type != "checkbox"));
+      return isRequired && !heldBy(named).join("");
+    });
+    if (missing[0]) throw invalid(missing.map((name) => `${name}: required`).join("; ") + ".");
+  }
 }

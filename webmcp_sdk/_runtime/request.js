@@ -1,24 +1,114 @@
 // Builds the HTTP request that the site's own page would make.
 
+import { defaultsOf } from "./arguments.js";
 import { csrfToken } from "./csrf.js";
 import { invalid } from "./failure.js";
-import { fillForm, formAddress } from "./form-page.js";
-import { canonicalJson } from "./once.js";
-import { PLACEHOLDER, asText, base, catalog, pageHeaders } from "./site.js";
+import {
+  changesOf,
+  fieldsPlace,
+  own,
+  requireWholeForm,
+  requireWholeRows,
+  splitChange,
+  textsWithoutControl,
+} from "./form-changes.js";
+import {
+  MULTIPART,
+  URLENCODED,
+  charsetNamed,
+  formBody,
+  parseQuery,
+  percentEncode,
+  urlEncode,
+} from "./form-encoding.js";
+import { formatted, typedText } from "./form-formats.js";
+import { FormPage, findForm } from "./form-page.js";
+import { PLACEHOLDER, asText, base, catalog, isCrossOrigin, pageHeaders } from "./site.js";
+import { fill } from "./template.js";
 
 /** What proxies commonly accept. */
 const MAX_URL_CHARS = 8000;
+
+/**
+ * Refuses what no request can carry, before the person is asked anything.
+ * @param {Call} call
+ * @returns {(skipsForm?: boolean) => Promise<Outgoing>} adds what must be fresh: token, headers, form
+ */
+export function prepareRequest(call) {
+  const { _tool: tool, _values: values } = call;
+  const route = base + fillPath(call, /** @type {string} */ (tool.path), values);
+  const changes = changesOf(tool, values);
+  const charset = tool.pageCharset ? pageCharset() : "utf-8";
+  const plainFields = fieldsWithoutForm(tool, changes);
+  const plainUrl = withQuery(route, "", plainFields, charset);
+  if (plainUrl.length > MAX_URL_CHARS)
+    throw invalid(`The arguments exceed ${MAX_URL_CHARS} characters in a URL.`);
+  const formUrl = tool.ownPage ? plainUrl : tool.formPage && formAddress(call, tool.formPage);
+
+  return async (skipsForm) => {
+    const form = skipsForm ? undefined : await startFromForm(call, formUrl, route, changes);
+    const place = fieldsPlace(tool);
+    const fields = form ? [...plainFields.filter(([at]) => at != place), ...form.fields] : [...plainFields];
+    const token = await csrfToken(tool.method != "GET", form?.page);
+    const headers = await pageHeaders(tool.name);
+    if (token) {
+      const { header, field } = catalog.csrf ?? {};
+      if (header) headers.set(header, token);
+      if (field && !fields.some(([, name]) => name == field)) fields.push([tool.csrfPlace, field, token]);
+    }
+    // The visitor's language may have changed since the catalog was made. The server can then tell.
+    const decimal = decimalSeparator(tool);
+    if (decimal) headers.set("WebMCP-Decimal", decimal);
+
+    const [body, type] = bodyOf(call, fields, form, form?.charset ?? charset);
+    if (type) headers.set("Content-Type", type);
+    const queryCharset = !form ? charset : place == "query" ? form.charset : charsetOf(form.page);
+    return {
+      _url: withQuery(route, form?.query ?? "", fields, queryCharset),
+      _method: /** @type {string} */ (tool.method),
+      _headers: headers,
+      _body: body,
+    };
+  };
+}
+
+/**
+ * The tool's form, filled in. Undefined if the call can go without one.
+ * @param {Call} call
+ * @param {string | undefined} address
+ * @param {string} route
+ * @param {Change[]} changes
+ */
+async function startFromForm({ _tool: tool, _values: values }, address, route, changes) {
+  if (address) {
+    const found = await findForm(tool, address, route, changes);
+    if (found instanceof FormPage) return found.fill();
+    if (!tool.ownPage) throw found;
+    if (tool.mustBeWhole) requireWholeForm(tool, values, found);
+  }
+  requireWholeRows(tool, values);
+}
+
+/** @param {Document} page */
+const charsetOf = (page) => charsetNamed(page.characterSet) ?? "utf-8";
+
+/** A page on another origin says nothing about the site's charset. */
+const pageCharset = () => (isCrossOrigin ? "utf-8" : charsetOf(document));
 
 /**
  * @param {Call} call
  * @param {string} template
  * @param {Values} values
  */
-export const fillPath = (call, template, values) =>
-  template.replace(PLACEHOLDER, (_, name, takesSlashes) => {
-    const segments = asText(values[name] ?? "")
-      .toWellFormed()
-      .split("/");
+function fillPath(call, template, values) {
+  const tool = call._tool;
+  return template.replace(PLACEHOLDER, (_, name, takesSlashes) => {
+    const format = own(tool.formats, name);
+    let text = asText(formatted(own(values, name) ?? "", format, name)).toWellFormed();
+    if (!text && tool.mayBeEmpty?.includes(name)) return "";
+    // A route that takes a float does not match a whole number.
+    if (format?.decimal && /^-?\d+$/.test(text)) text += format.decimal + "0";
+    const segments = text.split("/");
     // The browser would resolve a dot segment, and so reach another route.
     if (
       segments.some((segment) => /^\.\.?$/.test(segment)) ||
@@ -30,92 +120,114 @@ export const fillPath = (call, template, values) =>
     }
     return segments.map(encodeURIComponent).join("/");
   });
+}
+
+/**
+ * @param {Call} call
+ * @param {string} template the tool's `form_page`
+ */
+function formAddress(call, template) {
+  const values = { ...defaultsOf(call._tool), ...call._values };
+  const [path, query = ""] = template.split(/(?=\?)(.*)/s);
+  const charset = call._tool.htmlForm || call._tool.pageCharset ? pageCharset() : "utf-8";
+  /** @param {unknown} value */
+  const encode = (value) => percentEncode(typedText(value ?? ""), charset).replaceAll("+", "%20");
+  return base + fillPath(call, path, values) + fill(query, [values], encode);
+}
+
+/**
+ * The request's fields, where no fetched form decides them.
+ * @param {Tool} tool
+ * @param {Change[]} changes
+ * @returns {Field[]}
+ */
+function fieldsWithoutForm(tool, changes) {
+  return changes.flatMap((change) => {
+    const { place } = change;
+    if (place != "form" || !tool.htmlForm) return [[place, change.name, change.value]];
+    return splitChange(tool, change, []).map(
+      ({ name, value }) => /** @type {Field} */ ([place, name, textsWithoutControl(value)]),
+    );
+  });
+}
 
 /**
  * @param {Field[]} fields
  * @param {Place} wanted
- * @returns {any[][]}
+ * @returns {Pair[]}
  */
-export const pairsAt = (fields, wanted) =>
+const pairsAt = (fields, wanted) =>
   fields.flatMap(([place, name, value]) =>
     [value]
       .flat()
       .filter((item) => place == wanted && item !== null)
-      .map((item) => [name, item instanceof File ? item : asText(item)]),
+      .map((item) => /** @type {Pair} */ ([name, item instanceof File ? item : typedText(item)])),
   );
 
 /**
- * Refuses what no request can carry, before the person is asked anything.
- * @param {Call} call
- * @returns {(skipsForm?: boolean) => Promise<Outgoing>} adds what must be fresh: token, headers, form
+ * The request's address. The query of the form's action stays as it is written, apart from the call's own values.
+ * @param {string} route
+ * @param {string} actionQuery
+ * @param {Field[]} fields
+ * @param {string} charset
  */
-export function prepareRequest(call) {
-  const { _tool: tool, _values: values } = call;
-  const places = tool.places ?? {};
-  const route = base + fillPath(call, /** @type {string} */ (tool.path), values);
-  const formUrl = tool.formPage && formAddress(call, tool.formPage);
-  /** @type {Record<string, string | null>} An argument may be named `constructor`. */
-  const wireNames = { __proto__: null, ...tool.renamed };
-  /** @type {Field[]} In the schema's order, so that a repeat has the same bytes. */
-  const given = Object.keys(tool.inputSchema.properties)
-    .filter((name) => Object.hasOwn(values, name))
-    .map((name) => [places[name], wireNames[name] ?? name, values[name]]);
-  given.push(...(tool.fixed ?? []));
-  /** @param {Field[]} fields */
-  const urlWith = (fields) => {
-    const query = new URLSearchParams(pairsAt(fields, "query")) + "";
-    return route + (query && "?" + query);
+function withQuery(route, actionQuery, fields, charset) {
+  const pairs = pairsAt(fields, "query");
+  const parts = parseQuery(actionQuery, charset);
+  /** @param {string} name */
+  const agrees = (name) => {
+    const given = pairs.filter(([other]) => other == name).map(([, value]) => value);
+    const written = parts.filter((part) => part.name == name).map(({ value }) => value);
+    return !given.length || JSON.stringify(given) == JSON.stringify(written);
   };
-  if (urlWith(given).length > MAX_URL_CHARS)
-    throw invalid(`The arguments exceed ${MAX_URL_CHARS} characters in a URL.`);
-
-  return async (skipsForm) => {
-    const form = formUrl && !skipsForm ? await fillForm(tool, formUrl, route, given) : undefined;
-    const fields = form ? form._fields : [...given];
-    const token = await csrfToken(tool.method != "GET", form?._page);
-    const headers = await pageHeaders(tool.name);
-    if (token) {
-      const { header, field } = catalog.csrf ?? {};
-      if (header) headers.set(header, token);
-      if (field && !fields.some(([, name]) => name == field)) fields.push([tool.csrfPlace, field, token]);
-    }
-
-    /** @type {Outgoing["_body"]} */
-    let body;
-    if (form ? form._isMultipart : tool.multipart) {
-      body = new FormData();
-      for (const [name, value] of [...pairsAt(fields, "form"), ...(call._files ?? [])])
-        body.append(name, value);
-    } else if ([...Object.values(places), ...fields.map(([place]) => place)].includes("form")) {
-      body = new URLSearchParams(pairsAt(fields, "form"));
-    } else {
-      /** @type {any} */
-      let json = tool.needsJson ? {} : undefined;
-      for (const [place, name, value] of fields) {
-        if (place == "body") json = value;
-        if (place == "json") json = { ...json, [name]: value };
-      }
-      const type = tool.mediaType || "application/json";
-      const isText = typeof json == "string" && !/[/+]json\b/i.test(type);
-      body = isText ? json : JSON.stringify(json);
-      if (body != null) headers.set("Content-Type", type);
-    }
-    // Such a body differs from one copy to the next, so the ledger compares the arguments.
-    if (tool.formPage || tool.multipart) call._digest = await digest(call);
-    return {
-      _url: urlWith(fields),
-      _method: /** @type {string} */ (tool.method),
-      _headers: headers,
-      _body: body,
-    };
-  };
+  const kept = parts.filter(({ name }) => agrees(name)).map(({ written }) => written);
+  const added = urlEncode(parts[0] ? pairs.filter(([name]) => !agrees(name)) : pairs, charset);
+  const query = [...kept, added].filter(Boolean).join("&");
+  return route + (query && "?" + query);
 }
 
-/** @param {Call} call */
-async function digest(call) {
-  const hash = await crypto.subtle.digest(
-    "SHA-256",
-    new TextEncoder().encode(call._id + canonicalJson(call._values)),
-  );
-  return Array.from(new Uint8Array(hash), (byte) => (byte + 256).toString(16).slice(1)).join("");
+/**
+ * @param {Call} call
+ * @param {Field[]} fields
+ * @param {FilledForm | undefined} form
+ * @param {string} charset
+ * @returns {[body?: Outgoing["_body"], type?: string]}
+ */
+function bodyOf({ _tool: tool, _files: files = [] }, fields, form, charset) {
+  const places = [...Object.values(tool.places ?? {}), ...fields.map(([place]) => place)];
+  if (form ? fieldsPlace(tool) == "form" : tool.multipart || places.includes("form")) {
+    const enctype = form?.enctype ?? (tool.multipart ? MULTIPART : URLENCODED);
+    return formBody(withFiles(pairsAt(fields, "form"), files), enctype, charset);
+  }
+  /** @type {any} */
+  let json = tool.needsJson ? {} : undefined;
+  for (const [place, name, value] of fields) {
+    if (place == "body") json = value;
+    if (place == "json") json = { ...json, [name]: value };
+  }
+  if (json === undefined) return [];
+  const type = tool.mediaType || "application/json";
+  const isText = typeof json == "string" && !/[/+]json\b/i.test(type);
+  return [isText ? json : JSON.stringify(json), type];
+}
+
+/**
+ * Puts the person's files where the form has their fields, or else at the end.
+ * @param {Pair[]} pairs
+ * @param {Pair[]} files
+ */
+function withFiles(pairs, files) {
+  const all = [...pairs];
+  for (const name of new Set(files.map(([name]) => name))) {
+    const blank = all.findIndex(([other, value]) => other == name && typeof value != "string");
+    all.splice(blank < 0 ? all.length : blank, 1, ...files.filter(([other]) => other == name));
+  }
+  return all;
+}
+
+/** @param {Tool} tool */
+function decimalSeparator(tool) {
+  const ofFields = Object.entries(tool.formats ?? {}).filter(([name]) => tool.places?.[name] != "path");
+  const ofRows = Object.values(tool.rows ?? {}).flatMap(({ formats }) => Object.entries(formats ?? {}));
+  return [...ofFields, ...ofRows].map(([, { decimal }]) => decimal).find(Boolean);
 }

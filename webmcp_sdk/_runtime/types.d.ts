@@ -165,14 +165,7 @@ interface Outgoing {
   _url: string;
   _method: string;
   _headers: Headers;
-  _body?: string | URLSearchParams | FormData;
-}
-
-/** A fetched form, with the call's values laid over its own. */
-interface FilledForm {
-  _page: Document;
-  _fields: Field[];
-  _isMultipart: boolean;
+  _body?: string | FormData | Blob;
 }
 
 interface Problem {
@@ -211,4 +204,5 @@ interface SubmitEvent {
 }
 interface JSON {
   rawJSON?(text: string): object;
+  isRawJSON?(value: unknown): boolean;
 }

@@ -32,12 +32,12 @@ PAGES = {
     "plain": EDIT,
     "multipart": EDIT.replace("ENCTYPE", 'enctype="multipart/form-data"'),
     "none": '<p class="error">This ticket\n is <b>locked</b>.</p>',
-    "twice": '<form action="/save"><input name="title"></form>' * 2,
-    "two_routed": '<form action="/save"><input name="other"></form>'
-    '<form action="/save"><input name="title"><input name="own" value="1"></form>',
-    "unrouted": '<form action="/a"><input name="q"></form>'
-    '<form action="/b"><input name="title"><input name="own" value="1"></form>',
-    "locked": '<form action="/save"><textarea name="title" readonly>Old</textarea></form>',
+    "twice": '<form method="post" action="/save"><input name="title"></form>' * 2,
+    "two_routed": '<form method="post" action="/save"><input name="other"></form>'
+    '<form method="post" action="/save"><input name="title"><input name="own" value="1"></form>',
+    "unrouted": '<form method="post" action="/a"><input name="q"></form>'
+    '<form method="post" action="/b"><input name="title"><input name="own" value="1"></form>',
+    "locked": '<form method="post" action="/save"><textarea name="title" readonly>Old</textarea></form>',
     "denied": SIGN_IN,
 }
 TEXT, FLAG, TEXTS = {"type": "string"}, {"type": "boolean"}, {"type": "array", "items": {"type": "string"}}
@@ -190,7 +190,9 @@ def test_a_repeat_after_a_lost_result_is_one_write(open_tab, form_after):
     def edit():
         if writes and form_after == "gone":
             return HTMLResponse("Gone", 404)
-        return HTMLResponse(f'<form action="/save"><input name="version" value="{len(writes)}"></form>')
+        return HTMLResponse(
+            f'<form method="post" action="/save"><input name="version" value="{len(writes)}"></form>'
+        )
 
     @site.post("/save")
     async def write(request: Request):

@@ -8,6 +8,11 @@ from webmcp_sdk._core.declare.mistakes import Unworkable, choices
 from webmcp_sdk._core.declare.tool import Input
 
 _SAFE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
+RENAME_EXAMPLE = '{"subject": "subj"}'
+
+
+def is_argument_name(name: str) -> bool:
+    return bool(_SAFE.fullmatch(name))
 
 
 class Arguments:
@@ -45,16 +50,29 @@ class Arguments:
             raise Unworkable(f"{option}= names {name!r}, which is no argument. {choices(name, self.by_name)}")
         return found
 
+    def replace(self, name: str, source: Input) -> None:
+        """Changes an argument, and keeps its old names."""
+        before, self.by_name[name] = self.by_name[name], source
+        self._old_names = {old: source if each is before else each for old, each in self._old_names.items()}
+
     def rename(self, renames: Mapping[str, str]) -> None:
         new_names: dict[str, str] = {}
         for new, field in renames.items():
             if not (isinstance(field, str) and _SAFE.fullmatch(new)):
                 raise Unworkable(
                     f"rename= has {new!r}: {field!r}. Put the agent's name first, in letters, digits and _, "
-                    'and then the field\'s, as in {"password": "p"}.'
+                    f"and then the field's, as in {RENAME_EXAMPLE}."
                 )
             if self.find(new) and not self.find(field) and self.complete:
-                raise Unworkable(f"rename= takes the agent's name first. Write {{{field!r}: {new!r}}}.")
+                if not is_argument_name(field):
+                    raise Unworkable(
+                        f"rename= names the field {field!r}, which the endpoint does not take. "
+                        f"Describe the fields with input=. {choices(field, self.by_name)}"
+                    )
+                raise Unworkable(
+                    f"rename= takes the agent's name first. Write {{{field!r}: {new!r}}}. "
+                    f"If the site's field is {field!r}, call it that in input= instead."
+                )
             if (old := self.named_by("rename", field)) and new_names.setdefault(old, new) != new:
                 raise Unworkable(f"rename= gives {field!r} two names. Keep one.")
         for old, new in new_names.items():

@@ -6,8 +6,15 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from webmcp_sdk._core.declare.described import is_file, read_input
+from webmcp_sdk._core.declare.form_rules import (
+    always_given,
+    has_default,
+    has_no_empty_value,
+    published_formats,
+    without_default,
+)
 from webmcp_sdk._core.declare.mistakes import Unworkable, choices
-from webmcp_sdk._core.declare.names import Arguments
+from webmcp_sdk._core.declare.names import RENAME_EXAMPLE, Arguments, is_argument_name
 from webmcp_sdk._core.declare.options import ToolOptions, listed, mapped
 from webmcp_sdk._core.declare.schema import without_null
 from webmcp_sdk._core.declare.secrets import holds_secret, is_secret
@@ -15,7 +22,6 @@ from webmcp_sdk._core.declare.tool import PLACEHOLDER, Described, Endpoint, Inpu
 
 _PLACES: dict[str, Place] = {"query": "query", "form": "form", "multipart": "form", "json": "json"}
 _CSRF_WORDS = ("csrf", "xsrf", "authenticity_token")
-_BLANK_FORM = re.compile(r"[/=_-](new|create|add)(\.\w+)?/?($|[?&])")
 
 
 class Request:
@@ -27,14 +33,32 @@ class Request:
         self._place = self._fields_place()
         self._fixed: list[tuple[Place, str, Any]] = []
         self._hidden: list[str] = []
-        inputs = self._with_route_query(self._inputs())
-        self.arguments = Arguments(self._for_form_page(self._without_csrf(inputs)), complete)
-        self.arguments.rename(mapped("rename", options.get("rename"), '{"password": "p"}'))
+        self._renames = mapped("rename", options.get("rename"), RENAME_EXAMPLE)
+
+        given = options.get("input")
+        described = given if isinstance(given, Described) else None
+        self._is_form_class = bool(described and described.is_form and self._place == "form")
+        self._starts_empty = bool(described and described.starts_empty)
+        # A signature or a serializer reads values by its own rules, and not as an HTML form's.
+        self._is_typed = (
+            not described.is_form if described else any(item.place == self._place for item in endpoint.inputs)
+        )
+        # A form class with no `form_page` takes its present values from a GET of its own route.
+        self._uses_own_page = self._is_form_class and not self._form_page and endpoint.answers_get
+        # A write that cannot get the form's present values must give every field.
+        self._must_be_whole = self._is_form_class and not self._form_page and not options.get("read_only")
+        self._required_by_form: set[str] = set()
+
+        inputs = self._without_csrf(self._with_route_query(self._with_renamed_fields(self._inputs())))
+        self.arguments = Arguments(self._for_form(inputs), complete)
+        self.arguments.rename(self._renames)
         for name, value in mapped("fixed", options.get("fixed"), '{"action": "save"}').items():
             self._fix(name, value)
         for name in listed("hide", options.get("hide")):
             self._hide(name)
         self._check_nothing_is_missing(endpoint)
+        if self._must_be_whole and not self._uses_own_page:
+            self._require_whole_form()
         inputs = list(self.arguments.by_name.values())
         self.endpoint = replace(self.endpoint, inputs=inputs, csrf_place=self._csrf_place(inputs))
 
@@ -47,9 +71,11 @@ class Request:
             if file.required
         ]
         send = self._options.get("send")
+        path = PLACEHOLDER.sub(lambda match: f"{{{in_path[match[1]]}{match[2] or ''}}}", endpoint.path)
         return {
             "method": endpoint.method,
-            "path": PLACEHOLDER.sub(lambda match: f"{{{in_path[match[1]]}{match[2] or ''}}}", endpoint.path),
+            "path": path,
+            "mayBeEmpty": [name for name in in_path.values() if not arguments[name].required],
             "places": {name: source.place for name, source in arguments.items()},
             "renamed": {name: item.wire_name for name, item in arguments.items() if name != item.wire_name},
             "needsJson": endpoint.needs_json_body,
@@ -58,9 +84,51 @@ class Request:
             "send": send or ("json" if self._form_page and self._place == "json" else None),
             "multipart": send == "multipart" or bool(uploads),
             "mediaType": endpoint.media_type,
-            "hidden": self._form_page and self._hidden,
+            "hidden": (self._form_page or self._uses_own_page) and self._hidden,
             "uploads": [{key: value for key, value in upload.items() if value} for upload in uploads],
+            "defaults": self._sent_defaults(),
+            **published_formats(arguments),
+            **self._published_form(path),
         }
+
+    def _published_form(self, path: str) -> dict[str, Any]:
+        """What the script needs to send the request as a browser sends a form. types.d.ts explains each."""
+        arguments = self.arguments.by_name
+        fields = {name: item for name, item in arguments.items() if self._is_form_field(item)}
+        has_values = bool(self._fixed) or any(item.place == self._place for item in arguments.values())
+        published: dict[str, Any] = {
+            "htmlForm": self._place == "form" and not self._is_typed,
+            "pageCharset": self._place != "json" and not self._is_typed and has_values,
+        }
+        if not (self._form_page or self._uses_own_page):
+            return published
+        needed = [name for name, item in fields.items() if item.wire_name in self._required_by_form]
+        published |= {
+            "needed": needed,
+            "inAddress": [name for name, item in arguments.items() if item.name],
+            "blankable": [
+                name
+                for name, item in fields.items()
+                if self._is_form_class
+                and not (item.required or name in needed)
+                and has_no_empty_value(item.schema)
+            ],
+        }
+        if self._uses_own_page:
+            published |= {"formPage": path, "ownPage": True, "mustBeWhole": self._must_be_whole}
+            published["startsEmpty"] = self._starts_empty
+        return published
+
+    def _sent_defaults(self) -> list[str]:
+        """The arguments whose defaults the script sends: the endpoint does not know those of `input`."""
+        given = self._options.get("input")
+        if given is None or isinstance(given, Described) or self.endpoint.method == "PATCH":
+            return []
+        return [
+            name
+            for name, item in self.arguments.by_name.items()
+            if has_default(item.schema) and not self._is_in_the_form(item)
+        ]
 
     def _fields_place(self) -> Place:
         endpoint, send, given = self.endpoint, self._options.get("send"), self._options.get("input")
@@ -109,6 +177,19 @@ class Request:
         )
         return [*path.values(), *fields]
 
+    def _with_renamed_fields(self, inputs: list[Input]) -> list[Input]:
+        """With `rename={"name": "customer[name]"}`, the `name` of `input` is sent as `customer[name]`."""
+        known = {name for item in inputs for name in (item.wire_name, item.python_name)}
+        renamed = []
+        for item in inputs:
+            field = self._renames.get(item.wire_name)
+            # Two names that could both be an argument's may have been written the wrong way round.
+            is_only_a_field = isinstance(field, str) and field not in known and not is_argument_name(field)
+            if is_only_a_field and self._is_the_owners(item):
+                item = replace(item, wire_name=str(field), python_name=item.python_name or item.wire_name)
+            renamed.append(item)
+        return renamed
+
     def _with_route_query(self, inputs: list[Input]) -> list[Input]:
         """In `/doku.php?do=search&q={q}`, `do` is fixed and `q` is an argument."""
         path, _, query = self.endpoint.path.partition("?")
@@ -149,7 +230,7 @@ class Request:
                 place = item.place
             elif item.place == "path" or not any(word in item.wire_name.lower() for word in _CSRF_WORDS):
                 arguments.append(item)
-            elif item.required and not self._form_page:
+            elif item.required and not (self._form_page or self._uses_own_page):
                 raise Unworkable(
                     f"nothing supplies its CSRF token. Pass WebMCP(csrf=Csrf(field={item.wire_name!r}, ...))."
                 )
@@ -163,17 +244,17 @@ class Request:
         may_be_form = endpoint.method != "GET" and not (endpoint.needs_json_body or places & {"json", "body"})
         return endpoint.csrf_place or ("form" if endpoint.csrf_field and may_be_form else None)
 
-    def _for_form_page(self, inputs: list[Input]) -> list[Input]:
+    def _for_form(self, inputs: list[Input]) -> list[Input]:
         """The page's values are required. What an edit leaves out keeps its value in the form."""
-        if not self._form_page:
+        if not (self._form_page or self._uses_own_page):
             return inputs
         if any(item.place == "body" for item in inputs):
             raise Unworkable(
                 "form_page= needs named fields, and its body has none. Describe them with input=."
             )
-        renames = mapped("rename", self._options.get("rename"), '{"password": "p"}')
+        renames = self._renames
         on_page = [str(renames.get(match[1], match[1])) for match in PLACEHOLDER.finditer(self._form_page)]
-        stays_required = isinstance(self._options.get("input"), dict) or _BLANK_FORM.search(self._form_page)
+        stays_required = isinstance(self._options.get("input"), dict) or self._starts_empty
         known = {name for item in inputs for name in (item.name, item.wire_name, item.python_name)}
         in_route = {item.name or item.wire_name for item in inputs if item.place == "path" or item.name}
         arguments = []
@@ -185,9 +266,11 @@ class Request:
             elif item.name:
                 item = replace(item, required=item.required or item.name in on_page)
             elif item.place == self._place:
-                required = item.required and bool(stays_required or is_secret(item.wire_name, item.schema))
-                schema = {key: value for key, value in item.schema.items() if key != "default"}
-                item = replace(item, required=required, schema=schema)
+                if item.required and not (stays_required or is_secret(item.wire_name, item.schema)):
+                    # Only the fetched form can tell whether it has a value already.
+                    self._required_by_form.add(item.wire_name)
+                    item = replace(item, required=False)
+                item = without_default(item)
             arguments.append(item)
         # A name that `pages` has too is no slip of the pen.
         patterns = " ".join(listed("pages", self._options.get("pages")))
@@ -224,7 +307,7 @@ class Request:
     def _hide(self, name: str) -> None:
         for file in self.endpoint.uploads:
             if file.wire_name == name:
-                if file.required and not self._form_page:
+                if file.required and not (self._form_page or self._uses_own_page):
                     raise Unworkable(f"hide= names the upload {name!r}, which is required. Leave it out.")
                 others = [other for other in self.endpoint.uploads if other is not file]
                 self.endpoint = replace(self.endpoint, uploads=others)
@@ -237,8 +320,23 @@ class Request:
                 )
             self._hidden.append(source.wire_name)
 
+    def _is_form_field(self, source: Input) -> bool:
+        return source.place == self._place and not source.name
+
     def _is_in_the_form(self, source: Input) -> bool:
-        return bool(self._form_page) and source.place == self._place and not source.name
+        return bool(self._form_page or self._uses_own_page) and self._is_form_field(source)
+
+    def _require_whole_form(self) -> None:
+        """With no page to start from, a field that is not sent is saved as empty."""
+        if self._hidden and not self._starts_empty:
+            name = self._hidden[0]
+            raise Unworkable(
+                f"hide= names {name!r}, which would be saved empty, since the view shows no form to take its "
+                f"value from. Name the form's page with form_page=, or pass fixed={{{name!r}: ''}}."
+            )
+        for name, item in self.arguments.by_name.items():
+            if self._is_form_field(item):
+                self.arguments.replace(name, without_default(always_given(item)))
 
     def _check_nothing_is_missing(self, declared: Endpoint) -> None:
         """`input` may leave out only what the signature can do without."""

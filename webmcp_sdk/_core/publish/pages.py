@@ -6,6 +6,7 @@ from enum import Enum
 from webmcp_sdk._core.codings import Coding, coding_for
 from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk._core.http import Headers, Request, header, varying
+from webmcp_sdk._core.origins import FORM_HEADER, form_page_headers
 from webmcp_sdk._core.publish import csp
 from webmcp_sdk._core.publish.catalog import Catalog
 from webmcp_sdk._core.publish.head import (
@@ -107,6 +108,8 @@ class Page:
         return headers
 
     def start(self, status: int, headers: Headers) -> Course:
+        if self._is_on and FORM_HEADER in self._asked:
+            headers = form_page_headers(headers, self._request, self._settings, self._catalog.tools)
         self.headers = headers
         content_type = header(headers, b"content-type").lower()
         is_html = content_type.startswith(b"text/html")

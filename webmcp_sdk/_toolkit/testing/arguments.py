@@ -43,6 +43,8 @@ def checked(tool: Definition, arguments: dict[str, Any], from_page: dict[str, st
             problems[name] = f"unknown ({f'did you mean {nearest[0]}?' if nearest else valid})"
         elif name in from_page and as_text(value) != from_page[name]:
             problems[name] = f"this page sets it to {from_page[name]!r}"
+        elif value == "" and name in tool.get("blankable", ()):
+            continue  # a person can leave a form's number or choice empty
         elif error := next(Draft202012Validator(properties[name]).iter_errors(value), None):
             problems[name] = f"must satisfy {error.validator}: {json.dumps(error.validator_value)}"
     values = given | from_page
@@ -50,7 +52,7 @@ def checked(tool: Definition, arguments: dict[str, Any], from_page: dict[str, st
     paths = tool["path"] + tool.get("formPage", "").partition("?")[0]
     for name, takes_slashes in PLACEHOLDER.findall(paths):
         segments = as_text((defaults_of(tool) | values).get(name, "")).split("/")
-        if name in problems:
+        if name in problems or (segments == [""] and name in tool.get("mayBeEmpty", ())):
             continue
         if not segments[0] or {".", ".."} & {*segments} or (segments[1:] and not takes_slashes):
             problems[name] = 'cannot be empty, "." or ".."' + ("" if takes_slashes else ', or contain "/"')
@@ -110,18 +112,5 @@ def filled_path(template: str, *sources: Mapping[str, Any]) -> str | None:
     return PLACEHOLDER.sub(lambda match: quote(as_text(looked_up(match[1], *sources)), safe=""), template)
 
 
-def address(template: str, values: Mapping[str, Any]) -> str:
-    """A route or a form's page, filled with checked values."""
-    path, mark, query = template.partition("?")
-    path = PLACEHOLDER.sub(lambda match: quote(as_text(values[match[1]])), path)
-    return (
-        path + mark + PLACEHOLDER.sub(lambda match: quote(as_text(values.get(match[1], "")), safe=""), query)
-    )
-
-
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
-
-
-def as_texts(value: Any) -> list[str]:
-    return [as_text(item) for item in (value if isinstance(value, list) else [value]) if item is not None]

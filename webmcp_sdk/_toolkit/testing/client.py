@@ -22,16 +22,14 @@ from webmcp_sdk._drivers.telemetry.environment import usable_environment
 from webmcp_sdk._toolkit.testing.arguments import (
     Definition,
     NotDispatched,
-    address,
     checked,
-    defaults_of,
     filled_path,
     looked_up,
 )
 from webmcp_sdk._toolkit.testing.cut_results import CutValues, take_cursor
-from webmcp_sdk._toolkit.testing.form_page import fill_form
+from webmcp_sdk._toolkit.testing.form_version import VersionGuard
 from webmcp_sdk._toolkit.testing.masks import refuse_masks
-from webmcp_sdk._toolkit.testing.request import Part, chosen_files, digest, fields_of, request_parts
+from webmcp_sdk._toolkit.testing.request import RequestBuilder, chosen_files
 from webmcp_sdk._toolkit.testing.transports import http_client, is_asgi
 
 _MAX_HOPS = 9
@@ -59,6 +57,7 @@ class ToolClient:
         self._target = target
         self._calls = 0
         self._cut_values = CutValues()
+        self._versions = VersionGuard()
         self._exporter = InMemorySpanExporter()
         self._exit = ExitStack()
         self.http = http_client(target)
@@ -147,17 +146,19 @@ class ToolClient:
             files = chosen_files(tool, self.files)
             if "preview" in tool:
                 self._read_preview(catalog, tool, values)
-            parts = self._request(catalog, tool, values, files, headers)
+            request = RequestBuilder(self.http, self.page, catalog, tool, values)
+            request.start_from_form(self._versions)
+            parts = request.build(files, headers, self._csrf_token)
         except NotDispatched as problem:
             facts = {"outcome": "not_dispatched", "code": problem.code}
             self.http.post(REPORT_PATH, json=claim | facts | problem.facts)
             return {"isError": True, "error": str(problem), **facts}, None
-        if "formPage" in tool or "multipart" in tool:
-            parts["headers"]["WebMCP-Digest"] = digest(headers["WebMCP-call"], values)
 
         result, must_stay = self._exchange(tool, parts, claim, values)
         if cursor and not result.get("isError") and "truncated" not in result:
             self._cut_values.note_last_part(tool, values)
+        if tool["annotations"]["readOnlyHint"] and not result.get("isError"):
+            self._versions.remember_read(values, result)
         succeeded = not (result.get("isError") or must_stay)
         return result, filled_path(
             tool["navigate"], self._unmasked or result, values
@@ -181,31 +182,6 @@ class ToolClient:
                 and looked_up(key, result) is None
             ):
                 raise NotDispatched("unavailable", f"{cannot} gave no {key}.")
-
-    def _request(
-        self,
-        catalog: Definition,
-        tool: Definition,
-        values: dict[str, Any],
-        files: list[Part],
-        headers: dict[str, str],
-    ) -> dict[str, Any]:
-        route, fields = address(tool["path"], values), fields_of(tool, values)
-        is_multipart, fetched = "multipart" in tool, ""
-        if "formPage" in tool:
-            path = address(tool["formPage"], defaults_of(tool) | values)
-            page = self.http.get(path, headers={"Accept": "text/html"}, follow_redirects=True)
-            base = str(self.http.base_url).rstrip("/")
-            sign_ins = [base + path for path in catalog.get("loginPaths", ())]
-            fields, is_multipart = fill_form(tool, page, base + route, sign_ins, fields)
-            fetched = page.text
-        csrf = catalog["csrf"] or {}
-        if token := self._csrf_token(csrf, fetched) if csrf else None:
-            if "header" in csrf:
-                headers = headers | {csrf["header"]: token}
-            if "field" in csrf and all(name != csrf["field"] for _, name, _ in fields):
-                fields.append((tool.get("csrfPlace", ""), csrf["field"], token))
-        return request_parts(tool, route, fields, files if is_multipart else None, headers)
 
     def _provenance(self, method: str) -> dict[str, str]:
         """What a browser adds. Sites check these against forgery, and redirect back to the referrer."""

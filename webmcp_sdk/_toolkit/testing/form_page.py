@@ -1,99 +1,196 @@
-"""Finds a tool's form in its fetched page, by the script's rules."""
+"""Finds a tool's form in its fetched page, and fills it in. The script's counterpart is form-page.js."""
 
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
 from webmcp_sdk._core.results.document import visible_texts
 from webmcp_sdk._toolkit.testing.arguments import Definition, NotDispatched
-from webmcp_sdk._toolkit.testing.form_values import Form, ReadOnly
-from webmcp_sdk._toolkit.testing.request import Field
+from webmcp_sdk._toolkit.testing.form_changes import Change, fields_place, split_change, wire_name
+from webmcp_sdk._toolkit.testing.form_choice import FormChoice, Page, Submission, path_of
+from webmcp_sdk._toolkit.testing.form_encoding import (
+    MULTIPART,
+    URLENCODED,
+    charset_named,
+    decode,
+    parse_query,
+)
+from webmcp_sdk._toolkit.testing.form_formats import invalid, texts_of
+from webmcp_sdk._toolkit.testing.form_input import submit, submit_as_json
+from webmcp_sdk._toolkit.testing.form_scripts import refuse_scripted_blanks
+from webmcp_sdk._toolkit.testing.form_values import held_by
+from webmcp_sdk._toolkit.testing.form_version import VersionGuard
 
 _MAX_ERROR_CHARS = 500
 _STATUS_CODES = {401: "unauthenticated", 403: "forbidden", 404: "not_found", 429: "rate_limited"}
 
+Field = tuple[str, str, Any]  # the place, the name on the wire, and the value
 
-def fill_form(
-    tool: Definition, response: Any, route: str, sign_in_urls: list[str], given: list[Field]
-) -> tuple[list[Field], bool]:
-    """All the fields to send, and whether as multipart. Raises NotDispatched where a person could not."""
-    page = LexborHTMLParser(response.text if "html" in response.headers.get("Content-Type", "") else "")
-    page.strip_tags(["noscript"])
+
+@dataclass(frozen=True)
+class FilledForm:
+    """A fetched form, with the call's values entered."""
+
+    page: Page
+    fields: list[Field]
+    query: str  # of the form's action, as a browser encodes it
+    enctype: str
+    charset: str
+
+
+def parse_page(response: Any, charset: str) -> Page:
+    is_html = "html" in response.headers.get("Content-Type", "")
+    tree = LexborHTMLParser(decode(response.content, charset) if is_html else "")
+    tree.strip_tags(["noscript"])
+    return Page(tree, str(response.url), charset_named(charset) or "utf-8")
+
+
+def find_form(choice: FormChoice, response: Any, sign_in_urls: list[str]) -> Submission:
+    """Raises NotDispatched if the page does not have the tool's form."""
 
     def refusal(code: str, reason: str) -> NotDispatched:
-        shown = visible_texts(page.root, tool["errors"]) if page.root and "errors" in tool else []
-        return NotDispatched(code, " ".join(" ".join([reason, *shown]).split())[:_MAX_ERROR_CHARS])
+        return _with_page_errors(NotDispatched(code, reason), choice)
 
     sign_in_first = refusal("unauthenticated", "The visitor must sign in first.")
     asked, url, status = str((*response.history, response)[0].url), str(response.url), response.status_code
     if _is_among(url, sign_in_urls) and not _is_among(asked, sign_in_urls):
         raise sign_in_first
 
-    send, renamed = tool.get("send"), tool.get("renamed", {})
-    place = "query" if tool["method"] == "GET" or send == "query" else "json" if send == "json" else "form"
-    uploads = [upload["name"] for upload in tool.get("uploads", ())]
-    names = [renamed.get(name, name) for name, at in tool.get("places", {}).items() if at == place] + uploads
-
-    def action(form: Form) -> str:
-        base = page.css_first("base[href]")
-        relative_to = urljoin(url, base.attributes["href"] or "") if base else url
-        return urljoin(relative_to, own.strip()) if (own := form.node.attributes.get("action")) else url
-
-    every = [Form(page, node) for node in page.css("form")]
-    others = [form for form in every if not _is_sign_in(form, names)]
-    routed = [form for form in others if _path_of(action(form)) == _path_of(route)]
-    if "formSelector" in tool:
-        selected = {node.mem_id for node in page.css(tool["formSelector"])}
-        forms = [form for form in every if form.node.mem_id in selected]
-    elif len(routed) == 1 or not names:
-        forms = routed
-    else:
-        forms = [form for form in routed or others if {*names} <= {each.name for each in form.controls}]
-
-    if len(others) < len(every) and not forms and status != 404 and status < 500:
+    forms = choice.best(was_redirected=path_of(url) != path_of(asked))
+    if not forms and choice.shows_sign_in() and status != 404 and status < 500:
         raise sign_in_first
     if status >= 400:
         code = _STATUS_CODES.get(status, "unavailable" if status > 499 else "rejected")
         raise refusal(code, f"The form's page answered with status {status}.")
-    if len(forms) != 1:
-        raise refusal("rejected", f"The page has {'several forms' if forms else 'no form'} for this tool.")
-
-    (form,) = forms
-    try:
-        entries = form.submitted({name: value for at, name, value in given if at == place}, place == "json")
-    except ReadOnly as field:
-        raise refusal("forbidden", f"The form's field {field} is read-only.") from None
-    fields = [field for field in given if field[0] != place]
-    fields += [(place, name, value) for name, value in entries if name not in uploads]
-    # A browser keeps the query of a POST's action.
-    if place != "query" and form in routed:
-        taken = {name for _, name, _ in given}
-        fields += [("query", name, value) for name, value in _query_of(action(form)) if name not in taken]
-    own_type = (form.node.attributes.get("enctype") or "").lower()
-    is_multipart = bool(uploads) or (send == "multipart" if send else own_type == "multipart/form-data")
-    return fields, place == "form" and is_multipart
+    if len(forms) > 1:
+        raise refusal("rejected", "The page has several forms for this tool.")
+    if not forms:
+        lacked = "" if "formSelector" in choice.tool else ", ".join(choice.lacked_by_nearest())
+        raise refusal(
+            "rejected", "The page has no form for this tool." + (lacked and f" The nearest lacks {lacked}.")
+        )
+    return forms[0]
 
 
-def _path_of(url: str) -> str:
-    return unquote(urlsplit(url).path).removesuffix("/")
-
-
-def _query_of(url: str) -> list[tuple[str, str]]:
-    return parse_qsl(urlsplit(url).query, keep_blank_values=True)
+def _with_page_errors(problem: NotDispatched, choice: FormChoice) -> NotDispatched:
+    """Adds what the tool's `errors` finds in the page."""
+    root, tool = choice.page.tree.root, choice.tool
+    shown = visible_texts(root, tool["errors"]) if root and "errors" in tool else []
+    return NotDispatched(problem.code, " ".join(" ".join([str(problem), *shown]).split())[:_MAX_ERROR_CHARS])
 
 
 def _is_among(url: str, pages: list[str]) -> bool:
-    return any(_path_of(page) == _path_of(url) and {*_query_of(page)} <= {*_query_of(url)} for page in pages)
+    def query_of(address: str) -> set[tuple[str, str]]:
+        return set(parse_qsl(urlsplit(address).query, keep_blank_values=True))
+
+    return any(path_of(page) == path_of(url) and query_of(page) <= query_of(url) for page in pages)
 
 
-def _is_sign_in(form: Form, names: list[str]) -> bool:
-    """Some sites show such a form in the page's place, where it posts to the tool's own route."""
-    passwords = [control for control in form.controls if control.type == "password"]
-    of_tool = [control for control in form.controls if control.type != "hidden" and control.name in names]
-    return (
-        len(passwords) == 1
-        and passwords[0].node.attributes.get("autocomplete") != "new-password"
-        and passwords[0] not in of_tool
-        and (not of_tool or len(of_tool) < len(names) / 2)
-    )
+class FormPage:
+    """The form that a call submits."""
+
+    def __init__(self, choice: FormChoice, submission: Submission) -> None:
+        self._choice, self._submission = choice, submission
+        self._tool: Definition = choice.tool
+        self._form, self._place = submission.form, fields_place(choice.tool)
+
+    def fill(
+        self, versions: VersionGuard, served_at: float, fetch_scripts: Callable[[list[str]], list[str]]
+    ) -> FilledForm:
+        """Enters the call's values. Raises where a person could not, or an edit would lose something."""
+        tool, form, choice = self._tool, self._form, self._choice
+        try:
+            changes = choice.entered
+            if self._place != "json":
+                changes = [part for change in changes for part in split_change(tool, change, form.controls)]
+            self._refuse_other_target()
+            self._refuse_missing()
+            if not tool["annotations"]["readOnlyHint"]:
+                by_field = {wire_name(tool, name): name for name in choice.arguments}
+                refuse_scripted_blanks(choice.page.tree, form, changes, by_field, fetch_scripts)
+                versions.check(tool["name"], self._submission, changes, self._record(), served_at)
+            charset = self._charset()
+            entries = (
+                submit_as_json(form, changes) if self._place == "json" else submit(form, changes, charset)
+            )
+        except NotDispatched as problem:
+            raise _with_page_errors(problem, choice) from None
+        fields = [(self._place, name, value) for name, value in entries]
+        return FilledForm(choice.page, fields, self._query(), self._enctype(), charset)
+
+    def _record(self) -> list[str]:
+        """The values that say which record the form is of."""
+        return _texts(
+            change
+            for change in self._choice.changes
+            if change.argument and (change.place in ("path", "page") or change.needs_no_control)
+        )
+
+    def _query(self) -> str:
+        """A browser keeps the query of a POST's action."""
+        way = self._submission
+        is_kept = self._place != "query" and (way.has_action or way.method or self._choice.is_routed(way))
+        return way.action.query if is_kept and way.action.netloc == self._choice.route.netloc else ""
+
+    def _charset(self) -> str:
+        if self._submission.is_htmx or self._place == "json":
+            return "utf-8"
+        accepted = re.split(r"[\s,]+", self._form.node.attributes.get("accept-charset") or "")
+        return next(filter(None, map(charset_named, accepted)), self._choice.page.charset)
+
+    def _enctype(self) -> str:
+        if "uploads" in self._tool:
+            return MULTIPART
+        if "send" in self._tool and "ownPage" not in self._tool:
+            return MULTIPART if self._tool["send"] == "multipart" else URLENCODED
+        return self._submission.enctype
+
+    def _refuse_other_target(self) -> None:
+        """The request goes to the route. If only the form's action says which record is meant, it cannot."""
+        way, choice = self._submission, self._choice
+        if choice.is_routed(way) or not (way.has_action or way.method):
+            return
+        sent = [
+            *(control.value for control in self._form.controls if control.type == "hidden"),
+            *(part.value for part in parse_query(self._query(), choice.page.charset)),
+            *_texts(change for change in choice.changes if change.place != "page"),
+        ]
+        path = path_of(way.action)
+        for change in choice.changes:
+            value = _folded("".join(texts_of(change.value)))
+            is_needed = change.place == "page" and (way.has_action or value in _folded(path))
+            if is_needed and value not in map(_folded, sent):
+                where = f"The form is sent to {path or '/'}, which is not this tool's route"
+                raise NotDispatched(
+                    "rejected", f"{where}, and the request would not carry {change.argument}."
+                )
+
+    def _refuse_missing(self) -> None:
+        """A required field may be left out only if the form has a value for it."""
+        is_edit, given = self._form.holds_text(), {change.argument for change in self._choice.entered}
+        missing = []
+        for argument in self._tool.get("needed", ()):
+            named = [
+                each for each in self._form.named(wire_name(self._tool, argument)) if not each.is_disabled
+            ]
+            is_required = any(
+                "required" in control.node.attributes or (not is_edit and control.type != "checkbox")
+                for control in named
+            )
+            if is_required and argument not in given and not "".join(held_by(named)):
+                missing.append(f"{argument}: required")
+        if missing:
+            raise invalid("; ".join(missing) + ".")
+
+
+def _texts(changes: Iterable[Change]) -> list[str]:
+    return [text for change in changes for text in texts_of(change.value)]
+
+
+def _folded(text: str) -> str:
+    """Sites tidy names, as from "barn owl" to "Barn_owl"."""
+    return "".join(filter(str.isalnum, text.lower()))

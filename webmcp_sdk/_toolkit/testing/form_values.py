@@ -1,114 +1,172 @@
-"""What a browser would submit after a person had entered a call's values in a form."""
+"""A form's controls and their values, as a browser reads them from a page."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from decimal import ROUND_FLOOR, Decimal
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from webmcp_sdk._toolkit.testing.arguments import as_texts
-from webmcp_sdk._toolkit.testing.request import NO_FILE
+from webmcp_sdk._toolkit.testing.form_encoding import NO_FILE, File, Pair
 
-_BUTTONS = ("submit", "image", "reset", "button")
+_SPACE = " \t\n\f\r"
+_TEXT_TYPES = ("text", "search", "tel", "password", "url", "email")
+_NUMBER = r"-?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?"
+_DATE = r"\d{4}-\d\d-\d\d"
+_TIME = r"(?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,3})?)?"
+# An input of one of these types drops a value of any other shape.
+_SHAPES = {
+    "number": _NUMBER,
+    "date": _DATE,
+    "time": _TIME,
+    "datetime-local": f"{_DATE}[T ]{_TIME}",
+    "month": r"\d{4}-(?:0[1-9]|1[0-2])",
+    "week": r"\d{4}-W(?:0[1-9]|[1-4]\d|5[0-3])",
+}
+_OTHER_TYPES = ("hidden", "checkbox", "radio", "file", "range", "color", "submit", "image", "reset", "button")
+_INPUT_TYPES = {*_TEXT_TYPES, *_SHAPES, *_OTHER_TYPES}
 
 
-class ReadOnly(Exception):
-    """Names a field that a person could not set."""
+@dataclass
+class Option:
+    value: str
+    is_selected: bool
+    is_disabled: bool = False
 
 
 class Control:
+    """An input, a select, a textarea or a button."""
+
     def __init__(self, node: LexborNode) -> None:
         self.node, attributes = node, node.attributes
         self.name = attributes.get("name") or ""
-        self.type = (attributes.get("type") or "text").lower() if node.tag == "input" else node.tag
+        self.type = _type_of(node)
         self.is_checked = "checked" in attributes
+        self.is_multiple = "multiple" in attributes
         self.is_disabled = "disabled" in attributes or _is_in_disabled_fieldset(node)
         self.is_fixed = self.is_disabled or ("readonly" in attributes and node.tag in ("input", "textarea"))
-        self.value = node.text() if node.tag == "textarea" else attributes.get("value") or ""
-        if self.type in ("checkbox", "radio") and "value" not in attributes:
+        self.options = _options_of(node) if node.tag == "select" else []
+        self.value = node.text() if node.tag == "textarea" else self.tidied(attributes.get("value") or "")
+        if self.is_box and "value" not in attributes:
             self.value = "on"
 
-    def sent(self) -> list[Any]:
-        if not self.name or self.is_disabled or self.type in _BUTTONS:
-            return []
-        if self.type in ("checkbox", "radio"):
-            return [self.value] if self.is_checked else []
+    @property
+    def is_box(self) -> bool:
+        return self.type in ("checkbox", "radio")
+
+    @property
+    def is_submit_button(self) -> bool:
+        return self.type in ("submit", "image")
+
+    @property
+    def is_button(self) -> bool:
+        return self.is_submit_button or self.type in ("reset", "button")
+
+    @property
+    def is_typed(self) -> bool:
+        return not (self.is_button or self.is_box or self.type in ("select", "hidden", "file"))
+
+    def held(self) -> list[str]:
+        """The values that it holds, even if it is disabled."""
         if self.type == "select":
-            return [_option_value(option) for option in self._selected() if not _is_disabled_option(option)]
-        return [NO_FILE if self.type == "file" else self.value]
+            return [option.value for option in self.options if option.is_selected]
+        return [] if self.is_button or (self.is_box and not self.is_checked) else [self.value]
+
+    def sent(self) -> list[str | File]:
+        if not self.name or self.is_disabled:
+            return []
+        if self.type == "select":
+            return [option.value for option in self.options if option.is_selected and not option.is_disabled]
+        return [NO_FILE] if self.type == "file" else [*self.held()]
 
     def choices(self) -> list[tuple[str, bool]]:
         """Each value on offer, and whether it is out of a person's reach."""
-        options = self.node.css("option")
-        return [
-            (self.value, self.is_fixed),
-            *((_option_value(each), _is_disabled_option(each)) for each in options),
-        ]
+        return [(self.value, self.is_fixed), *((option.value, option.is_disabled) for option in self.options)]
 
-    def _selected(self) -> list[LexborNode]:
-        options, attributes = self.node.css("option"), self.node.attributes
-        selected = [option for option in options if "selected" in option.attributes]
-        if "multiple" in attributes:
-            return selected
-        is_drop_down = (attributes.get("size") or "1") in ("0", "1")
-        return (
-            selected[-1:]
-            or [option for option in options if is_drop_down and not _is_disabled_option(option)][:1]
-        )
+    def tidied(self, text: str) -> str:
+        """What the control holds once it is given this text."""
+        if self.type in _TEXT_TYPES:
+            text = re.sub("[\r\n]", "", text)
+            parts = text.split(",") if self.type == "email" and self.is_multiple else [text]
+            return ",".join(part.strip(_SPACE) for part in parts) if self.type in ("url", "email") else text
+        if self.type == "color":
+            return _color(text)
+        if self.type == "range":
+            return _in_range(text, self.node)
+        if self.type in _SHAPES and not _has_shape(text, _SHAPES[self.type]):
+            return ""
+        if self.type == "datetime-local":
+            return re.sub(r"(T\d\d:\d\d):00$", r"\1", re.sub(r"\.0+$", "", text.replace(" ", "T")))
+        return text
 
 
 class Form:
     def __init__(self, page: LexborHTMLParser, node: LexborNode) -> None:
         self.node = node
-        self.controls = [
-            Control(each) for each in page.css("input, select, textarea, button") if self._owns(each)
-        ]
+        self.controls = [Control(each) for each in _controls_of(page, node)]
         radios = [control for control in self.controls if control.type == "radio" and control.is_checked]
         last = {radio.name: radio for radio in radios}
         for radio in radios:
             radio.is_checked = last[radio.name] is radio
 
-    def submitted(self, given: dict[str, Any], as_json: bool) -> list[tuple[str, Any]]:
-        """No button is among the entries, unless it is given."""
-        typed = {name: value for name, value in given.items() if not self._enter(name, value, as_json)}
-        unplaced, entries = dict(typed), []
+    def named(self, name: str) -> list[Control]:
+        """The controls of a name that a person would use. Hidden ones count only if there are no others."""
+        named = [control for control in self.controls if control.name == name and not control.is_button]
+        return [control for control in named if control.type != "hidden"] or named
+
+    def holds_text(self) -> bool:
+        """Whether it has text in it, as a form that edits a record does."""
+        kinds = ("text", "textarea", "email", "url", "tel")
+        return any(each.name and each.type in kinds and each.value.strip() for each in self.controls)
+
+    def entries(self, pressed: Control | None = None) -> list[Pair]:
+        """What a browser submits when that button is pressed."""
+        entries: list[Pair] = []
         for control in self.controls:
-            for own in control.sent():
-                if control.name not in typed:
-                    entries.append((control.name, own))
-                elif control.name in unplaced:
-                    entries.append((control.name, unplaced.pop(control.name)))
-        # A browser sends each line break as CRLF.
-        return [
-            (name, re.sub(r"\r\n?|\n", "\r\n", value) if isinstance(value, str) and not as_json else value)
-            for name, value in (*entries, *unplaced.items())
-        ]
+            if control is pressed and control.type == "image":
+                entries += [(f"{control.name}.x", "0"), (f"{control.name}.y", "0")]
+            elif control is pressed:
+                entries.append((control.name, control.value))
+            values = control.sent()
+            entries += [(control.name, value) for value in values]
+            has_direction = control.type in (*_TEXT_TYPES, "textarea", "hidden")
+            if values and has_direction and (field := control.node.attributes.get("dirname")):
+                entries.append((field, _direction(control.node)))
+        return entries
 
-    def _enter(self, name: str, value: Any, as_json: bool) -> bool:
-        """Ticks the field's boxes, so that they send their own values. False if it has none for the value."""
-        texts = as_texts(value)
-        visible = [control for control in self.controls if control.name == name and control.type != "hidden"]
-        chosen = [is_fixed for control in visible for text, is_fixed in control.choices() if text in texts]
-        if (visible and all(control.is_fixed for control in visible)) or (chosen and all(chosen)):
-            raise ReadOnly(name)
-        boxes = [] if as_json else [control for control in visible if control.type == "checkbox"]
-        if len(boxes) == 1 and isinstance(value, bool):
-            boxes[0].is_checked = value
-        elif boxes and {*texts} <= {box.value for box in boxes}:
-            for box in boxes:
-                box.is_checked = box.value in texts
-        else:
-            return False
-        return True
 
-    def _owns(self, control: LexborNode) -> bool:
-        if "form" in control.attributes:
-            return bool(self.node.id) and control.attributes["form"] == self.node.id
-        return any(ancestor.mem_id == self.node.mem_id for ancestor in _lineage(control))
+def held_by(controls: list[Control]) -> list[str]:
+    return [value for control in controls for value in control.held()]
+
+
+def _controls_of(page: LexborHTMLParser, form: LexborNode) -> Iterator[LexborNode]:
+    # The parser closes a form between a table's rows at once, and still gives it the controls that follow.
+    in_table = form.parent is not None and form.parent.tag in ("table", "tbody", "thead", "tfoot", "tr")
+    scope = next(each for each in _lineage(form) if each.tag == "table") if in_table else form
+    is_open = False
+    for node in page.css("form, input, select, textarea, button"):
+        if node.tag == "form":
+            is_open = node.mem_id == form.mem_id
+        elif "form" in node.attributes:
+            if form.id and node.attributes["form"] == form.id:
+                yield node
+        elif is_open and any(ancestor.mem_id == scope.mem_id for ancestor in _lineage(node)):
+            yield node
+
+
+def _type_of(node: LexborNode) -> str:
+    written = (node.attributes.get("type") or "").lower()
+    if node.tag == "button":
+        return written if written in ("reset", "button") else "submit"
+    if node.tag == "input":
+        return written if written in _INPUT_TYPES else "text"
+    return str(node.tag)
 
 
 def _lineage(node: LexborNode | None) -> Iterator[LexborNode]:
-    while node is not None:
+    while node is not None and node.is_element_node:
         yield node
         node = node.parent
 
@@ -123,14 +181,55 @@ def _is_in_disabled_fieldset(node: LexborNode) -> bool:
     )
 
 
-def _is_disabled_option(option: LexborNode) -> bool:
-    parts = (each for each in _lineage(option) if each.tag in ("option", "optgroup"))
-    return any("disabled" in part.attributes for part in parts)
+def _direction(node: LexborNode) -> str:
+    written = ((each.attributes.get("dir") or "").lower() for each in _lineage(node))
+    return next((direction for direction in written if direction in ("ltr", "rtl")), "ltr")
 
 
-def _option_value(option: LexborNode) -> str:
-    return (
-        (option.attributes["value"] or "")
-        if "value" in option.attributes
-        else " ".join(option.text().split())
-    )
+def _options_of(select: LexborNode) -> list[Option]:
+    options = []
+    for node in select.css("option"):
+        label = re.sub(f"[{_SPACE}]+", " ", node.text()).strip(" ")
+        value = (node.attributes["value"] or "") if "value" in node.attributes else label
+        parts = (each for each in _lineage(node) if each.tag in ("option", "optgroup"))
+        is_disabled = any("disabled" in part.attributes for part in parts)
+        options.append(Option(value, "selected" in node.attributes, is_disabled))
+    if "multiple" not in select.attributes:
+        is_drop_down = (select.attributes.get("size") or "1") in ("0", "1")
+        first = [option for option in options if is_drop_down and not option.is_disabled][:1]
+        chosen = [option for option in options if option.is_selected][-1:] or first
+        for option in options:
+            option.is_selected = any(option is one for one in chosen)
+    return options
+
+
+def _has_shape(text: str, shape: str) -> bool:
+    if not re.fullmatch(shape, text, re.ASCII):
+        return False
+    with suppress(ValueError):
+        return not shape.startswith(_DATE) or bool(date.fromisoformat(text[:10]))
+    return False
+
+
+def _color(text: str) -> str:
+    if re.fullmatch("#[0-9a-fA-F]{3}", text):
+        text = "#" + "".join(digit * 2 for digit in text[1:])
+    return text.lower() if re.fullmatch("#[0-9a-fA-F]{6}", text) else "#000000"
+
+
+def _in_range(text: str, slider: LexborNode) -> str:
+    """The nearest value that a slider can have."""
+
+    def number(written: str | None, default: Decimal | int) -> Decimal:
+        return Decimal(written if written and re.fullmatch(_NUMBER, written) else default)
+
+    attributes = slider.attributes
+    low = number(attributes.get("min"), 0)
+    high = max(low, number(attributes.get("max"), 100))
+    value = min(max(number(text, (low + high) / 2), low), high)
+    if attributes.get("step") != "any":
+        step = number(attributes.get("step"), 1) or Decimal(1)
+        start = number(attributes.get("min"), number(attributes.get("value"), 0))
+        value = start + step * ((value - start) / step + Decimal("0.5")).to_integral_value(ROUND_FLOOR)
+        value += -step if value > high else step if value < low else 0
+    return format(value.normalize(), "f")

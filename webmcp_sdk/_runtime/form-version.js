@@ -1,0 +1,137 @@
+// Keeps a freshly fetched version field from defeating the site's check for conflicting edits.
+//
+// Fields that a call leaves out have their newest values, so they undo nothing. The danger is a field that
+// someone changed after the agent read it, and that the call overwrites. So a form with a version is sent only if:
+// - the agent gives the version; or
+// - its latest read of the record showed that version, or the values that the call overwrites; or
+// - it was refused once, has read the record since, and those values have not changed in between.
+
+import { failure } from "./failure.js";
+import { textsOf } from "./form-changes.js";
+import { controlsNamed, heldBy, holdsText, isSame, isTyped } from "./form-values.js";
+import { asText } from "./site.js";
+
+const MAX_READS = 20;
+/** Text this long is the field's under whatever key a result has it. */
+const DISTINCT_CHARS = 16;
+/** A time of this age was not put there to measure how fast the form is filled in. */
+const OLD_SECONDS = 60;
+
+const VERSION =
+  /\b(v|ver|(row|lock|obj)?version|rev(id|ision)?|etag|changecheck|checksum|concurrency|lock|generation|(last)?(modified|updated|changed)|lastmod|mtime|edittime|basetimestamp|last commit|sha|(base|content|original) hash)\b/;
+const NOT_A_VERSION =
+  /\b(api|app|form|schema|client|plugin|theme|wpcf7|terms|tos|policy|privacy|consent|js|sdk|csrf|xsrf|nonce|(re)?captcha|honeypot|by)\b/;
+const TIME = /\b(date|time|timestamp|stamp|ts)\b/;
+
+/** @type {{values: string[], result: Result, started: number}[]} The latest successful reads, oldest first. */
+const reads = [];
+
+/** @type {Map<string, {held: string, at: number}>} What each refused edit would have overwritten. */
+const refusals = new Map();
+
+/**
+ * @param {Call} call a read that succeeded
+ * @param {Result} result
+ */
+export function rememberRead(call, result) {
+  reads.push({ values: Object.values(call._values).map(asText), result, started: call._started });
+  reads.splice(0, reads.length - MAX_READS);
+}
+
+/**
+ * Whether a hidden field looks like a record's version. Zero means that nobody has changed the record yet.
+ * @param {{name: string, value: string}} field
+ * @param {number} now the server's time, in milliseconds
+ */
+function isVersion({ name, value }, now) {
+  const words = name
+    .replace(/.*\[(?=[^\]])/, "")
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .replace(/[\W_]+/g, " ")
+    .toLowerCase();
+  if (/^(0?|true|false|\d+\.\d+\.\d+.*)$/i.test(value) || NOT_A_VERSION.test(words)) return false;
+  if (VERSION.test(words)) return true;
+  const seconds = /^1\d{9}(\d{3}|\.\d+)?$/.test(value) ? +value.slice(0, 10) : NaN;
+  return TIME.test(words) && (words == "date" ? seconds > 0 : now / 1000 - seconds > OLD_SECONDS);
+}
+
+/**
+ * Each text in a result, with the key that it is under.
+ * @param {unknown} value
+ * @returns {[key: string, text: string][]}
+ */
+function leaves(value, key = "") {
+  if (value === null) return [[key, ""]];
+  if (typeof value != "object") return [[key, asText(value)]];
+  return Object.entries(value).flatMap(([inner, item]) => leaves(item, Array.isArray(value) ? key : inner));
+}
+
+/** @param {string} text */
+const squeezed = (text) => text.replace(/\s+/g, " ").trim();
+
+/**
+ * Whether a result has a field's value, and no other value under that name.
+ * @param {[key: string, text: string][]} shown
+ * @param {(string | undefined)[]} names
+ * @param {string[]} held
+ */
+function shows(shown, names, held) {
+  const wanted = held.map(squeezed);
+  const named = shown.filter(([key]) => names.includes(key)).map(([, text]) => squeezed(text));
+  if (named.length) return isSame(named, wanted);
+  return (
+    wanted.length == 1 &&
+    wanted[0].length >= DISTINCT_CHARS &&
+    shown.some(([, text]) => squeezed(text) == wanted[0])
+  );
+}
+
+/**
+ * Throws a conflict if the call could undo a change that the agent has not seen.
+ * @param {Tool} tool
+ * @param {Submission} submission before any change
+ * @param {Change[]} entered the changes to the form
+ * @param {string[]} record the values that say which record it is
+ * @param {number} now the server's time, in milliseconds
+ */
+export function refuseUnreadVersion(tool, { controls, action }, entered, record, now) {
+  const hidden = [
+    ...controls.filter((control) => control.type == "hidden" && !control.matches(":disabled")),
+    ...Array.from(action.searchParams, ([name, value]) => ({ name, value })),
+  ];
+  const found = hidden.filter((field) => isVersion(field, now));
+  /** @param {{name: string}} field */
+  const changeOf = (field) => entered.find(({ name }) => name == field.name);
+  const versions = found.filter((field) => !changeOf(field));
+  if (!versions[0] || found.some((field) => changeOf(field)?.argument)) return;
+  // An empty form adds something, as a comment's does.
+  const typed = controls.filter(isTyped);
+  if (typed[0] && !holdsText(controls) && !heldBy(typed).join("")) return;
+
+  const overwritten = entered
+    .map((change) => ({ ...change, named: controlsNamed(controls, change.name) }))
+    .filter(({ argument, named }) => argument && named[0])
+    .map(({ name, argument, value, named }) => {
+      const isFlag = typeof value == "boolean" && named.length == 1 && named[0].type == "checkbox";
+      return { name, argument, value, held: isFlag ? [named[0].checked + ""] : heldBy(named) };
+    })
+    .filter(({ value, held }) => !isSame(held, textsOf(value)));
+  if (!overwritten[0]) return;
+
+  const read = reads.findLast(({ values }) => record.every((value) => values.includes(value)));
+  const shown = read ? leaves(read.result) : [];
+  if (versions.some(({ name, value }) => shows(shown, [name], [value]))) return;
+  if (overwritten.every(({ name, argument, held }) => shows(shown, [name, argument], held))) return;
+
+  const key = JSON.stringify([tool.name, record]);
+  const held = JSON.stringify(overwritten.map(({ name, held }) => [name, held]));
+  const earlier = refusals.get(key);
+  if (earlier?.held != held) refusals.set(key, { held, at: Date.now() });
+  else if (read && read.started >= earlier.at) return;
+  throw failure(
+    "conflict",
+    `Someone may have changed this since you read it: the form has a version, ${versions[0].name}. ` +
+      "Read it again with a tool, make your change to what you get, and call again. " +
+      `If no tool reads it, the site's owner must make ${versions[0].name} an argument.`,
+  );
+}

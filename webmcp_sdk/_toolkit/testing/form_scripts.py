@@ -1,0 +1,110 @@
+"""Finds the empty fields that a page's scripts would fill. The script's counterpart is form-scripts.js.
+
+This reads the scripts' text, and so it is a guess. It only ever refuses a call.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+
+from selectolax.lexbor import LexborHTMLParser
+
+from webmcp_sdk._toolkit.testing.arguments import NotDispatched
+from webmcp_sdk._toolkit.testing.form_changes import Change
+from webmcp_sdk._toolkit.testing.form_formats import invalid
+from webmcp_sdk._toolkit.testing.form_values import Control, Form, held_by
+
+# How far from a variable's declaration an assignment to it is looked for.
+_NEARBY_CHARS = 1500
+# The attributes with which front-end libraries give a control its value.
+_BINDING = re.compile(
+    r"v-model|x-model|x-text|x-init|ng-model|wire:model|(v-bind|x-bind)?:(value|checked)|data-bind$"
+    r"|data-(initial-?|default-?|original-?)?(value|content|text|html)$|data-initial$"
+)
+# What follows a control in code that gives it a value, other than an empty one.
+_ASSIGNMENT = (
+    r"\s*\??\.\s*(?:(?:value|defaultValue|textContent|innerHTML|innerText|checked)\s*=(?!=)"
+    r"|(?:val|text|html|setValue|setContent|setData)\("
+    r"""|(?:prop|attr|setAttribute)\(\s*["'](?:value|checked)["']\s*,)"""
+    r"""(?!\s*(?:\)|""|''|false\b|!1|null\b))"""
+)
+
+
+def refuse_scripted_blanks(
+    page: LexborHTMLParser,
+    form: Form,
+    changes: list[Change],
+    arguments_by_field: Mapping[str, str],
+    fetch_scripts: Callable[[list[str]], list[str]],
+) -> None:
+    """Raises if the call leaves out an empty field that a script would have filled."""
+    is_edit, changed = form.holds_text(), {change.name for change in changes}
+    blanks = [
+        control
+        for control in form.controls
+        if control.name
+        and control.name not in changed
+        and not (control.is_button or control.is_disabled or control.type in ("file", "password"))
+        and (is_edit or control.type == "textarea" or control.name in arguments_by_field)
+        and not "".join(held_by(form.named(control.name))).strip()
+    ]
+    scripts = [node for node in page.css("script") if node.attributes.get("type") != "application/ld+json"]
+    on_load = (page.body.attributes.get("onload") or "") if page.body else ""
+    inline = ";\n".join([on_load, *(node.text() for node in scripts)])
+    filled = [control for control in blanks if _is_filled_by_page(control, inline)]
+
+    # A site's shared files serve many pages, so they count only for fields that could hold a record's text.
+    texts = [each for each in blanks if each.type == "textarea" or (is_edit and each.type == "text")]
+    if texts and not filled:
+        files = fetch_scripts([source for node in scripts if (source := node.attributes.get("src"))])
+        filled = [
+            control
+            for control in texts
+            if any(_assigns(code, _references(control, by_name=is_edit, loosely=False)) for code in files)
+        ]
+    if not filled:
+        return
+    problem = f"The page's script fills the field {filled[0].name}, so its present value is not known"
+    if argument := arguments_by_field.get(filled[0].name):
+        raise invalid(f"{problem}. Give {argument} too, with its whole value.")
+    raise NotDispatched(
+        "rejected", f"{problem} and would be lost. The site's owner can add it to input or fixed."
+    )
+
+
+def _is_filled_by_page(control: Control, code: str) -> bool:
+    is_bound = any(value and _BINDING.match(name) for name, value in control.node.attributes.items())
+    # Such as {"body": "Dear all"}.
+    as_data = rf"""[{{,]\s*["']?{re.escape(control.name)}["']?\s*:\s*["'`][^"'`]"""
+    carries_text = control.type == "textarea" and re.search(as_data, code) is not None
+    return is_bound or carries_text or _assigns(code, _references(control, by_name=True, loosely=True))
+
+
+def _references(control: Control, *, by_name: bool, loosely: bool) -> list[str]:
+    """The ways in which code names a control. Loose ones could mean something else in other pages' code."""
+    own_id, name = re.escape(control.node.id or ""), re.escape(control.name)
+    end = r"""["'`]\s*\)(?:\[0\])?"""
+    ways = [rf"""(?:ById\(\s*["'`]|#){own_id}{end}"""] if own_id else []
+    if by_name:
+        ways += [
+            rf"""name=\\?["']?{name}\\?["']?\]{end}""",
+            rf"""ByName\(\s*["']{name}["']\s*\)\[0\]""",
+            rf"""elements(?:\.{name}\b|\[["']{name}["']\])""",
+        ]
+    if loosely:
+        ways.append(rf"""\.{name}\b|\[["']{name}["']\]""")
+        ways += [rf"""(?<![\w$.#"'-]){own_id}\b"""] if own_id else []
+        ways += [rf"\btextarea{end}"] if control.type == "textarea" else []
+        ways += [rf"\.{re.escape(one)}{end}" for one in (control.node.attributes.get("class") or "").split()]
+    return ways
+
+
+def _assigns(code: str, ways: list[str]) -> bool:
+    """Whether code gives a value to what one of the references names, directly or through a variable."""
+    for found in re.finditer("|".join(ways), code) if ways else ():
+        after = code[found.end() : found.end() + _NEARBY_CHARS]
+        if re.match(_ASSIGNMENT, after):
+            return True
+        variable = re.search(r"([\w$]+)\s*=[^=;,{\n]*\Z", code[max(0, found.start() - 100) : found.start()])
+        if variable and re.search(rf"(?<![\w$]){re.escape(variable[1])}{_ASSIGNMENT}", after):
+            return True
+    return False
