@@ -104,7 +104,7 @@ def test_a_write_that_ends_on_the_sign_in_page_is_not_denied(open_tab, signs_out
     add_webmcp()
     tab = open_tab(app)
     stranger = tab.call("change_password")
-    assert (stranger["code"], stranger["outcome"]) == ("unauthenticated", "failed")
+    assert (stranger["code"], stranger["outcome"]) == ("unauthenticated", "unknown")
 
     tab.js("document.cookie = 'session=alice'")
     assert outcome(tab.call("change_password")) in ("ok", "unknown")

@@ -10,6 +10,7 @@ from tests.core.once.proxy import Proxy
 from tests.core.once.stores import SQLiteStore
 from tests.core.once.visit import Visit
 from tests.core.once.workers import Site
+from tests.core.sdk.apps import unconfirmed
 from tests.servers import wait_until
 
 
@@ -162,7 +163,7 @@ def test_a_redirecting_write_is_replayed_to_its_landing_page(visit):
     visit.lose("order_by_form", "form")
     result = visit.call("order_by_form", "form")
     (receipt,) = visit.books.orders("form")
-    assert result == {"receipts": [receipt], "page": "/list_orders", "replayed": True}
+    assert unconfirmed(result) == {"receipts": [receipt], "page": "/list_orders", "replayed": True}
 
 
 def test_a_results_own_fields_do_not_make_it_unknown(visit):

@@ -1,10 +1,11 @@
 """The outcome of each kind of response, in the result and the span, in Chromium and through ToolClient."""
 
 import gzip
+from contextlib import nullcontext
 from itertools import count
 
 import pytest
-from fastapi import HTTPException, Response
+from fastapi import Cookie, HTTPException, Response
 from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, RedirectResponse
 
 from tests.core.sdk.apps import Site, temporary_store
@@ -191,6 +192,29 @@ async def app(scope, receive, send):
 def agent(request, tab):
     with ToolClient(tab.url) as client:
         yield tab if request.param == "script" else client
+
+
+@pytest.mark.parametrize("in_browser", [True, False])
+def test_a_write_that_was_sent_to_sign_in_runs_after_the_sign_in(open_tab, in_browser):
+    shop, basket = Site(login_path="/login"), []
+
+    @shop.post("/session")
+    @webmcp_tool
+    def sign_in(response: Response):
+        response.set_cookie("session", "ada")
+
+    @shop.post("/basket")
+    @webmcp_tool
+    def add(session: str = Cookie("")):
+        if not session:
+            return to("/login")
+        basket.append(session)
+        return {"added": True}
+
+    with nullcontext(open_tab(shop)) if in_browser else ToolClient(shop) as agent:
+        assert agent.call("add")["code"] == "unauthenticated"
+        agent.call("sign_in")
+        assert (agent.call("add"), basket) == ({"added": True}, ["ada"])
 
 
 def spans_of(name):

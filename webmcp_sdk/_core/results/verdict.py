@@ -7,9 +7,7 @@ from webmcp_sdk._core.answer import Rule
 from webmcp_sdk._core.results.notes import Note, with_note
 
 _OUR_KEYS = ("outcome", "note", "isError")
-_NO_EVIDENCE = (
-    "The site's answer does not show whether the call took effect, and the tool has no `success` rule."
-)
+_NO_EVIDENCE = "The site's answer does not show whether the call worked, and the tool has no `success` rule."
 _REFUSAL_SIGN = "The site's answer suggests that it refused the call, but does not prove it."
 _CHECK = "Check before you repeat it or tell the user that it is done."
 

@@ -189,5 +189,5 @@ def _check_repeats(calls: list[Call]) -> Iterator[Mismatch]:
         if not first.is_error and (first.tool, first.arguments) == (second.tool, second.arguments):
             yield (
                 f"{first.tool} to be sent once",
-                "it did not fail, and was sent again with the same arguments",
+                "it ran, and was sent again with the same arguments",
             )
