@@ -71,6 +71,10 @@ def create_app():
         data = request.get_json() or {}
         return {"stars": int(data["stars"])}
 
+    @app.post("/pin")
+    def pin_note():
+        return {"pinned": request.args["note"]}
+
     @app.post("/opaque")
     def opaque():
         return dict(request.form)
@@ -88,7 +92,7 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.http import JsonResponse
 from django.urls import path
-from django.views.generic import FormView
+from django.views.generic import DeleteView, FormView
 
 has_tools = importlib.util.find_spec("webmcp_tools") is not None
 settings.configure(
@@ -96,7 +100,30 @@ settings.configure(
     INSTALLED_APPS=["webmcp_sdk.django"] * has_tools,
     MIDDLEWARE=["webmcp_sdk.django.WebMCPMiddleware"] * has_tools
     + ["django.middleware.csrf.CsrfViewMiddleware"],
+    REST_FRAMEWORK={"DEFAULT_AUTHENTICATION_CLASSES": [], "UNAUTHENTICATED_USER": None},
 )
+application = get_wsgi_application()
+
+from rest_framework import response, serializers, views
+
+class TagSerializer(serializers.Serializer):
+    tag = serializers.CharField()
+
+class AddTag(views.APIView):
+    def post(self, request):
+        given = TagSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        return response.Response(given.validated_data)
+
+class TidyNote(DeleteView):
+    pass
+
+class FindForm(forms.Form):
+    name = forms.CharField()
+
+def find_people(request):
+    form = FindForm(request.GET)
+    return JsonResponse(form.cleaned_data if form.is_valid() else {})
 
 class NoteForm(forms.Form):
     text = forms.CharField()
@@ -119,9 +146,9 @@ def bump(request, note):
 
 urlpatterns = [
     path("notes/", search_notes), path("notes/<int:book>/", AddNoteView.as_view()),
-    path("rate/", rate), path("bump/<note>/", bump),
+    path("rate/", rate), path("bump/<note>/", bump), path("tags/", AddTag.as_view()),
+    path("tidy/<pk>/", TidyNote.as_view()), path("people/", find_people),
 ]
-application = get_wsgi_application()
 """
 
 CALLS = """
@@ -164,14 +191,17 @@ def test_a_factory_that_has_tools_needs_no_private_import(tmp_path):
 
 
 def test_flask(tmp_path):
-    text, others = drafted(tmp_path, FLASK, "main:create_app", more='client.call("rate", stars=4)')
-    assert others == [{"stars": 4}]
+    more = 'client.call("rate", stars=4), client.call("pin_note", note="a")'
+    text, others = drafted(tmp_path, FLASK, "main:create_app", more=more)
+    assert others == [{"stars": 4}, {"pinned": "a"}]
     assert "signs the visitor out" in text
     assert "does not show which arguments" in text
 
 
 def test_django(tmp_path):
     app, more = '__import__("main").application', 'client.call("rate", stars=4)'
+    more += ', client.call("add_tag", tag="a"), client.call("find_people", name="Ada")'
     text, others = drafted(tmp_path, DJANGO, "main:application", app, more)
-    assert others == [{"stars": 4}]
+    assert others == [{"stars": 4}, {"tag": "a"}, {"name": "Ada"}]
+    assert "#     'POST', '/tidy/{pk}/'" in text
     assert "its code seems to write" in text

@@ -113,6 +113,8 @@ def test_a_comment_goes_to_the_post_that_the_agent_names(drafted, pages, page, s
     [
         ("/hello-world/", form(hidden("comment_post_ID", 1) + COMMENT, "/comments")),
         ("/hello-world", form(COMMENT, "/hello-world")),
+        ("/my-post", form(COMMENT, "/my-post")),
+        ("/2030/hello", form(hidden("post", 7) + '<input name="stars"><button>Rate</button>')),
         ("/", form(COMMENT, "/comments?post=5")),
         ("/", form(hidden("parent", 9) + COMMENT, "/posts/5/comments")),
         ("/posts/3", form(COMMENT, "/posts/5/comments")),
@@ -160,6 +162,15 @@ def test_a_form_that_a_stranger_sees_too_keeps_its_words(pages, tmp_path):
     draft = Drafted(tmp_path, f"{pages.url}/kontakt", "--sign-in", saved_sign_in(tmp_path))
     topic = draft.tools["write_to_acme"]["input"]["properties"]["topic"]
     assert topic == {"type": "string", "enum": ["b"], "description": "Your concern. b: Billing"}
+
+
+def test_a_sign_in_form_in_a_pages_place_does_not_make_it_public(pages, tmp_path):
+    newsletter = form('<input type="email" name="to"><button>Subscribe</button>', "/newsletter")
+    sign_in = '<a href="/zelda">Up</a>' + form('<input type="password" name="p">', "/login")
+    answers = iter([newsletter, newsletter + sign_in])
+    pages.show({"/zelda/edit": lambda _: next(answers)})
+    draft = Drafted(tmp_path, f"{pages.url}/zelda/edit", "--sign-in", saved_sign_in(tmp_path))
+    assert draft.tools["subscribe"]["form_page"] == "/{name}/edit"
 
 
 def test_the_sites_text_stays_text(drafted, pages):

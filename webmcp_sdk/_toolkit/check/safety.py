@@ -41,10 +41,6 @@ def is_secret(tool: Tool, argument: str) -> bool:
     return any(map(scrubber.is_secret_name, tool.names_of(argument)))
 
 
-def names_secret(name: str) -> bool:
-    return Scrubber().is_secret_name(name)
-
-
 def _doubt(tool: Tool) -> str | None:
     if tool.form:
         return "it submits a form"

@@ -76,7 +76,7 @@ class Fetcher:
 
     async def _get_once(self, url: httpx.URL, most_other_bytes: int) -> Answer:
         if self.is_out_of_time:
-            raise Unread("was not read in time: try again with fewer pages")
+            raise Unread("was not read in time: name fewer pages, or shorten the site's Crawl-delay")
         await asyncio.sleep(self._next_turn() - time.monotonic())
         seconds = min(_ANSWER_SECONDS, self._deadline - time.monotonic())
         try:

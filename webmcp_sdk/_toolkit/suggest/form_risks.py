@@ -149,8 +149,11 @@ def _wrong_record(sighting: Sighting, group: list[Sighting]) -> str:
         return _ONE_RECORD
 
     tail = place.path.rpartition("}")[2].split("/")
-    has_slug = not all(map(is_fixed_word, tail))
-    if place.values and not (has_slug and sighting.is_comment_form):
+    has_slug = any("-" in segment or not is_fixed_word(segment) for segment in tail)
+    named = {*sighting.record.values(), *in_path.values()}
+    is_chosen_by_page = bool(named) and named <= set(place.values.values())
+    # In /{year}/hello-world, the placeholder is not what chooses the post.
+    if place.values and (is_chosen_by_page or not has_slug):
         return ""
     differs = len({_slugs(each) for each in group}) > 1
     is_on_a_post = sighting.is_comment_form and (has_slug or not all(is_code(*pair) for pair in place.query))

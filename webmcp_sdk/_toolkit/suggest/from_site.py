@@ -77,15 +77,21 @@ def _shown_urls(visit: Visit) -> set[httpx.URL]:
     pairs = [*visit.redirects.items()]
     pairs += [(page.url, link.url) for page in visit.pages for link in page.links]
     pairs += [(page.url, form.action) for page in visit.pages for form in page.forms]
-    return {shown for asked, shown in pairs if asked.path == "/" or asked.path.rstrip("/") not in shown.path}
+
+    def is_echo(asked: str, shown: str) -> bool:
+        return asked != "/" and (asked.rstrip("/") in shown or asked.startswith(shown))
+
+    return {shown for asked, shown in pairs if not is_echo(asked.path, shown.path)}
 
 
 def _public_twin(private: Sighting, strangers: list[Sighting]) -> Sighting | None:
-    """Returns the same form as a stranger saw it, whose labels and choices are public."""
+    """Returns the same form as a stranger saw it, whose page, labels and choices are public."""
 
     def outline(sighting: Sighting) -> tuple[object, ...]:
-        fields = [(field.name, field.choices) for field in sighting.settable]
-        return sighting.page.url.raw_path, sighting.form.action.raw_path, sighting.method, fields
+        page, fields = sighting.page, [(field.name, field.choices) for field in sighting.settable]
+        # Some sites show their sign-in form at the address of a private page, between the usual forms.
+        has_password = any(field.type == "password" for form in page.forms for field in form.fields)
+        return page.url.raw_path, page.heading, has_password, sighting.form.action.raw_path, fields
 
     return next((each for each in strangers if outline(each) == outline(private)), None)
 

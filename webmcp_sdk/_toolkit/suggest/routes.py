@@ -95,6 +95,8 @@ def django_routes() -> Routes:
 
     discovery = Discovery(default_language(), owners_options().get("csrf"), frozenset(), [], [])
 
+    serializer = getattr(sys.modules.get("rest_framework.serializers"), "BaseSerializer", BaseForm)
+
     def define(draft: Draft) -> Tool:
         return discovery._tool(
             draft.method, draft.address, lambda: discovery.routes.find(draft.address), _options(draft)
@@ -128,8 +130,12 @@ def django_routes() -> Routes:
                 draft = _draft(name, method, methods, route.path, view.docstring(method))
                 if type(view) is View:
                     _read_code(draft, view.owner, methods, BaseForm)
-                elif isinstance(view, ClassView) and not _declares_input(view, method):
-                    _read_code(draft, view.handler(method), methods, BaseForm)
+                elif isinstance(view, ClassView) and view.input(method) is None:
+                    _read_code(draft, view.handler(method), methods, serializer if view.is_api else BaseForm)
+                elif isinstance(view, ClassView) and method != "GET":
+                    code = ViewCode(view.handler(method))
+                    draft.needs_fields |= code.validates or code.reads_a_body
+                    _check_form(draft, getattr(view.owner, "form_class", None))
                 is_form = hasattr(view.owner, "get_form") and not hasattr(view.owner, "get_paginator")
                 if method == "GET" and "POST" in methods and is_form:
                     draft.held = _ONLY_A_FORM
@@ -141,12 +147,6 @@ def django_routes() -> Routes:
                 yield draft
 
     return Routes(list(drafts()), define)
-
-
-def _declares_input(view: Any, method: str) -> bool:
-    """Whether Django's adapter finds a class's form, serializer or filters by itself."""
-    is_generic = hasattr(view.owner, "get_queryset") or hasattr(view.owner, "get_form")
-    return is_generic or (view.is_api and "is_valid" in ViewCode(view.handler(method)).words)
 
 
 def _options(draft: Draft) -> Any:
@@ -175,22 +175,33 @@ def _check_for_deleting(draft: Draft, view: Any) -> None:
         draft.held = draft.held or f"its code has '{call}', which suggests that it destroys"
 
 
+def _check_form(draft: Draft, form: type | None) -> None:
+    """Looks for deleting in a form's source, since a form that differs by visitor has no schema yet."""
+    for word in sorted(ViewCode(form).words if form else ()):
+        if len(words(word)) == 1 and risks.deleting_word(word):
+            draft.held = draft.held or f"its form has '{word}', which suggests that it destroys"
+
+
 def _read_code(draft: Draft, view: Any, methods: list[str], form_base: type) -> None:
+    """Gives a draft the arguments that its view's source shows, or holds it back."""
     code = ViewCode(view)
+    query = code.input("query")
     if draft.method == "GET":
-        query = code.input("query")
-        if query:
-            draft.options["input"] = query
+        form = code.named_class(form_base) if methods == ["GET"] and code.validates else None
+        if form or query:
+            draft.options["input"] = form or query
         if len(methods) > 1 and code.validates and not (query and len(query["properties"]) > 1):
             draft.held = _ONLY_A_FORM
         if len(methods) == 1 and code.stores:
             draft.held = "it is a GET, but its code seems to write. If so, set read_only=False"
-    elif form := code.named_class(form_base) or code.named_class(BaseModel):
+        return
+    if form := code.named_class(form_base) or code.named_class(BaseModel):
         draft.options["input"] = form
         if code.edits and "GET" in methods:
             draft.options["form_page"] = draft.address  # so that an edit blanks nothing
         if "prefix" in code.words:
             draft.held = f"its {form.__name__} may have a prefix. Give input= a form that has it"
+        _check_form(draft, form)
     elif code.validates:
         draft.held = UNKNOWN_INPUT
     elif fields := code.input("form"):
@@ -199,3 +210,11 @@ def _read_code(draft: Draft, view: Any, methods: list[str], form_base: type) -> 
         draft.options["input"] = fields
     elif code.reads_a_body:
         draft.held = UNKNOWN_INPUT
+    elif query and "GET" not in methods:
+        draft.options |= {"input": query, "send": "query"}
+        return
+    if query and query.get("required"):
+        name = query["required"][0]
+        draft.held = (
+            draft.held or f"it also reads '{name}' from the query. Add ?{name}={{{name}}} to its path"
+        )

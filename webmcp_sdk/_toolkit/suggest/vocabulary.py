@@ -40,9 +40,8 @@ _NOUNS = names(
     " payment people permission person photo plan poll portal preference price privacy product profile"
     " project pull quantity query question quote recipe record release reminder repo repository reservation"
     " result review role room sale section security service session setting shipping shop site staff status"
-    " step store student subject subscription summary supplier support survey tag task team template text thread"
-    " ticket time title todo tool topic transaction type user video wiki"
-    " wishlist workspace"
+    " step store student subject subscription summary supplier support survey tag task team template text"
+    " thread ticket time title todo tool topic transaction type user video wiki wishlist workspace"
 )
 _LINKING_WORDS = names("a an the to for of in on and or my me your this now us as with no true false off")
 _ORDINARY = VERBS | _NOUNS | _LINKING_WORDS
