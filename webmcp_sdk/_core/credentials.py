@@ -57,6 +57,8 @@ class Credential(NamedTuple):
 
 # Cookies by name, and headers by name and a colon.
 Visitor = dict[str, Credential]
+# A replay may set a session's cookie, so a password counts too. Otherwise logged headers could earn one.
+SECRET_ARGUMENTS = "secret arguments:"
 
 
 class SetCookie(NamedTuple):
@@ -96,8 +98,10 @@ def credentials_of(request: Request, settings: Settings) -> dict[str, str]:
     return found
 
 
-def describe_visitor(request: Request, settings: Settings) -> Visitor:
-    return {name: _credential(value) for name, value in credentials_of(request, settings).items()}
+def describe_visitor(request: Request, settings: Settings, secrets: str = "") -> Visitor:
+    """`secrets` is the request's secret arguments, as ASCII."""
+    credentials = credentials_of(request, settings) | ({SECRET_ARGUMENTS: secrets} if secrets else {})
+    return {name: _credential(value) for name, value in credentials.items()}
 
 
 def changes_before_replay(
@@ -116,7 +120,7 @@ def changes_before_replay(
     changed = []
     for name in _names(settings, first, now):
         before, present, cookie = first.get(name), now.get(name), cookies.get(name)
-        if present == before:
+        if present == before or (name == SECRET_ARGUMENTS and before is None):  # version 2 did not note them
             is_same = True
         elif cookie is None:
             is_same = _same_content(present, before)
@@ -158,6 +162,7 @@ def changes_since_answer(
     """
     now = describe_visitor(request, settings)
     expected: dict[str, list[Credential | None]] = {name: [value] for name, value in first.items()}
+    expected.pop(SECRET_ARGUMENTS, None)  # this request has no body, and the answer sets no cookie
     for cookie in _set_cookies(answers):
         earlier = expected.get(cookie.name, [None])
         kept = earlier if cookie.may_be_absent_at(request.root + request.path) else []

@@ -1,7 +1,9 @@
 """Which changes of cookies and headers make another visitor, for a replay and for a duplicate."""
 
+import re
 import secrets
 import time
+from pathlib import Path
 
 import itsdangerous
 import pytest
@@ -10,6 +12,7 @@ from fastapi import FastAPI, Response
 from fastapi.testclient import TestClient
 
 from webmcp_sdk import webmcp_tool
+from webmcp_sdk._core.credentials import IGNORED_COOKIES
 from webmcp_sdk.fastapi import WebMCP
 
 SESSION = "session=" + "a" * 32
@@ -43,11 +46,11 @@ class Order:
         self._revision = tool["revision"]
         assert self.send(headers, index=1).json() == {"number": 1001}
 
-    def _post(self, headers, **claims):
+    def _post(self, headers, note="hunter2", **claims):
         headers = {"cookie": headers} if isinstance(headers, str) else headers
         claims = {"Tool": "order", "Digest": "0" * 64} | claims
         named = {f"WebMCP-{name}": str(value) for name, value in claims.items()}
-        return TestClient(self._app).post("/order", headers=headers | named)
+        return TestClient(self._app).post("/order", params={"note": note}, headers=headers | named)
 
     def send(self, headers, index=2, **claims):
         claims |= {"Revision": self._revision, "Call": self._id, "Journey": "j", "Page": "/", "Age": 0}
@@ -126,6 +129,12 @@ def test_a_false_signature_is_not_traded_for_a_valid_one():
     assert "set-cookie" not in order.send(f"s={forged}").headers
 
 
+def test_a_sign_ins_headers_alone_do_not_earn_its_cookie():
+    order = Order("", ["s=ada"], {"sensitive": ["note"]})
+    assert "set-cookie" not in order.send("", note="a guess").headers
+    assert order.send("").headers["set-cookie"] == "s=ada"
+
+
 def test_the_log_names_the_cookie_that_stood_in_the_way_and_not_its_value(caplog):
     Order(f"{SESSION}; visits=41").look_up(f"{SESSION}; visits=42")
     assert "the cookie 'visits' changed" in caplog.text
@@ -147,3 +156,10 @@ def test_a_secret_cannot_be_guessed_from_the_ledger():
 def test_ignore_cookies_takes_only_names(names):
     with pytest.raises(ValueError, match="ignore_cookies takes names"):
         WebMCP(FastAPI(), ignore_cookies=names)
+
+
+def test_the_manual_lists_the_ignored_cookies():
+    manual = (Path(__file__).parents[3] / "docs/guarantees.md").read_text()
+    for kind, names in IGNORED_COOKIES.items():
+        (row,) = [line for line in manual.splitlines() if line.startswith(f"| {kind} |")]
+        assert re.findall("`(.+?)`", row) == names.split()

@@ -17,7 +17,13 @@ from webmcp_sdk._core.answer import CHECK_FIRST, Answer, Code, broken, failure, 
 from webmcp_sdk._core.call import admission
 from webmcp_sdk._core.call.context import ToolCall, active_call
 from webmcp_sdk._core.call.recording import Recording
-from webmcp_sdk._core.call.request import arguments_of, has_many_fields, identity, over_limits
+from webmcp_sdk._core.call.request import (
+    arguments_of,
+    has_many_fields,
+    identity,
+    over_limits,
+    secret_arguments,
+)
 from webmcp_sdk._core.call.services import Services
 from webmcp_sdk._core.call.tickets import Ticket, identity_from_digest
 from webmcp_sdk._core.claim import Claim
@@ -269,7 +275,9 @@ class Call:
             asked = identity_from_digest(claim)
         else:
             asked = identity(claim.tool, self.request, csrf.field if csrf else None)
-        return Ticket(claim, asked, describe_visitor(self.request, self._settings))
+        tool = self._services.catalog.tools.get(claim.tool)
+        secrets = secret_arguments(tool, self.request) if tool and claim.digest and not claim.hop else ""
+        return Ticket(claim, asked, describe_visitor(self.request, self._settings, secrets))
 
     def _answer(self, recorded_as: Tool | None, answer: Answer, *, again: bool = False) -> Flow[Reply]:
         if recorded_as:

@@ -13,7 +13,7 @@ from webmcp_sdk._core.call import entries
 from webmcp_sdk._core.call.entries import Entry, Forgotten, OtherLedger
 from webmcp_sdk._core.call.tickets import Ticket
 from webmcp_sdk._core.claim import Claim
-from webmcp_sdk._core.credentials import changes_before_replay, replayed_headers
+from webmcp_sdk._core.credentials import SECRET_ARGUMENTS, changes_before_replay, replayed_headers
 from webmcp_sdk._core.declare.definition import DEFAULT_TIMEOUT
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault
@@ -189,7 +189,10 @@ def log_changed_credentials(tool_name: str, names: Iterable[str]) -> None:
     described = [
         f"the header {name[:-1][:64]!r}" if name.endswith(":") else f"the cookie {name[:64]!r}"
         for name in islice(names, 5)
+        if name != SECRET_ARGUMENTS
     ]
+    if not described:
+        return
     log_fault(
         "A repeated call of %s counts as another visitor's, because %s changed. That is right after a "
         "sign-in or a sign-out. If a cookie does not tell visitors apart, add it to ignore_cookies=.",

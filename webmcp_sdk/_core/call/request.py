@@ -80,6 +80,19 @@ def arguments_of(tool: Tool, request: Request) -> dict[str, Any]:
     return {**places["query"], **fields, **arguments} if tool.form_for else arguments
 
 
+def secret_arguments(tool: Tool, request: Request) -> str:
+    """The secret arguments, and nested ones that may hold a secret, as JSON. Empty if the tool has none."""
+    if not tool.sensitive or tool.endpoint is None or has_many_fields(request):
+        return ""
+    arguments = arguments_of(tool, request).items()
+    nested = () if tool.has_own_body else (dict, list)  # a form's own lists may change between copies
+    kept = {name: value for name, value in arguments if name in tool.sensitive or isinstance(value, nested)}
+    try:
+        return json.dumps(kept, sort_keys=True)
+    except RecursionError:
+        return ""
+
+
 def _encoding(request: Request) -> str:
     content_type = request.header(b"content-type")
     if content_type.startswith(b"application/x-www-form-urlencoded"):
