@@ -61,6 +61,7 @@ async function compareInLedger(call, write, steps) {
   if (first.verdict != "other_visitor") return first;
   // A call that began while the write was in flight is a duplicate, whatever became of the cookies.
   if (call._started < (write.finished ?? 0)) return {};
+  if (first.changes?.every((change) => write.navigatedChanges?.includes(change))) return {};
 
   // Some sites encrypt the session anew for every page. There, a changed cookie shows no change of visitor.
   const page = isCrossOrigin ? base + "/" : location.href;

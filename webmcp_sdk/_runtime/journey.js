@@ -12,16 +12,20 @@ export const randomId = () =>
 /** @type {TabState} Stands in where the page may not use storage. */
 const state = { journey: randomId(), calls: 0, read: 0 };
 
+/** Reads storage anew each time: other pages of the tab change it while this one is in the back/forward cache. */
+export function readState() {
+  try {
+    Object.assign(state, JSON.parse(sessionStorage[STORAGE_KEY]));
+  } catch {}
+  return state;
+}
+
 /**
- * Reads storage anew each time: other pages of the tab change it while this one is in the back/forward cache.
  * @template T
  * @param {(state: TabState) => T} change
  */
 export function withState(change) {
-  try {
-    Object.assign(state, JSON.parse(sessionStorage[STORAGE_KEY]));
-  } catch {}
-  const value = change(state);
+  const value = change(readState());
   try {
     sessionStorage[STORAGE_KEY] = JSON.stringify(state);
   } catch {

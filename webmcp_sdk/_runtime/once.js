@@ -13,12 +13,11 @@ import { askLedger, exchange, isEntered } from "./exchange.js";
 import { failure, isUnknown } from "./failure.js";
 import { withState } from "./journey.js";
 import { takeLock } from "./locks.js";
+import { navigationNoted } from "./navigated-cookies.js";
 import { offerRepeat } from "./repeat-argument.js";
-import { untilAborted } from "./site.js";
+import { traffic, untilAborted } from "./site.js";
 import { keepListed } from "./withdrawn-tools.js";
 import { changeWrites } from "./write-history.js";
-
-export { canonicalJson } from "./digests.js";
 
 /** @type {(tool: Tool) => boolean} */
 export const isGuarded = ({ once, client, annotations }) =>
@@ -35,6 +34,7 @@ export async function writeOnce(call, steps) {
     const advice = "It may yet take effect: check before repeating it.";
     throw failure(endedBy(call), `An identical call is still in progress. ${advice}`, "unknown");
   });
+  await navigationNoted;
   const earlier = await changeHistory(call, (writes) => writes);
   const equal = earlier.filter((write) => write.key == key && write.count >= (call.repeat ?? 1)).reverse();
 
@@ -171,6 +171,7 @@ export async function finishWrite(call, result, isDelivered) {
     const isSettled = (isDelivered || tool.client) && !isUnknown(result);
     if (write && isSettled && !isRefused) {
       write.finished = Date.now();
+      if (tool.once && traffic._navigating) write.navigates = true;
       if (tool.client) rememberClientResult(call, result);
       keepListed(tool, write);
     }

@@ -7,7 +7,7 @@ import { isObject } from "./site.js";
 const REPEAT_SCHEMA = {
   type: "integer",
   minimum: 1,
-  description: "Only if the user wants an identical call made again: 2 for the second time, 3 for the third.",
+  description: "Only if the user wants an identical call again: 2 for the second, 3 for the third.",
 };
 
 /** @param {Tool} tool */

@@ -92,7 +92,6 @@ interface Call {
   _ledger?: string;
   /** What the ledger compares in place of the body. */
   digest?: string;
-  _digest?: string;
   /** Which of several identical writes the agent means. */
   repeat?: number;
   /** The write that this call has sent, or has sent again. */
@@ -134,6 +133,10 @@ interface Write {
   sent: number;
   /** When the agent was given a result that is no error. */
   finished?: number;
+  /** The script loaded another page after it. */
+  navigates?: boolean;
+  /** A hash of each credential that had changed once that page had loaded. */
+  navigatedChanges?: string[];
   /** The index of each call that has used this id. */
   indexes: number[];
 }

@@ -46,17 +46,24 @@ function isThisVisitors(id) {
   if (known?.askedAt != catalog.tools) {
     const owner = { ...known, askedAt: catalog.tools };
     owners.set(id, owner);
-    const ask = async () => {
-      const headers = await pageHeaders(null);
-      headers.set("WebMCP-Call", randomId());
-      headers.set("WebMCP-Lookup", id);
-      const response = await fetchFromSite(base + "/_webmcp/ledger", { method: "POST", headers });
-      owner.isAnothers = (await response.json()).verdict == "other_visitor";
+    askAboutVisitor(id).then(({ verdict }) => {
+      owner.isAnothers = verdict == "other_visitor";
       syncTools();
-    };
-    ask().catch(ignore);
+    }, ignore);
   }
   return !known?.isAnothers;
+}
+
+/**
+ * Asks the ledger whether the visitor is still the one who made a write.
+ * @param {string} id of the write
+ * @returns {Promise<Comparison>}
+ */
+export async function askAboutVisitor(id) {
+  const headers = await pageHeaders(null);
+  headers.set("WebMCP-Call", randomId());
+  headers.set("WebMCP-Lookup", id);
+  return (await fetchFromSite(base + "/_webmcp/ledger", { method: "POST", headers })).json();
 }
 
 /**
