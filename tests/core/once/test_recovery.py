@@ -57,10 +57,11 @@ def test_a_write_that_is_answered_without_the_sdk_is_not_sent_again(visit, tool)
     assert len(visit.books.orders(item)) == 1
 
 
-def test_the_same_call_after_a_delivered_result_is_a_new_call(visit):
-    results = [visit.call("order", "twice"), visit.call("order", "twice")]
+def test_the_same_call_after_a_delivered_result_runs_only_with_repeat(visit):
+    results = [visit.call("order", "twice"), visit.call("order", "twice", repeat=2)]
     visit.reload()
-    results.append(visit.call("order", "twice"))
+    assert visit.call("order", "twice")["earlier"] == results[1]
+    results.append(visit.call("order", "twice", repeat=3))
     assert results == [{"receipt": receipt, "note": ""} for receipt in visit.books.orders("twice")]
 
 
@@ -80,7 +81,9 @@ def test_after_a_time_out_a_repeat_waits_for_the_first_call_whatever_was_read(vi
 
 
 @pytest.mark.parametrize("interruption", ["cancel", "reload"])
-def test_after_an_interruption_a_repeat_gets_the_first_answer_and_the_next_is_new(visit, interruption):
+def test_after_an_interruption_a_repeat_gets_the_first_answer_and_the_next_is_a_duplicate(
+    visit, interruption
+):
     item = interruption
     visit.tab.js("document.addEventListener('webmcp:result', (event) => window.told = event.detail.result)")
     call = visit.held("order", item, "before")
@@ -94,7 +97,7 @@ def test_after_an_interruption_a_repeat_gets_the_first_answer_and_the_next_is_ne
     visit.call("list_orders", item)
 
     assert visit.call("order", item) == visit.placed(item, replayed=True)
-    assert visit.call("order", item) == {"receipt": visit.books.orders(item)[1], "note": ""}
+    assert visit.call("order", item)["earlier"] == visit.placed(item)
 
 
 @pytest.mark.parametrize("seconds", [0, 0.15])
@@ -105,8 +108,7 @@ def test_a_cancellation_that_crosses_the_result_does_not_make_the_repeat_a_secon
         assert visit.call("order", item) is None
         time.sleep(seconds)
         assert visit.call("order", item) == visit.placed(item, replayed=True)
-        # That result arrived, so this is a second wish.
-        assert visit.call("order", item) == {"receipt": visit.books.orders(item)[1], "note": ""}
+        assert visit.call("order", item)["earlier"] == visit.placed(item)
 
 
 def test_a_proxys_refusal_of_the_browsers_own_copy_is_no_failure_of_a_write_that_ran(visit):
@@ -134,12 +136,11 @@ def test_a_repeat_runs_if_the_first_call_never_arrived(visit):
     assert visit.call("order", "unsent") == visit.placed("unsent")
 
 
-def test_only_the_same_call_in_the_same_tab_is_a_repeat(visit):
+def test_only_the_same_call_is_a_repeat_but_in_any_tab(visit):
     visit.lose("order", "mine")
     first = visit.placed("mine", replayed=True)
     assert "replayed" not in visit.call("order", "mine", note="another")
-    assert "replayed" not in visit.tab.sibling().call("order", item="mine")
-    assert visit.call("order", "mine") == first
+    assert visit.tab.sibling().call("order", item="mine") == first
 
 
 def test_a_crashed_call_stays_unknown_until_the_agent_has_read_since(visit):
@@ -176,7 +177,7 @@ def test_a_results_own_fields_do_not_make_it_unknown(visit):
 def test_another_password_is_another_call_and_the_tab_keeps_neither(visit):
     visit.lose("sign_in", "ada", password="hunter2")
     stored = visit.tab.js("JSON.stringify([sessionStorage, localStorage])")
-    assert "pending" in stored
+    assert "writes" in stored
     assert "hunter2" not in stored
     result = visit.call("sign_in", "ada", password="correct horse")
     assert result == {"receipt": visit.books.orders("ada")[1], "length": 13}

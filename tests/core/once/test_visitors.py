@@ -232,5 +232,7 @@ def test_a_lost_sign_in_is_recovered_only_with_its_password(computer, shop):
 def test_a_lost_sign_in_can_be_repeated_after_another_has_used_the_computer(computer):
     computer.lose("sign_in", "alice", password="alice's own")
     computer.become("bob")
-    assert computer.call("sign_in", "alice", password="alice's own")["visitor"] == "alice"
+    assert '"repeat": 2' in computer.call("sign_in", "alice", password="alice's own")["error"]
+    assert computer.visitor() == "bob"
+    assert computer.call("sign_in", "alice", password="alice's own", repeat=2)["visitor"] == "alice"
     assert computer.visitor() == "alice"

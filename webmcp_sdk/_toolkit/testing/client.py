@@ -3,12 +3,14 @@
 import json
 import re
 import secrets
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from os import PathLike
 from typing import Any, Self
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
+import httpx
 from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
@@ -29,7 +31,9 @@ from webmcp_sdk._toolkit.testing.arguments import (
 from webmcp_sdk._toolkit.testing.cut_results import CutValues, take_cursor
 from webmcp_sdk._toolkit.testing.form_version import VersionGuard
 from webmcp_sdk._toolkit.testing.masks import refuse_masks
+from webmcp_sdk._toolkit.testing.repeats import Duplicate, Repeats, WriteCall, take_repeat
 from webmcp_sdk._toolkit.testing.request import RequestBuilder, chosen_files
+from webmcp_sdk._toolkit.testing.sending import NoAnswer, Sender
 from webmcp_sdk._toolkit.testing.transports import http_client, is_asgi
 
 _MAX_HOPS = 9
@@ -61,6 +65,7 @@ class ToolClient:
         self._exporter = InMemorySpanExporter()
         self._exit = ExitStack()
         self.http = http_client(target)
+        self._repeats = Repeats(self.http)
         self.files: dict[str, str | PathLike[str] | Sequence[str | PathLike[str]]] = {}
         self.response: Any = None
         self._unmasked: dict[str, Any] | None = None  # the latest result, before it was masked
@@ -90,7 +95,7 @@ class ToolClient:
                 schema = tool["inputSchema"]
                 schema["properties"] = {
                     key: value for key, value in schema["properties"].items() if key not in filled
-                }
+                } | self._repeats.offered_arguments(tool)
                 if "required" in schema:
                     schema["required"] = [key for key in schema["required"] if key not in filled]
                 if filled:
@@ -117,7 +122,10 @@ class ToolClient:
         tool = offered[name]
         if "method" not in tool:
             raise LookupError(f"{name} is a client tool: its handler runs only in a browser.")
+        started = time.monotonic()
         result, destination = self._perform(catalog, tool, arguments, self._page_values(tool) or {})
+        if not tool.get("once"):
+            self._repeats.note_other_call(tool, started, result)
         self.page = destination or self.page
         return result
 
@@ -136,25 +144,52 @@ class ToolClient:
         }
         headers = {f"WebMCP-{key}": str(value) for key, value in claim.items()}
         headers |= {"WebMCP-Revision": tool["revision"], **self._provenance(tool["method"])}
+        must_stay = False
+
+        def confirm() -> None:
+            if "preview" in tool:
+                self._read_preview(catalog, tool, values)
+
+        def send(sender: Sender | None = None, may_skip_form: bool = False) -> dict[str, Any]:
+            nonlocal must_stay
+            try:
+                request.start_from_form(self._versions)
+            except NotDispatched:
+                if not may_skip_form:
+                    raise
+            call_id = sender.call_id if sender else claim["call"]
+            parts = request.build(files, headers | {"WebMCP-call": str(call_id)}, self._csrf_token)
+            try:
+                result, must_stay = self._exchange(tool, parts, claim | {"call": call_id}, values, sender)
+            except NoAnswer as problem:
+                facts = {"call": call_id, "outcome": problem.outcome, "code": problem.code, "sent": True}
+                self._report(claim | facts)
+                return problem.result
+            return result
+
         try:
             cursor, arguments = take_cursor(tool, arguments)
+            count, arguments = take_repeat(tool, arguments)
             headers |= {"WebMCP-Continue": cursor} if cursor else {}
             values = checked(tool, arguments, from_page)
             if not tool["annotations"]["readOnlyHint"]:
                 self._cut_values.refuse(values)
                 refuse_masks(values)
             files = chosen_files(tool, self.files)
-            if "preview" in tool:
-                self._read_preview(catalog, tool, values)
             request = RequestBuilder(self.http, self.page, catalog, tool, values)
-            request.start_from_form(self._versions)
-            parts = request.build(files, headers, self._csrf_token)
+            if tool.get("once"):
+                url = request.build([], {}, lambda *_: None)["url"]
+                write = WriteCall(tool, [values, files], count, url, self.page, confirm, send)
+                result = self._repeats.run(write, str(claim["call"]))
+            else:
+                confirm()
+                result = send()
         except NotDispatched as problem:
             facts = {"outcome": "not_dispatched", "code": problem.code}
-            self.http.post(REPORT_PATH, json=claim | facts | problem.facts)
-            return {"isError": True, "error": str(problem), **facts}, None
+            self._report(claim | facts | problem.facts)
+            earlier = problem.more if isinstance(problem, Duplicate) else {}
+            return {"isError": True, "error": str(problem), **facts, **earlier}, None
 
-        result, must_stay = self._exchange(tool, parts, claim, values)
         if cursor and not result.get("isError") and "truncated" not in result:
             self._cut_values.note_last_part(tool, values)
         if tool["annotations"]["readOnlyHint"] and not result.get("isError"):
@@ -195,14 +230,26 @@ class ToolClient:
         return {name: value for name, value in added.items() if name not in self.http.headers}
 
     def _exchange(
-        self, tool: Definition, parts: dict[str, Any], claim: dict[str, Any], values: dict[str, Any]
+        self,
+        tool: Definition,
+        parts: dict[str, Any],
+        claim: dict[str, Any],
+        values: dict[str, Any],
+        sender: Sender | None,
     ) -> tuple[dict[str, Any], bool]:
         """The result, and whether the site may have refused it, so that the page must not navigate."""
         extra: dict[str, Any] = {}
         self._unmasked = None
         is_open, evidence, landing, fallback = True, {}, {}, {}
         for hop in range(_MAX_HOPS + 1):
-            response = self.http.request(**parts, follow_redirects=False)
+            try:
+                response = (
+                    sender.send(parts) if sender else self.http.request(**parts, follow_redirects=False)
+                )
+            except NoAnswer:
+                if is_open:
+                    raise
+                break
             if hop and "WebMCP-Answer" not in response.headers:
                 break
             flags, result = {*response.headers["WebMCP-Answer"].split()}, response.json()
@@ -237,8 +284,12 @@ class ToolClient:
         # Another server has the page. What it answers says nothing about the call.
         if is_open:
             facts = {"outcome": "ok"} | {key: fallback[key] for key in ("outcome", "code") if key in fallback}
-            self.http.post(REPORT_PATH, json=claim | facts | {"sent": True})
+            self._report(claim | facts | {"sent": True})
         return (fallback if fallback.get("isError") else landing | fallback | extra), False
+
+    def _report(self, report: dict[str, Any]) -> None:
+        with suppress(httpx.TransportError):
+            self.http.post(REPORT_PATH, json=report)
 
     def _listen(self) -> None:
         webmcp = webmcp_of(self._target)
@@ -255,6 +306,7 @@ class ToolClient:
 
     def _catalog(self) -> dict[str, Any]:
         catalog: dict[str, Any] = self.http.get(CATALOG_PATH).raise_for_status().json()
+        catalog["tools"] += self._repeats.withdrawn_tools(catalog["tools"])
         return catalog
 
     def _page_values(self, tool: Definition) -> dict[str, str] | None:

@@ -1,0 +1,119 @@
+"""Sends a write's requests as the script's exchange.js does: under one ledger, and again if one is lost."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx
+
+from webmcp_sdk._core.answer import CHECK_FIRST
+from webmcp_sdk._core.publish.catalog import LEDGER_PATH
+
+_RETRIES = 6
+_MAX_STRAYS = 30
+_STATUS_CODES = {401: "unauthenticated", 403: "forbidden", 404: "not_found", 429: "rate_limited"}
+
+
+class NoAnswer(Exception):
+    """The SDK's answer did not come. The outcome is that of a write whose request has left."""
+
+    def __init__(self, code: str, reason: str, outcome: str = "unknown") -> None:
+        super().__init__(reason)
+        self.code, self.outcome = code, outcome
+
+    @property
+    def result(self) -> dict[str, Any]:
+        error = f"{self} {CHECK_FIRST}" if self.outcome == "unknown" else str(self)
+        return {"isError": True, "error": error, "code": self.code, "outcome": self.outcome}
+
+
+@dataclass
+class Sender:
+    """Sends the requests of one call id, and notes what their answers said about it."""
+
+    http: Any
+    call_id: str
+    ledger: str | None = None
+    digest: str = ""
+    first_sent: float | None = None
+    flags: set[str] = field(default_factory=set)
+    ended: float | None = None  # when the first run of this id stopped, if the server knows
+
+    def ask_ledger(self, query: str = "") -> dict[str, Any]:
+        """Which ledger the site has, and whether this id is in it. Raises NoAnswer."""
+        answer = self.ask("POST", LEDGER_PATH + query, {"WebMCP-Asks": self.call_id})
+        if answer.get("isError"):
+            raise NoAnswer(answer["code"], answer["error"])
+        return answer
+
+    def is_entered(self, query: str = "") -> bool | None:
+        """None if this id's own ledger does not answer."""
+        try:
+            answer = self.ask_ledger(query)
+        except NoAnswer:
+            return None
+        return bool(answer["entered"]) if answer["ledger"] == self.ledger else None
+
+    def ask(self, method: str, url: str, headers: dict[str, str]) -> dict[str, Any]:
+        """Sends a request that is no part of the call. Raises NoAnswer."""
+        response = self._retry({"method": method, "url": url, "headers": headers}, is_question=True)
+        if "WebMCP-Answer" not in response.headers:
+            raise _foreign(response.status_code)
+        answer: dict[str, Any] = response.json()
+        return answer
+
+    def send(self, parts: dict[str, Any]) -> Any:
+        """The response to the write, or to a request that follows its redirect. Raises NoAnswer."""
+        is_first, is_hop = self.first_sent is None, "WebMCP-Hop" in parts["headers"]
+        response = self._retry(parts, is_question=False)
+        self.flags.update(response.headers.get("WebMCP-Answer", "").split())
+        if is_hop:
+            return response
+        if "WebMCP-Answer" not in response.headers:
+            # What a proxy refused may be a copy of a request that ran, or is still on its way.
+            is_refusal = is_first and 300 <= response.status_code < 500
+            has_failed = is_refusal and self.is_entered("?close") is False
+            raise _foreign(response.status_code, "failed" if has_failed else "unknown")
+        if ended := response.headers.get("WebMCP-Ended"):
+            self.ended = time.monotonic() - int(ended) / 1000
+        return response
+
+    def _retry(self, parts: dict[str, Any], *, is_question: bool) -> Any:
+        retries = strays = 0
+        while True:
+            headers = parts["headers"] | ({} if is_question else self._headers())
+            response, flags = None, []
+            try:
+                response = self.http.request(**parts | {"headers": headers}, follow_redirects=False)
+                flags = response.headers.get("WebMCP-Answer", "").split()
+            except httpx.TimeoutException:
+                raise NoAnswer("timeout", "No answer came in time.") from None
+            except httpx.TransportError:
+                pass
+            if "elsewhere" in flags:
+                strays += 1
+                if strays > _MAX_STRAYS:
+                    return response
+                continue
+            if response is not None and not ("unsure" in flags if flags else response.status_code > 500):
+                return response
+            retries += 1
+            if retries > _RETRIES:
+                if response is None:
+                    raise NoAnswer("network", "The connection to the site failed.")
+                return response
+            time.sleep(0.05 * 2**retries)
+
+    def _headers(self) -> dict[str, str]:
+        now = time.monotonic()
+        age = 0 if self.first_sent is None else max(int((now - self.first_sent) * 1000), 1)
+        self.first_sent = self.first_sent or now
+        return {"WebMCP-Age": str(age), "WebMCP-Ledger": self.ledger or "", "WebMCP-Digest": self.digest}
+
+
+def _foreign(status: int, outcome: str = "unknown") -> NoAnswer:
+    if 300 <= status < 400:  # a gateway sends the visitor to sign in
+        code = "unauthenticated"
+    else:
+        code = _STATUS_CODES.get(status, "rejected" if 400 <= status < 500 else "unavailable")
+    return NoAnswer(code, f"A proxy or a cache answered with status {status}.", outcome)
