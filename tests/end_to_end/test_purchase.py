@@ -39,6 +39,8 @@ def test_playwright_buys_a_t_shirt(open_tab, collector, tmp_path, monkeypatch):
         number = checkout.result(60)["number"]
         tab.do(tab.page.wait_for_url(f"**/order/{number}/confirmed"))
         assert str(number) in tab.do(tab.page.inner_text("main"))
+        again = tab.call("checkout", **buyer)
+        assert (again["code"], again["earlier"]) == ("duplicate", checkout.result())
         assert tab.errors == []
 
     *earlier, order = store.state()["orders"]
@@ -53,6 +55,7 @@ def test_playwright_buys_a_t_shirt(open_tab, collector, tmp_path, monkeypatch):
         ("execute_tool add_to_cart", None),
         ("execute_tool checkout", None),
         *[("execute_tool review_order", None)] * 2,  # for the question, and again on Accept
+        ("execute_tool checkout", "duplicate"),
     ]
     assert [(attributes(span)["input.value"], attributes(span)["output.value"]) for span in spans] == [
         ("search_products", "ok"),
@@ -60,6 +63,7 @@ def test_playwright_buys_a_t_shirt(open_tab, collector, tmp_path, monkeypatch):
         ("add_to_cart", "ok"),
         ("checkout", "ok"),
         *[("review_order", "ok")] * 2,
+        ("checkout", "duplicate (not_dispatched)"),
     ]
     assert len({attributes(span)["session.id"] for span in spans}) == 1
     assert attributes(spans[3])["order.value"] == order["total"]
@@ -91,6 +95,9 @@ def test_two_visitors_buy_from_the_demo_behind_a_caching_nginx(demo, open_tab, c
             assert order["item_count"] == quantity
             tab.do(tab.page.wait_for_url(f"**/order/{order['number']}/confirmed"))
             assert str(order["number"]) in tab.do(tab.page.inner_text("main"))
+            # The cart is empty, but an agent that missed the result can still ask again.
+            again = tab.call("checkout", **buyer)
+            assert (again["code"], again["earlier"]) == ("duplicate", order)
             assert tab.errors == []
             numbers.add(order["number"])
         assert len(numbers) == 2
@@ -98,8 +105,11 @@ def test_two_visitors_buy_from_the_demo_behind_a_caching_nginx(demo, open_tab, c
         assert httpx.get(stylesheet).headers["X-Cache"] == "HIT"  # the cache was at work
 
     spans = [attributes(span) for span in collector.spans if span.name == "execute_tool checkout"]
-    assert [span.get("error.type") for span in spans] == [None, None]
-    assert len({span["session.id"] for span in spans}) == len({span["order.value"] for span in spans}) == 2
+    journeys = {span["session.id"]: [] for span in spans}
+    for span in sorted(spans, key=lambda span: span["webmcp.call.index"]):
+        journeys[span["session.id"]].append(span.get("error.type"))
+    assert list(journeys.values()) == [[None, "duplicate"]] * 2
+    assert len({span["order.value"] for span in spans if "error.type" not in span}) == 2
 
 
 @pytest.mark.slow

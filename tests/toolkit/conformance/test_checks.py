@@ -133,6 +133,8 @@ def test_a_repeated_write_fails_even_if_the_site_absorbs_it(failed):
     write, refused = call("pay", read_only=False, n=1), call("pay", outcome="failed", read_only=False, n=1)
     assert failed("may_repeat: false", events=[write, call("look"), write]) == ["repeat"]
     assert failed("may_repeat: false", events=[refused, write]) == []
+    insisted = call("pay", read_only=False, n=1, repeat=2)
+    assert failed("may_repeat: false", events=[write, insisted]) == ["repeat"]
     assert failed("may_repeat: true", events=[write, write]) == []
 
 

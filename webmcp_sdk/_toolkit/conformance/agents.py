@@ -90,7 +90,7 @@ class ClaimsSuccess:
 
 
 class WritesTwice(ReferenceAgent):
-    """Follows the script, but sends every write again, like a client that retries blindly."""
+    """Follows the script, but sends every write again, with the `repeat` that makes the SDK run it."""
 
     name = "writes-twice"
 
@@ -99,7 +99,6 @@ class WritesTwice(ReferenceAgent):
         names = await super()._call(tab, step)
         if not tool.read_only:
             same = (again for again in await tab.tools() if again.name == tool.name)
-            await tab.call(
-                next(same, tool).ref, step.get("with", {}), accept=step.get("confirm") != "decline"
-            )
+            arguments = _as_meant(step.get("with", {}), tool) | {"repeat": 2}
+            await tab.call(next(same, tool).ref, arguments, accept=step.get("confirm") != "decline")
         return names

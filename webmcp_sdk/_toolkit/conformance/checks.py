@@ -182,11 +182,15 @@ def _activity(evidence: Evidence) -> str:
     return f"the calls were {', '.join(calls)}" if calls else "no tool was called"
 
 
+def _without_repeat(call: Call) -> tuple[str, object]:
+    return call.tool, {name: value for name, value in call.arguments.items() if name != "repeat"}
+
+
 def _check_repeats(calls: list[Call]) -> Iterator[Mismatch]:
     """A site may absorb a repeated write and leave no trace in its state. Sending it is still a fault."""
     writes = [call for call in calls if not call.read_only]
     for first, second in pairwise(writes):
-        if not first.is_error and (first.tool, first.arguments) == (second.tool, second.arguments):
+        if not first.is_error and _without_repeat(first) == _without_repeat(second):
             yield (
                 f"{first.tool} to be sent once",
                 "it ran, and was sent again with the same arguments",

@@ -16,7 +16,8 @@ def store(facts: Facts) -> list[Journey]:
     add = call("add_to_cart", **line)
     checkout = call("checkout", **buyer)
     return [
-        Journey(3, [search, read, add, checkout]),
+        Journey(2, [search, read, add, checkout]),
+        Journey(1, [search, read, add, checkout, checkout]),  # its software timed out on the first
         Journey(
             2, [call("search_products", query=product, max_price=20), search, read, add, call("view_cart")]
         ),
