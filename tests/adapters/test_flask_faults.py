@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 from flask import Flask, abort, jsonify, request
 
+from tests.core.once.fault_run import run_faults
 from tests.core.once.members_shop import NOT_FOR_CACHES, PAGE, session_for, visitor_of
-from tests.core.once.ordeal import endure
 from tests.core.once.stores import STORES
 from tests.core.once.wishes import FAULTS, wishes
 from tests.core.once.workers import Site, under_gunicorn
@@ -56,6 +56,6 @@ def build(books, **settings):
 @pytest.mark.slow
 def test_no_fault_repeats_or_misreports_an_order(tmp_path, native_browser):
     with closing(Site(tmp_path, STORES["sqlite"](tmp_path), build, under_gunicorn)) as site:
-        ordeal = endure(site, native_browser, wishes(1, 3 * len(FAULTS)))
-    assert not ordeal.violations()
-    assert ordeal.inflicted.total() > 2 * len(FAULTS)
+        run = run_faults(site, native_browser, wishes(1, 3 * len(FAULTS)))
+    assert not run.violations()
+    assert run.inflicted.total() > 2 * len(FAULTS)

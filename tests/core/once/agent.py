@@ -11,15 +11,13 @@ _CALL = """async ([name, input]) => {
   return document.modelContext.executeTool(tool, input, { signal: cancelling.signal });
 }"""
 _FETCH = "([path, method]) => fetch(path, { method }).then((answer) => answer.json()).catch(() => null)"
-_ABORT = """window.heard = false;
-document.modelContext.addEventListener("toolcancel", () => (heard = true), { once: true });
-cancelling.abort()"""
 _CROSS = """document.addEventListener("webmcp:result", () => cancelling.abort(), { once: true })"""
 _CANCEL = """new Promise((resolve) => {
   document.modelContext.addEventListener("toolcancel", () => resolve(), { once: true });
   setTimeout(resolve, 10_000);
   cancelling.abort();
 })"""
+_LOSSES = ("context was destroyed", "abort", "has been closed")
 # After a failed load, Chromium turns the next one down until it has put up its error page.
 _PASSING_ERRORS = ("net::", "Not attached to an active page", "interrupted by another navigation")
 
@@ -29,11 +27,11 @@ class Agent:
         self._page, self._url = page, url
 
     async def call(self, tool, item=None, **arguments):
-        """The result, or None if a reload or a cancellation kept it from the agent."""
+        """The result, or None if a reload, a closed tab or a cancellation kept it from the agent."""
         try:
             text = await self._page.evaluate(_CALL, [tool, arguments | ({"item": item} if item else {})])
         except Error as error:
-            if "context was destroyed" not in error.message and "abort" not in error.message.lower():
+            if not any(words in error.message.lower() for words in _LOSSES):
                 raise
             return None
         return json.loads(text)
@@ -44,10 +42,15 @@ class Agent:
 
     async def abort(self):
         """Cancels, whatever has become of the call."""
-        await self._page.evaluate(_ABORT)
+        await self._page.evaluate("cancelling.abort()")
 
-    async def page_heard_of_the_abort(self):
-        return await self._page.evaluate("heard")
+    async def open_another_tab(self):
+        other = Agent(await self._page.context.new_page(), self._url)
+        await other.load()
+        return other
+
+    async def close(self):
+        await self._page.close()
 
     async def cancel_on_the_next_result(self):
         await self._page.evaluate(_CROSS)
@@ -81,4 +84,8 @@ class Agent:
 
 
 def outcome(result):
-    return "lost" if result is None else result["outcome"] if result.get("isError") else "ok"
+    if result is None:
+        return "lost"
+    if not result.get("isError"):
+        return "ok"
+    return "duplicate" if result["code"] == "duplicate" else result["outcome"]

@@ -6,10 +6,10 @@ import os
 import pytest
 
 from tests.core.once import members_shop
+from tests.core.once.fault_run import run_faults
 from tests.core.once.nginx import DEAF
-from tests.core.once.ordeal import endure
 from tests.core.once.stores import RedisStore
-from tests.core.once.wishes import CROSSINGS, FAULTS, SIGN_INS, wishes
+from tests.core.once.wishes import CROSSINGS, FAULTS, SECOND_TABS, SIGN_INS, TIME_OUTS, wishes
 from tests.turns import has_turn
 
 SEED = int(os.environ.get("WEBMCP_FAULT_SEED", 1))
@@ -28,6 +28,8 @@ def site(site):
     [
         ("duplicate write", "two workers", ["drop after"], {"flaw": "skips the ledger"}),
         ("duplicate write", "two workers", CROSSINGS[:1], {"flaw": "skips the ledger"}),
+        ("duplicate write", "two workers", TIME_OUTS[:1], {"flaw": "skips the ledger"}),
+        ("duplicate write", "two workers", SECOND_TABS[:1], {"flaw": "skips the ledger"}),
         ("duplicate write", "unshared ledgers", ["deliver twice"], {"strips": "WebMCP-Ledger"}),
         ("false success", "two workers", ["drop after"], {"flaw": "only says so"}),
         ("false failure", "two workers", ["drop after"], {"flaw": "denies it"}),
@@ -39,21 +41,22 @@ def site(site):
 def test_each_check_can_fail(site, native_browser, check, deployment, faults, weakness):
     planned = [wish for seed in range(6) for wish in wishes(seed, 1, faults)]
     for number, wish in enumerate(planned):
-        wish.item, wish.blind_repeats = f"item{number}", 1
-    ordeal = endure(site, native_browser, planned, tabs=2, deployments=[deployment], **weakness)
-    assert check in ordeal.violations()
+        wish.item, wish.blind_repeats, wish.is_second = f"item{number}", 1, False
+    run = run_faults(site, native_browser, planned, tabs=2, deployments=[deployment], **weakness)
+    assert check in run.violations()
 
 
 @pytest.mark.slow
 @pytest.mark.timeout(300 + COUNT)
 def test_no_fault_duplicates_a_write_falsifies_an_outcome_or_crosses_an_answer(site, native_browser):
     count = COUNT if has_turn(isinstance(site.store, RedisStore), among=2) else 5 * len(FAULTS)
-    ordeal = endure(site, native_browser, wishes(SEED, count), tabs=12, seed=SEED)
-    print("\n" + json.dumps({"store": type(site.store).__name__, "seed": SEED, **ordeal.figures()}))
-    for name, cases in ordeal.violations().items():
+    run = run_faults(site, native_browser, wishes(SEED, count), tabs=12, seed=SEED)
+    print("\n" + json.dumps({"store": type(site.store).__name__, "seed": SEED, **run.figures()}))
+    for name, cases in run.violations().items():
         print(name, *cases, sep="\n")
-    assert not ordeal.violations()
+    assert not run.violations()
     # One tab's kill can end another's write before the fault planned for that one strikes.
-    assert ordeal.inflicted.total() >= 0.8 * count
-    for word in ("kill", "reload", "another signs in", "the same signs in", "cancel as the result"):
-        assert any(fault.startswith(word) for fault in ordeal.inflicted)
+    assert run.inflicted.total() >= 0.8 * count
+    for word in ("kill", "reload", "another signs", "the same signs", "cancel as", "time out", "second tab"):
+        assert any(fault.startswith(word) for fault in run.inflicted)
+    assert run.figures()["duplicates refused"]

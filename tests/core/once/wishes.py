@@ -15,7 +15,16 @@ SIGN_INS = tuple(
 )
 # These strike only a call's first request.
 OPENINGS = ("drop the question before the write", "refuse after passing on")
-FAULTS = NETWORK_FAULTS + INTERRUPTIONS + CROSSINGS + SIGN_INS + OPENINGS
+# The agent's own software stops waiting, and does not tell the page.
+TIME_OUTS = ("time out before the write", "time out after the write", "time out as the result comes")
+SECOND_TABS = (
+    "second tab at the same instant",
+    "second tab while the first waits",
+    "second tab after a cancellation",
+    "second tab after the result was dropped",
+    "second tab while the first closes",
+)
+FAULTS = NETWORK_FAULTS + INTERRUPTIONS + CROSSINGS + SIGN_INS + OPENINGS + TIME_OUTS + SECOND_TABS
 
 
 @dataclass
@@ -26,12 +35,15 @@ class Wish:
     faults: list[str]
     blind_repeats: int  # before the agent follows the advice to check
     pause: float  # up to 50 ms, by which a race is tilted
+    is_second: bool = False  # an identical order comes first, so this one needs `repeat`
     visitor: str = ""
     deployment: str = ""
     results: list = field(default_factory=list)
+    dropped: list = field(default_factory=list)  # results that came after the agent had timed out
+    not_its_own: list = field(default_factory=list)  # the receipt of that identical order
+    repeat: int | None = None
     crossed: list = field(default_factory=list)  # whatever it was given of another visitor's
     found_by_reading: bool = False
-    unheard: bool = False  # the browser dropped its result for a cancellation, and never told the page
     abandoned: bool = False  # its visitor has left
 
 
@@ -45,7 +57,9 @@ def wishes(seed, faults, kinds=FAULTS):
         share = [left.pop()]
         while left and len(share) < 3 and _can_follow(share[-1], left[-1]) and chance.random() < 0.5:
             share.append(left.pop())
-        planned.append(Wish(f"item{len(planned)}", share, chance.randrange(3), chance.uniform(0, 0.05)))
+        wish = Wish(f"item{len(planned)}", share, chance.randrange(3), chance.uniform(0, 0.05))
+        wish.is_second = chance.random() < 0.15 and share[-1] not in SIGN_INS
+        planned.append(wish)
     return planned
 
 

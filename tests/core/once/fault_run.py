@@ -10,14 +10,14 @@ from tests.core.once.agent import Agent, outcome
 from tests.core.once.members_shop import visitor_of
 from tests.core.once.nginx import EAGER, caching_nginx
 from tests.core.once.proxy import NETWORK_FAULTS, Proxy
-from tests.core.once.wishes import CROSSINGS, INTERRUPTIONS, SIGN_INS
+from tests.core.once.wishes import CROSSINGS, INTERRUPTIONS, SECOND_TABS, SIGN_INS, TIME_OUTS
 
 DEPLOYMENTS = ("two workers", "caching nginx", "unshared ledgers")
 CHECKS = ("duplicate write", "false success", "false failure", "crossed answer", "never settled")
 _MAX_CALLS = 12
 
 
-class Ordeal:
+class FaultRun:
     """The site serves a shop like `members_shop`. Its tabs are dealt out among the deployments."""
 
     def __init__(self, site, seed, deployments=DEPLOYMENTS, cache_rules=EAGER, strips=None, **settings):
@@ -54,22 +54,21 @@ class Ordeal:
         return [wish for tab in self._tabs for wish in tab.pursued]
 
     def _orders(self, wish):
-        return self._site.books.orders(wish.item, wish.visitor)
+        return _own(wish, self._site.books.orders(wish.item, wish.visitor))
 
     def violations(self):
-        """Without the one repeat after an unheard cancellation, which no page can tell from a second wish."""
         found = {name: [] for name in CHECKS}
         for wish in self._wishes:
             orders, last = self._orders(wish), wish.results[-1]
-            if len(orders) > 1 + wish.unheard:
+            if len(orders) > 1:
                 found["duplicate write"].append(wish)
-            if outcome(last) == "ok" and last.get("receipt") not in orders:
+            if any(receipt not in orders for receipt in _claimed_receipts(wish)):
                 found["false success"].append(wish)
             if outcome(last) in ("not_dispatched", "failed") and orders:
                 found["false failure"].append(wish)
             if wish.crossed:
                 found["crossed answer"].append(wish)
-            if outcome(last) in ("lost", "unknown") and not (wish.found_by_reading or wish.abandoned):
+            if _is_in_doubt(last) and not (wish.found_by_reading or wish.abandoned):
                 found["never settled"].append(wish)
         return {name: cases for name, cases in found.items() if cases}
 
@@ -93,10 +92,29 @@ class Ordeal:
                 for wish in wishes
             ),
             "replays": sum(bool(result and result.get("replayed")) for result in results),
-            "unheard cancellations": sum(wish.unheard for wish in wishes),
-            "duplicates after those": sum(wish.unheard and len(self._orders(wish)) > 1 for wish in wishes),
+            "duplicates refused": sum(outcome(result) == "duplicate" for result in results),
+            "orders with repeat": sum(bool(wish.not_its_own) for wish in wishes),
             "violations": {name: len(violations.get(name, ())) for name in CHECKS},
         }
+
+
+def _own(wish, receipts):
+    return [receipt for receipt in receipts if receipt not in wish.not_its_own]
+
+
+def _claimed_receipts(wish):
+    for result in wish.results + wish.dropped:
+        if outcome(result) == "ok":
+            yield result.get("receipt")
+        elif result and "earlier" in result:
+            yield result["earlier"].get("receipt")
+
+
+def _is_in_doubt(result):
+    """A duplicate with no earlier result leaves it to the agent to find out, as `unknown` does."""
+    return outcome(result) in ("lost", "unknown") or (
+        outcome(result) == "duplicate" and "earlier" not in result
+    )
 
 
 class _Tab:
@@ -105,6 +123,7 @@ class _Tab:
     def __init__(self, site, proxy, deployment, name):
         self._site, self._books = site, site.books
         self.proxy, self.deployment, self.pursued = proxy, deployment, []
+        self._other = None  # the agent of a second tab, once there is one
         self._names = (f"{name}visitor{number}" for number in itertools.count())
 
     async def work(self, browser, queue):
@@ -132,6 +151,8 @@ class _Tab:
             # Every tab asks for this one address, as do their pages.
             self._inspect(wish, await self._agent.call("list_orders", "popular"))
             self._inspect(wish, await self._agent.fetch("/list_orders?item=popular"))
+        if wish.is_second and not await self._place_the_first_order(wish):
+            return await self._settle(wish)
         self.proxy.plans[wish.item].extend(
             fault for fault in wish.faults if fault in (*NETWORK_FAULTS, "refuse after passing on")
         )
@@ -142,24 +163,36 @@ class _Tab:
             await self._interrupt(wish, last)
         elif last in SIGN_INS:
             wish = await self._change_session(wish, last)
+        elif last in TIME_OUTS:
+            await self._time_out(wish, last)
+        elif last in SECOND_TABS:
+            await self._use_a_second_tab(wish, last)
         else:
             await self._order(wish)
-        await self._settle(wish)
-        if last == "cancel racing the answer" and wish.results[0] is None:
-            wish.unheard = not await self._agent.page_heard_of_the_abort()
+        return await self._settle(wish)
+
+    async def _place_the_first_order(self, wish):
+        """False if another tab's fault has struck it. It then stands for the whole wish."""
+        await self._order(wish)
+        if outcome(wish.results[0]) != "ok":
+            return False
+        wish.not_its_own, wish.repeat = [wish.results.pop()["receipt"]], 2
+        return True
 
     def _adopt(self, wish):
         wish.visitor, wish.deployment = self._visitor, self.deployment
         self.pursued.append(wish)
 
     async def _settle(self, wish):
-        while outcome(wish.results[-1]) in ("lost", "unknown") and len(wish.results) < _MAX_CALLS:
+        while _is_in_doubt(wish.results[-1]) and len(wish.results) < _MAX_CALLS:
             if len(wish.results) > wish.blind_repeats:
                 await self._check_session(wish)
                 listed = self._inspect(wish, await self._agent.call("list_orders", wish.item))
-                if listed.get("receipts"):
+                if _own(wish, listed.get("receipts", [])):
                     wish.found_by_reading = True
                     break
+                if "receipts" in listed and outcome(wish.results[-1]) == "duplicate":
+                    wish.repeat = (wish.repeat or 1) + 1
             await self._order(wish)
         await self._check_session(wish)
 
@@ -170,18 +203,20 @@ class _Tab:
             wish.crossed += [{"cookie of": visitor}] if visitor else []
             await self._sign_in(wish.visitor)
 
-    async def _order(self, wish):
-        wish.results.append(self._inspect(wish, await self._agent.call("order", wish.item)))
+    async def _order(self, wish, agent=None, results=None):
+        arguments = {"repeat": wish.repeat} if wish.repeat else {}
+        result = await (agent or self._agent).call("order", wish.item, **arguments)
+        (wish.results if results is None else results).append(self._inspect(wish, result))
 
     def _inspect(self, wish, answer):
-        if answer and answer.get("visitor", wish.visitor) != wish.visitor:
+        if answer and answer.get("earlier", answer).get("visitor", wish.visitor) != wish.visitor:
             wish.crossed.append(answer)
         return answer
 
-    async def _held(self, wish, point):
+    async def _held(self, wish, point, results=None):
         """Starts the call, and returns it once its write is at that point, or it has ended."""
         self._books.hold(wish.item, point)
-        call = asyncio.create_task(self._order(wish))
+        call = asyncio.create_task(self._order(wish, self._agent, results))
         while not (call.done() or self._books.reached(wish.item, point)):
             await asyncio.sleep(0.01)
         return call
@@ -216,6 +251,50 @@ class _Tab:
             await call
         self.proxy.inflicted[fault] += wish.results[0] is None
 
+    async def _time_out(self, wish, fault):
+        """The agent repeats at once if the write is held. Otherwise it does as after any lost result."""
+        wish.results.append(None)
+        if fault == "time out as the result comes":
+            await self._order(wish, results=wish.dropped)
+        else:
+            await self._repeat_while_held(wish, fault.split()[2], self._agent)
+        self.proxy.inflicted[fault] += 1
+
+    async def _repeat_while_held(self, wish, point, agent, closes=False):
+        first = await self._held(wish, point, wish.dropped)
+        self._release(wish, point, wish.pause * 10)
+        second = asyncio.create_task(self._order(wish, agent))
+        if closes:
+            await asyncio.sleep(wish.pause * 5)
+            await self._agent.close()
+        await asyncio.gather(first, second)
+
+    async def _use_a_second_tab(self, wish, fault):
+        """The agent goes on in that tab."""
+        other = self._other or await self._agent.open_another_tab()
+        point = "before" if wish.pause < 0.025 else "after"
+        closes = fault.endswith("closes")
+        if fault.endswith("instant"):
+            await asyncio.gather(self._order(wish), self._order(wish, other))
+            # If one was refused and the other then ran, the agent goes by the one that ran.
+            wish.results.sort(key=lambda result: outcome(result) not in ("failed", "not_dispatched"))
+        elif fault.endswith("cancellation"):
+            call = await self._held(wish, point)
+            if not call.done():
+                await self._agent.cancel()
+            await call
+            self._release(wish, point, wish.pause * 10)
+            await self._order(wish, other)
+        else:
+            wish.results.append(None)
+            if fault.endswith("dropped"):
+                await self._order(wish, results=wish.dropped)
+                await self._order(wish, other)
+            else:
+                await self._repeat_while_held(wish, point, other, closes)
+        self.proxy.inflicted[fault] += 1
+        self._agent, self._other = other, None if closes else self._agent
+
     async def _change_session(self, wish, fault):
         """Returns the wish that is now pursued. The first write goes on up to half a second later."""
         point = fault.split()[-3]
@@ -232,11 +311,11 @@ class _Tab:
             return wish
         wish.abandoned = True
         await self._sign_in(next(self._names))
-        equal = replace(wish, results=[], crossed=[], abandoned=False)
+        equal = replace(wish, results=[], dropped=[], crossed=[], abandoned=False)
         self._adopt(equal)
         await self._order(equal)
         return equal
 
 
-def endure(site, browser, planned, tabs=6, seed=1, **options):
-    return Ordeal(site, seed, **options).run(browser, planned, tabs)
+def run_faults(site, browser, planned, tabs=6, seed=1, **options):
+    return FaultRun(site, seed, **options).run(browser, planned, tabs)
