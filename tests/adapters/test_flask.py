@@ -146,7 +146,6 @@ def test_arguments_come_from_forms_and_converters():
             "due": {"type": "string", "description": "The last day. Like 2030-12-31."},
             "shared": {"type": "boolean"},
         },
-        "required": ["title"],
     }
 
 
@@ -154,7 +153,10 @@ def test_arguments_come_from_forms_and_converters():
 def test_a_form_is_saved_or_refused_field_by_field(protect):
     app = build(protect)
     with ToolClient(app) as stranger:
-        assert failed(stranger.call("add_note", title="Milk", shared=True)) == ("unauthenticated", "failed")
+        assert failed(stranger.call("add_note", title="Milk", shared=True)) == (
+            "unauthenticated",
+            "not_dispatched",
+        )
     with signed_in(app) as client:
         assert client.call("add_note", title="Milk", stars=2, shared=False)["messages"] == ["Saved."]
         wrong = client.call("add_note", title="Tea", due="soon", shared=True)

@@ -1,6 +1,7 @@
 """Finds a project's tools: decorated views, exposed URLs and client tools."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
@@ -75,7 +76,10 @@ class Discovery:
             route = find()
             view = route.view
             if method is None:
-                raise Unworkable(_UNKNOWN_METHOD)
+                if not view.has_form(options):
+                    raise Unworkable(_UNKNOWN_METHOD)
+                # A write is the safe side. If the view wanted a query, its first call says so.
+                method, route = "POST", replace(route, assumes_post=True)
             if method not in METHODS:
                 raise Unworkable(f"{method} gives an agent no result. Use GET, POST, PUT, PATCH or DELETE.")
             if method not in view.methods:

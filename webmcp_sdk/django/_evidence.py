@@ -8,10 +8,18 @@ from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponseBase
 
 from webmcp_sdk._core.call.call import Call
-from webmcp_sdk._core.faults import log_own_fault
-from webmcp_sdk._core.results.validated_forms import may_erase_fields, record_forms, sent_values
+from webmcp_sdk._core.faults import log_fault, log_own_fault
+from webmcp_sdk._core.results.validated_forms import (
+    ValidatedForm,
+    Values,
+    may_erase_fields,
+    record_forms,
+    sent_values,
+    took_call,
+)
 from webmcp_sdk._core.steps import Flow, Run
 from webmcp_sdk.django._hooks import listener
+from webmcp_sdk.django._references import References
 from webmcp_sdk.django._transactions import Transaction
 from webmcp_sdk.django._validation import convert_decimals, read_forms, refuse_erasing
 
@@ -74,13 +82,37 @@ class ViewWatcher:
         rolled_back = [each for each in self._transactions if each.was_rolled_back()]
         evidence.rolled_back = bool(rolled_back) and response.status_code < 400
         try:
-            if self._forms:
+            if self._forms or tool.binding.assumes_post:
                 forms = list(read_forms(list(self._forms.values())))
                 sent = sent_values(tool, self._call.request, self._form_data())
                 record_forms(evidence, forms, tool, sent, response.status_code)
+                if tool.binding.assumes_post and not took_call(forms, tool, sent):
+                    self._doubt_method(forms, sent, response)
             tool.binding.view.read_response(response, tool, evidence)
         except Exception:
             log_own_fault("The validation errors of %s could not be read.", tool.name)
+
+    def _doubt_method(self, forms: list[ValidatedForm], sent: Values, response: HttpResponseBase) -> None:
+        """The tool is a POST only by default, and no form took its data. The view may be a search."""
+        tool = self._call.tool
+        if response.status_code >= 300 or "POST" in References(tool.binding.view.owner).names:
+            return
+        advice = (
+            f"{tool.name} is sent as a POST, and its view gave that data to no form. If the view reads the "
+            "query, the site must pass read_only=True, and otherwise read_only=False."
+        )
+        log_fault("%s", advice, traceback=False)
+        # Its answer would be that of a search for nothing.
+        response.headers["Content-Type"] = "text/html"
+        if response.streaming:
+            response.streaming_content = []
+        else:
+            response.content = b"<!doctype html>"
+        if any(name in sent for form in forms for name in form.values):  # its form got other data
+            response.status_code = 400
+            self._call.evidence.errors.append(advice)
+        else:
+            self._call.evidence.warnings.append(advice)
 
     def _form_data(self) -> Iterator[tuple[str, object]]:
         """Only if the view or a middleware has had Django parse it."""

@@ -11,6 +11,7 @@ from rest_framework import filters
 from rest_framework.exceptions import APIException, ErrorDetail
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
+from rest_framework.serializers import BaseSerializer
 from rest_framework.settings import api_settings
 from rest_framework.views import APIView
 
@@ -21,6 +22,7 @@ from webmcp_sdk._core.results.exchange import Evidence
 from webmcp_sdk.django._filters import describe_filters
 from webmcp_sdk.django._hooks import hook_exception_handler
 from webmcp_sdk.django._inputs import Built
+from webmcp_sdk.django._references import References
 from webmcp_sdk.django._views import PAGE_NUMBER, ClassView, Mark, Options, closure_of, snake_case
 
 _TEXT: Schema = {"type": "string"}
@@ -89,13 +91,23 @@ class RestView(ClassView):
         return super().declared(endpoint, options, supplied)
 
     def input(self, method: str) -> Any:
-        if not issubclass(self.owner, GenericAPIView) or method == "DELETE":
-            return None
+        handler, is_generic = self.handler(method), issubclass(self.owner, GenericAPIView)
+        references = References(handler)
         if method == "GET":
             action = (self._actions or {}).get("get")
             lists = action == "list" or (action is None and hasattr(self.owner, "list"))
-            return Built(self._query, f"the filters of {self.owner.__name__}") if lists else None
-        return Built(partial(self._serializer, method), f"the serializer of {self.owner.__name__}")
+            if is_generic and (lists or {"filter_queryset", "paginate_queryset"} & references.names):
+                return Built(self._query, f"the filters of {self.owner.__name__}")
+            return None
+        if method == "DELETE":
+            return None
+        # An extra action inherits the viewset's serializer, whether or not it takes one.
+        is_extra = hasattr(handler, "mapping") and "serializer_class" not in self.arguments
+        if is_generic and (not is_extra or {"get_serializer", "get_serializer_class"} & references.names):
+            return Built(partial(self._serializer, method), f"the serializer of {self.owner.__name__}")
+        if "is_valid" not in references.names:
+            return None
+        return references.only_class(lambda kind: issubclass(kind, BaseSerializer))
 
     def read_response(self, response: HttpResponseBase, tool: Tool, evidence: Evidence) -> None:
         status = response.status_code
@@ -124,25 +136,7 @@ class RestView(ClassView):
         return view
 
     def _serializer(self, method: str, request: HttpRequest) -> Any:
-        view = self._view(request, method)
-        if hasattr(self.handler(method), "mapping") and not self._action_has_serializer(view):
-            return Described([])
-        return view.get_serializer(partial=method == "PATCH")
-
-    def _action_has_serializer(self, view: Any) -> bool:
-        """True if an extra action has a serializer of its own. Every action inherits the viewset's."""
-        if "serializer_class" in self.arguments:
-            return True
-        other = copy(view)
-        other.action = "retrieve"
-        try:
-            own = view.get_serializer_class()
-        except (AssertionError, KeyError):  # it has none
-            return False
-        with suppress(AssertionError, KeyError):
-            if own is other.get_serializer_class():
-                return False
-        return own is not view.serializer_class
+        return self._view(request, method).get_serializer(partial=method == "PATCH")
 
     def _query(self, request: HttpRequest) -> Described:
         view, found = self._view(request, "GET"), {}

@@ -33,6 +33,7 @@ class Route:
     schemas: dict[str, Schema]  # of the path's placeholders
     is_localized: bool
     optional: frozenset[str] = frozenset()  # the placeholders that may be empty
+    assumes_post: bool = False  # neither the view nor the owner states the tool's method
 
     @cached_property
     def view(self) -> View:

@@ -91,6 +91,8 @@ class _Mapper(AutoSchema):
         # The script formats only an argument itself, so the agent writes what is inside one.
         if len(self._trail) > 1 or not field.field_name:
             return _as_written(field) or schema
+        if isinstance(field, serializers.DecimalField) and field.localize:
+            return {"type": "number"}  # as text, 1.125 would mean 1125 in some languages
         return schema
 
     def map_choicefield(self, field: Any) -> Schema:

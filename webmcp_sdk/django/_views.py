@@ -7,12 +7,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from django.forms import BaseForm, BaseModelForm
+from django.forms import BaseForm, BaseFormSet, BaseModelForm
 from django.http import HttpRequest, HttpResponseBase
 from django.views.generic import RedirectView
 from django.views.generic.edit import BaseCreateView, BaseUpdateView, FormMixin
 from django.views.generic.list import MultipleObjectMixin
 
+from webmcp_sdk._core.declare.described import is_form_function
 from webmcp_sdk._core.declare.options import MARK, ToolOptions, innermost, layers, options_of
 from webmcp_sdk._core.declare.schema import Schema
 from webmcp_sdk._core.declare.tool import Described, Endpoint, Input, Tool
@@ -20,6 +21,7 @@ from webmcp_sdk._core.results.exchange import Evidence
 from webmcp_sdk.django._filters import describe_filters
 from webmcp_sdk.django._forms import key_schema
 from webmcp_sdk.django._inputs import Built
+from webmcp_sdk.django._references import References
 
 METHODS = ("POST", "PUT", "PATCH", "DELETE", "GET")
 PAGE_NUMBER: Schema = {"type": "integer", "minimum": 1}
@@ -93,8 +95,13 @@ class View:
         return endpoint, options
 
     def input(self, method: str) -> Any:
-        """What gives the arguments if the owner does not. A function declares nothing."""
-        return None
+        """What gives the arguments if the owner does not."""
+        return References(self.owner).form(method)
+
+    def has_form(self, options: ToolOptions) -> bool:
+        given = options["input"] if "input" in options else self.input("POST")
+        kind = given if inspect.isclass(given) else type(given)
+        return issubclass(kind, BaseForm | BaseFormSet) or is_form_function(given)
 
     @property
     def adds(self) -> bool:
@@ -166,11 +173,16 @@ class ClassView(View):
             return Built(self._listing, self.owner.__name__)
         if method != "GET" and issubclass(self.owner, FormMixin):
             return Built(self._form, f"the form of {self.owner.__name__}")
-        return None
+        return References(self.handler(method)).form(method)
 
     @property
     def adds(self) -> bool:
-        return issubclass(self.owner, BaseCreateView)
+        # By name, since the sign-in and password views cannot be imported without their app.
+        is_of_auth = any(
+            base.__module__ == "django.contrib.auth.views" and issubclass(base, FormMixin)
+            for base in self.owner.__mro__
+        )
+        return is_of_auth or issubclass(self.owner, BaseCreateView)
 
     def _form(self, request: HttpRequest) -> BaseForm:
         view = self.instance(request)

@@ -13,7 +13,6 @@ from django.test import Client
 
 from tests.adapters.django.conftest import books
 from tests.adapters.django.library.settings import MIDDLEWARE, PACKAGE
-from tests.adapters.django.library.views import GiftForm
 from tests.adapters.django.test_settings import call_headers
 from webmcp_sdk.django import webmcp
 
@@ -34,7 +33,7 @@ def test_the_library_has_no_mistake():
         ("POST", "/gift/", {}, "The nearest are /give/"),
         ("GET", "borrow", {}, "its view takes only POST"),
         ("POST", "/give/", {"input": PasswordChangeForm}, "Pass input= a function of the request"),
-        ("POST", "/give/", {"input": GiftForm, "hide": "gifer"}, "Did you mean 'giver'?"),
+        ("POST", "/give/", {"hide": "gifer"}, "Did you mean 'giver'?"),
         ("POST", "/give/", {"name": "search"}, "both named 'search'"),
         ("POST", "/give/", {"confrim": "Sure?"}, "Use confirm"),
     ],
@@ -87,7 +86,10 @@ def test_with_a_mistake_people_are_served_and_writes_are_refused(
 
 def test_the_command_lists_the_tools():
     call_command("webmcp", stdout=(output := io.StringIO()))
-    assert "give(title, giver?)\n    POST /give/  [write]\n" in output.getvalue()
+    assert (
+        "add_book(title, shelf, binding?, copies?, notes?, is_rare?)\n    POST /books/add/  [write]\n"
+        in output.getvalue()
+    )
     assert "opening_hours()\n    GET /hours/  [read, for some visitors]\n" in output.getvalue()
 
 

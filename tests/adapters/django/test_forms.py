@@ -17,6 +17,7 @@ from django.views import generic
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from tests.adapters.django.conftest import books, schemas, verdict
+from tests.adapters.django.library import views
 from tests.adapters.django.library.models import Book, Shelf
 from tests.adapters.django.library.settings import MIDDLEWARE
 from tests.adapters.django.library.views import BookForm, GiftForm, SearchForm
@@ -67,6 +68,68 @@ def test_the_method_comes_from_a_decorator_or_from_the_owner(route, visit, decor
     route(decorator(view) if decorator else view)
     tools = visit().http.get("/_webmcp/tools.json").json()["tools"]
     assert [tool["method"] for tool in tools if tool["name"] == "tool"] == [method]
+
+
+def test_a_bare_decorator_on_a_function_with_a_form(route, visit):
+    notes = []
+
+    class NoteForm(forms.Form):
+        text = forms.CharField(label="The note", max_length=80)
+
+    @webmcp_tool
+    def add_note(request):
+        """Add a note to the list."""
+        form = NoteForm(request.POST or None)
+        if form.is_valid():
+            notes.append(form.cleaned_data["text"])
+            messages.success(request, "Saved.")
+            return redirect("/")
+        return page(request, form)
+
+    route(add_note)
+    client = visit()
+    assert (client.call("add_note", text="Buy milk")["messages"], outcome(client)) == (["Saved."], "ok")
+    assert client.call("add_note", text=" ")["error"] == "text: This field is required."
+    assert notes == ["Buy milk"]
+
+
+def test_a_function_whose_helper_tests_the_method_is_a_write(route, visit):
+    def handle(request, form_class):
+        form = form_class(request.POST) if request.method == "POST" else form_class()
+        if not form.is_valid():
+            return page(request, form)
+        Book.objects.create(title=form.cleaned_data["title"], shelf_id=1)
+        return redirect("home")
+
+    route(webmcp_tool(name="tool")(lambda request: handle(request, views.GiftForm)))
+    client = visit()
+    client.call("tool", title="Kim")
+    assert (outcome(client), books()) == ("ok", ["Emma", "Kim"])
+
+
+def test_a_function_with_several_forms_must_say_which(route):
+    route(webmcp_tool(name="tool")(lambda request: (GiftForm(), SearchForm())))
+    (error,) = run_checks(tags=["webmcp"])
+    assert "GiftForm and SearchForm. Say which has the arguments, with input=" in error.msg
+
+
+@pytest.mark.parametrize(("is_bound", "expected"), [(True, "failed"), (False, "unconfirmed")])
+@pytest.mark.parametrize("is_json", [False, True])
+def test_a_search_that_states_no_method_gives_no_unfiltered_answer(
+    route, visit, caplog, is_bound, expected, is_json
+):
+    @webmcp_tool
+    def tool(request):
+        form = SearchForm(request.GET if is_bound else request.GET or None)
+        found = Book.objects.filter(title=form.cleaned_data["q"]) if form.is_valid() else Book.objects.all()
+        if is_json:
+            return JsonResponse({"titles": [book.title for book in found]})
+        return render(request, "page.html", {"object_list": found})
+
+    route(tool)
+    result = visit().call("tool", q="Kim")
+    assert (result["outcome"], "Emma" in str(result)) == (expected, False)
+    assert ("read_only=True" in str(result), "read_only=True" in caplog.text) == (True, True)
 
 
 # Validation

@@ -159,14 +159,15 @@ def test_a_serializer_shows_no_rows_and_takes_a_new_one(saved, visit):
     assert validated == [{"to": "Attic", "slug": attic}]
 
 
-def test_an_extra_action_takes_only_a_serializer_of_its_own(route, visit):
+def test_an_extra_action_takes_only_a_serializer_that_it_uses(route, visit):
     class Books(viewsets.GenericViewSet):
         def get_serializer_class(self):
             return ReviewSerializer if self.action == "praise" else BookSerializer
 
         @webmcp_tool
         @action(detail=False, methods=["post"])
-        def praise(self, request): ...
+        def praise(self, request):
+            return Response(self.get_serializer(data=request.data).is_valid())
 
         @webmcp_tool
         @action(detail=False, methods=["post"])

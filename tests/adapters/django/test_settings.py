@@ -251,7 +251,7 @@ if django.VERSION >= (5, 1):
     def test_login_required_middleware(visit, configure):
         configure(MIDDLEWARE=[*MIDDLEWARE, "django.contrib.auth.middleware.LoginRequiredMiddleware"])
         assert (verdict(visit().call("give", title="Kim")), books()) == (
-            ("unauthenticated", "failed"),
+            ("unauthenticated", "not_dispatched"),
             ["Emma"],
         )
         assert verdict(visit("bo").call("give", title="Kim")) == "ok"

@@ -128,12 +128,8 @@ def test_a_form_that_comes_back_invalid_is_a_failure_field_by_field(visit, inter
     assert rendered["error"].startswith("title: Ensure this value has at least 2 characters")
     assert "giver: Enter a valid email address" in rendered["error"]
     assert client.call("give", title="Nothing")["error"] == "That is no gift."
-    generic = client.call("add_book", title="Emma", shelf=7, copies=1)
-    assert (verdict(generic), "shelf: Select" in generic["error"], "title: Book" in generic["error"]) == (
-        INVALID,
-        True,
-        True,
-    )
+    generic = client.call("add_book", title="Emma", shelf=1, copies=1)
+    assert (verdict(generic), generic["error"][:11]) == (INVALID, "title: Book")
     assert "to: Select a valid choice" in client.call("move", to="7")["error"]
     assert verdict(client.call("search", q="a\0")) == INVALID
     assert books() == ["Emma"]

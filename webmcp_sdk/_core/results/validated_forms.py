@@ -83,6 +83,11 @@ def record_forms(
                 evidence.warnings += [f"{name}: {text}" if name else text for text in messages]
 
 
+def took_call(forms: Sequence[ValidatedForm], tool: Tool, sent: Values) -> bool:
+    """True if any of the forms holds what the call sent."""
+    return bool(_forms_of_call(forms, tool, sent))
+
+
 def with_decimal(wanted: str, text: str, wire_name: str, tool: Tool, sent_with: str | None) -> str | None:
     """The agent's number with the separator that a localized field wants. None if it needs no change.
 

@@ -44,7 +44,7 @@ class BookViewSet(viewsets.ModelViewSet):
         Book.objects.filter(pk=pk).update(copies=9)
         return Response({"copies": 9})
 
-    @action(detail=True, methods=["post"], serializer_class=ReviewSerializer)
+    @action(detail=True, methods=["post"])
     @webmcp_tool
     def review(self, request, pk):
         review = ReviewSerializer(data=request.data)
@@ -57,7 +57,7 @@ class BookCreate(generics.CreateAPIView):
 
 
 @api_view(["POST"])
-@webmcp_tool(input=ReviewSerializer)
+@webmcp_tool
 def rate_library(request):
     """Say how good the library is."""
     review = ReviewSerializer(data=request.data)

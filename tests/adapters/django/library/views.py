@@ -62,7 +62,7 @@ def stream(request):
     return StreamingHttpResponse(iter([b"<html><he", b"ad></head>", b"<body>Streamed</body></html>"]))
 
 
-@webmcp_tool(input=SearchForm)
+@webmcp_tool
 @require_GET
 def search(request):
     """Find books by title."""
@@ -71,7 +71,7 @@ def search(request):
     return render(request, "page.html", {"object_list": found, "form": form})
 
 
-@webmcp_tool(input=GiftForm, read_only=False)
+@webmcp_tool
 def give(request):
     """Give the library a book."""
     form = GiftForm(request.POST or None)
@@ -95,13 +95,13 @@ def borrow(request, pk):
     return redirect("home")
 
 
-@webmcp_tool(input=MoveForm, read_only=False)
+@webmcp_tool(input=MoveForm)
 def move(request):
     SearchForm(request.POST).is_valid()  # as a search box on each page might
     return JsonResponse({"moved": MoveForm(request.POST).is_valid()})
 
 
-@webmcp_tool(input=ScanForm)
+@webmcp_tool
 @require_POST
 def scan(request):
     form = ScanForm(request.POST, request.FILES)
