@@ -10,7 +10,6 @@ from webmcp_sdk._core.observe.url_secrets import UrlSecrets
 _LOGGERS = (
     "uvicorn.access",
     "gunicorn.access",
-    "hypercorn.access",
     "werkzeug",
     "django.server",
     "django.request",

@@ -5,6 +5,7 @@ import html
 import json
 import threading
 from typing import Annotated
+from unittest.mock import ANY
 from urllib.parse import quote, urlencode
 
 import pytest
@@ -41,7 +42,7 @@ def site(**options):
     @webmcp_tool(sensitive=["answer"])
     def create_team(team: Team):
         return {
-            "note": f"You answered {team.answer}",
+            "said": f"You answered {team.answer}",
             "access_token": "issued-by-the-site",
             "size": len(team.members),
         }
@@ -78,13 +79,13 @@ def test_no_content_by_default():
 
 def test_captured_content_has_no_secret_at_any_depth(capturing):
     with ToolClient(site()) as client:
-        assert "berry" in client.call("create_team", **TEAM)["note"]
+        assert client.call("create_team", **TEAM)["said"] == "You answered ***[masked]***"
         assert captured(client.spans[0]) == [
             {
                 "members": [{"name": "Ada", "key": "[redacted]", "newPassword": "[redacted]"}],
                 "answer": "[redacted]",
             },
-            {"note": "You answered [redacted]", "access_token": "[redacted]", "size": 1},
+            {"said": "You answered [redacted]", "access_token": "[redacted]", "size": 1, "note": ANY},
         ]
 
 
@@ -121,14 +122,14 @@ def test_browser_storage_does_not_depend_on_a_secret(open_tab):
     def slow(user: Annotated[str, Form()], password: Annotated[str, Form()]):
         release.wait(30)
 
-    digests = []
-    tab = open_tab(app)
+    digests, url = [], open_tab(app).url
     for user, password in (("ada", "hunter2"), ("ada", "swordfish"), ("bob", "hunter2")):
-        tab.js("sessionStorage.setItem('webmcp', '{\"pending\": []}')")
+        tab = open_tab(url)
         tab.call("slow", user=user, password=password)
         stored = tab.js("sessionStorage.webmcp")
         assert password not in stored
-        digests.append(json.loads(stored)["pending"][0][0])
+        ((write,),) = json.loads(stored)["writes"].values()
+        digests.append(write["key"])
     release.set()
     assert digests[0] == digests[1] != digests[2]
 
