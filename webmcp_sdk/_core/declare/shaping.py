@@ -116,7 +116,7 @@ def _errors(errors: object) -> dict[str, Any]:
 
 
 def _statuses(given: object) -> frozenset[int]:
-    statuses = list(given) if isinstance(given, list | tuple | set | frozenset) else [given]
+    statuses: list[Any] = list(given) if isinstance(given, list | tuple | set | frozenset) else [given]
     if not (statuses and all(isinstance(status, int) and 200 <= status < 600 for status in statuses)):
         raise Unworkable(
             f"the status {given!r} in errors= is not a list of HTTP statuses. Write it like [500]."

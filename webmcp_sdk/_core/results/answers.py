@@ -252,8 +252,8 @@ def _judge_redirect(status: int, location: str, exchange: Exchange) -> Answer:
     }
     if exchange.flashed:
         body["extra"] = {"messages": exchange.flashed}
-    outcome, rule = (verdict.outcome, verdict.rule) if verdict else ("ok", None)
-    return Answer(200, compact(body), outcome, flags=tuple(flags), rule=rule)
+    answer = Answer(200, compact(body), flags=tuple(flags))
+    return replace(answer, outcome=verdict.outcome, rule=verdict.rule) if verdict else answer
 
 
 def _refusal_by_redirect(
