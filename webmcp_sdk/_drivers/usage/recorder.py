@@ -41,7 +41,7 @@ class UsageRecorder:
         self._catalog: dict[str, bool] | None = None
         self._catalog_written: dict[str, bool] | None = None
         self._revisions: tuple[Mapping[str, str], float] = ({}, 0)  # by tool, and when they were declared
-        self._revisions_written = self._revisions
+        self._revisions_written: tuple[Mapping[str, str], float] = self._revisions
         self._reset()
         _process.recorders.add(self)
 
