@@ -94,7 +94,14 @@ def test_failures_are_told_apart_by_the_line_that_raised_and_the_fields_codes(re
 
 @pytest.mark.parametrize(
     ("sought", "total"),
-    [("coupon", 1), ("HTTP 409", 3), ("Refused by the Endpoint", 4), ("test_causes.py", 3), ("pattern", 1)],
+    [
+        ("coupon", 1),
+        ("Invented: coupon", 1),
+        ("HTTP 409", 3),
+        ("Refused by the Endpoint", 4),
+        ("test_causes.py", 3),
+        ("pattern", 1),
+    ],
 )
 def test_the_search_finds_the_words_that_the_list_shows(refused, usage, sought, total):
     assert usage("--error", sought)["total"] == total

@@ -18,6 +18,7 @@ from webmcp_sdk._toolkit.usage.view import Scope, View
 
 PAGE_SIZE = 50
 _REMEMBERED_ERRORS = 10_000
+_NAMES_LABEL = re.compile(r"^(invented|missing or wrong): +", re.IGNORECASE)
 _JOURNEY_CURSOR = re.compile(r"([0-9]{1,12}(?:\.[0-9]+)?)_([0-9]{1,18})")
 
 
@@ -57,7 +58,9 @@ class _Search:
         self.values |= {"services": json.dumps(self.services), "since": self.scope.since}
         # Most calls that go wrong do so in one of a few ways, and each way is put into words only once.
         remembered = lru_cache(_REMEMBERED_ERRORS)
-        db.create_function("error_matches", 3, remembered(partial(_error_matches, str(self.values["error"]))))
+        error = str(self.values["error"])
+        self.values["argument_name"] = _NAMES_LABEL.sub("", error)
+        db.create_function("cause_matches", 2, remembered(partial(_cause_matches, error)))
         db.create_function("rule_in", 1, remembered(lambda why: read_why(why)["rule"] or NO_RULE))
         # Revisions are compared over all the days that are kept.
         in_view = ["true" if "revision" in view.search else "at >= :since"]
@@ -115,16 +118,9 @@ class _Search:
         return FoundCall(service, journey, wording.timestamp(at), revision_of(revision), call)
 
 
-def _error_matches(words: str, verdict: str, why: str, more: str) -> bool:
-    """Whether these words are in what a list shows of a call's trouble, or in the facts behind that."""
-    outcome, invalid, unknown = json.loads(more)
-    detail = Detail(
-        outcome=outcome or "",
-        invalid_arguments=invalid or [],
-        unknown_arguments=unknown or [],
-        **read_why(why),
-    )
-    shown = [verdict, wording.verdict(verdict), *wording.remarks(Call("", verdict, False, 0, detail)), why]
+def _cause_matches(words: str, verdict: str, why: str) -> bool:
+    """Whether these words are in what a list shows of a call's cause, or in the facts behind that."""
+    shown = [verdict, wording.verdict(verdict), *wording.causes(verdict, Detail(**read_why(why))), why]
     return words.casefold() in " ".join(shown).casefold()
 
 

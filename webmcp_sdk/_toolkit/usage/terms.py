@@ -15,10 +15,12 @@ class Term(NamedTuple):
 
 _SUCCEEDED = f"verdict IN {SUCCESSES}"
 _FAILED = f"verdict NOT IN {(*SUCCESSES, *NEUTRAL)}"
-# search.py defines `error_matches`. It is given what a list shows of the call's trouble.
-_ERROR = f"""NOT {_SUCCEEDED} AND error_matches(
-    verdict, why, json_extract(detail, '$.outcome', '$.invalid_arguments', '$.unknown_arguments')
-)"""
+_ARGUMENTS_AT_FAULT = "json_extract(detail, '$.invalid_arguments', '$.unknown_arguments')"
+# search.py defines `cause_matches` and `:argument_name`. The names are searched here, since they are endless.
+_ERROR = f"""NOT {_SUCCEEDED} AND (cause_matches(verdict, why) OR (
+    instr(detail, '_arguments":[') AND instr(lower(detail), lower(:argument_name))
+    AND instr(lower({_ARGUMENTS_AT_FAULT}), lower(:argument_name))
+))"""
 _NAMES = "EXISTS (SELECT 1 FROM json_each(detail, '$.{}_arguments') WHERE value = :{})"
 _LINE = "instr(char(10) || {0} || char(10), char(10) || :{1} || char(10))"
 
