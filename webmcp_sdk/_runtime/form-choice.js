@@ -27,10 +27,40 @@ export const pathOf = (url) => decoded(new URL(url).pathname).replace(/\/$/, "")
  * @param {HTMLFormElement} form
  * @param {Document} page
  */
-const controlsOf = (form, page) =>
-  /** @type {Control[]} */ ([...page.querySelectorAll("input, select, textarea, button")]).filter(
-    (control) => control.form == form,
-  );
+function controlsOf(form, page) {
+  const parts = /** @type {Control[]} */ ([
+    ...page.querySelectorAll("form, input, select, textarea, button"),
+  ]);
+  const strays = straysOf(form, parts);
+  if (strays[0]) {
+    const id = attribute(form, "id") || `webmcp-form-${parts.indexOf(/** @type {any} */ (form))}`;
+    Element.prototype.setAttribute.call(form, "id", id);
+    for (const control of strays) control.setAttribute("form", id);
+  }
+  return parts.filter((part) => part.localName != "form" && part.form == form);
+}
+
+/**
+ * The controls that badly nested markup has put after their form, as in `<table><form><tr>`. A browser still
+ * submits them, but not from a fetched page. Where the form's end tag stood is lost, so this goes by the table,
+ * or else by the form's submit button.
+ * @param {HTMLFormElement} form
+ * @param {Control[]} parts the page's forms and controls, in order
+ */
+function straysOf(form, parts) {
+  const following = parts.slice(parts.indexOf(/** @type {any} */ (form)) + 1);
+  const nextForm = following.findIndex((part) => part instanceof HTMLFormElement);
+  const nearby = nextForm < 0 ? following : following.slice(0, nextForm);
+  const strays = nearby.filter((control) => !control.form && !control.hasAttribute("form"));
+  const parent = /** @type {Element} */ (formProperty(form, "parentElement"));
+  if (parent.matches("table, tbody, thead, tfoot, tr")) {
+    return strays.filter((control) => parent.closest("table")?.contains(control));
+  }
+  const button = strays.findIndex(isSubmitButton);
+  if (button < 0 || parts.some((part) => part.form == form && isSubmitButton(part))) return [];
+  const end = strays.findIndex((one, at) => at > button && one.type != "hidden" && !isSubmitButton(one));
+  return end < 0 ? strays : strays.slice(0, end);
+}
 
 /**
  * @param {HTMLFormElement} form

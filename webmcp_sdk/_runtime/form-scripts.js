@@ -7,6 +7,8 @@ import { controlsNamed, heldBy, holdsText } from "./form-values.js";
 import { fetchFromSite, site } from "./site.js";
 
 const MAX_SCRIPT_FILES = 30;
+/** A larger file is a library or a bundle, where a common name may mean anything. */
+const SMALL_FILE_CHARS = 20_000;
 /** How far from a variable's declaration an assignment to it is looked for. */
 const NEARBY_CHARS = 1500;
 
@@ -33,7 +35,7 @@ function references(control, byName, loosely) {
     byName && String.raw`name=\\?["']?${name}\\?["']?\]["'\x60]\s*\)(?:\[0\])?`,
     byName && String.raw`ByName\(\s*["']${name}["']\s*\)\[0\]`,
     byName && String.raw`elements(?:\.${name}\b|\[["']${name}["']\])`,
-    loosely && String.raw`\.${name}\b|\[["']${name}["']\]`,
+    loosely && String.raw`(?<!document)\.${name}\b|\[["']${name}["']\]`,
     loosely && id && String.raw`(?<![\w$.#"'-])${id}\b`,
     loosely && control.type == "textarea" && String.raw`\btextarea["'\x60]\s*\)(?:\[0\])?`,
     ...[...(loosely ? control.classList : [])].map((one) => String.raw`\.${escaped(one)}["'\x60]\s*\)`),
@@ -107,17 +109,24 @@ export async function refuseScriptedBlanks(page, controls, changes, argumentsByF
   const scripts = [...page.querySelectorAll("script")].filter(({ type }) => type != "application/ld+json");
   const onLoad = page.querySelector("body")?.getAttribute("onload") ?? "";
   const inline = [onLoad, ...scripts.map(({ text }) => text)].join(";\n");
-  let filled = blanks.find(
-    (control) =>
-      [...control.attributes].some(({ name, value }) => value && BINDING.test(name)) ||
-      assigns(inline, references(control, true, true)) ||
-      (control.type == "textarea" && carriesText(inline, control)),
-  );
-  // A site's shared files serve many pages, so they count only for fields that could hold a record's text.
-  const texts = blanks.filter(({ type }) => type == "textarea" || (isEdit && type == "text"));
-  if (!filled && texts[0]) {
+  /** @param {Control} control */
+  const isArgument = ({ name }) => argumentsByField.has(name);
+  /** @param {Control} control */
+  const isFilledByPage = (control) =>
+    [...control.attributes].some(({ name, value }) => value && BINDING.test(name)) ||
+    assigns(inline, references(control, true, true)) ||
+    ((control.type == "textarea" || (isEdit && isArgument(control))) && carriesText(inline, control));
+  /** @type {(control: Control, code: string) => boolean} */
+  const isFilledByFile = (control, code) => {
+    const isSmall = code.length < SMALL_FILE_CHARS;
+    const mayHoldText = isArgument(control) || (isEdit && control.type == "textarea");
+    return assigns(code, references(control, isEdit || isSmall, isSmall && mayHoldText));
+  };
+
+  let filled = blanks.find(isFilledByPage);
+  if (!filled) {
     const files = await fetchScripts(scripts);
-    filled = texts.find((control) => files.some((code) => assigns(code, references(control, isEdit, false))));
+    filled = blanks.find((control) => files.some((code) => isFilledByFile(control, code)));
   }
   if (!filled) return;
 

@@ -71,16 +71,21 @@ def sign_in(form: Annotated[OAuth2PasswordRequestForm, Depends()]):
     return {"as": form.username, "grant": form.grant_type == "password"}
 
 
-FORM = [["title", "A & b"], ["tags", "x"], ["tags", "y"], ["action", "save"]]
+FORM = [["title", "A & b"], ["kind", "memo"], ["tags", "x"], ["tags", "y"], ["action", "save"]]
 
 
 @pytest.mark.parametrize(
     ("send", "url", "kind", "body"),
     [
-        ("query", "/notes/7?title=A+%26+b&tags=x&tags=y&action=save", "", None),
+        ("query", "/notes/7?title=A+%26+b&kind=memo&tags=x&tags=y&action=save", "", None),
         ("form", "/notes/7", "application/x-www-form-urlencoded", FORM),
         ("multipart", "/notes/7", "multipart/form-data", FORM),
-        ("json", "/notes/7", "application/json", {"title": "A & b", "tags": ["x", "y"], "action": "save"}),
+        (
+            "json",
+            "/notes/7",
+            "application/json",
+            {"title": "A & b", "kind": "memo", "tags": ["x", "y"], "action": "save"},
+        ),
     ],
 )
 def test_input_travels_as_send_says(tab, send, url, kind, body):
@@ -95,7 +100,7 @@ def test_hidden_and_renamed_fields(tab):
     assert tab.call("by_default", note=7, heading="A") == {
         "url": "/notes/7",
         "type": "application/json",
-        "body": {"title": "A"},
+        "body": {"title": "A", "kind": "memo"},
     }
     assert failed(tab.call("by_default", note=7, heading="A", tags=["x"])) == INVALID
 
@@ -148,7 +153,7 @@ def photo(caption: Annotated[str, Form()], photos: list[UploadFile], extra: Uplo
 @pytest.mark.parametrize(
     ("options", "required"),
     [
-        ({"input": Note, "form_page": "/notes/new"}, ["title"]),
+        ({"input": Note, "form_page": "/notes/new"}, None),
         ({"input": Note, "form_page": "/profile"}, None),
         ({"endpoint": typed, "form_page": "/profile"}, None),
         ({"input": fields("version", version=TEXT, text=TEXT), "form_page": "/profile"}, ["version"]),

@@ -77,6 +77,8 @@ def decode(data: bytes, charset: str) -> str:
 
 def encode(text: str, charset: str) -> bytes:
     """A character that the charset lacks becomes a numeric reference, as in a browser."""
+    if charset == "gbk" and "€" in text:  # which Python's codec lacks
+        return b"\x80".join(encode(part, charset) for part in text.split("€"))
     return _codec(charset).encode(re.sub("[\ud800-\udfff]", "\ufffd", text), "xmlcharrefreplace")[0]
 
 

@@ -13,6 +13,8 @@ from webmcp_sdk._toolkit.testing.form_changes import Change
 from webmcp_sdk._toolkit.testing.form_formats import invalid
 from webmcp_sdk._toolkit.testing.form_values import Control, Form, held_by
 
+# A larger file is a library or a bundle, where a common name may mean anything.
+_SMALL_FILE_CHARS = 20_000
 # How far from a variable's declaration an assignment to it is looked for.
 _NEARBY_CHARS = 1500
 # The attributes with which front-end libraries give a control its value.
@@ -50,17 +52,24 @@ def refuse_scripted_blanks(
     scripts = [node for node in page.css("script") if node.attributes.get("type") != "application/ld+json"]
     on_load = (page.body.attributes.get("onload") or "") if page.body else ""
     inline = ";\n".join([on_load, *(node.text() for node in scripts)])
-    filled = [control for control in blanks if _is_filled_by_page(control, inline)]
 
-    # A site's shared files serve many pages, so they count only for fields that could hold a record's text.
-    texts = [each for each in blanks if each.type == "textarea" or (is_edit and each.type == "text")]
-    if texts and not filled:
+    def is_filled_by_page(control: Control) -> bool:
+        is_bound = any(value and _BINDING.match(name) for name, value in control.node.attributes.items())
+        may_be_data = control.type == "textarea" or (is_edit and control.name in arguments_by_field)
+        is_assigned = _assigns(inline, _references(control, by_name=True, loosely=True))
+        return is_bound or is_assigned or (may_be_data and _carries_text(inline, control))
+
+    def is_filled_by_file(control: Control, code: str) -> bool:
+        is_small = len(code) < _SMALL_FILE_CHARS
+        may_hold_text = control.name in arguments_by_field or (is_edit and control.type == "textarea")
+        return _assigns(
+            code, _references(control, by_name=is_edit or is_small, loosely=is_small and may_hold_text)
+        )
+
+    filled = list(filter(is_filled_by_page, blanks))
+    if blanks and not filled:
         files = fetch_scripts([source for node in scripts if (source := node.attributes.get("src"))])
-        filled = [
-            control
-            for control in texts
-            if any(_assigns(code, _references(control, by_name=is_edit, loosely=False)) for code in files)
-        ]
+        filled = [control for control in blanks if any(is_filled_by_file(control, code) for code in files)]
     if not filled:
         return
     problem = f"The page's script fills the field {filled[0].name}, so its present value is not known"
@@ -71,12 +80,9 @@ def refuse_scripted_blanks(
     )
 
 
-def _is_filled_by_page(control: Control, code: str) -> bool:
-    is_bound = any(value and _BINDING.match(name) for name, value in control.node.attributes.items())
-    # Such as {"body": "Dear all"}.
-    as_data = rf"""[{{,]\s*["']?{re.escape(control.name)}["']?\s*:\s*["'`][^"'`]"""
-    carries_text = control.type == "textarea" and re.search(as_data, code) is not None
-    return is_bound or carries_text or _assigns(code, _references(control, by_name=True, loosely=True))
+def _carries_text(code: str, control: Control) -> bool:
+    """Whether the page carries text for a control as data, such as `{"body": "Dear all"}`."""
+    return bool(re.search(rf"""[{{,]\s*["']?{re.escape(control.name)}["']?\s*:\s*["'`][^"'`]""", code))
 
 
 def _references(control: Control, *, by_name: bool, loosely: bool) -> list[str]:
@@ -91,7 +97,7 @@ def _references(control: Control, *, by_name: bool, loosely: bool) -> list[str]:
             rf"""elements(?:\.{name}\b|\[["']{name}["']\])""",
         ]
     if loosely:
-        ways.append(rf"""\.{name}\b|\[["']{name}["']\]""")
+        ways.append(rf"""(?<!document)\.{name}\b|\[["']{name}["']\]""")
         ways += [rf"""(?<![\w$.#"'-]){own_id}\b"""] if own_id else []
         ways += [rf"\btextarea{end}"] if control.type == "textarea" else []
         ways += [rf"\.{re.escape(one)}{end}" for one in (control.node.attributes.get("class") or "").split()]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from decimal import ROUND_FLOOR, Decimal
+from itertools import takewhile
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -13,6 +14,7 @@ from webmcp_sdk._toolkit.testing.form_encoding import NO_FILE, File, Pair
 
 _SPACE = " \t\n\f\r"
 _TEXT_TYPES = ("text", "search", "tel", "password", "url", "email")
+_SUBMIT_TYPES = ("submit", "image")
 _NUMBER = r"-?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?"
 _DATE = r"\d{4}-\d\d-\d\d"
 _TIME = r"(?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,3})?)?"
@@ -58,7 +60,7 @@ class Control:
 
     @property
     def is_submit_button(self) -> bool:
-        return self.type in ("submit", "image")
+        return self.type in _SUBMIT_TYPES
 
     @property
     def is_button(self) -> bool:
@@ -141,19 +143,40 @@ def held_by(controls: list[Control]) -> list[str]:
     return [value for control in controls for value in control.held()]
 
 
-def _controls_of(page: LexborHTMLParser, form: LexborNode) -> Iterator[LexborNode]:
-    # The parser closes a form between a table's rows at once, and still gives it the controls that follow.
-    in_table = form.parent is not None and form.parent.tag in ("table", "tbody", "thead", "tfoot", "tr")
-    scope = next(each for each in _lineage(form) if each.tag == "table") if in_table else form
-    is_open = False
-    for node in page.css("form, input, select, textarea, button"):
-        if node.tag == "form":
-            is_open = node.mem_id == form.mem_id
-        elif "form" in node.attributes:
-            if form.id and node.attributes["form"] == form.id:
-                yield node
-        elif is_open and any(ancestor.mem_id == scope.mem_id for ancestor in _lineage(node)):
-            yield node
+def _controls_of(page: LexborHTMLParser, form: LexborNode) -> list[LexborNode]:
+    parts = page.css("form, input, select, textarea, button")
+    own = [part for part in parts if part.tag != "form" and _is_in_form(part, form)]
+    members = {part.mem_id for part in (*own, *_strays_of(form, own, parts))}
+    return [part for part in parts if part.mem_id in members]
+
+
+def _is_in_form(control: LexborNode, form: LexborNode) -> bool:
+    if "form" in control.attributes:
+        return bool(form.id) and control.attributes["form"] == form.id
+    return _contains(form, control)
+
+
+def _contains(outer: LexborNode, inner: LexborNode) -> bool:
+    return any(ancestor.mem_id == outer.mem_id for ancestor in _lineage(inner))
+
+
+def _strays_of(form: LexborNode, own: list[LexborNode], parts: list[LexborNode]) -> list[LexborNode]:
+    """The controls that badly nested markup has put after their form, as in `<table><form><tr>`.
+
+    A browser still submits them. Where the form's end tag stood is lost, so this goes by the table, or else
+    by the form's submit button.
+    """
+    following = parts[[part.mem_id for part in parts].index(form.mem_id) + 1 :]
+    nearby = takewhile(lambda part: part.tag != "form", following)
+    strays = [part for part in nearby if "form" not in part.attributes and not _contains(form, part)]
+    if form.parent is not None and form.parent.tag in ("table", "tbody", "thead", "tfoot", "tr"):
+        table = next(each for each in _lineage(form) if each.tag == "table")
+        return [part for part in strays if _contains(table, part)]
+    buttons = [at for at, part in enumerate(strays) if _type_of(part) in _SUBMIT_TYPES]
+    if not buttons or any(_type_of(part) in _SUBMIT_TYPES for part in own):
+        return []
+    trailing = takewhile(lambda part: _type_of(part) in ("hidden", *_SUBMIT_TYPES), strays[buttons[0] :])
+    return [*strays[: buttons[0]], *trailing]
 
 
 def _type_of(node: LexborNode) -> str:
