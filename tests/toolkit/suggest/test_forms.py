@@ -127,6 +127,11 @@ def test_a_form_that_works_for_one_record_only_is_a_comment(drafted, address, ht
     assert "record" in draft.text
 
 
+def test_a_forms_own_id_is_no_record(drafted):
+    draft = drafted({"/contact": form(hidden("form_id", "a1b2c3d4e5f6") + '<input name="a"><button>Send')})
+    assert list(draft.routes) == ["POST /things"]
+
+
 def test_nothing_of_a_signed_in_page_is_in_the_draft(drafted, pages):
     note = f"""<h1>Notes on Zelda</h1><form method="post" id="zelda"><legend>Edit Zelda</legend>
         <label>Message for Zelda <textarea name="text" placeholder="Zelda">Zelda is ill</textarea></label>

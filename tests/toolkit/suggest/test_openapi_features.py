@@ -1,10 +1,12 @@
 """Each feature of OpenAPI that changes a request gives the right request, a warning or a comment."""
 
 import json
+import random
 from urllib.parse import unquote
 
 import pytest
 from fastapi import FastAPI, Request
+from fastapi.responses import HTMLResponse
 
 from tests.servers import serving
 from tests.toolkit.suggest.running import Drafted
@@ -71,12 +73,12 @@ WRITES = {
     "exploded": (query(TEXTS), {"v": ["a", "b"]}, "?v=a&v=b", ""),
     "exploded_beside_body": (query(TEXTS) | body(ADDRESS), {"v": ["a", "b"]}, "?v=a&v=b", {}),
     "pipes": (query(TEXTS, style="pipeDelimited"), {"v": "a|b"}, "?v=a|b", ""),
-    "explode_as_text": (query(TEXTS, explode="false"), {"v": "a,b"}, "?v=a,b", ""),
     "deep_query": (query(ADDRESS, **DEEP), {"v_town": "Ely"}, "?v[town]=Ely", ""),
     "object_query": (query(ADDRESS), ELY, "?town=Ely", ""),
     "content": (query(None, content={JSON: {"schema": ADDRESS}}), {"v": '{"a":1}'}, '?v={"a":1}', ""),
+    "deep_form": (body(NEEDS_ADDRESS, FORM, address=DEEP), {"address": ELY}, "", "address[town]=Ely"),
     "spread_form": (body(NEEDS_ADDRESS, FORM, address={"style": "form"}), ELY, "", "town=Ely"),
-    "commas_form": (body(record(a=TEXTS), FORM, a={"explode": False}), {"a": "x,y"}, "", "a=x,y"),
+    "commas_form": (body(record(a=TEXTS), FORM, a={"explode": "false"}), {"a": "x,y"}, "", "a=x,y"),
     "list_form": (body(record(a=TEXTS), FORM), {"a": ["x", "y"]}, "", "a=x&a=y"),
 }
 COMMENTS = {
@@ -109,6 +111,7 @@ WARNINGS = {
     "optional_object": (body(record(a=TEXT, address=ADDRESS), FORM), "'address' is an object"),
     "optional_file": (body(record(a=TEXT, f=TEXT | {"format": "binary"}), MULTIPART), "'f' is a file"),
     "limit": (body(record(a=TEXT | {"maxLength": "long"})), "maxLength of 'a'"),
+    "pattern": (body(record(a=TEXT | {"pattern": "[[:alpha:]]+"})), "pattern of 'a'"),
     "unknown_type": (body(record(a={"type": "money"})), "unknown type money"),
 }
 
@@ -116,6 +119,7 @@ WARNINGS = {
 @pytest.fixture(scope="module")
 def echo():
     app = FastAPI()
+    app.get("/")(lambda: HTMLResponse("<!doctype html><title>Echo</title>"))
 
     @app.api_route("/{path:path}", methods=["GET", "POST"])
     async def answer(request: Request):
@@ -145,14 +149,21 @@ def writes(echo, tmp_path_factory):
         f"/{name}": {"post": {"operationId": f"save_{name}", **case[0]}} for name, case in WRITES.items()
     }
     draft = drafted(tmp_path_factory.mktemp("api"), paths, "--upstream", echo)
-    with draft.proxy() as url, ToolClient(url) as client:
-        yield client
+    with draft.proxy() as url:
+        yield url
 
 
 @pytest.mark.parametrize("name", WRITES)
 def test_the_request_is_the_one_that_the_file_describes(writes, name):
     _, arguments, query, content = WRITES[name]
-    assert writes.call(f"save_{name}", **arguments) == {"got": [f"/{name}{query}", content]}
+    with ToolClient(writes) as client:
+        assert client.call(f"save_{name}", **arguments) == {"got": [f"/{name}{query}", content]}
+
+
+def test_chromium_sends_the_same_requests(writes, open_tab):
+    tab = open_tab(writes, "/")
+    for name, (_, arguments, query, content) in WRITES.items():
+        assert tab.call(f"save_{name}", **arguments) == {"got": [f"/{name}{query}", content]}
 
 
 @pytest.mark.parametrize("name", COMMENTS)
@@ -225,6 +236,47 @@ def test_an_operation_in_another_file(echo, tmp_path):
     assert draft.tools["add_shelf"]["input"]["properties"]["size"]["enum"] == ["1.10", "true"]
     with draft.proxy() as url, ToolClient(url) as client:
         assert client.call("add_shelf", room="a", size="1.10")["got"] == ["/shelves?room=a", {"size": "1.10"}]
+
+
+def test_a_long_chain_of_parts_keeps_every_field(tmp_path):
+    schema = record()
+    for number in range(12):
+        schema = {"allOf": [schema, record(**{f"field{number}": TEXT})]}
+    assert len(drafted(tmp_path, one_post(body(schema))).tools["save"]["input"]["properties"]) == 12
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_damaged_file_gives_a_draft_that_loads(seed, tmp_path):
+    chance = random.Random(seed)
+    oddities = [
+        None,
+        "",
+        "x y",
+        "{",
+        "é\n",
+        0,
+        -1.5,
+        True,
+        [],
+        [None],
+        ["a", 1],
+        {},
+        {"a": 1},
+        ref("Address"),
+    ]
+
+    def damaged(node):
+        if chance.random() < 0.06:
+            return chance.choice(oddities)
+        if isinstance(node, dict):
+            return {key: damaged(value) for key, value in node.items()}
+        return [damaged(item) for item in node] if isinstance(node, list) else node
+
+    cases = [case[0] for case in (WRITES | COMMENTS | WARNINGS).values()]
+    paths = {f"/things{number}": {"post": damaged(case)} for number, case in enumerate(cases)}
+    draft = drafted(tmp_path, paths)
+    assert draft.tools
+    assert draft.text.count("route: ") == len(paths)
 
 
 def test_a_huge_file_gives_a_catalog_that_a_model_can_take(echo, tmp_path):

@@ -162,5 +162,5 @@ def _wrong_record(sighting: Sighting, group: list[Sighting]) -> str:
 
 def _slugs(sighting: Sighting) -> tuple[str, ...]:
     """Returns the carried values that look like names of records, such as `bird-seed`."""
-    values = sighting.carried.values()
+    values = sighting.data.values()
     return tuple(value for value in values if re.fullmatch(r"[^\W\d][\w -]*", value) and not is_id(value))

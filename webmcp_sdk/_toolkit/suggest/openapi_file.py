@@ -128,6 +128,8 @@ class Description:
     def _file(self, name: str) -> Any:
         if self._path is None or "://" in name or name.startswith("//"):
             raise Unusable(f"it refers to {name}, which was not fetched. Bundle the files into one")
+        if not unquote(name).isprintable():
+            raise Unusable("its reference names no file")
         file = (self._path.parent / unquote(name)).resolve()
         if file not in self._files:
             if not file.is_file():

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import warnings
 from contextlib import suppress
 from typing import Any
 
@@ -11,8 +12,8 @@ from webmcp_sdk._toolkit.check.rules.catalog import ARGUMENT_CHARS
 from webmcp_sdk._toolkit.suggest.draft import Json, sentence, tidy
 from webmcp_sdk._toolkit.suggest.openapi_file import Description, Unusable, flag, keyword, mapping, sequence
 
-_MOST_DEPTH = 8
-_MOST_NODES = 400  # of one schema: references can multiply without end
+_MOST_DEPTH = 5  # below it, an object takes any fields
+_MOST_NODES = 1000  # of one schema: references can multiply without end
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems")
 _TYPES = {
@@ -28,7 +29,9 @@ _TYPES = {
 }
 _NULL = {"type": "null"}
 
-Trail = tuple[object, ...]  # the references that led to a schema, with None for each step without one
+# The references that led to a schema, and `_INSIDE` for each step into an object or a list.
+Trail = tuple[object, ...]
+_INSIDE = object()
 
 
 class SchemaReader:
@@ -42,6 +45,7 @@ class SchemaReader:
         self.warnings: list[str] = []
         self._api = api
         self._unsent = "readOnly" if of_request else "writeOnly"
+        self._most_depth = _MOST_DEPTH if of_request else 2  # of an answer, only the top fields matter
         self._nodes = 0
 
     def read(self, node: Any, name: str) -> Json:
@@ -63,10 +67,12 @@ class SchemaReader:
             or flag(node.get("nullable", node.get("x-nullable")))
             or (None in sequence(node.get("enum")) and not kinds)
         )
-        is_too_deep = len(trail) > _MOST_DEPTH or self._nodes > _MOST_NODES
-        if not (is_too_deep or (reference and reference in trail)):
+        if self._nodes > _MOST_NODES:
+            raise Unusable("its schema is too large for a tool. Describe the fields that agents need")
+        is_left_whole = trail.count(_INSIDE) >= self._most_depth or (schema.get("readOnly") and trail)
+        if not (is_left_whole or (reference and reference in trail)):
             trail = (*trail, reference)
-            schema |= self._children(node, name, trail)
+            schema |= self._children(node, name, (*trail, _INSIDE))
             parts = [self._schema(part, name, trail) for part in self._api.listed(node.get("allOf"))]
             typed = [part for part in parts if part.keys() & {"type", "anyOf"}]
             is_nullable |= bool(typed) and not kinds and all(map(_takes_null, typed))
@@ -134,9 +140,9 @@ class SchemaReader:
         ):
             schema |= {"type": "string", "format": "binary"}
         if (pattern := node.get("pattern")) is not None:
-            try:
-                schema["pattern"] = re.compile(str(pattern)).pattern
-            except re.error:
+            if _is_pattern(pattern):
+                schema["pattern"] = str(pattern)
+            else:
                 self.warnings.append(f"The pattern of '{name}' was left out, because it cannot be read.")
         choices = [node["const"]] if "const" in node else self._api.listed(node.get("enum"))
         if "enum" in node and not isinstance(self._api.resolve(node["enum"]), list):
@@ -176,6 +182,15 @@ def described(text: str, ending: str = "") -> str:
 
 def _default(value: object) -> str:
     return f"Default: {tidy(json.dumps(value, ensure_ascii=False, default=str), 40)}."
+
+
+def _is_pattern(value: Any) -> bool:
+    with warnings.catch_warnings(action="error"):  # Python only warns of `[[:alpha:]]`, and misreads it
+        try:
+            re.compile(value)
+        except (re.error, TypeError, OverflowError, Warning):
+            return False
+    return True
 
 
 def _number(value: Any) -> int | float | None:

@@ -27,9 +27,10 @@ from webmcp_sdk._toolkit.suggest.page import Field, Form, Page, resolved
 from webmcp_sdk._toolkit.suggest.vocabulary import is_ordinary
 
 _BACKING_OUT = names("cancel back previous preview reset no close")
-# Hidden numbers that are about the form itself.
+# Hidden fields that are about the form itself.
 _BOOKKEEPING = re.compile(
-    r"_FORMS$|MAX_FILE_SIZE|time|date|version|step|submit|sent|^rev$|^ts$|limit|per_?page|^page$|utf8",
+    r"_FORMS$|MAX_FILE_SIZE|timestamp|(^|_)time$|^date$|version|step|submit|^sent$|^rev$|^ts$|limit|per_?page|^page$|utf8"
+    r"|^form_|request_?id|submission|idempot",
     re.IGNORECASE,
 )
 _OF_A_COMMENT = re.compile(r"[ck]omm?ent|reply|review", re.IGNORECASE)
@@ -111,13 +112,21 @@ class Sighting:
         return tuple((name, value) for name, value in self.carried.items() if risks.is_action_key(name))
 
     @cached_property
+    def data(self) -> dict[str, str]:
+        """The carried values that are neither an order nor about the form itself."""
+        return {
+            name: value
+            for name, value in self.carried.items()
+            if value not in ("", "0") and not risks.is_action_key(name) and not _BOOKKEEPING.search(name)
+        }
+
+    @cached_property
     def record(self) -> dict[str, str]:
         """The carried values that name a record, such as the post that a comment is for."""
         in_address = {self.last_segment, *self.page.url.params.values()}
         return {
             name: value
-            for name, value in self.carried.items()
-            if value not in ("", "0") and not risks.is_action_key(name) and not _BOOKKEEPING.search(name)
+            for name, value in self.data.items()
             if names_record(name) or value.isdecimal() or (value in in_address and not is_fixed_word(value))
         }
 
