@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -45,20 +46,15 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.skip(reason=NOT_APPLICABLE[item.name]))
 
 
-@pytest.fixture(
-    scope="session",
-    params=[pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in SERVERS],
-)
-def server(request, tmp_path_factory):
-    """The shop's URL and its directory."""
-    directory = tmp_path_factory.mktemp("shop")
-    variables = {"SHOP_DIRECTORY": str(directory), "WEBMCP_STATE_DIR": str(directory / "state")}
+@contextmanager
+def running(server_command, directory, variables):
+    """Starts a server, with its output in the directory's `log`, and yields its URL."""
     with socket.create_server(("127.0.0.1", 0)) as listener, (directory / "log").open("w") as log:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         command = [
             sys.executable,
             "-m",
-            *SERVERS[request.param].replace("FD", str(listener.fileno())).split(),
+            *server_command.replace("FD", str(listener.fileno())).split(),
         ]
         process = subprocess.Popen(
             command,
@@ -73,10 +69,22 @@ def server(request, tmp_path_factory):
             httpx.get(url, timeout=120, trust_env=False).raise_for_status()
         except httpx.HTTPError:
             pytest.fail((directory / "log").read_text())
-        yield url, directory
+        yield url
     finally:
         process.terminate()
         process.wait(60)
+
+
+@pytest.fixture(
+    scope="session",
+    params=[pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in SERVERS],
+)
+def server(request, tmp_path_factory):
+    """The shop's URL and its directory."""
+    directory = tmp_path_factory.mktemp("shop")
+    variables = {"SHOP_DIRECTORY": str(directory), "WEBMCP_STATE_DIR": str(directory / "state")}
+    with running(SERVERS[request.param], directory, variables) as url:
+        yield url, directory
 
 
 @pytest.fixture

@@ -1,19 +1,13 @@
 """Secrets and personal data that a site lets slip end up nowhere else, on every adapter."""
 
 import json
-import os
 import re
-import socket
-import subprocess
-import sys
-from contextlib import contextmanager
 from urllib.parse import quote, unquote
 
-import httpx
 import pytest
 
 from tests.contract.clinic import PERSONAL, SECRET
-from tests.contract.conftest import ROOT, SERVERS
+from tests.contract.conftest import SERVERS, running
 from tests.core.observe.collector import Collector
 from webmcp_sdk._toolkit.usage.page import render
 from webmcp_sdk.testing import ToolClient
@@ -57,33 +51,14 @@ READ_STORAGE = """async () => {
 }"""
 
 
-@contextmanager
 def clinic(host, directory, variables):
-    """Serves the site, with the server's access log on, and yields its URL."""
+    """Serves the site, with the server's access log on, in a `with` block that gives its URL."""
     module = re.search(r"hosts\.(\w+)", SERVERS[host])
     command = SERVERS[host].replace(module[0], "clinic").replace("--no-access-log", "")
     if command.startswith("gunicorn"):
         command += " --access-logfile - --access-logformat %(r)s"
     variables |= {"CLINIC_HOST": module[1], "SHOP_DIRECTORY": str(directory), "PYTHONUTF8": "1"}
-    with socket.create_server(("127.0.0.1", 0)) as listener, (directory / "server.log").open("w") as log:
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        process = subprocess.Popen(
-            [sys.executable, "-m", *command.replace("FD", str(listener.fileno())).split()],
-            cwd=ROOT,
-            env=os.environ | variables,
-            pass_fds=[listener.fileno()],
-            stdout=log,
-            stderr=log,
-        )
-    try:
-        try:
-            httpx.get(url, timeout=120, trust_env=False).raise_for_status()
-        except httpx.HTTPError:
-            pytest.fail((directory / "server.log").read_text())
-        yield url
-    finally:
-        process.terminate()
-        process.wait(60)
+    return running(command, directory, variables)
 
 
 def make_calls(agent):
@@ -132,7 +107,7 @@ def visit(open_tab, tmp_path, state_directory):
         for store in ("usage", "ledger"):
             places[store] = b"".join(file.read_bytes() for file in state_directory.glob(f"{store}.db*"))
         places["the SDK's log"] = (tmp_path / "sdk.log").read_bytes()
-        places["the server's log"] = (tmp_path / "server.log").read_bytes()
+        places["the server's log"] = (tmp_path / "log").read_bytes()
         views = [{}, {"show": "calls"}, {"show": "journeys"}]
         places["reports"] = "".join(render(state_directory / "usage.db", view) for view in views)
         return places

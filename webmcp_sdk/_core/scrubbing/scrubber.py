@@ -3,9 +3,12 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote_plus
+
+from pydantic_core import from_json
 
 from webmcp_sdk._core.scrubbing import names, values
 from webmcp_sdk._core.scrubbing.echoes import Echoes
@@ -47,13 +50,17 @@ _LABEL = re.compile(
     r"""(?<![\w.$-])(?P<name>(?:(?i:api|access|private|secret)[ ])?[\w.$-]{1,64}+)
         (?:\\?["']\]?)?
         (?: (?P<beside>[ ]\|[ ]|:?\n)                    # the next cell of a table, or the next line
-          | [ ]{0,4}(?:=>|:=|[:=](?!//))[ ]{0,4}
+          | \*{0,2}[ ]{0,4}(?:=>|:=|[:\uff1a=](?!//))(?:\*\*[ ])?[ ]{0,4}
           | (?P<element>>)
           | [ ]is[ ](?=\S{0,64}\d)
         )""",
     re.VERBOSE,
 )
-_LABEL_SIGN = re.compile(r"[:=|>\n]| is ")
+# As in `<input name="csrf_token" value="...">` and `<meta name="api-key" content="...">`.
+_IN_MARKUP = re.compile(
+    r"""(\bname=["']?([\w.\[\]-]{1,64})["']?\s[^<>]{0,200}?\b(?:value|content)=["']?)([^"'<>\s]+)"""
+)
+_LABEL_SIGN = re.compile(r"[:\uff1a=|>\n]| is ")
 _VALUE = re.compile(
     r"""(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\\\n]))*)
         | (?P<bare>(?:(?:Bearer|Basic|Token)[ ])?[^\s"'`<>&,;()\[\]{}]*[^\s"'`<>&,;()\[\]{}.:])""",
@@ -196,6 +203,8 @@ class Scrubber:
             return self.context.mask_in_text
         if "=" in text:
             text = _PARAMETER.sub(self._parameter, text)
+        if "name=" in text:
+            text = _IN_MARKUP.sub(self._markup, text)
         if "@" in text:
             text = _URL_PASSWORD.sub(lambda match: match[1] + _MARK_IN_URL, text)
         for pattern in (values.CREDENTIAL, *self._rules.secret_values):
@@ -328,6 +337,9 @@ class Scrubber:
             return f"{match[1]}={_MARK_IN_URL}"
         return match[0]
 
+    def _markup(self, match: re.Match[str]) -> str:
+        return match[1] + _MARK if self._fits(self.secrecy(match[2]), match[3]) else match[0]
+
     def _credential(self, match: re.Match[str]) -> str:
         """A signed paging cursor has the format of a credential."""
         before = match.string[max(match.start() - 64, 0) : match.start()]
@@ -421,8 +433,6 @@ def _in_error(secrecy: Secrecy) -> Secrecy:
 def structure_in(value: Any) -> Any:
     """The object or list that a text holds as JSON, if it does."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-        try:
-            return json.loads(value)
-        except (ValueError, RecursionError):
-            return None
+        with suppress(ValueError):
+            return from_json(value)  # unlike `json.loads`, it refuses nesting that is too deep to walk
     return None
