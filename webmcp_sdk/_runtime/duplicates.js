@@ -3,8 +3,10 @@
 import { canonicalJson, requestDigest } from "./digests.js";
 import { askLedger, lookUp } from "./exchange.js";
 import { failure } from "./failure.js";
+import { readState } from "./journey.js";
 import { offerRepeat } from "./repeat-argument.js";
-import { GUARD_MILLISECONDS, base, fetchFromSite, ignore, isCrossOrigin } from "./site.js";
+import { GUARD_MILLISECONDS, base, fetchFromSite, ignore, isCrossOrigin, untilAborted } from "./site.js";
+import { askAboutVisitor } from "./withdrawn-tools.js";
 
 /**
  * The latest result of each client tool. No ledger has it, and browser storage must not.
@@ -62,6 +64,12 @@ async function compareInLedger(call, write, steps) {
   // A call that began while the write was in flight is a duplicate, whatever became of the cookies.
   if (call._started < (write.finished ?? 0)) return {};
   if (first.changes?.every((change) => write.navigatedChanges?.includes(change))) return {};
+  // The change may be the work of a write that ran at the same time. Any later one has ended the guard.
+  for (const other of readState().writes?.[base] ?? []) {
+    if (!other.finished || other.id == write.id) continue;
+    const { verdict } = await untilAborted(askAboutVisitor(other.id), call._signal);
+    if (verdict == "other_arguments") return {};
+  }
 
   // Some sites encrypt the session anew for every page. There, a changed cookie shows no change of visitor.
   const page = isCrossOrigin ? base + "/" : location.href;

@@ -140,6 +140,7 @@ def test_only_the_same_call_is_a_repeat_but_in_any_tab(visit):
     visit.lose("order", "mine")
     first = visit.placed("mine", replayed=True)
     assert "replayed" not in visit.call("order", "mine", note="another")
+    visit.tab.do(visit.tab.context.clear_cookies())  # that order's own would make this another visitor
     assert visit.tab.sibling().call("order", item="mine") == first
 
 

@@ -96,6 +96,12 @@ def build(shop):
         response.set_cookie("session", "message-shown")
         return PAGE.replace("</html>", "<main>Closed.</main></html>")
 
+    @app.post("/cart")
+    @webmcp_tool
+    def add_to_cart(item: str, response: Response):
+        response.set_cookie("session", item)
+        return write(item)
+
     @app.post("/subscribe")
     @webmcp_tool(navigate="/closed")
     def subscribe(response: Response):
@@ -425,6 +431,14 @@ def test_a_write_that_began_before_the_first_result_does_not_end_the_guard(open_
     shop.is_held = False
     results = [call.result(60) for call in calls]
     assert [earlier(tab.call("order", item=item)) for item in ("hat", "scarf")] == results
+
+
+def test_a_cookie_that_a_parallel_write_set_does_not_end_the_guard(open_tab, shop):
+    tab = open_tab(shop.url)
+    calls = [held(shop, tab, "add_to_cart", item=item) for item in ("hat", "scarf")]
+    shop.is_held = False
+    assert all(call.result(60) for call in calls)
+    assert [tab.call("add_to_cart", item=item).get("code") for item in ("hat", "scarf")] == ["duplicate"] * 2
 
 
 @pytest.mark.parametrize("end", ["close", "reload"])
