@@ -110,7 +110,7 @@ def test_a_key_in_the_redirect_reaches_neither_agent_nor_telemetry(desk, open_ta
     tab = open_tab(desk.url)
     results = [tab.call("open_ticket", subject=subject) for subject in ("Keyed", "Spam with a key")]
     span, _ = desk.spans(tab, 2)
-    assert "Your key is ***" in span["gen_ai.tool.call.result"]
+    assert "Your key is [redacted]" in span["gen_ai.tool.call.result"]
     wait_until(lambda: len(desk.collector.events) >= len(desk.collector.spans))
     assert KEY not in str([results, desk.collector.received, tab.js("JSON.stringify(sessionStorage)")])
 
