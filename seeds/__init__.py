@@ -6,14 +6,14 @@ so that an agent cannot pass from memory.
 
 import random
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from webmcp_sdk._core.errors import CannotRun
 from webmcp_sdk._files.located_yaml import Document, Mistake
 
-__all__ = ["Record", "SeedError", "Topic", "dice", "read", "read_file"]
+__all__ = ["Record", "SeedError", "Topic", "dice", "read", "read_file", "with_line_feeds"]
 
 _FIXES = {
     "missing": "is missing; add it",
@@ -27,10 +27,20 @@ class SeedError(ValueError):
     """A data file cannot be used. The message names the file, the line and the fix."""
 
 
+def with_line_feeds(value: Any) -> Any:
+    """A browser sends each line break as CRLF, but counts it as one character against `maxlength`."""
+    return value.replace("\r\n", "\n") if isinstance(value, str) else value
+
+
 class Record(BaseModel):
     """Base of everything in a data file. A misspelt field is an error, never ignored."""
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _with_line_feeds(cls, value: Any) -> Any:
+        return with_line_feeds(value)
 
 
 class Topic(Record):

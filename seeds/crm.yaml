@@ -43,7 +43,7 @@ help:
   - title: Payments
     text: >-
       Record a payment against an invoice, in part or in full. More than the balance is refused, and so is a reference
-      that the invoice already has. Cancelled and refunded invoices take no payments.
+      that the invoice already has. Cancelled and refunded invoices are void: they have no balance, and take no payments.
     keywords: pay overpay overpayment money receive
   - title: Changing and deleting
     text: >-

@@ -10,7 +10,7 @@ from fastapi import Depends
 from pydantic import AfterValidator, BaseModel, Field
 
 from webmcp_sdk.demo_sites.appointments.diary import Diary, read_time
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Email, Refused, Row, Text, pick, search, slug
+from webmcp_sdk.demo_sites.kit import LINE_FEEDS, CurrentVisit, Email, Refused, Row, Text, pick, search, slug
 from webmcp_sdk.seeds.appointments import Data
 
 CONTACT = ("first_name", "last_name", "email", "phone")
@@ -34,7 +34,7 @@ class Booking(Slot):
     last_name: Text
     email: Email
     phone: Annotated[Text, AfterValidator(_phone)]
-    notes: str = Field("", max_length=300)
+    notes: Annotated[str, Field(max_length=300), LINE_FEEDS] = ""
 
 
 def new_reference() -> str:

@@ -29,6 +29,8 @@ class Archive:
     def find(self, query: str = "", tag: str = "", *, page: int = 1, size: int) -> tuple[int, list[Row]]:
         """How many posts have every word, and one page of them: matches in a title first, then the newest."""
         parts = fragments(query)
+        if query.strip() and not parts:  # only signs, which the index does not hold
+            return 0, []
         if len(parts) > MAX_WORDS:
             raise Refused(f"Search for {MAX_WORDS} words at most.")
         # Fragments hold no quotes, so nothing in a query is read as search syntax.

@@ -5,17 +5,15 @@ from contextlib import contextmanager
 from typing import Annotated
 
 from fastapi import Depends
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, Field
 
 from webmcp_sdk.demo_sites.courses.school import Course, CurrentSchool, require_full_name
-from webmcp_sdk.demo_sites.kit import Refused, Row, Text, slug
+from webmcp_sdk.demo_sites.kit import LINE_FEEDS, NOT_BLANK, Refused, Row, Text, slug
 from webmcp_sdk.seeds.courses import Status
 
-# Browsers send a form's line breaks as CRLF, so that saving a form would change text that nobody touched.
-LINE_FEEDS = BeforeValidator(lambda text: text.replace("\r\n", "\n") if isinstance(text, str) else text)
 About = Annotated[str, Field(max_length=500, description="A longer introduction"), LINE_FEEDS]
 Tags = Annotated[str, Field(max_length=80, description="Separated by commas")]
-LessonText = Annotated[str, Field(min_length=1, max_length=20_000), LINE_FEEDS]
+LessonText = Annotated[str, Field(min_length=1, max_length=20_000), LINE_FEEDS, NOT_BLANK]
 
 
 class NewCourse(BaseModel):

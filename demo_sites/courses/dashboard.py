@@ -16,6 +16,7 @@ from webmcp_sdk.demo_sites.courses.authoring import (
 )
 from webmcp_sdk.demo_sites.courses.pages import Page, listing
 from webmcp_sdk.demo_sites.courses.school import Course
+from webmcp_sdk.demo_sites.kit import CurrentEditForm, Row
 
 router = APIRouter(prefix="/dash/courses")
 
@@ -34,7 +35,7 @@ def overview(author: CurrentAuthor, q: str = "", page: Page = 1) -> Response:
 
 @router.get("/new")
 def new_course(author: CurrentAuthor) -> Response:
-    return author.visit.render("edit_course.html", course=None)
+    return author.visit.render("edit_course.html", course=None, editing=None)
 
 
 @router.post("")
@@ -44,12 +45,18 @@ def create_course(author: CurrentAuthor, new: Annotated[NewCourse, Form()]) -> R
 
 @router.get("/{course_id}")
 def edit_course(author: CurrentAuthor, course_id: int) -> Response:
-    return author.visit.render("edit_course.html", course=author.school.course(course_id))
+    course = author.school.course(course_id)
+    return author.visit.render("edit_course.html", course=course, editing=vars(course))
 
 
 @router.post("/{course_id}")
-def update_course(author: CurrentAuthor, course_id: int, changes: Annotated[CourseForm, Form()]) -> Response:
-    return _to_editor(author, author.update(course_id, changes), "Course saved.")
+def update_course(
+    author: CurrentAuthor, course_id: int, changes: Annotated[CourseForm, Form()], form: CurrentEditForm
+) -> Response:
+    with author.db.transaction():
+        form.refuse_if_stale(vars(author.school.course(course_id)))
+        course = author.update(course_id, changes)
+    return _to_editor(author, course, "Course saved.")
 
 
 @router.post("/{course_id}/delete")
@@ -70,19 +77,32 @@ def add_lesson(author: CurrentAuthor, course_id: int, new: Annotated[NewLesson, 
 @router.get("/{course_id}/lessons/{lesson_id}")
 def edit_lesson(author: CurrentAuthor, course_id: int, lesson_id: int) -> Response:
     course = author.school.course(course_id)
-    return author.visit.render("edit_lesson.html", course=course, lesson=course.lesson(lesson_id))
+    return author.visit.render("edit_lesson.html", course=course, lesson=_lesson_fields(course, lesson_id))
 
 
 @router.post("/{course_id}/lessons/{lesson_id}")
 def update_lesson(
-    author: CurrentAuthor, course_id: int, lesson_id: int, changes: Annotated[LessonChanges, Form()]
+    author: CurrentAuthor,
+    course_id: int,
+    lesson_id: int,
+    changes: Annotated[LessonChanges, Form()],
+    form: CurrentEditForm,
 ) -> Response:
-    return _to_editor(author, author.update_lesson(course_id, lesson_id, changes), "Lesson saved.")
+    with author.db.transaction():
+        form.refuse_if_stale(_lesson_fields(author.school.course(course_id), lesson_id))
+        course = author.update_lesson(course_id, lesson_id, changes)
+    return _to_editor(author, course, "Lesson saved.")
 
 
 @router.post("/{course_id}/lessons/{lesson_id}/delete")
 def delete_lesson(author: CurrentAuthor, course_id: int, lesson_id: int) -> Response:
     return _to_editor(author, author.delete_lesson(course_id, lesson_id), "Lesson deleted.")
+
+
+def _lesson_fields(course: Course, lesson_id: int) -> Row:
+    """The lesson as its form shows it. Stored positions may have gaps."""
+    lesson = course.lesson(lesson_id)
+    return lesson | {"position": course.chapters[lesson["chapter"]].index(lesson) + 1}
 
 
 def _to_editor(author: Author, course: Course, message: str) -> Response:

@@ -18,7 +18,7 @@ from webmcp_sdk.demo_sites.crm.entries import (
     cents,
     times,
 )
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Refused, Row, pick
+from webmcp_sdk.demo_sites.kit import CurrentVisit, Refused, Row, folded, pick
 
 Page = tuple[int, list[Row]]
 
@@ -36,11 +36,11 @@ class Books:
 
     def clients(self, query: str = "", *, page: int = 1, size: int) -> Page:
         """The clients that have every part of the query somewhere in their details, newest last."""
-        parts = query.casefold().split()
+        parts = folded(query).split()
         found = [
             client
             for client in self.db.all("SELECT * FROM clients ORDER BY id")
-            if all(any(part in client[field].casefold() for field in Client.model_fields) for part in parts)
+            if all(any(part in folded(client[field]) for field in Client.model_fields) for part in parts)
         ]
         return len(found), found[(page - 1) * size : page * size]
 
@@ -140,6 +140,13 @@ class Books:
         rows = "payments.*, label, client, status FROM payments JOIN ledger ON number = invoice"
         return self._page(f"SELECT {rows} ORDER BY date DESC, id DESC", page, size)
 
+    def payment(self, payment_id: int) -> Row:
+        """A payment, with its invoice's label and client."""
+        rows = "payments.*, label, client FROM payments JOIN ledger ON number = invoice"
+        if found := self.db.one(f"SELECT {rows} WHERE id = ?", payment_id):
+            return found
+        raise Refused(f"There is no payment {payment_id}. Each invoice lists its own.", 404)
+
     def add_payment(self, number: int, payment: Payment) -> Row:
         """Record a payment, and return its invoice."""
         with self.db.transaction():
@@ -162,8 +169,7 @@ class Books:
     def delete_payment(self, payment_id: int) -> Row:
         """Delete a payment, and return its invoice."""
         with self.db.transaction():
-            if not (number := self.db.value("SELECT invoice FROM payments WHERE id = ?", payment_id)):
-                raise Refused(f"There is no payment {payment_id}. Each invoice lists its own.", 404)
+            number = self.payment(payment_id)["invoice"]
             self.db.run("DELETE FROM payments WHERE id = ?", payment_id)
             return self.invoice(number)
 

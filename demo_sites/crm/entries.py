@@ -33,7 +33,7 @@ def _percent(value: float) -> float:
 Price = Annotated[float, AfterValidator(_figure)]
 Positive = Annotated[float, AfterValidator(_positive), AfterValidator(_figure)]
 Percent = Annotated[float, AfterValidator(_percent)]
-PaymentStatus = Literal["unpaid", "partially paid", "paid"]
+PaymentStatus = Literal["unpaid", "partially paid", "paid", "void"]
 Period = Literal["week", "month", "year"]
 
 T = TypeVar("T")
@@ -72,7 +72,7 @@ class ClientChanges(BaseModel):
 class Item(BaseModel):
     name: Text
     quantity: Positive
-    price: Price = Field(description="Per unit")
+    price: Price = Field(description="Per unit, in the firm's currency")
 
 
 class Invoice(BaseModel):
@@ -96,6 +96,6 @@ class InvoiceChanges(BaseModel):
 
 
 class Payment(BaseModel):
-    amount: Positive
+    amount: Positive = Field(description="In the invoice's currency")
     reference: OptionalText = ""
     date: Omittable[datetime.date] = Field(None, description="Default: today")

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from webmcp_sdk.demo_sites.crm.books import Books, CurrentBooks, Page
 from webmcp_sdk.demo_sites.crm.entries import MAX_ITEMS, Client, Invoice, Item, Payment, PaymentStatus, Period
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Row
+from webmcp_sdk.demo_sites.kit import CurrentEditForm, CurrentVisit, Row
 from webmcp_sdk.seeds.crm import Status
 
 PAGE_SIZE = 15
@@ -74,8 +74,12 @@ def client(books: CurrentBooks, client_id: int) -> Response:
 
 
 @router.post("/customer/{client_id}")
-def update_client(books: CurrentBooks, client_id: int, client: Annotated[Client, Form()]) -> Response:
-    books.update_client(client_id, client)
+def update_client(
+    books: CurrentBooks, client_id: int, client: Annotated[Client, Form()], form: CurrentEditForm
+) -> Response:
+    with books.db.transaction():
+        form.refuse_if_stale(books.client(client_id))
+        books.update_client(client_id, client)
     return books.visit.redirect(f"/customer/{client_id}", "Client saved.")
 
 
@@ -114,8 +118,13 @@ def edit_invoice(books: CurrentBooks, number: int) -> Response:
 
 
 @router.post("/invoice/update/{number}")
-def update_invoice(books: CurrentBooks, number: int, invoice: TypedInvoice) -> Response:
-    return _show(books, books.update_invoice(number, invoice), "Invoice saved.")
+def update_invoice(
+    books: CurrentBooks, number: int, invoice: TypedInvoice, form: CurrentEditForm
+) -> Response:
+    with books.db.transaction():
+        form.refuse_if_stale(_invoice_fields(books.invoice(number)))
+        saved = books.update_invoice(number, invoice)
+    return _show(books, saved, "Invoice saved.")
 
 
 @router.post("/invoice/delete/{number}")
@@ -151,7 +160,24 @@ def _listing(books: Books, template: str, found: Page, page: int) -> Response:
 def _invoice_form(books: Books, invoice: Row) -> Response:
     _, suggested = books.clients(size=100)
     rows = min(len(invoice["items"]) + 3, MAX_ITEMS)
-    return books.visit.render("invoice_form.html", invoice=invoice, clients=suggested, item_rows=rows)
+    editing = _invoice_fields(invoice) if "number" in invoice else None
+    return books.visit.render(
+        "invoice_form.html", invoice=invoice, editing=editing, clients=suggested, item_rows=rows
+    )
+
+
+def _invoice_fields(invoice: Row) -> Row:
+    """The invoice by the names of its form's fields, with the spare rows."""
+    fields = {name: invoice[name] for name in Invoice.model_fields if name != "items"}
+    for row in range(1, MAX_ITEMS + 1):
+        fields |= {f"name_{row}": "", f"quantity_{row}": 1, f"price_{row}": ""}
+    for row, item in enumerate(invoice["items"], 1):
+        fields |= {
+            f"name_{row}": item["name"],
+            f"quantity_{row}": item["quantity"],
+            f"price_{row}": item["cents"] / 100,
+        }
+    return fields
 
 
 def _show(books: Books, invoice: Row, message: str) -> Response:

@@ -20,11 +20,13 @@ CREATE INDEX invoices_by_client ON invoices (client_id);
 CREATE INDEX items_by_invoice ON items (invoice);
 CREATE INDEX payments_by_invoice ON payments (invoice);
 
+-- Nobody owes anything on a void invoice, whatever was paid on it.
 CREATE VIEW ledger AS
-SELECT *, number || '/' || year AS label, cents - paid AS balance, status IN ('cancelled', 'refunded') AS void,
-    CASE paid WHEN cents THEN 'paid' WHEN 0 THEN 'unpaid' ELSE 'partially paid' END AS payment_status
+SELECT *, number || '/' || year AS label, CASE WHEN void THEN 0 ELSE cents - paid END AS balance,
+    CASE WHEN void THEN 'void' WHEN paid = cents THEN 'paid' WHEN paid = 0 THEN 'unpaid' ELSE 'partially paid' END
+        AS payment_status
 FROM (
-    SELECT invoices.*, clients.name AS client,
+    SELECT invoices.*, clients.name AS client, status IN ('cancelled', 'refunded') AS void,
         (SELECT coalesce(sum(cents), 0) FROM payments WHERE invoice = number) AS paid
     FROM invoices JOIN clients ON clients.id = client_id
 );

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Response
 
 from webmcp_sdk.demo_sites.directory.shelf import BookmarkForm, CurrentShelf
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Email
+from webmcp_sdk.demo_sites.kit import CurrentEditForm, CurrentVisit, Email
 
 ADMIN = "/admin/bookmarks"
 PAGE_SIZE = 12
@@ -69,8 +69,12 @@ def add(shelf: CurrentShelf, form: Submitted) -> Response:
 
 
 @router.post(ADMIN + "/{slug}")
-def edit(shelf: CurrentShelf, slug: str, form: Submitted) -> Response:
-    return shelf.visit.redirect(f"/{shelf.save(form, replacing=slug)['slug']}", "The entry is saved.")
+def edit(shelf: CurrentShelf, slug: str, bookmark: Submitted, form: CurrentEditForm) -> Response:
+    shelf.visit.require_user("curator")
+    with shelf.db.transaction():
+        form.refuse_if_stale(shelf.bookmark(slug))
+        saved = shelf.save(bookmark, replacing=slug)
+    return shelf.visit.redirect(f"/{saved['slug']}", "The entry is saved.")
 
 
 @router.post(ADMIN + "/{slug}/delete")

@@ -27,6 +27,7 @@ def create(directory: Path, *, seed: int = 0, scale: int = 1, now: datetime | No
 
 
 def _populate(db: Database, data: seeds.Data, now: datetime) -> None:
+    db.insert("invitation", code=data.invitation_code)
     ids = {}
     for member in data.members:
         ids[member.email] = add_user(db, member.email, member.password, name=member.name, role=member.role)

@@ -24,7 +24,7 @@ class Newcomer(BaseModel):
 def register(visit: Visit, newcomer: Newcomer) -> User:
     """Make an account with the role USER, and sign it in."""
     code, password = newcomer.invitation_code.get_secret_value(), newcomer.password.get_secret_value()
-    expected = visit.site.data.invitation_code
+    expected = visit.db.value("SELECT code FROM invitation")
     if not secrets.compare_digest(code.strip().upper().encode(errors="replace"), expected.upper().encode()):
         raise Refused("That invitation code is not right. Ask one of the team's admins for it.", 403)
     if len(password) < MIN_PASSWORD_LENGTH:
@@ -35,6 +35,8 @@ def register(visit: Visit, newcomer: Newcomer) -> User:
 
 def _checked(what: str, text: str, shortest: int = 1) -> str:
     text = text.replace("\r\n", "\n").strip()
+    if shortest and not text:
+        raise Refused(f"The {what} must be filled in.")
     if not shortest <= len(text) <= MAX_LENGTH[what]:
         raise Refused(
             f"The {what} must have {shortest} to {MAX_LENGTH[what]} characters, and has {len(text)}."
@@ -107,13 +109,17 @@ class Forum:
             key = self._post("comments", discussion_id=discussion_id, body=_checked("comment", text))
             return self.db.all("SELECT * FROM replies WHERE id = ?", key)[0]
 
+    def find_comment(self, comment_id: int) -> Row:
+        if found := self.db.one("SELECT * FROM replies WHERE id = ?", comment_id):
+            return found
+        raise Refused(f"There is no comment {comment_id}. Each discussion lists its own.", 404)
+
     def may_delete(self, comment: Row) -> bool:
         return self.user.role == "ADMIN" or comment["author_id"] == self.user.id
 
     def delete_comment(self, comment_id: int) -> Row:
         with self.db.transaction():
-            if not (comment := self.db.one("SELECT * FROM replies WHERE id = ?", comment_id)):
-                raise Refused(f"There is no comment {comment_id}. Each discussion lists its own.", 404)
+            comment = self.find_comment(comment_id)
             if not self.may_delete(comment):
                 raise Refused("Only its author or an ADMIN can delete a comment. Ask one of them.", 403)
             self.db.run("DELETE FROM comments WHERE id = ?", comment_id)
@@ -142,10 +148,20 @@ class Forum:
             return member | {"role": role}
 
     def remove_member(self, email: str) -> Row:
+        """The member may know the invitation code, so it is replaced too."""
         with self.db.transaction():
             member = self._other_member(email)
             self.db.run("DELETE FROM users WHERE login = ?", member["email"])
+            self.replace_invitation_code()
             return member
+
+    def invitation_code(self) -> str:
+        self.visit.require_user("ADMIN")
+        return str(self.db.value("SELECT code FROM invitation"))
+
+    def replace_invitation_code(self) -> None:
+        self.visit.require_user("ADMIN")
+        self.db.run("UPDATE invitation SET code = ?", f"WELCOME-{secrets.token_hex(5).upper()}")
 
     def _other_member(self, email: str) -> Row:
         """Admins cannot demote or remove themselves, so the team always keeps one."""

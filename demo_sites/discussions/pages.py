@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Response
 
 from webmcp_sdk.demo_sites.discussions.forum import CurrentForum, Forum, Newcomer, register
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Row
+from webmcp_sdk.demo_sites.kit import CurrentEditForm, CurrentVisit, Row
 from webmcp_sdk.seeds.discussions import Role
 
 PAGE_SIZE = 12
@@ -65,8 +65,13 @@ def editor(forum: CurrentForum, discussion_id: int) -> Response:
 
 
 @private.post("/discussions/{discussion_id}/edit")
-def edit(forum: CurrentForum, discussion_id: int, title: Typed, body: Typed) -> Response:
-    return _show(forum, forum.edit(discussion_id, title, body)["id"], "Discussion saved.")
+def edit(
+    forum: CurrentForum, discussion_id: int, title: Typed, body: Typed, form: CurrentEditForm
+) -> Response:
+    with forum.db.transaction():
+        form.refuse_if_stale(forum.discussion(discussion_id))
+        forum.edit(discussion_id, title, body)
+    return _show(forum, discussion_id, "Discussion saved.")
 
 
 @private.post("/discussions/{discussion_id}/delete")
@@ -99,7 +104,14 @@ def set_role(forum: CurrentForum, email: Typed, role: Annotated[Role, Form()]) -
 
 @private.post("/users/remove")
 def remove_member(forum: CurrentForum, email: Typed) -> Response:
-    return forum.visit.redirect("/app/users", f"Removed {forum.remove_member(email)['name']}.")
+    name = forum.remove_member(email)["name"]
+    return forum.visit.redirect("/app/users", f"Removed {name}. The invitation code has changed.")
+
+
+@private.post("/users/invitation")
+def replace_invitation_code(forum: CurrentForum) -> Response:
+    forum.replace_invitation_code()
+    return forum.visit.redirect("/app/users", "The invitation code has changed. The old one lets nobody in.")
 
 
 @private.get("/profile")
@@ -108,14 +120,16 @@ def profile(forum: CurrentForum) -> Response:
 
 
 @private.post("/profile")
-def update_profile(forum: CurrentForum, name: Typed, bio: Typed = "") -> Response:
-    forum.update_profile(name, bio)
+def update_profile(forum: CurrentForum, form: CurrentEditForm, name: Typed, bio: Typed = "") -> Response:
+    with forum.db.transaction():
+        form.refuse_if_stale(forum.profile())
+        forum.update_profile(name, bio)
     return forum.visit.redirect("/app/profile", "Profile saved.")
 
 
 def _listing(forum: Forum, template: str, rows: list[Row], page: int) -> Response:
     shown = rows[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
-    return forum.visit.render(template, rows=shown, total=len(rows), page=page, size=PAGE_SIZE)
+    return forum.visit.render(template, forum=forum, rows=shown, total=len(rows), page=page, size=PAGE_SIZE)
 
 
 def _show(forum: Forum, discussion_id: int, message: str) -> Response:

@@ -1,4 +1,5 @@
 CREATE TABLE profiles (user_id INTEGER PRIMARY KEY REFERENCES users ON DELETE CASCADE, bio TEXT NOT NULL);
+CREATE TABLE invitation (code TEXT NOT NULL);  -- one row
 -- AUTOINCREMENT: the id of a deleted post is never given to another. Posts outlast their authors.
 CREATE TABLE discussions (
     id INTEGER PRIMARY KEY AUTOINCREMENT, title TEXT NOT NULL UNIQUE COLLATE NOCASE, body TEXT NOT NULL,

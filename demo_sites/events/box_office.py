@@ -67,6 +67,11 @@ class BoxOffice:
         found = found or pick(name, self.db.all(visible, is_organizer), "event", itemgetter("title"))
         return self.read_event(found["id"])
 
+    def was_withdrawn(self, number: str) -> bool:
+        """Whether the event is archived, or is the first one and a draft again. Other drafts are secret."""
+        withdrawn = "status = 'ARCHIVED' OR (status = 'DRAFT' AND id = 1)"
+        return bool(self.db.value(f"SELECT {withdrawn} FROM events WHERE id = ?", number))
+
     def read_event(self, event_id: int) -> Row:
         [event] = self.db.all("SELECT * FROM events_with_sales WHERE id = ?", event_id)
         doors = f"Doors open {self.data.doors_open_minutes} minutes early."
@@ -78,6 +83,7 @@ class BoxOffice:
             "arrival": doors if event["venue"] else f"The join link is sent by email. {doors}",
             "sessions": event["schedule"].splitlines(),
             "closed": self._why_closed(event),
+            "is_over": self._is_over(event),
         }
 
     def topics(self, event: Row | None = None) -> list[Topic]:
@@ -147,6 +153,8 @@ class BoxOffice:
 
     def transfer(self, code: str, attendee: str, to: str) -> Row:
         with self.db.transaction():
+            if self.read_event(self.order(code)["event_id"])["status"] == "ARCHIVED":
+                raise Refused("The event is archived, so its tickets cannot be passed on.", 409)
             self.db.run("UPDATE tickets SET attendee = ? WHERE id = ?", to, self._ticket(code, attendee))
             return self.order(code)
 

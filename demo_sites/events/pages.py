@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from webmcp_sdk.demo_sites.events.back_office import CurrentBackOffice, EventForm
 from webmcp_sdk.demo_sites.events.box_office import CurrentBoxOffice, Registration
-from webmcp_sdk.demo_sites.kit import CurrentVisit, Row, Text
+from webmcp_sdk.demo_sites.kit import CurrentEditForm, CurrentVisit, Row, Text
 
 LOGIN = "/auth/login"
 PAGE_SIZE = 12
@@ -42,6 +42,10 @@ def listing(office: CurrentBoxOffice, q: str = "", past: bool = False, page: Pag
 
 @router.get("/event/{event}/{_slug}")
 def event_page(office: CurrentBoxOffice, event: str) -> Response:
+    # Links to an event outlive it, and the site's own start page is one of them.
+    if office.visit.user is None and office.was_withdrawn(event):
+        office.visit.flash("The organizer has withdrawn that event.", "error")
+        return office.visit.redirect("/events")
     return office.visit.render("event.html", event=office.event(event))
 
 
@@ -111,8 +115,12 @@ def manage_event(office: CurrentBackOffice, event: str, page: Page = 1) -> Respo
 
 
 @router.post("/manage/event/{event}")
-def update_event(office: CurrentBackOffice, event: str, form: Annotated[EventForm, Form()]) -> Response:
-    saved = office.update(event, form)
+def update_event(
+    office: CurrentBackOffice, event: str, details: Annotated[EventForm, Form()], form: CurrentEditForm
+) -> Response:
+    with office.db.transaction():
+        form.refuse_if_stale(office.box_office.event(event))
+        saved = office.update(event, details)
     return office.visit.redirect(f"/manage/event/{saved['id']}", "The event is saved.")
 
 

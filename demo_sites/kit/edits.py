@@ -6,6 +6,7 @@ from pydantic import BaseModel, ValidationError
 
 from webmcp_sdk.demo_sites.kit.database import Row
 from webmcp_sdk.demo_sites.kit.refusal import Refused
+from webmcp_sdk.demo_sites.kit.wording import advice
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -18,4 +19,4 @@ def edited(model: type[Model], record: Row, changes: BaseModel) -> Model:
     except ValidationError as error:
         problem = error.errors()[0]
         field = "".join(f"{part}: " for part in problem["loc"])
-        raise Refused(f"{field}{problem['msg'].removeprefix('Value error, ')}.") from None
+        raise Refused(f"{field}{advice(problem)}.") from None

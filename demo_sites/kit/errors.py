@@ -1,7 +1,7 @@
 """Failures as people should see them. Endpoints under /api keep FastAPI's JSON."""
 
 from http import HTTPStatus
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -11,7 +11,9 @@ from starlette.exceptions import HTTPException
 
 from webmcp_sdk.demo_sites.kit.refusal import Refused
 from webmcp_sdk.demo_sites.kit.sessions import CSRF_FIELD
+from webmcp_sdk.demo_sites.kit.stale_forms import EditForm
 from webmcp_sdk.demo_sites.kit.visit import Visit
+from webmcp_sdk.demo_sites.kit.wording import sentence
 
 
 async def show_refusal(request: Request, error: HTTPException) -> Response:
@@ -20,10 +22,13 @@ async def show_refusal(request: Request, error: HTTPException) -> Response:
     typed = dict(request.query_params)
     # Only a rule's refusal is sure to follow a form that could be parsed.
     if request.method == "POST" and isinstance(error, Refused):
+        fields = await request.form()
+        form = EditForm(fields)
         typed = {
             name: value
-            for name, value in (await request.form()).items()
+            for name, value in fields.items()
             if isinstance(value, str) and name != CSRF_FIELD and "password" not in name
+            if not form.is_untouched(name)
         }
     return await run_in_threadpool(_page, Visit(request), error, typed)
 
@@ -31,12 +36,9 @@ async def show_refusal(request: Request, error: HTTPException) -> Response:
 async def show_invalid_input(request: Request, error: RequestValidationError) -> Response:
     if _is_api(request):
         return await request_validation_exception_handler(request, error)
-    problems = (
-        f"{str(problem['loc'][-1]).replace('_', ' ').capitalize()}: "
-        f"{problem['msg'].removeprefix('Value error, ')}."
-        for problem in error.errors()
-    )
-    return await show_refusal(request, Refused(" ".join(problems), 422))
+    if any(problem["loc"][:1] == ("path",) for problem in error.errors()):
+        return await show_refusal(request, HTTPException(404))
+    return await show_refusal(request, Refused(" ".join(map(sentence, error.errors())), 422))
 
 
 async def show_overflow(request: Request, error: OverflowError) -> Response:
@@ -56,6 +58,8 @@ def _form_page(request: Request) -> str | None:
     form = urlsplit(referer)
     # A browser keeps its Referer through a redirect, so a page that fails itself would lead to itself.
     is_lookup = request.url.query and (form.path, form.query) != (request.url.path, request.url.query)
+    # So would a sign-in page, which sends a visitor who is signed in on to its `next`.
+    is_lookup = is_lookup and "next" not in parse_qs(form.query)
     return f"{form.path}?{form.query}".removesuffix("?") if request.method == "POST" or is_lookup else None
 
 

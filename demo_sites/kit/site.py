@@ -14,7 +14,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from webmcp_sdk.demo_sites.kit import accounts, errors, sessions, submissions
+from webmcp_sdk.demo_sites.kit import accounts, errors, sessions, stale_forms, submissions
 from webmcp_sdk.demo_sites.kit.clock import Clock
 from webmcp_sdk.demo_sites.kit.database import Database, Row
 from webmcp_sdk.demo_sites.kit.text import slug
@@ -79,7 +79,9 @@ class DemoSite:
             lstrip_blocks=True,
         )
         self.templates.filters.update(slug=slug, money=lambda cents: f"{cents / 100:,.2f}")
-        self.templates.globals.update(new_form_id=lambda: secrets.token_hex(16))
+        self.templates.globals.update(
+            new_form_id=lambda: secrets.token_hex(16), opened_with=stale_forms.opened_with
+        )
         self.app = self._make_app(folder, routers)
 
     def reset(self) -> None:

@@ -25,14 +25,21 @@ _FILLER = re.compile(
 # Signs that are part of a name, as in C++, C# and A+. The one in ada+news@example.test is not.
 _SIGNS = re.compile(r"(?<=[^\W_])(\+\++|[+#](?![^\W_]))")
 _SIGN_NAMES = str.maketrans({"+": " plus ", "#": " sharp "})
+# Unicode does not split these into a letter and an accent.
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 _ENDING = re.compile(r"(?<=\w{3})(ies|ing|ed|es|(?<!s)s|e|y)$")
+
+
+def folded(text: str) -> str:
+    """Lower case, with no accents."""
+    plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+    return plain.translate(_PLAIN_LETTERS)
 
 
 @lru_cache(maxsize=50_000)
 def slug(text: str) -> str:
     """Lower case, with no accents, and hyphens between words."""
-    plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-    plain = _SIGNS.sub(lambda signs: signs[0].translate(_SIGN_NAMES), plain)
+    plain = _SIGNS.sub(lambda signs: signs[0].translate(_SIGN_NAMES), folded(text))
     return "-".join(re.findall(r"[^\W_]+", plain))
 
 
@@ -57,8 +64,9 @@ def fragments(query: str) -> set[str]:
 def search(query: str, items: Iterable[T], text: Callable[[T], str]) -> list[T]:
     """The items that have every word of the query: first as whole words, then as parts of words."""
     wanted, whole = fragments(query), words(query)
-    if not wanted:
-        return list(items)
+    if not wanted:  # the query is empty, or has only signs
+        signs = query.strip()
+        return [item for item in items if not signs or signs in text(item)]
     found = [item for item in items if all(part in searchable(text(item)) for part in wanted)]
     return sorted(found, key=lambda item: not whole <= words(text(item)))
 

@@ -30,15 +30,21 @@ def catalog(shop: CurrentShop, q: str = "", page: Page = 1) -> Response:
 
 
 @router.get("/categories/{handle}")
-def category(shop: CurrentShop, handle: str, page: Page = 1) -> Response:
+def category(shop: CurrentShop, handle: str, q: str = "", page: Page = 1) -> Response:
     name = pick(handle, shop.categories(), "category")
-    return _listing(shop, name, page, category=name)
+    return _listing(shop, f"{name} with “{q}”" if q else name, page, query=q, category=name)
 
 
 def _listing(shop: Shop, heading: str, page: int, query: str = "", category: str = "") -> Response:
     total, products = shop.find(query, category, page=page, size=PAGE_SIZE)
     return shop.visit.render(
-        "catalog.html", heading=heading, products=products, total=total, page=page, size=PAGE_SIZE
+        "catalog.html",
+        heading=heading,
+        query=query,
+        products=products,
+        total=total,
+        page=page,
+        size=PAGE_SIZE,
     )
 
 

@@ -97,7 +97,7 @@ def test_of_many_who_want_one_time_one_gets_it(site):
 def test_a_refused_form_comes_back_with_what_was_typed(site, visitor):
     visitor.open("/book/haircut/details?date=2026-10-22&time=11:00")
     page = visitor.submit("/book", **HAIRCUT | {"phone": "none", "notes": "<b>hi</b>"})
-    assert "Phone: must be a number" in text(page)
+    assert "Phone must be a number" in text(page)
     assert "&lt;b&gt;hi&lt;/b&gt;</textarea>" in page.text
     assert site.state()["appointments"] == []
 
