@@ -90,7 +90,8 @@ def move_booking(studio: CurrentStudio, reference: str, slot: Slot) -> Json:
     consequential=True,
     goal=True,
     untrusted_content=True,
-    confirm="Cancel the appointment, giving the reason “{reason}”?",
+    preview="open_booking",
+    confirm="Cancel the {service} of {customer} on {date} at {time}, giving the reason “{reason}”?",
     navigate="/",
 )
 def cancel_booking(studio: CurrentStudio, reference: str, reason: Annotated[Text, Body(embed=True)]) -> Json:

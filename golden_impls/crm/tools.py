@@ -141,14 +141,24 @@ def delete_invoice(books: CurrentBooks, number: Number) -> Json:
 def record_payment(books: CurrentBooks, number: Number, payment: entries.Payment) -> Json:
     """Record money received against an invoice. Returns the payment and the new balance."""
     invoice = books.add_payment(number, payment)
-    return _brief(books, invoice) | {"payment": _payment(invoice["payments"][-1])}
+    return _brief(books, invoice) | {"payment": _payment(books, invoice["payments"][-1])}
+
+
+# Listed on one page only. As a preview, it works on all of them.
+@router.get("/payments/{id}")
+@webmcp_tool(when=signed_in, pages="/payment")
+def get_payment(books: CurrentBooks, id: int) -> Json:
+    """Read a payment, by the id that get_invoice shows."""
+    payment = books.payment(id)
+    return _payment(books, payment) | {"invoice": payment["label"], "client": payment["client"]}
 
 
 @router.delete("/payments/{id}")
 @webmcp_tool(
     when=signed_in,
     consequential=True,
-    confirm="Delete payment {id} for good?",
+    preview="get_payment",
+    confirm="Delete the {amount} that {client} paid on {date}, against invoice {invoice}, for good?",
     navigate="/invoice/read/{number}",
 )
 def delete_payment(books: CurrentBooks, id: int) -> Json:
@@ -159,11 +169,12 @@ def delete_payment(books: CurrentBooks, id: int) -> Json:
 def _invoice(books: Books, invoice: Row, page: int = 1) -> Json:
     details = _brief(books, invoice) | only(invoice, "issued", "tax_rate", "notes")
     items = [only(item, "name", "quantity") | {"price": item["cents"] / 100} for item in invoice["items"]]
-    return record("invoice", details, page, items=items, payments=list(map(_payment, invoice["payments"])))
+    payments = [_payment(books, payment) for payment in invoice["payments"]]
+    return record("invoice", details | {"currency": books.currency}, page, items=items, payments=payments)
 
 
-def _payment(payment: Row) -> Json:
-    return only(payment, "id", "date", "reference") | {"amount": payment["cents"] / 100}
+def _payment(books: Books, payment: Row) -> Json:
+    return only(payment, "id", "date", "reference") | {"amount": books.money(payment["cents"])}
 
 
 def _brief(books: Books, invoice: Row) -> Json:

@@ -88,11 +88,22 @@ def add_comment(forum: CurrentForum, title: Given, comment: Given) -> Json:
     return {"discussion_id": found["id"], "title": found["title"], **stored}
 
 
+# Listed on a discussion's page only. As a preview, it works on all pages.
+@router.get("/comments/{id}")
+@webmcp_tool(when=signed_in, pages="/app/discussions/*", untrusted_content=True)
+def read_comment(forum: CurrentForum, id: int) -> Json:
+    """Read one comment, by the id that read_discussion shows."""
+    comment = forum.find_comment(id)
+    title = forum.discussion(comment["discussion_id"])["title"]
+    return {"discussion": title} | only(comment, "author", "posted", "body")
+
+
 @router.delete("/comments/{id}")
 @webmcp_tool(
     when=signed_in,
     consequential=True,
-    confirm="Delete comment {id}?",
+    preview="read_comment",
+    confirm="Delete this comment by {author} in “{discussion}”? “{body}”",
     navigate="/app/discussions/{discussion_id}",
 )
 def delete_comment(forum: CurrentForum, id: int) -> Json:
@@ -139,7 +150,7 @@ def delete_discussion(forum: CurrentForum, title: str) -> Json:
 @webmcp_tool(when=is_admin, untrusted_content=True)
 def list_members(forum: CurrentForum, query: str = "", page: Page = 1) -> Json:
     """List the team's members, or find some by name, email or role. Also gives the invitation code."""
-    code = forum.visit.site.data.invitation_code
+    code = forum.invitation_code()
     found = listing("members", forum.members(query), page, invitation_code=code)
     return found if found["total"] else found | {"total_without_query": len(forum.members())}
 
@@ -158,5 +169,5 @@ def set_member_role(forum: CurrentForum, email: Given, role: Annotated[Role, Bod
     when=is_admin, consequential=True, confirm="Remove {email} from the team?", navigate="/app/users"
 )
 def remove_member(forum: CurrentForum, email: str) -> Json:
-    """Delete another member's account. What they wrote stays."""
+    """Delete another member's account. What they wrote stays, and the invitation code is replaced."""
     return {"removed": forum.remove_member(email)["name"]}

@@ -73,7 +73,10 @@ def get_order(office: CurrentBoxOffice, code: Line, email: Line) -> Json:
 
 @router.post("/orders/{code}/release")
 @webmcp_tool(
-    pages=ORDER_PAGE, consequential=True, confirm="Give up the tickets of {attendees}?", navigate=SHOW_ORDER
+    pages=ORDER_PAGE,
+    consequential=True,
+    confirm="Give up the tickets of {attendees}, in the order {code}?",
+    navigate=SHOW_ORDER,
 )
 def release_tickets(
     office: CurrentBoxOffice, code: str, attendees: Annotated[list[str], Body(embed=True, min_length=1)]
@@ -94,7 +97,7 @@ def transfer_ticket(
 @router.post("/session")
 @webmcp_tool(when=signed_out, rate_limit="10/minute", navigate="/manage/events")
 def sign_in(visit: CurrentVisit, email: Line, password: Annotated[SecretStr, Body()]) -> Json:
-    """Sign in as the organizer, to see sales and manage events."""
+    """Sign in as the organizer. Tools for sales and events then appear."""
     return {"signed_in_as": visit.sign_in(email, password.get_secret_value()).name}
 
 

@@ -64,7 +64,7 @@ export async function execute(tool, input, cancel = new AbortController().signal
   if (!call._signal?.aborted) await refreshed;
 
   if (tool.navigate && !failed && !/stay/.test(flags)) {
-    navigateAfterResult(tool, tool.navigate, [forPage, call._values]);
+    result = navigateAfterResult(result, tool, tool.navigate, [forPage, call._values]);
   }
   // Chromium never tells of a cancellation that arrives after the result has left.
   if (tool.once) await briefly(catchUpWithBrowser());

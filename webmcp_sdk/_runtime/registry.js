@@ -62,8 +62,7 @@ function onScreen(tool, names) {
   Object.assign(schema.properties, offeredArguments.get(tool.name));
   for (const name of names) delete schema.properties[name];
   schema.required &&= schema.required.filter((/** @type {string} */ name) => !names.includes(name));
-  if (names[0])
-    shown.description += ` This page fills in ${names.join(", ")}: it applies to what is on screen.`;
+  if (names[0]) shown.description += " It applies to what the current page shows.";
   return shown;
 }
 

@@ -58,7 +58,7 @@ def test_the_token_reaches_the_page_and_the_tools_follow_it(tab):
     assert list(tab.tools()) == ["sign_in"]
     assert tab.call("sign_in", user="ada") == {"user": "ada"}
     assert sorted(tab.tools()) == ["add", "sign_in", "sign_out"]
-    assert tab.tools()["add"]["description"].endswith("fills in list_name: it applies to what is on screen.")
+    assert tab.tools()["add"]["description"].endswith(" It applies to what the current page shows.")
 
     assert tab.call("add") == {"list": "food", "cookies": {"device": "known"}}
     tab.do(tab.page.wait_for_url(f"{tab.url}/lists/food?added"))

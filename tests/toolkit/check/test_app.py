@@ -61,7 +61,7 @@ def test_an_ordinary_app_is_clean_in_both_modes():
     @app.get("/api/orders/{order_id}")
     @webmcp_tool
     def order_status(order_id: int, since: date | None = None, page_token: str = ""):
-        """Show where an order is."""
+        """Show where an order is, by the id that place_order gave."""
         raise HTTPException(404, "There is no such order.")
 
     @app.post("/api/orders")
@@ -82,7 +82,7 @@ def test_an_ordinary_app_is_clean_in_both_modes():
     @app.delete("/api/wishes/{id}")
     @webmcp_tool
     def delete_wish(id: int):
-        """Take a product off the wish list."""
+        """Take a product off the wish list, by the id that search_products shows."""
 
     with serving(app) as url:
         by_url = check(url, "--call", "--strict")
@@ -102,9 +102,13 @@ def test_an_ordinary_app_is_clean_in_both_modes():
         ("long-argument-description", "paint", arguments(size={"description": "d" * 151})),
         ("missing-description", "paint_wall", {"description": ""}),
         ("missing-argument-description", "paint", arguments(arg1={"type": "string"})),
-        (None, "paint", arguments(mode={"enum": ["matt"]}, x={"description": "From the left."})),
+        (
+            None,
+            "paint",
+            arguments(mode={"enum": ["matt"], "default": "matt"}, x={"description": "From the left."}),
+        ),
         ("unportable-argument-name", "paint", arguments(**{"wall-size": {"type": "string"}})),
-        ("unportable-construct", "paint", arguments(coats={"enum": [1, 2]})),
+        ("unportable-construct", "paint", arguments(coats={"enum": [1, 2], "default": 1})),
         ("unportable-construct", "paint", arguments(walls={"type": "array", "uniqueItems": True})),
         ("open-object", "paint", arguments(extras={"type": "object", "additionalProperties": True})),
         ("invalid-schema", "paint", arguments(size={"type": "text"})),

@@ -23,6 +23,7 @@ class Tool:
     sdk: Json = field(default_factory=dict)  # its entry in the SDK's catalog, if it has one
     form: Form | None = None  # if it is declarative
     given_hints: Json = field(default_factory=dict)  # the annotations before the browser cleaned them
+    has_constant_result: bool = False  # its `result` reads nothing of the response. Known only of an app
 
     @property
     def read_only(self) -> bool:
@@ -149,6 +150,7 @@ class Inspection:
     unseen_cookies: dict[str, str] = field(
         default_factory=dict
     )  # name: a Path that `when` is not asked under
+    has_conditional_tools: bool = False  # some are offered only to some visitors
     why_no_tools: str | None = None
     definition_error: str | None = None
 

@@ -16,6 +16,7 @@ from webmcp_sdk._core.errors import CannotRun, ToolDefinitionError
 from webmcp_sdk._core.publish.catalog import CATALOG_PATH
 from webmcp_sdk._drivers.base import webmcp_of
 from webmcp_sdk._toolkit.check.csrf import further_paths
+from webmcp_sdk._toolkit.check.expressions import is_constant
 from webmcp_sdk._toolkit.check.facts import Inspection, Json, Page, Probe, Tool
 from webmcp_sdk._toolkit.check.importing import import_app, summary
 from webmcp_sdk._toolkit.check.safety import planned_calls
@@ -111,7 +112,10 @@ def _read_catalog(webmcp: Any, site: Inspection) -> list[Tool]:
     tools = [
         Tool(one["name"], one["description"], one["inputSchema"], one["annotations"], one) for one in entries
     ]
+    for tool in tools:
+        tool.has_constant_result = is_constant(services.catalog.tools[tool.name].shaping.result)
     site.tools += tools
+    site.has_conditional_tools = any(one.when for one in services.catalog.tools.values())
     for pattern in ["/", *(pattern for one in entries for pattern in one.get("pages", ()))]:
         path = PLACEHOLDER.sub("x", pattern).replace("*", "x")
         site.offers[pattern] = [tool for tool in tools if _is_offered(tool, path)]

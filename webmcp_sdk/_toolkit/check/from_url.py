@@ -137,6 +137,7 @@ async def _sdk_catalog(tab: Tab, page: Page, site: Inspection) -> dict[str, Json
             entries = {tool["name"]: tool for tool in catalog["tools"]}
             page.lacks_script = not page.sdk_script and bool(entries or catalog.get("perVisitor"))
             if catalog.get("perVisitor"):
+                site.has_conditional_tools = True
                 site.unseen_cookies |= await _cookies_not_sent_to_script(tab, page)
             site.csrf = catalog.get("csrf") or {}
             return entries

@@ -99,8 +99,7 @@ class ToolClient:
                 if "required" in schema:
                     schema["required"] = [key for key in schema["required"] if key not in filled]
                 if filled:
-                    names = ", ".join(filled)
-                    tool["description"] += f" This page fills in {names}: it applies to what is on screen."
+                    tool["description"] += " It applies to what the current page shows."
                 listed.append(
                     {key: tool[key] for key in ("name", "description", "inputSchema", "annotations")}
                 )

@@ -8,6 +8,7 @@ from webmcp_sdk._toolkit.check.rules import (
     calls,
     catalog,
     forms,
+    guesswork,
     hints,
     registration,
     schemas,
@@ -19,7 +20,7 @@ from webmcp_sdk._toolkit.check.rules.rule import Rule, Severity
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 RULES = {
     rule.name: rule
-    for module in (registration, trials, schemas, catalog, hints, secrets, forms, calls)
+    for module in (registration, trials, schemas, catalog, guesswork, hints, secrets, forms, calls)
     for rule in vars(module).values()
     if isinstance(rule, Rule)
 }
