@@ -94,7 +94,7 @@ def broken_links(page):
 
 
 @each([page for page in MANUAL if scripts(page)])
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, caplog):
     monkeypatch.chdir(tmp_path)
     for name, value in run_examples(page).items():
         if name.startswith("test_"):
@@ -102,6 +102,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
         elif isinstance(value, FastAPI):
             with TestClient(value) as client:
                 assert client.get("/_webmcp/tools.json").status_code == 200
+    assert "is unconfirmed" not in caplog.text
 
 
 @each([page for page in MANUAL if scripts(page) != blocks(page, "python")])
@@ -109,7 +110,8 @@ def test_django_examples_run(page, tmp_path):
     manage = django_project(page, tmp_path)
     manage("webmcp")
     if (tmp_path / "mysite/tests.py").exists():
-        assert "OK" in manage("test")
+        printed = manage("test")
+        assert ("OK" in printed, "is unconfirmed" in printed) == (True, False), printed
 
 
 def test_the_readmes_fastapi_lines_work():

@@ -104,6 +104,7 @@ READS = {
     "page": (page(INVALID_FORM), {}, OK, ""),
     "job_that_failed": (JSONResponse({"status": "failed"}), {}, OK, ""),
     "success_missed": (page("<p>Hello"), {"success": "#nothing"}, REJECTED, ""),
+    "not_modified": (Response(status_code=304), {}, REJECTED, ""),
     "success_met": (page("<p id=it>Hello"), {"success": "#it"}, OK, ""),
     "success_path": (to("/thanks"), {"success": "/thanks"}, OK, "Thanks"),
     "success_path_missed": (to("/json"), {"success": "/thanks"}, REJECTED, ""),

@@ -153,5 +153,9 @@ pieces = st.sampled_from(
 )
 def test_any_response_becomes_a_result(body, status, media_type, charset):
     reply = result_of(Response(body, status, {"content-type": media_type + charset}))
-    assert reply.status < 500
-    assert reply.json().get("isError", False) == (status >= 400)
+    result = reply.json()
+    if result.get("code") == "network":  # the body is only the start of some JSON
+        assert (status < 300, "json" in media_type, "cut short" in result["error"]) == (True, True, True)
+    else:
+        assert reply.status < 500
+        assert result.get("isError", False) == (status >= 300)

@@ -96,6 +96,8 @@ def _http_failure(content: Content, exchange: Exchange) -> Answer | None:
     if status >= 400 or (is_read and status >= 300):
         answer = error_answer(content, exchange)
         answer.rule = answer.rule or "status"
+        if status < 400:  # a 304 could not carry the result
+            answer.status = 422
         return answer
     if signs.is_cut_short(content, ends_at_close=exchange.evidence.ends_at_close):
         return replace(broken(502, "network", "The site's answer was cut short.", is_read), rule="incomplete")
