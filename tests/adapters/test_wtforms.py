@@ -189,7 +189,7 @@ class Line(wtforms.Form):
 class Order(FlaskForm):
     tags = wtforms.FieldList(wtforms.StringField(validators=[validators.NoneOf(["spam"])]))
     lines = wtforms.FieldList(wtforms.FormField(Line))
-    save = wtforms.ButtonField()
+    save = getattr(wtforms, "ButtonField", wtforms.SubmitField)()  # new in WTForms 3.3
 
 
 def test_lists_are_arguments_and_buttons_are_not(app):
