@@ -14,6 +14,7 @@ from django.core.servers.basehttp import ThreadedWSGIServer, WSGIRequestHandler
 from django.core.wsgi import get_wsgi_application
 from django.test import override_settings
 from django.urls import path
+from django.utils import translation
 
 from tests.adapters.django.library import settings as library
 from tests.servers import serving
@@ -45,6 +46,7 @@ def rows(tables, monkeypatch):
     for model in (Book, Shelf, User):
         model.objects.all().delete()
     cache.clear()
+    translation.deactivate()  # LocaleMiddleware leaves its language active in the thread
     User.objects.create_superuser("ada", password=PASSWORD)
     User.objects.create_user("bo", password=PASSWORD)
     shelf = Shelf.objects.create(pk=1, name="Secret shelf")

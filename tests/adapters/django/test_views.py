@@ -144,7 +144,7 @@ def test_generic_views_add_edit_list_and_remove(visit, interface):
     assert verdict(client.call("edit_book", pk=1, copies=5)) == "ok"
     assert books(copies=5, notes="Signed", is_rare=True) == ["Emma"]
     assert verdict(client.call("remove_book", book=1)) == "ok"
-    assert (verdict(client.call("remove_book", book=1)), books()) == (
+    assert (verdict(client.call("remove_book", book=1, repeat=2)), books()) == (
         ("not_found", "failed"),
         ["Middlemarch"],
     )
