@@ -194,6 +194,7 @@ def settings(cookies_of):
         "origins": [FRONT_END],
         "origin_trial": ["QQ==", "Qg=="],
         "usage": True,
+        "ignore_cookies": ["visits_*"],
     }
 
 

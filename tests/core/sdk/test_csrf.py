@@ -65,14 +65,14 @@ def site(csrf, tool, **options):
 def test_in_the_browser(open_tab, csrf, tool):
     tab = open_tab(site(csrf, tool), "/" if csrf.page else "/page")
     assert list(tab.tools()["write"]["inputSchema"]["properties"]) == ["note"]
-    assert [tab.call("write", note="n") for _ in range(3)] == [{"result": None}] * 3
+    assert [tab.call("write", note=f"n{n}") for n in range(3)] == [{"result": None}] * 3
     assert tab.errors == []
 
 
 @pytest.mark.parametrize(("csrf", "tool"), SCHEMES)
 def test_in_the_test_client(csrf, tool):
     with ToolClient(site(csrf, tool), "/" if csrf.page else "/page") as client:
-        assert [client.call("write", note="n") for _ in range(2)] == [{"result": None}] * 2
+        assert [client.call("write", note=f"n{n}") for n in range(2)] == [{"result": None}] * 2
 
 
 @pytest.mark.parametrize(("csrf", "tool"), [SCHEMES[0], SCHEMES[3]])

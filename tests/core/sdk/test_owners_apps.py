@@ -144,7 +144,7 @@ def test_one_client_does_not_use_up_anothers_rate_limit():
     app = site_with(rate_limit="1/year")
     for _ in range(2):
         with ToolClient(app) as client:
-            assert [client.call("add_book").get("code") for _ in range(2)] == [None, "rate_limited"]
+            assert [client.call("add_book", repeat=n).get("code") for n in (1, 2)] == [None, "rate_limited"]
 
 
 @pytest.mark.parametrize(("navigate", "code"), [("/login", None), ("/", "unauthenticated")])

@@ -45,7 +45,7 @@ def app():
 def test_the_result_arrives_before_the_navigation_every_time(open_tab, app):
     tab = open_tab(app)
     for number in range(1, 11):
-        assert tab.call("order", item="a&b") == {"order": {"number": number}}
+        assert tab.call("order", item="a&b", repeat=number) == {"order": {"number": number}}
         tab.do(tab.page.wait_for_url(f"{tab.url}/orders/{number}?item=a%26b"))
     assert len({span.attributes["session.id"] for span in app.spans(10)}) == 1
     assert [span.attributes["webmcp.call.index"] for span in app.spans()] == list(range(1, 11))
@@ -154,8 +154,8 @@ def test_a_cancellation_that_crosses_the_result_leads_to_no_second_write(open_ta
     for item in "abcde":
         if tab.js(CANCEL_AT_RESULT, ["buy", {"item": item}, later]) == "AbortError":
             assert tab.call("buy", item=item) == {"replayed": True}
-    assert tab.call("buy", item="e") == tab.call("buy", item="e") == {}
-    assert "".join(app.state.orders) == "abcdeee"
+    assert tab.call("buy", item="e")["code"] == "duplicate"
+    assert "".join(app.state.orders) == "abcde"
 
 
 @pytest.fixture
