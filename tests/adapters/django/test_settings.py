@@ -244,6 +244,7 @@ def test_a_nonce_is_made_only_where_the_tag_needs_it_and_it_blocks_nothing(
     assert (bool(TAG.search(page.text)), bool(nonces)) == (has_tag, has_nonce)
     assert all(f'nonce="{nonce}"' in page.text for nonce in nonces)
     assert ("'unsafe-inline' in style-src" in caplog.text) != has_tag
+    assert ("neither from 'self' nor by a nonce" in caplog.text) != has_tag
 
 
 if django.VERSION >= (5, 1):

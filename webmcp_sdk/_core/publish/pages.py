@@ -174,6 +174,13 @@ class Page:
                     return False
         allowed, self._nonce = csp.admission(enforced, report_only)
         self._tag = self._catalog.tag(self._request.root, self._nonce, needs_hash).encode()
+        # A sandbox is meant to keep scripts out, as from an uploaded file.
+        if not allowed and not any("sandbox" in policy for policy in csp.parse_policies(enforced)):
+            log_fault(
+                "A page gets no WebMCP tools, since its Content Security Policy allows scripts neither "
+                "from 'self' nor by a nonce.",
+                traceback=False,
+            )
         return allowed
 
     def _open(self, chunk: bytes, more: bool) -> bytes | None:
