@@ -45,7 +45,7 @@ def test_the_summary_leaves_out_refunded_money_and_names_the_drafts(site):
         agent.call("sign_in", **ACCOUNT)
         number = agent.call("create_invoice", client="Acme", items=[ITEM], status="sent")["number"]
         paid = agent.call("record_payment", number=number, amount=4, reference="Cheque 7")
-        assert paid["payment"] == {"id": 1, "date": "2026-10-20", "reference": "Cheque 7", "amount": 4}
+        assert paid["payment"] == {"id": 1, "date": "2026-10-20", "reference": "Cheque 7", "amount": "4.00 USD"}
         sums = itemgetter("invoiced", "drafts_in_invoiced", "received")
         assert sums(agent.call("get_summary")) == ("260.00 USD", "250.00 USD", "4.00 USD")
         agent.call("update_invoice", number=number, status="refunded")
@@ -129,7 +129,7 @@ def test_forms_round_to_cents_escape_text_and_keep_what_was_refused(site, staff)
     form = {"client": "Acme Evaluation", "name_2": "<b>Hours</b>", "quantity_2": "1.5", "tax_rate": "10"}
     staff.open("/invoice/create")
     refused = staff.submit("/invoice/create", **form, price_2="cheap")
-    assert "Price: " in text(refused, "[role=alert]")
+    assert "Item 1 price must be a number." in text(refused, "[role=alert]")
     assert 'value="&lt;b&gt;Hours&lt;/b&gt;"' in refused.text
     page = text(staff.submit("/invoice/create", **form, price_2="0.03", notes="Thanks"))
     assert "<b>Hours</b> 1.5 0.03 USD 0.05 USD Tax at 10% 0.01 USD Total 0.06 USD" in page

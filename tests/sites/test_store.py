@@ -66,7 +66,7 @@ def test_the_page_never_charges_for_a_cart_that_it_did_not_show(store, visitor):
         ({"product": "<b>Jacket"}, "no product '<b>Jacket'. Choose from: Medusa T-Shirt,"),
         ({"quantity": 0}, "1 to 99"),
         ({"quantity": 10**30}, "1 to 99"),
-        ({"quantity": "many"}, "Quantity:"),
+        ({"quantity": "many"}, "Quantity must be a whole number."),
     ],
 )
 def test_the_cart_refuses_what_is_not_sold(store, visitor, change, message):
@@ -84,7 +84,7 @@ def test_lines_merge_and_belong_to_their_visitor(store, visitor):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"email": "jane"}, "Email:"), ({"country": "Peru"}, "Germany"), ({"last_name": " "}, "Last name:")],
+    [({"email": "jane"}, "Email must be an address"), ({"country": "Peru"}, "Germany"), ({"last_name": " "}, "Last name must be filled in.")],
 )
 def test_a_refused_checkout_keeps_the_cart_and_the_form(store, visitor, change, message):
     visitor.submit("/cart", **SHIRT)
