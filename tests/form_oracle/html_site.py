@@ -1,6 +1,5 @@
 """Generates pages with hand-written forms, and a site that records the bytes of each submission."""
 
-import time
 from dataclasses import dataclass
 from html import escape
 from random import Random
@@ -118,7 +117,7 @@ def _with_page(random, number):
         html_controls.untouchable(random, f"other{at}", f"u{at}").html for at in range(random.randint(0, 4))
     ]
     if random.random() < 0.1:
-        parts.append(f'<input type="hidden" name="timestamp" value="{int(time.time()) + 3600}">')
+        parts.append('<input type="hidden" name="form_time" value="1900000000">')
     head, action = _address(random, case)
     settings = {"method": random.choice([case.method, case.method.lower()]), "action": action}
     settings["enctype"] = random.choice(_ENCTYPES)

@@ -66,7 +66,7 @@ def form_page_headers(
     if not (is_listed and allowed_origin(request, settings)):
         return headers
     granted = with_cors(Reply(200, list(headers)), request, settings).headers
-    return [*varying(granted, b"WebMCP-Form"), (b"access-control-expose-headers", b"Date")]
+    return varying(granted, b"WebMCP-Form")
 
 
 def _is_grant(name: bytes) -> bool:

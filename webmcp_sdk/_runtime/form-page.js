@@ -6,7 +6,7 @@ import { FormChoice, attribute, pathOf } from "./form-choice.js";
 import { MULTIPART, URLENCODED, charsetNamed, parseQuery } from "./form-encoding.js";
 import { refuseScriptedBlanks } from "./form-scripts.js";
 import { controlsNamed, heldBy, holdsText, submit, submitAsJson } from "./form-values.js";
-import { refuseUnreadVersion } from "./form-version.js";
+import { hiddenTimes, refuseUnreadVersion } from "./form-version.js";
 import { loadPage } from "./load-page.js";
 import { base, catalog, pageHeaders } from "./site.js";
 
@@ -48,7 +48,7 @@ export async function findForm(tool, address, route, changes) {
       `The page has no form for this tool.${lacked && ` The nearest lacks ${lacked}.`}`,
     );
   }
-  return new FormPage(choice, forms[0], Date.parse(answer.getResponseHeader("Date") ?? "") || Date.now());
+  return new FormPage(choice, forms[0]);
 }
 
 /**
@@ -100,21 +100,20 @@ export class FormPage {
   /**
    * @param {FormChoice} choice
    * @param {Submission} submission
-   * @param {number} servedAt the server's time, in milliseconds
    */
-  constructor(choice, submission, servedAt) {
+  constructor(choice, submission) {
     this.choice = choice;
     this.tool = choice.tool;
     this.submission = submission;
-    this.servedAt = servedAt;
     this.place = fieldsPlace(choice.tool);
   }
 
   /**
    * Enters the call's values. Throws a failure where a person could not, or where an edit would lose something.
+   * @param {string[]} earlierTimes the form's `hiddenTimes` a moment ago
    * @returns {Promise<FilledForm>}
    */
-  async fill() {
+  async fill(earlierTimes) {
     try {
       const { tool, place, submission } = this;
       const { page, entered } = this.choice;
@@ -127,7 +126,7 @@ export class FormPage {
       if (!tool.annotations.readOnlyHint) {
         const byField = new Map(this.choice.arguments.map((name) => [wireName(tool, name), name]));
         await refuseScriptedBlanks(page, submission.controls, changes, byField);
-        refuseUnreadVersion(tool, submission, changes, this.record(), this.servedAt);
+        refuseUnreadVersion(tool, submission, changes, this.record(), earlierTimes);
       }
       const charset = this.charset();
       const entries =
@@ -137,6 +136,11 @@ export class FormPage {
     } catch (/** @type {any} */ thrown) {
       throw thrown?.isError ? withPageErrors(thrown, this.tool, this.choice.page) : thrown;
     }
+  }
+
+  /** The hidden times that could be a version. The form must be fetched again to tell. */
+  hiddenTimes() {
+    return this.tool.annotations.readOnlyHint ? [] : hiddenTimes(this.submission, this.choice.entered);
   }
 
   /** The values that say which record the form is of. */

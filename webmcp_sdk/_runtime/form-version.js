@@ -8,20 +8,22 @@
 
 import { failure } from "./failure.js";
 import { textsOf } from "./form-changes.js";
-import { controlsNamed, heldBy, holdsText, isSame, isTyped } from "./form-values.js";
+import { controlsNamed, heldBy, isSame, isTyped } from "./form-values.js";
 import { asText } from "./site.js";
 
 const MAX_READS = 20;
 /** Text this long is the field's under whatever key a result has it. */
 const DISTINCT_CHARS = 16;
-/** A time of this age was not put there to measure how fast the form is filled in. */
-const OLD_SECONDS = 60;
+/** After this long, a time that the site puts in a form to catch robots has changed, and a version has not. */
+export const CLOCK_TICK_MILLISECONDS = 1100;
 
 const VERSION =
-  /\b(v|ver|(row|lock|obj)?version|rev(id|ision)?|etag|changecheck|checksum|concurrency|lock|generation|(last)?(modified|updated|changed)|lastmod|mtime|edittime|basetimestamp|last commit|sha|(base|content|original) hash)\b/;
+  /\b(v|ver|(row|lock|obj)?version|rev(id|ision)?|etag|changecheck|checksum|concurrency|lock|generation|(last)?(modified|updated|changed)|lastmod|mtime|edittime|basetimestamp|last commit|sha|hash|digest|md5|seq)\b/;
 const NOT_A_VERSION =
-  /\b(api|app|form|schema|client|plugin|theme|wpcf7|terms|tos|policy|privacy|consent|js|sdk|csrf|xsrf|nonce|(re)?captcha|honeypot|by)\b/;
+  /\b(api|app|form|schema|client|plugin|theme|wpcf7|terms|tos|policy|privacy|consent|js|sdk|csrf|xsrf|nonce|(re)?captcha|honeypot|security|session|auth|by)\b/;
 const TIME = /\b(date|time|timestamp|stamp|ts)\b/;
+const EPOCH = /^1\d{9}(\d{3}|\.\d+)?$/;
+const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d/;
 
 /** @type {{values: string[], result: Result, started: number}[]} The latest successful reads, oldest first. */
 const reads = [];
@@ -39,20 +41,49 @@ export function rememberRead(call, result) {
 }
 
 /**
- * Whether a hidden field looks like a record's version. Zero means that nobody has changed the record yet.
+ * What a hidden field looks like. Zero means that nobody has changed the record yet.
  * @param {{name: string, value: string}} field
- * @param {number} now the server's time, in milliseconds
+ * @returns {"version" | "time" | undefined}
  */
-function isVersion({ name, value }, now) {
+function kindOf({ name, value }) {
   const words = name
     .replace(/.*\[(?=[^\]])/, "")
     .replace(/([a-z])([A-Z])/g, "$1 $2")
     .replace(/[\W_]+/g, " ")
     .toLowerCase();
-  if (/^(0?|true|false|\d+\.\d+\.\d+.*)$/i.test(value) || NOT_A_VERSION.test(words)) return false;
-  if (VERSION.test(words)) return true;
-  const seconds = /^1\d{9}(\d{3}|\.\d+)?$/.test(value) ? +value.slice(0, 10) : NaN;
-  return TIME.test(words) && (words == "date" ? seconds > 0 : now / 1000 - seconds > OLD_SECONDS);
+  if (/^(0?|true|false|\d+\.\d+\.\d+.*)$/i.test(value) || NOT_A_VERSION.test(words)) return undefined;
+  if (VERSION.test(words)) return "version";
+  // A plain date or time in ISO form is more likely a booking's.
+  const isTime = EPOCH.test(value) ? TIME.test(words) : ISO_TIME.test(value) && /stamp|\bts\b/.test(words);
+  return isTime ? "time" : undefined;
+}
+
+/**
+ * The hidden fields that may be versions and that would be sent as fetched. None, if the agent gives one.
+ * @param {Submission} submission
+ * @param {Change[]} entered
+ */
+function candidates({ controls, action }, entered) {
+  // An empty form adds something, as a comment's does.
+  const typed = controls.filter(isTyped);
+  if (typed[0] && !heldBy(typed).join("")) return [];
+  const found = [
+    ...controls.filter((control) => control.type == "hidden" && !control.matches(":disabled")),
+    ...Array.from(action.searchParams, ([name, value]) => ({ name, value })),
+  ].filter(kindOf);
+  /** @param {{name: string}} field */
+  const changeOf = (field) => entered.find(({ name }) => name == field.name);
+  return found.some((field) => changeOf(field)?.argument) ? [] : found.filter((field) => !changeOf(field));
+}
+
+/**
+ * The times that only a second fetch can tell from a version. None, if the form plainly has one.
+ * @param {Submission} submission
+ * @param {Change[]} entered
+ */
+export function hiddenTimes(submission, entered) {
+  const fields = candidates(submission, entered);
+  return fields.every((field) => kindOf(field) == "time") ? fields.map(({ value }) => value) : [];
 }
 
 /**
@@ -92,21 +123,14 @@ function shows(shown, names, held) {
  * @param {Submission} submission before any change
  * @param {Change[]} entered the changes to the form
  * @param {string[]} record the values that say which record it is
- * @param {number} now the server's time, in milliseconds
+ * @param {string[]} earlierTimes the form's `hiddenTimes` a moment ago
  */
-export function refuseUnreadVersion(tool, { controls, action }, entered, record, now) {
-  const hidden = [
-    ...controls.filter((control) => control.type == "hidden" && !control.matches(":disabled")),
-    ...Array.from(action.searchParams, ([name, value]) => ({ name, value })),
-  ];
-  const found = hidden.filter((field) => isVersion(field, now));
-  /** @param {{name: string}} field */
-  const changeOf = (field) => entered.find(({ name }) => name == field.name);
-  const versions = found.filter((field) => !changeOf(field));
-  if (!versions[0] || found.some((field) => changeOf(field)?.argument)) return;
-  // An empty form adds something, as a comment's does.
-  const typed = controls.filter(isTyped);
-  if (typed[0] && !holdsText(controls) && !heldBy(typed).join("")) return;
+export function refuseUnreadVersion(tool, submission, entered, record, earlierTimes) {
+  const { controls } = submission;
+  const versions = candidates(submission, entered).filter(
+    (field) => kindOf(field) == "version" || earlierTimes.includes(field.value),
+  );
+  if (!versions[0]) return;
 
   const overwritten = entered
     .map((change) => ({ ...change, named: controlsNamed(controls, change.name) }))

@@ -23,7 +23,8 @@ import {
 } from "./form-encoding.js";
 import { formatted, typedText } from "./form-formats.js";
 import { FormPage, findForm } from "./form-page.js";
-import { PLACEHOLDER, asText, base, catalog, isCrossOrigin, pageHeaders } from "./site.js";
+import { CLOCK_TICK_MILLISECONDS } from "./form-version.js";
+import { PLACEHOLDER, asText, base, catalog, isCrossOrigin, pageHeaders, sleep } from "./site.js";
 import { fill } from "./template.js";
 
 /** What proxies commonly accept. */
@@ -60,7 +61,9 @@ export function prepareRequest(call) {
     const decimal = decimalSeparator(tool);
     if (decimal) headers.set("WebMCP-Decimal", decimal);
 
-    const [body, type] = bodyOf(call, fields, form, form?.charset ?? charset);
+    const formCharset = form?.charset ?? charset;
+    if (formCharset != "utf-8") headers.set("WebMCP-Charset", formCharset);
+    const [body, type] = bodyOf(call, fields, form, formCharset);
     if (type) headers.set("Content-Type", type);
     const queryCharset = !form ? charset : place == "query" ? form.charset : charsetOf(form.page);
     return {
@@ -81,8 +84,13 @@ export function prepareRequest(call) {
  */
 async function startFromForm({ _tool: tool, _values: values }, address, route, changes) {
   if (address) {
-    const found = await findForm(tool, address, route, changes);
-    if (found instanceof FormPage) return found.fill();
+    let found = await findForm(tool, address, route, changes);
+    const times = found instanceof FormPage ? found.hiddenTimes() : [];
+    if (times[0]) {
+      await sleep(CLOCK_TICK_MILLISECONDS);
+      found = await findForm(tool, address, route, changes);
+    }
+    if (found instanceof FormPage) return found.fill(times);
     if (!tool.ownPage) throw found;
     if (tool.mustBeWhole) requireWholeForm(tool, values, found);
   }

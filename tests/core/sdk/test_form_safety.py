@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl
 import pytest
 from fastapi import FastAPI, Form, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
+from pydantic import BaseModel
 
 from tests.core.sdk.apps import INVALID, Site, failed, temporary_store
 from tests.servers import serving
@@ -31,7 +32,8 @@ def fields(*required, **properties):
 @app.get("/form")
 @app.get("/form/{id}")
 def page():
-    return RedirectResponse("/list") if shown.get("is_moved") else HTMLResponse(shown["page"])
+    html = shown["page"].replace("NOW", str(int(time.time())))
+    return RedirectResponse("/list") if shown.get("is_moved") else HTMLResponse(html)
 
 
 app.get("/list")(lambda: HTMLResponse(shown["page"]))
@@ -53,10 +55,16 @@ def expose(name, route, method="POST", **options):
     app.webmcp.expose(method, route, name=name, description="Save.", idempotent=True, **options)
 
 
+class Note(BaseModel):
+    title: str
+    text: str
+
+
 NOTE = fields(title=TEXT, text=TEXT)
 DRAFT = fields(title=TEXT, status={"type": "string", "default": "draft"})
 app.webmcp.expose("GET", "/records/{id}", name="read", description="Read.")
 expose("edit", "/save/{id}", input=NOTE, form_page="/form/{id}")
+expose("edit_model", "/save/{id}", input=Note, form_page="/form/{id}")
 expose("edit_in_list", "/save/{id}", input=NOTE, form_page="/form")
 expose("edit_version", "/save/{id}", input=fields(text=TEXT, date=TEXT), form_page="/form/{id}")
 expose("choose", "/save/{id}", input=fields(size=TEXT, title=TEXT), form_page="/form/{id}")
@@ -185,7 +193,6 @@ def test_controls_after_a_badly_nested_form_are_kept(agent, id):
         ("version", "2"),
         ("content_version", "2"),
         ("note[lock_version]", "2"),
-        ("date", str(int(time.time()))),
         ("changecheck", "9e107d9d"),
         ("updated_at", "2031-02-03T09:30:00"),
         ("editRevId", "88"),
@@ -205,6 +212,12 @@ def test_a_colleagues_edit_is_a_conflict_until_it_is_read(agent, id, version):
     agent.call("read", id=id)
     agent.call("edit", id=id, text="Theirs and mine")
     assert sent() == {"title": "Owl", "text": "Theirs and mine", version[0]: version[1]}
+
+
+@pytest.mark.parametrize("name", ["date", "timestamp"])
+def test_a_time_that_stands_still_is_a_version(agent, id, name):
+    show(note(more=hidden(name, int(time.time()))), f"/save/{id}")
+    assert (failed(agent.call("edit", id=id, text="Mine")), received) == (CONFLICT, [])
 
 
 def test_an_edit_after_the_second_read_is_a_conflict_too(agent, id):
@@ -243,7 +256,7 @@ def test_a_version_that_the_agent_gives_is_the_sites_to_check(agent, id):
     [
         ("csrfmiddlewaretoken", "f00d"),
         ("_wpnonce", "f00d"),
-        ("timestamp", "now"),
+        ("timestamp", "NOW"),
         ("form_time", "1700000000"),
         ("_wpcf7_version", "5.8"),
         ("lock_version", "0"),
@@ -251,8 +264,7 @@ def test_a_version_that_the_agent_gives_is_the_sites_to_check(agent, id):
     ],
 )
 def test_tokens_and_timestamps_do_not_block_a_form(agent, id, field):
-    name, value = field
-    show(note(more=hidden(name, int(time.time()) if value == "now" else value)), f"/save/{id}")
+    show(note(more=hidden(*field)), f"/save/{id}")
     assert agent.call("edit", id=id, text="Mine") == {"saved": True}
 
 
@@ -312,6 +324,26 @@ def test_a_form_with_no_page_follows_a_browsers_rules(agent):
     }
 
 
+def test_a_hook_sees_a_nested_argument_whole():
+    seen = []
+    site = Site(policy=lambda call: seen.append(call.arguments))
+    site.add_route("/save", save, ["POST"])
+    site.webmcp.expose("POST", "/save", name="save", send="form", input=fields(order={"type": "object"}))
+    order = {"name": "Al", "tags": ["x"], "lines": [{"item": "tea"}, {"item": "jam"}]}
+    with ToolClient(site) as client:
+        client.call("save", order=order)
+    assert seen == [{"order": order}]
+
+
+def test_a_required_field_may_be_left_out_only_if_the_form_has_it(agent, id):
+    show(note("", ""), f"/save/{id}")
+    result = agent.call("edit_model", id=id, text="Words")
+    assert (failed(result), result["error"]) == (INVALID, "title: required.")
+    show(note(), f"/save/{id}")
+    agent.call("edit_model", id=id, text="Words")
+    assert sent() == {"title": "Owl", "text": "Words"}
+
+
 def test_a_typed_signature_is_told_false(agent):
     assert agent.call("typed", public=False) == {"public": False}
 
@@ -339,14 +371,14 @@ def test_a_default_is_sent_but_not_over_a_present_value(agent, id):
 @pytest.mark.parametrize("caller", ["script", "ToolClient"])
 @pytest.mark.parametrize("declaration", ["; charset=iso-8859-1", ""])
 def test_a_latin_1_site_gets_latin_1(open_tab, caller, declaration):
-    site = FastAPI()
+    site, seen = FastAPI(), []
     form = '<head></head><form method="post" action="/save">'
     form += '<input name="name" value="Zoë Müller"><input name="phone">'
     site.get("/")(
         lambda: Response(form.encode("latin-1"), headers={"Content-Type": "text/html" + declaration})
     )
     site.add_route("/save", save, ["GET", "POST"])
-    webmcp = WebMCP(site)
+    webmcp = WebMCP(site, policy=lambda call: seen.append(call.arguments))
     webmcp.expose("POST", "/save", name="edit", input=fields(name=TEXT, phone=TEXT), form_page="/")
     webmcp.expose("GET", "/save?q={words}", name="search", read_only=True)
     tab = open_tab(site)
@@ -355,6 +387,7 @@ def test_a_latin_1_site_gets_latin_1(open_tab, caller, declaration):
         agent.call("edit", phone="1")
         agent.call("search", words="Müller")
     assert received == [("", "name=Zo%EB+M%FCller&phone=1"), ("q=M%FCller", "")]
+    assert seen == [{"name": "Zoë Müller", "phone": "1"}, {"words": "Müller"}]
 
 
 def test_a_front_end_on_another_origin_reads_only_the_tools_form_page(open_tab):

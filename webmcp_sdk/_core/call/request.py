@@ -7,7 +7,10 @@ from itertools import accumulate
 from typing import Any
 from urllib.parse import parse_qsl, quote_plus
 
+import webencodings
+
 from webmcp_sdk._core.answer import Answer, refusal
+from webmcp_sdk._core.call.form_fields import gathered
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, Tool
 from webmcp_sdk._core.http import Request
 
@@ -51,7 +54,7 @@ def identity(tool_name: str, request: Request, csrf_field: str | None) -> bytes:
         sent = b"&%s&#&%s" % (request.query, request.body)
         token = b"&%s=[^&]*" % re.escape(quote_plus(csrf_field or "#").encode())
         return json.dumps(start).encode() + re.sub(token, b"", sent)
-    parts = [_pairs(request.query), _body(request)]
+    parts = [_pairs(request.query, _charset(request)), _body(request)]
     for part in parts:
         if csrf_field and isinstance(part, dict):
             part.pop(csrf_field, None)
@@ -67,7 +70,7 @@ def arguments_of(tool: Tool, request: Request) -> dict[str, Any]:
     fields = parsed if isinstance(parsed, dict) else {}
     places = {
         "path": dict(zip(names, match.groups(), strict=True)) if match else {},
-        "query": _pairs(request.query),
+        "query": _pairs(request.query, _charset(request)),
         "json": fields,
         "form": fields,
     }
@@ -76,6 +79,10 @@ def arguments_of(tool: Tool, request: Request) -> dict[str, Any]:
         for name, source in tool.arguments.items()
         if (request.body if source.place == "body" else source.wire_name in places.get(source.place, ()))
     }
+    for name, source in tool.arguments.items():
+        is_in_parts = name not in arguments and source.place in ("form", "query")
+        if is_in_parts and (value := gathered(source, places[source.place])) is not None:
+            arguments[name] = value
     # Such a tool's fields are known only for a visitor.
     return {**places["query"], **fields, **arguments} if tool.form_for else arguments
 
@@ -102,30 +109,45 @@ def _encoding(request: Request) -> str:
     return "text" if content_type.startswith(b"text/") else "json"
 
 
+def _charset(request: Request) -> str:
+    """Python's name for the charset of a form's values. A form does not name it, so the script does."""
+    label = request.header(b"webmcp-charset").decode("latin-1")
+    encoding = webencodings.lookup(label) if label else None
+    is_usable = encoding and encoding.name not in ("replacement", "x-user-defined")
+    return str(encoding.codec_info.name) if encoding and is_usable else "utf-8"
+
+
 def _body(request: Request) -> Any:
-    body, encoding = request.body, _encoding(request)
+    body, encoding, charset = request.body, _encoding(request), _charset(request)
     if not body or encoding == "form":
-        return _pairs(body)
+        return _pairs(body, charset)
     if encoding == "multipart":
         head = b"content-type: %s\r\n\r\n" % request.header(b"content-type")
         parts: list[Any] = list(message_from_bytes(head + body, policy=policy.HTTP).iter_parts())
         return _grouped(
-            (part.get_param("name", "", "content-disposition"), _text(part.get_payload(decode=True) or b""))
+            (
+                part.get_param("name", "", "content-disposition"),
+                _text(part.get_payload(decode=True) or b"", charset),
+            )
             for part in parts
             if part.get_filename() is None
         )
     try:
-        return json.loads(body) if encoding == "json" else _text(body)
+        return json.loads(body) if encoding == "json" else _text(body, charset)
     except (ValueError, RecursionError):
         return body.decode("latin-1")
 
 
-def _text(data: bytes) -> str:
-    return data.decode("utf-8", "replace")
+def _text(data: bytes, charset: str) -> str:
+    return data.decode(charset, "replace")
 
 
-def _pairs(encoded: bytes) -> dict[str, Any]:
-    return _grouped(parse_qsl(encoded.decode("latin-1"), keep_blank_values=True)) if encoded else {}
+def _pairs(encoded: bytes, charset: str) -> dict[str, Any]:
+    return (
+        _grouped(parse_qsl(encoded.decode("latin-1"), keep_blank_values=True, encoding=charset))
+        if encoded
+        else {}
+    )
 
 
 def _grouped(pairs: Any) -> dict[str, Any]:

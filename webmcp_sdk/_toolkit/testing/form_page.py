@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -23,7 +24,7 @@ from webmcp_sdk._toolkit.testing.form_formats import invalid, texts_of
 from webmcp_sdk._toolkit.testing.form_input import submit, submit_as_json
 from webmcp_sdk._toolkit.testing.form_scripts import refuse_scripted_blanks
 from webmcp_sdk._toolkit.testing.form_values import held_by
-from webmcp_sdk._toolkit.testing.form_version import VersionGuard
+from webmcp_sdk._toolkit.testing.form_version import VersionGuard, hidden_times
 
 _MAX_ERROR_CHARS = 500
 _STATUS_CODES = {401: "unauthenticated", 403: "forbidden", 404: "not_found", 429: "rate_limited"}
@@ -98,8 +99,16 @@ class FormPage:
         self._tool: Definition = choice.tool
         self._form, self._place = submission.form, fields_place(choice.tool)
 
+    def hidden_times(self) -> list[str]:
+        """The hidden times that could be a version. The form must be fetched again to tell."""
+        is_read = self._tool["annotations"]["readOnlyHint"]
+        return [] if is_read else hidden_times(self._submission, self._choice.entered)
+
     def fill(
-        self, versions: VersionGuard, served_at: float, fetch_scripts: Callable[[list[str]], list[str]]
+        self,
+        versions: VersionGuard,
+        earlier_times: list[str],
+        fetch_scripts: Callable[[Page, list[str]], list[str]],
     ) -> FilledForm:
         """Enters the call's values. Raises where a person could not, or an edit would lose something."""
         tool, form, choice = self._tool, self._form, self._choice
@@ -111,8 +120,10 @@ class FormPage:
             self._refuse_missing()
             if not tool["annotations"]["readOnlyHint"]:
                 by_field = {wire_name(tool, name): name for name in choice.arguments}
-                refuse_scripted_blanks(choice.page.tree, form, changes, by_field, fetch_scripts)
-                versions.check(tool["name"], self._submission, changes, self._record(), served_at)
+                refuse_scripted_blanks(
+                    choice.page.tree, form, changes, by_field, partial(fetch_scripts, choice.page)
+                )
+                versions.check(tool["name"], self._submission, changes, self._record(), earlier_times)
             charset = self._charset()
             entries = (
                 submit_as_json(form, changes) if self._place == "json" else submit(form, changes, charset)

@@ -7,7 +7,7 @@ import re
 from collections import deque
 from collections.abc import Container, Iterator, Mapping
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from urllib.parse import parse_qsl
 
 from webmcp_sdk._toolkit.testing.arguments import NotDispatched
@@ -19,18 +19,21 @@ from webmcp_sdk._toolkit.testing.form_values import Form, held_by
 
 _MAX_READS = 20
 _DISTINCT_CHARS = 16  # text this long is the field's under whatever key a result has it
-_OLD_SECONDS = 60  # a time of this age was not put there to measure how fast the form is filled in
+# After this long, a time that the site puts in a form to catch robots has changed, and a version has not.
+CLOCK_TICK_SECONDS = 1.1
 
 _VERSION = re.compile(
     r"\b(v|ver|(row|lock|obj)?version|rev(id|ision)?|etag|changecheck|checksum|concurrency|lock|generation"
     r"|(last)?(modified|updated|changed)|lastmod|mtime|edittime|basetimestamp|last commit|sha"
-    r"|(base|content|original) hash)\b"
+    r"|hash|digest|md5|seq)\b"
 )
 _NOT_A_VERSION = re.compile(
     r"\b(api|app|form|schema|client|plugin|theme|wpcf7|terms|tos|policy|privacy|consent|js|sdk|csrf|xsrf|nonce"
-    r"|(re)?captcha|honeypot|by)\b"
+    r"|(re)?captcha|honeypot|security|session|auth|by)\b"
 )
 _TIME = re.compile(r"\b(date|time|timestamp|stamp|ts)\b")
+_EPOCH = re.compile(r"1\d{9}(\d{3}|\.\d+)?")
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d")
 
 
 class _Read(NamedTuple):
@@ -50,9 +53,15 @@ class VersionGuard:
     def remember_read(self, values: Mapping[str, Any], result: Mapping[str, Any]) -> None:
         self._reads.append(_Read(set(map(typed_text, values.values())), result, next(self._clock)))
 
-    def check(self, tool: str, way: Submission, entered: list[Change], record: list[str], now: float) -> None:
+    def check(
+        self, tool: str, way: Submission, entered: list[Change], record: list[str], earlier_times: list[str]
+    ) -> None:
         """Raises a conflict if the call could undo a change to `record` that the agent has not seen."""
-        versions = _unread_versions(way, entered, now)
+        versions = [
+            (name, value)
+            for name, value in _candidates(way, entered)
+            if _kind_of(name, value) == "version" or value in earlier_times
+        ]
         overwritten = _overwritten(way.form, entered)
         if not (versions and overwritten):
             return
@@ -77,8 +86,14 @@ class VersionGuard:
         )
 
 
-def _unread_versions(way: Submission, entered: list[Change], now: float) -> list[tuple[str, str]]:
-    """The version fields that would be sent as fetched. None, if the agent gives one."""
+def hidden_times(way: Submission, entered: list[Change]) -> list[str]:
+    """The times that only a second fetch can tell from a version. None, if the form plainly has one."""
+    fields = _candidates(way, entered)
+    return [value for _, value in fields] if all(_kind_of(*field) == "time" for field in fields) else []
+
+
+def _candidates(way: Submission, entered: list[Change]) -> list[tuple[str, str]]:
+    """The hidden fields that may be versions and would be sent as fetched. None, if the agent gives one."""
     form = way.form
     typed = [control for control in form.controls if control.is_typed]
     if typed and not "".join(held_by(typed)):  # an empty form adds something, as a comment's does
@@ -86,24 +101,25 @@ def _unread_versions(way: Submission, entered: list[Change], now: float) -> list
     hidden = [
         (each.name, each.value) for each in form.controls if each.type == "hidden" and not each.is_disabled
     ]
-    found = [field for field in hidden + parse_qsl(way.action.query) if _is_version(*field, now)]
+    found = [field for field in hidden + parse_qsl(way.action.query) if _kind_of(*field)]
     changes = {change.name: change for change in entered}
     if any(name in changes and changes[name].argument for name, _ in found):
         return []
     return [(name, value) for name, value in found if name not in changes]
 
 
-def _is_version(name: str, value: str, now: float) -> bool:
-    """Whether a hidden field looks like a record's version. Zero means that nobody has changed it yet."""
+def _kind_of(name: str, value: str) -> Literal["version", "time"] | None:
+    """What a hidden field looks like. Zero means that nobody has changed the record yet."""
     words = re.sub(r"([a-z])([A-Z])", r"\1 \2", re.sub(r".*\[(?=[^\]])", "", name))
     words = re.sub(r"[^A-Za-z0-9]+", " ", words).lower()
     if re.fullmatch(r"(?i)0?|true|false|\d+\.\d+\.\d+.*", value) or _NOT_A_VERSION.search(words):
-        return False
+        return None
     if _VERSION.search(words):
-        return True
-    if not (_TIME.search(words) and re.fullmatch(r"1\d{9}(\d{3}|\.\d+)?", value)):
-        return False
-    return words == "date" or now - int(value[:10]) > _OLD_SECONDS
+        return "version"
+    if _EPOCH.fullmatch(value):
+        return "time" if _TIME.search(words) else None
+    # A plain date or time in ISO form is more likely a booking's.
+    return "time" if _ISO_TIME.match(value) and re.search(r"stamp|\bts\b", words) else None
 
 
 def _overwritten(form: Form, entered: list[Change]) -> list[tuple[tuple[str, str], list[str]]]:

@@ -4,8 +4,6 @@ import json
 import re
 import time
 from collections.abc import Callable, Mapping
-from email.utils import mktime_tz, parsedate_tz
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -37,7 +35,7 @@ from webmcp_sdk._toolkit.testing.form_encoding import (
 )
 from webmcp_sdk._toolkit.testing.form_formats import formatted, typed_text
 from webmcp_sdk._toolkit.testing.form_page import Field, FilledForm, FormPage, find_form, parse_page
-from webmcp_sdk._toolkit.testing.form_version import VersionGuard
+from webmcp_sdk._toolkit.testing.form_version import CLOCK_TICK_SECONDS, VersionGuard
 
 Part = tuple[str, str, bytes]  # an upload's name on the wire, its file's name, and the content
 
@@ -81,25 +79,18 @@ class RequestBuilder:
         """Fetches the tool's form, if it has one, and fills it in. Raises NotDispatched if it cannot go."""
         tool = self._tool
         if "formPage" in tool:
-            headers = {"Accept": "text/html", "WebMCP-Form": tool["name"]}
-            response = self._http.get(self._form_address(), headers=headers, follow_redirects=True)
-            page = parse_page(response, declared_charset(response) or self._undeclared_charset(response))
-            choice = FormChoice(tool, self._changes, self._base, self._route, page)
             try:
-                found = find_form(
-                    choice, response, [self._base + path for path in self._catalog.get("loginPaths", ())]
-                )
+                page = self._find_form()
+                if times := page.hidden_times():
+                    time.sleep(CLOCK_TICK_SECONDS)
+                    page = self._find_form()
             except NotDispatched as problem:
                 if "ownPage" not in tool:
                     raise
                 if "mustBeWhole" in tool:
                     require_whole_form(tool, self._values, problem)
             else:
-                date = parsedate_tz(response.headers.get("Date", ""))
-                served_at = mktime_tz(date) if date else time.time()
-                self._form = FormPage(choice, found).fill(
-                    versions, served_at, partial(self._fetch_scripts, page)
-                )
+                self._form = page.fill(versions, times, self._fetch_scripts)
                 return
         require_whole_rows(tool, self._values)
 
@@ -123,6 +114,8 @@ class RequestBuilder:
                 fields.append((tool.get("csrfPlace", ""), csrf["field"], token))
         if decimal := _decimal_separator(tool):
             headers["WebMCP-Decimal"] = decimal
+        if (charset := form.charset if form else self._charset) != "utf-8":
+            headers["WebMCP-Charset"] = charset
 
         if form:
             url = _with_query(
@@ -134,6 +127,14 @@ class RequestBuilder:
         if body := self._body(fields, files):
             parts["content"], headers["Content-Type"] = body
         return parts
+
+    def _find_form(self) -> FormPage:
+        headers = {"Accept": "text/html", "WebMCP-Form": self._tool["name"]}
+        response = self._http.get(self._form_address(), headers=headers, follow_redirects=True)
+        page = parse_page(response, declared_charset(response) or self._undeclared_charset(response))
+        choice = FormChoice(self._tool, self._changes, self._base, self._route, page)
+        sign_in_urls = [self._base + path for path in self._catalog.get("loginPaths", ())]
+        return FormPage(choice, find_form(choice, response, sign_in_urls))
 
     def _body(self, fields: list[Field], files: list[Part]) -> tuple[bytes, str] | None:
         tool, form = self._tool, self._form
