@@ -17,7 +17,14 @@ from webmcp_sdk.testing import ToolClient
 ROOT = Path(__file__).parents[1]
 DOCS, README = ROOT / "docs", ROOT / "README.md"
 MANUAL = sorted(DOCS.rglob("*.md"))
-PAGES = [README, ROOT / "CONTRIBUTING.md", *MANUAL, *sorted(ROOT.glob("examples/*/README.md"))]
+PAGES = [
+    README,
+    ROOT / "CONTRIBUTING.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "SECURITY.md",
+    *MANUAL,
+    *sorted(ROOT.glob("examples/*/README.md")),
+]
 STARTS = [DOCS / name for name in ("getting-started.md", "django.md", "flask.md", "proxy.md")]
 # In an example, this comment says which file of a Django project the next lines go in.
 DJANGO_FILE = re.compile(r"^# (\w+\.py)\b.*\n", re.MULTILINE)
