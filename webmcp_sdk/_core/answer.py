@@ -44,6 +44,12 @@ Rule = Literal[
     "no_evidence",  # a write got a normal response that proves nothing
     "wrong_type",  # the response is not of the type that `result` or `extract` reads
     "incomplete",  # the response was cut short
+    # The rest are for the tools and forms that a page registers itself.
+    "error_result",  # the result has `isError`
+    "doubtful_result",  # the result has a common sign of refusal, such as {"success": false}
+    "result_unseen",  # the script could not see the result
+    "form_unanswered",  # the form gave no result in the page, as when it loads another page
+    "no_response",  # the form's handler stopped the submission, and did not call `respondWith`
 ]
 
 CODES: tuple[str, ...] = get_args(Code)

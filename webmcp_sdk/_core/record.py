@@ -38,7 +38,7 @@ class CallRecord:
     exception: str | None = None  # the class of what the app raised
     raised_at: tuple[CodeLine, ...] = ()  # the owner's line that raised it, and then that line's caller
     error_codes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by argument, or "" for the form
-    source: str = "server"  # or browser, for calls that only the script saw; or form, for declarative forms
+    source: str = "server"  # or browser, if only the script saw it; or page or form, for the site's own tools
     replay: bool = False  # answered from the ledger: not a second write
     result_chars: int | None = None
     empty: bool = False  # a read that found nothing
@@ -47,4 +47,7 @@ class CallRecord:
     missing_capability: str | None = None  # what the agent told report_missing_capability
     arguments: str | None = None  # redacted JSON, with content capture on
     result: str | None = None  # the same, of a success
+    public_id: str = ""  # names the call in telemetry. The call's own id is a secret
+    description: str = ""  # of a declared tool
+    intent: str | None = None  # why the agent says that it made the call, with `ask_intent`
     attributes: dict[str, AttributeValue] = field(default_factory=dict)  # attached by the handler

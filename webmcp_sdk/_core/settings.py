@@ -38,6 +38,8 @@ class Settings:
     enabled: bool | Callable[[], bool] = True
     service_name: str | None = None
     error_text: bool = False
+    observe_early: bool = False
+    ask_intent: bool = False
     page_routes: tuple[PageRoute, ...] = ()  # from the adapter, in the order in which they match
 
     def __post_init__(self) -> None:
@@ -45,8 +47,9 @@ class Settings:
             raise TypeError(
                 'csrf takes a webmcp_sdk.Csrf, such as Csrf(cookie="csrftoken", header="X-CSRF").'
             )
-        if not isinstance(self.error_text, bool):  # "false", from the environment, would switch it on
-            raise TypeError(f"error_text is True or False, not {self.error_text!r}.")
+        for switch in ("error_text", "observe_early", "ask_intent"):
+            if not isinstance(value := getattr(self, switch), bool):  # "false" would switch it on
+                raise TypeError(f"{switch} is True or False, not {value!r}.")
         for path in self.login_paths:
             if not path.startswith("/"):
                 raise ValueError(f'login_path is a path such as "/login", not {path!r}.')

@@ -79,6 +79,8 @@ class BaseWebMCP(ABC, Generic[App]):
         usage_retention_days: float = 30,
         report_missing: bool = False,
         error_text: bool = False,
+        observe_early: bool = False,
+        ask_intent: bool = False,
         enabled: bool | Callable[[], bool] = True,
         service_name: str | None = None,
         tracer_provider: "TracerProvider | None" = None,
@@ -105,6 +107,8 @@ class BaseWebMCP(ABC, Generic[App]):
             usage_retention_days: How long recorded calls are kept.
             report_missing: Offer the built-in tool `report_missing_capability`.
             error_text: Record the site's error sentences, which may hold personal data, in telemetry.
+            observe_early: Add a blocking script to the head, to see the results of inline scripts' tools.
+            ask_intent: Give each tool an optional argument `intent`, and record what agents write in it.
             enabled: The off switch, or a quick function that gives its position.
             service_name: The site's name in telemetry and on the usage page. `OTEL_SERVICE_NAME` wins.
             tracer_provider: Default, as for the other two: the host's, else one from `OTEL_*` variables.
@@ -126,6 +130,8 @@ class BaseWebMCP(ABC, Generic[App]):
             enabled=enabled,
             service_name=service_name,
             error_text=error_text,
+            observe_early=observe_early,
+            ask_intent=ask_intent,
         )
         self._supplied_headers = self._settings.supplied_headers
         self._exposed: list[tuple[str, str, ToolOptions]] = []

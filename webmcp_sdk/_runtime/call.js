@@ -7,6 +7,7 @@ import { noteCutValues, refuseCutValues, takeCursor } from "./cut-results.js";
 import { exchange } from "./exchange.js";
 import { broken, failure } from "./failure.js";
 import { rememberRead } from "./form-version.js";
+import { takeIntent } from "./intent.js";
 import { beginCall, report, withState } from "./journey.js";
 import { refuseMasks, unmaskedResults } from "./masks.js";
 import { navigateAfterResult } from "./navigation.js";
@@ -17,6 +18,8 @@ import { prepareRequest } from "./request.js";
 import { announce, briefly, catchUpWithBrowser, traffic, untilAborted } from "./site.js";
 import { chooseFiles } from "./uploads.js";
 import { followCall } from "./visitor.js";
+
+export { readPageLog } from "./page-calls.js";
 
 /**
  * Always resolves: a thrown error's message would never reach the agent.
@@ -88,7 +91,7 @@ export async function perform(call, input, fromPage, cancel) {
       const code = traffic._navigating ? "navigating" : "unavailable";
       throw failure(code, "The page is changing. List the tools and call again.");
     }
-    const given = takeRepeat(call, takeCursor(call, input ?? {}));
+    const given = takeRepeat(call, takeCursor(call, takeIntent(call, input ?? {})));
     call._values = readArguments(call, given, /** @type {Values} */ (fromPage));
     if (!tool.annotations.readOnlyHint) {
       refuseCutValues(call);

@@ -6,7 +6,7 @@ import { broken, failure, invalid } from "./failure.js";
 import { isObject, untilAborted } from "./site.js";
 
 const MAX_NESTING = 32;
-const HANDLER_CODES =
+export const HANDLER_CODES =
   /^(invalid_arguments|unauthenticated|forbidden|not_found|conflict|rate_limited|unavailable)$/;
 
 /**

@@ -127,6 +127,7 @@ async function send(call, request, hop) {
           Ledger: call._ledger,
           Digest: call.digest,
           Continue: call.cursor,
+          Intent: call.intent && encodeURIComponent(call.intent),
           ...(tool.once && { Age: age }),
           ...(hop && { Hop: hop }),
           ...(/valid/.test(call._flags) && { Settled: "form" }),

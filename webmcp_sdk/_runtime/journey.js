@@ -78,6 +78,7 @@ export function report(call, facts) {
     invalid: bounded(call._invalid),
     missing: bounded(call._missing),
     unknown: bounded(call._unknown),
+    intent: call.intent,
     ...facts,
   });
   fetchFromSite(base + "/_webmcp/report", { method: "POST", body, keepalive: true }).catch(ignore);

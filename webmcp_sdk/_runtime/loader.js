@@ -7,6 +7,7 @@ import * as csrf from "./csrf.js";
 import * as failure from "./failure.js";
 import * as journey from "./journey.js";
 import * as loadPage from "./load-page.js";
+import * as pageLog from "./page-log.js";
 import * as registry from "./registry.js";
 import * as site from "./site.js";
 import * as visitor from "./visitor.js";
@@ -20,6 +21,7 @@ const sharedModule = (path) => {
     "./failure.js": failure,
     "./journey.js": journey,
     "./load-page.js": loadPage,
+    "./page-log.js": pageLog,
     "./registry.js": registry,
     "./site.js": site,
     "./visitor.js": visitor,

@@ -2,7 +2,8 @@
 
 import { beginCall, report } from "./journey.js";
 import { loadCallScript } from "./loader.js";
-import { refreshTools, syncTools } from "./registry.js";
+import { pageLog, watchPage } from "./page-log.js";
+import { refreshTools, registered, syncTools } from "./registry.js";
 import { base, catalog, modelContext, traffic } from "./site.js";
 import { followVisitor, reconsider } from "./visitor.js";
 
@@ -11,12 +12,12 @@ const LOADED = Symbol.for("webmcp" + base);
 function start() {
   // Nothing announces a polyfill. The older the page, the more rarely this looks.
   if (!modelContext()?.registerTool) return setTimeout(start, 50 + performance.now() / 8);
+  observePage();
   syncTools();
   loadCallScript();
   addEventListener("webmcp:refresh", refreshTools, true);
   // A result that is returned while the page is leaving may never reach the agent.
   addEventListener("beforeunload", () => traffic._departures++);
-  watchDeclarativeForms();
   followVisitor();
   followHistory();
   if (catalog.partial) refreshTools();
@@ -32,16 +33,23 @@ function followHistory() {
   addEventListener("pageshow", (event) => event.persisted && (traffic._navigating = false));
 }
 
-/** The server cannot tell an agent's submission of a `<form toolname>` from a person's. */
-function watchDeclarativeForms() {
-  addEventListener(
-    "submit",
-    (event) => {
-      const name = event.agentInvoked && /** @type {Element} */ (event.target).getAttribute("toolname");
-      if (name) report(beginCall({ name }), { form: true, outcome: "ok" });
-    },
-    true,
-  );
+/** The server cannot see calls of the site's own tools, nor tell an agent's form from a person's. */
+function observePage() {
+  pageLog.sdkTools.push(registered);
+  watchPage();
+  if (pageLog.onEntry) return; // another site on this page reports them
+  pageLog.onEntry = () => loadCallScript().then((script) => script?.readPageLog());
+  pageLog.onEntry();
+  // Entries are left only if the second script has not come.
+  addEventListener("pagehide", () => {
+    const entries = pageLog.entries.splice(0);
+    for (const { type, name } of entries) {
+      const source = entries.some((entry) => entry.type == "submit" && entry.name == name) ? "form" : "page";
+      if (type == "activate") {
+        report(beginCall({ name }), { source, outcome: "unconfirmed", rule: "result_unseen" });
+      }
+    }
+  });
 }
 
 if (!(LOADED in document)) {

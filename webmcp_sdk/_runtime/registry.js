@@ -10,7 +10,7 @@ import { listedTools } from "./withdrawn-tools.js";
 let reportsLeft = 8;
 
 /** @type {Map<string, {_version: string, _controller: AbortController}>} */
-const registered = new Map();
+export const registered = new Map();
 
 /** @type {Map<string, Record<string, Schema>>} The SDK's own arguments that each tool has offered so far. */
 const offeredArguments = new Map();
@@ -25,6 +25,10 @@ export function offerArgument(toolName, name, schema) {
   offeredArguments.set(toolName, { ...offeredArguments.get(toolName), [name]: schema });
   syncTools();
 }
+
+/** The name of `ask_intent`'s argument, which gives way to a tool's own. @param {Tool} tool */
+export const intentName = (tool) =>
+  tool.inputSchema.properties.intent || tool.aliases?.intent ? "webmcp_intent" : "intent";
 
 /** @param {Tool} tool */
 export const pageValues = (tool) => (tool.pages ? matchPage(tool, tool.pages) : {});
@@ -60,6 +64,7 @@ function onScreen(tool, names) {
   const shown = structuredClone(tool);
   const schema = shown.inputSchema;
   Object.assign(schema.properties, offeredArguments.get(tool.name));
+  if (catalog.intent) schema.properties[intentName(tool)] = catalog.intent;
   for (const name of names) delete schema.properties[name];
   schema.required &&= schema.required.filter((/** @type {string} */ name) => !names.includes(name));
   if (names[0]) shown.description += " It applies to what the current page shows.";

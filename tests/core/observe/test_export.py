@@ -27,6 +27,7 @@ def shop():
     @app.post("/orders")
     @webmcp_tool
     def order(item: str):
+        """Order an item."""
         if item != "hat":
             raise HTTPException(404, "No such item")
         current_call().set_attribute("order.value", 12.5)
@@ -70,6 +71,8 @@ def test_each_call_is_one_span_one_event_and_one_point(monkeypatch, protocol):
         "gen_ai.operation.name": "execute_tool",
         "gen_ai.tool.name": "order",
         "gen_ai.tool.type": "function",
+        "gen_ai.tool.call.id": attributes(ordered)["gen_ai.tool.call.id"],
+        "gen_ai.tool.description": "Order an item.",
         "session.id": "tab-1",
         "webmcp.call.index": 1,
         "webmcp.outcome": "ok",
@@ -78,6 +81,7 @@ def test_each_call_is_one_span_one_event_and_one_point(monkeypatch, protocol):
         "webmcp.result.chars": len('{"number":1}'),
         "order.value": 12.5,
     }
+    assert len({attributes(span)["gen_ai.tool.call.id"] for span in collector.spans}) == 3
     assert (missing.status.code, attributes(missing)["error.type"]) == (
         missing.status.STATUS_CODE_ERROR,
         "not_found",

@@ -37,7 +37,12 @@ def report(app, headers=None, **changes):
         {"tool": "invented"},
         {"code": "invented"},
         {"outcome": "ok", "code": None},
-        {"outcome": "ok", "code": None, "form": True},
+        {"source": "page", "outcome": "ok"},
+        {"source": "page", "outcome": "unconfirmed", "code": None},
+        {"source": "page", "outcome": "ok", "code": None, "rule": "success"},
+        {"source": "page", "outcome": "unknown", "exception": "Margaret Smith"},
+        {"source": "page", "refused": "TypeError"},
+        {"source": "server", "outcome": "ok", "code": None},
         {"code": None},
         {"page": "/?q=1"},
         {"unknown": ["a"] * 9},
@@ -63,7 +68,7 @@ def test_a_report_counts_once_and_keeps_only_plausible_names(app):
 
 def test_form_names_are_bounded(app):
     for number in range(50):
-        report(app, tool=f"form_{number}", form=True, outcome="ok", code=None)
+        report(app, tool=f"form_{number}", source="form", outcome="ok", code=None)
     assert len({span.name for span in app.spans(50)}) == 33
 
 

@@ -9,6 +9,7 @@ from webmcp_sdk._core.call.services import Services
 from webmcp_sdk._core.claim import Claim
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import Request
+from webmcp_sdk._core.observe.intent import intent_of
 from webmcp_sdk._core.observe.observer import Observation, Observer
 from webmcp_sdk._core.record import CallRecord
 from webmcp_sdk._core.results.exchange import is_decided
@@ -87,7 +88,10 @@ class Recording:
 
     def _new_record(self, tool: Tool) -> CallRecord:
         page = self._page_patterns.find(self._claim.page, self._request)
-        return self._observer.record(tool, self._claim, page, self._arrived_ns)
+        record = self._observer.record(tool, self._claim, page, self._arrived_ns)
+        if self._observer.settings.ask_intent:
+            record.intent = intent_of(self._request)
+        return record
 
     def _begin(self, tool: Tool, record: CallRecord) -> Observation:
         request = self._request

@@ -22,7 +22,7 @@ _BURST = 1_000
 class Reports:
     def __init__(self, services: Services) -> None:
         self._services, self._observer = services, services.observer
-        self._reader = ReportReader()
+        self._reader = ReportReader(services.catalog.tools)
         self._allowance, self._refilled = float(_BURST), time.monotonic()
 
     def take(self, request: Request) -> Flow[Reply]:
@@ -35,7 +35,7 @@ class Reports:
             return text_reply(400, "This is not a report of a call.")
         if not self._services.settings.is_enabled():
             return Reply(204, [])
-        tool = self._services.catalog.tools.get(report.tool)
+        tool = None if report.source else self._services.catalog.tools.get(report.tool)
         if not is_possible(report, tool):
             return text_reply(400, "No tool of this site can have such a call.")
         if not self._within_rate():
@@ -47,6 +47,8 @@ class Reports:
             self._observer.note_refused_registration(report.tool, report.refused, page)
         elif not self._is_known(report, claim):
             record = self._reader.record(report, claim, page, tool)
+            if tool and self._services.settings.ask_intent:
+                record.intent = report.intent
             if tool and report.sent:  # a worker that is running the call gets some time to say so
                 yield Later(self._record_unless_known(report, claim, tool, record))
             else:

@@ -1,5 +1,6 @@
 """Sees to it that each call is recorded once, and that recording never harms a request."""
 
+import hashlib
 import threading
 import time
 from collections import OrderedDict
@@ -78,11 +79,13 @@ class Observer:
             tool.name, tool.revision, tool.read_only, claim.journey, claim.index, page, started_ns
         )
         record.goal, record.takes_text = tool.goal, tool.is_search
+        record.description = tool.definition["description"]
         if tool.endpoint:
             record.method, record.route = tool.endpoint.method, tool.endpoint.path
         return record
 
     def begin(self, record: CallRecord, attempt: str, traceparent: bytes = b"") -> "Observation":
+        record.public_id = hashlib.blake2b(attempt.encode(), digest_size=12, person=b"telemetry").hexdigest()
         self._seen[hash(attempt)] = None
         if len(self._seen) > _REMEMBERED_CALLS:
             self._seen.popitem(last=False)
@@ -188,7 +191,11 @@ class Observation:
         elif code:
             record.message = UNANSWERED.get(code)
         captured = record
+        intent, record.intent = record.intent, None  # until it has been redacted
         try:
+            if intent:
+                redactor = self._observer.redactor(self._read_arguments(), self._sensitive or frozenset())
+                record.intent = " ".join(redactor.text(intent).split())
             if need := record.missing_capability:
                 record.missing_capability = None  # in case the next line fails
                 record.missing_capability = self._observer.redactor({}, frozenset()).text(need)

@@ -2,19 +2,20 @@
 
 import re
 import time
+from collections.abc import Container
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from webmcp_sdk._core.answer import Code, Outcome
+from webmcp_sdk._core.answer import Code, Outcome, Rule
 from webmcp_sdk._core.claim import CALL_ID, JOURNEY_ID, PAGE_PATH, Claim
 from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.observe.intent import MAX_INTENT_CHARS
 from webmcp_sdk._core.observe.observer import Observer
-from webmcp_sdk._core.observe.signals import FORM_LABEL
+from webmcp_sdk._core.observe.page_calls import EXCEPTION_NAME, ClaimedNames, PageSource, fits
 from webmcp_sdk._core.record import CallRecord
 
 MAX_REPORT_BYTES = 4_096
-MAX_FORM_NAMES = 32
 _LONGEST_MILLISECONDS = 3_600_000
 
 _ARGUMENT_NAME = re.compile(r"[\w.\[\] -]+")
@@ -34,25 +35,32 @@ class Report(BaseModel):
     milliseconds: int = 0
     chars: int | None = Field(None, ge=0, le=10**8)
     sent: bool = False  # a request left the browser, so some worker may know of the call
-    form: bool = False
+    intent: str | None = Field(None, max_length=MAX_INTENT_CHARS)
     invalid: _Names = ()
     missing: _Names = ()  # those of `invalid` that were left out
     unknown: _Names = ()
     refused: str | None = Field(None, max_length=64)  # no call: the browser would not register the tool
+    # The rest is only for the tools and forms that a page registers itself.
+    source: PageSource | None = None
+    read_only: bool = False
+    rule: Rule | None = None
+    exception: str | None = Field(None, pattern=EXCEPTION_NAME)
 
 
 class ReportReader:
-    def __init__(self) -> None:
-        self._form_names: set[str] = set()
+    def __init__(self, declared: Container[str]) -> None:
+        self._names = ClaimedNames(declared)
 
     def record(self, report: Report, claim: Claim, page: str, tool: Tool | None) -> CallRecord:
         duration = min(max(report.milliseconds, 0), _LONGEST_MILLISECONDS) * 1_000_000
         started = time.time_ns() - duration
         if tool is None:
-            if len(self._form_names) < MAX_FORM_NAMES:
-                self._form_names.add(report.tool)
-            name = report.tool if report.tool in self._form_names else FORM_LABEL
-            return CallRecord(name, "", False, claim.journey, claim.index, page, started, source="form")
+            assert report.source is not None
+            name = self._names.tool(report.tool, report.source)
+            record = CallRecord(name, "", report.read_only, claim.journey, claim.index, page, started)
+            record.source, record.duration_ns, record.rule = report.source, duration, report.rule
+            record.exception = report.exception and self._names.exception(report.exception)
+            return record
         record = Observer.record(tool, claim, page, started)
         record.source, record.duration_ns, record.result_chars = "browser", duration, report.chars
         if report.outcome == "not_dispatched" and not report.sent:
@@ -73,15 +81,16 @@ def invented_in(report: Report, tool: Tool) -> tuple[str, ...]:
 
 
 def is_possible(report: Report, tool: Tool | None) -> bool:
+    if report.source or tool is None:
+        is_of_page = report.source is not None and report.refused is None and not report.sent
+        return is_of_page and fits(report.outcome, report.code, report.rule)
     if report.outcome == "unconfirmed":  # a write's redirect led to a page that the SDK does not serve
-        is_write = tool is not None and tool.endpoint is not None and not tool.read_only
-        return is_write and report.sent and not (report.code or report.form or report.refused)
+        is_write = tool.endpoint is not None and not tool.read_only
+        return is_write and report.sent and not (report.code or report.refused)
     succeeded = report.outcome == "ok"
     if succeeded == (report.code is not None):
         return False
     if report.refused is not None:
-        return tool is not None and report.outcome == "not_dispatched"
-    if tool is None or report.form:
-        return tool is None and report.form
+        return report.outcome == "not_dispatched"
     # Only the server may say that a write succeeded. A read may have been answered by a cache.
     return not succeeded or tool.endpoint is None or (tool.read_only and report.sent)

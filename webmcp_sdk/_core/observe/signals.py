@@ -9,11 +9,10 @@ from opentelemetry.trace import Link, Span, StatusCode, Tracer
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from webmcp_sdk._core.observe.events import Events, logs
+from webmcp_sdk._core.observe.page_calls import SHARED_NAMES
 from webmcp_sdk._core.record import SAMPLE_JOURNEY_PREFIX, CallRecord
 
 SCOPE_NAME = "webmcp_sdk"
-# Form names come from the browser, so they may name a span but never a metric's series.
-FORM_LABEL = "declarative_form"
 
 _DURATION_BUCKETS = [0.01 * 2**step for step in range(14)]
 
@@ -66,7 +65,8 @@ class Signals:
             span.set_status(StatusCode.ERROR, call.message or _status_text(call))
         span.end(ended)
         context = trace.set_span_in_context(span)
-        labels = (_identity(FORM_LABEL) if call.source == "form" else identity) | outcome
+        # A name that comes from the browser may name a span, but never a metric's series.
+        labels = _identity(SHARED_NAMES.get(call.source, call.tool)) | outcome
         self._duration.record(call.duration_ns / 1e9, labels, context)
         body = f"{call.tool}: {call.code or call.outcome}"
         if for_event is not call:
@@ -114,6 +114,8 @@ def _story(call: CallRecord) -> dict[str, str]:
     """
     asked = call.arguments or call.missing_capability
     story = {"input.value": f"{call.tool} {asked}" if asked else call.tool}
+    if call.intent:
+        story["input.value"] += f" (intent: {call.intent})"
     if call.result:  # Phoenix shows gen_ai.tool.call.result instead
         return story
     notes = [f"{call.code} ({call.outcome})" if call.code else call.outcome]
@@ -138,6 +140,9 @@ def _details(call: CallRecord) -> dict[str, Any]:
     if call.result_chars is not None:
         details["webmcp.result.chars"] = call.result_chars
     for key, value in (
+        ("gen_ai.tool.call.id", call.public_id),
+        ("gen_ai.tool.description", call.description),
+        ("webmcp.intent", call.intent),
         ("webmcp.page", call.page),
         ("webmcp.tool.revision", call.revision),
         ("webmcp.source", call.source != "server" and call.source),

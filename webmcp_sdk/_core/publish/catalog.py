@@ -1,13 +1,10 @@
 """The site's tools, rendered once as a script and as JSON."""
 
-import base64
 import gzip
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, cached_property, lru_cache
-from html import escape
 from urllib.parse import quote
 
 from webmcp_sdk._core.declare import csrf
@@ -15,7 +12,9 @@ from webmcp_sdk._core.declare.exposure import protect
 from webmcp_sdk._core.declare.together import check_together
 from webmcp_sdk._core.declare.tool import Tool, digest, script_json
 from webmcp_sdk._core.errors import ToolDefinitionError
-from webmcp_sdk._core.publish.runtime import call_script, first_script
+from webmcp_sdk._core.observe.intent import INTENT_SCHEMA
+from webmcp_sdk._core.publish.runtime import call_script, early_script, first_script
+from webmcp_sdk._core.publish.tags import early_query, script_tag
 from webmcp_sdk._core.settings import Settings
 
 SDK_PREFIX = "/_webmcp/"
@@ -56,6 +55,11 @@ def call_script_query() -> str:
     return f"calls={digest(call_script())}"
 
 
+@cache
+def early_script_file() -> Rendering:
+    return Rendering(early_script().encode())
+
+
 class Catalog:
     def __init__(self, tools: list[Tool], settings: Settings) -> None:
         self.tools: dict[str, Tool] = {}
@@ -78,10 +82,15 @@ class Catalog:
             self._settings["loginPaths"] = list(settings.login_paths)
         if settings.origins:
             self._settings["crossOrigin"] = True
-        self.version = digest(self._text(frozenset(), Format.SCRIPT, {}))
+        if settings.ask_intent:
+            self._settings["intent"] = INTENT_SCHEMA
+        self._observes_early = settings.observe_early
+        # A page's ETag ends with the version, so the version changes with either tag.
+        early = early_query() if settings.observe_early else ""
+        self.version = digest(early + self._text(frozenset(), Format.SCRIPT, {}))
         # Keyed by what is withheld, never by who asks: visitors share a rendering only if it is the same.
         self._shared = lru_cache(maxsize=64)(self._render)
-        self.tag = lru_cache(maxsize=16)(self._tag)
+        self.tags = lru_cache(maxsize=16)(self._tags)
 
     def render(self, withheld: frozenset[str], wanted: Format, own: Mapping[str, Tool]) -> Rendering:
         """`own` holds the tools whose schemas were made for this visitor."""
@@ -113,12 +122,17 @@ class Catalog:
         offered = (own.get(name, tool).published for name, tool in self.tools.items() if name not in withheld)
         return f'{script_json(self._settings | more)[:-1]},"tools":[{",".join(offered)}]}}'
 
-    def _tag(self, root: str, nonce: str | None = None, with_hash: bool = False) -> str:
+    def tag(self, root: str, nonce: str | None = None, with_hash: bool = False) -> str:
+        """All that a page needs, for one place in its head."""
+        return "".join(self.tags(root, nonce, with_hash))
+
+    def _tags(self, root: str, nonce: str | None, with_hash: bool) -> tuple[str, str]:
+        """The tag for the start of the head, which only `observe_early` has, and the one for its end."""
         # One leading slash, since a root path may come from a request's header, and two would name a host.
-        address = "/" + (quote(root) + SCRIPT_PATH).lstrip("/") + f"?v={self.version}"
-        attributes = f' nonce="{escape(nonce)}"' if nonce else ""
-        if with_hash:
-            address += "-public"
-            hashed = base64.b64encode(hashlib.sha256(self.public_script.plain).digest()).decode()
-            attributes += f' integrity="sha256-{hashed}" crossorigin'
-        return f'<script src="{address}" defer{attributes}></script>'
+        path = "/" + (quote(root) + SCRIPT_PATH).lstrip("/")
+        address = f"{path}?v={self.version}{'-public' if with_hash else ''}"
+        last = script_tag(address, nonce, self.public_script.plain if with_hash else None, defer=True)
+        if not self._observes_early:
+            return "", last
+        hashed = early_script_file().plain if with_hash else None
+        return script_tag(f"{path}?{early_query()}", nonce, hashed, defer=False), last

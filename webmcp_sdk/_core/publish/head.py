@@ -92,6 +92,13 @@ def start_of_head(page: bytes, wide: str | None, *, complete: bool, navigated: b
     return opening.end() * (2 if wide else 1)
 
 
+def after_charset(page: bytes, position: int) -> int:
+    """Past a `<meta charset>` that comes next. It counts only within a page's first 1,024 bytes."""
+    element = _BASE_OR_META.match(page, position)
+    is_charset = element and element[1].lower() == b"meta" and b"charset" in element[0].lower()
+    return element.end() if element and is_charset else position
+
+
 def end_of_usual_head(page: bytes) -> int | None:
     usual = _USUAL_HEAD.match(page)
     # Searching backwards skips a set-up that pays only on longer texts.

@@ -12,7 +12,9 @@ from webmcp_sdk._core.publish.catalog import (
     Rendering,
     call_script_module,
     call_script_query,
+    early_script_file,
 )
+from webmcp_sdk._core.publish.tags import EARLY_QUERY, early_query
 from webmcp_sdk._core.settings import Settings
 from webmcp_sdk._core.steps import Flow, Run
 
@@ -68,6 +70,9 @@ def serve_catalog(catalog: Catalog, settings: Settings, request: Request) -> Rep
     if not settings.is_enabled():
         nothing = Rendering(b"" if is_script else b'{"tools":[]}')
         return _reply(request, nothing, [(b"cache-control", b"no-store")], b"Accept-Encoding")
+    if is_script and request.query.startswith(EARLY_QUERY.encode()):
+        caching = _FOREVER if request.query == early_query().encode() else b"no-cache"
+        return _reply(request, early_script_file(), [(b"cache-control", caching)], b"Accept-Encoding")
     # Any page can run a script, and only a referrer says which one this is. So it holds nothing private.
     is_public = is_script and (is_foreign or request.query.endswith(b"-public"))
     if catalog.conditional and not is_public:

@@ -11,6 +11,7 @@ from webmcp_sdk._core.publish import csp
 from webmcp_sdk._core.publish.catalog import Catalog
 from webmcp_sdk._core.publish.head import (
     NoPlace,
+    after_charset,
     end_of_head,
     end_of_usual_head,
     has_policy_after,
@@ -49,9 +50,9 @@ def tag_usual_page(
 ) -> tuple[Headers, bytes] | None:
     """A short way to what `Page` would do for a whole 200 that a tab navigates to. None if there is none."""
     position = end_of_usual_head(page)
-    if position is None or not (settings.inject and settings.is_enabled()):
+    if position is None or settings.observe_early or not (settings.inject and settings.is_enabled()):
         return None
-    tag, vary, tagged = catalog.tag(root, None, False).encode(), _VARY, []
+    tag, vary, tagged = catalog.tags(root, None, False)[1].encode(), _VARY, []
     for name, value in headers:
         if (name := name.lower()) == b"content-length":
             value = b"%d" % (len(page) + len(tag))
@@ -85,7 +86,7 @@ class Page:
         self._suffix = b'-webmcp-%s"' % catalog.version.encode()
         self._has_current_copy = False
         self.headers: Headers = []
-        self._tag = self._held = self._unsent = b""
+        self._early_tag = self._tag = self._held = self._unsent = b""
         self._coding: Coding | None = None
         self._wide: str | None = None
         self._nonce: str | None = None
@@ -173,7 +174,8 @@ class Page:
                     log_fault("Pages sent as %r get no WebMCP tag. Add it by hand.", value, traceback=False)
                     return False
         allowed, self._nonce = csp.admission(enforced, report_only)
-        self._tag = self._catalog.tag(self._request.root, self._nonce, needs_hash).encode()
+        tags = self._catalog.tags(self._request.root, self._nonce, needs_hash)
+        self._early_tag, self._tag = (tag.encode() for tag in tags)
         # A sandbox is meant to keep scripts out, as from an uploaded file.
         if not allowed and not any("sandbox" in policy for policy in csp.parse_policies(enforced)):
             log_fault(
@@ -197,6 +199,11 @@ class Page:
             raise NoPlace
         if self._wide:
             self._tag = self._tag.decode().encode(self._wide)
+            self._early_tag = self._early_tag.decode().encode(self._wide)
+        if self._early_tag:
+            offset = offset if self._wide else after_charset(page, offset)
+            page = b"".join((page[:offset], self._early_tag, memoryview(page)[offset:]))
+            offset += len(self._early_tag)
         self._unsent, self._in_head = b"", True
         body = self._place(page, more, offset)
         if self._coding:
@@ -221,12 +228,12 @@ class Page:
         return b"".join((page[:position], self._tag, memoryview(page)[position:]))
 
     def _tagged_headers(self, length: int | None) -> Headers:
-        headers = []
+        headers, added = [], len(self._early_tag) + len(self._tag)
         for name, value in self.headers:
             if name not in _STALE_AFTER_TAGGING:
                 headers.append((name, value))
             elif name == b"content-length" and (length is not None or not self._coding):
-                headers.append((name, b"%d" % (int(value) + len(self._tag) if length is None else length)))
+                headers.append((name, b"%d" % (int(value) + added if length is None else length)))
             # A 304 would pair the cached page's nonce with a new policy, so such pages get no validator.
             elif name == b"etag" and not self._nonce:
                 headers.append((name, self._etag(value)))

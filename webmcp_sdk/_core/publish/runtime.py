@@ -1,4 +1,4 @@
-"""The two built browser scripts: the first registers tools, and the second runs their calls."""
+"""The built browser scripts: the first registers tools, and the second runs their calls."""
 
 from functools import cache
 from importlib.resources import files
@@ -13,6 +13,12 @@ def first_script(catalog: str, second: str) -> str:
 def call_script() -> str:
     """The second script, as a function that defines a CommonJS module."""
     return f'(require,module)=>{{"use strict";{_read("call")}}}'
+
+
+@cache
+def early_script() -> str:
+    """The blocking script of `observe_early`."""
+    return f'(()=>{{"use strict";{_read("early")}}})()'
 
 
 @cache

@@ -53,6 +53,7 @@ class Detail:
     invalid_arguments: list[str] = field(default_factory=list)
     unknown_arguments: list[str] = field(default_factory=list)
     missing_capability: str | None = None
+    intent: str | None = None
     arguments: str | None = None
     result: str | None = None
     attributes: dict[str, str] = field(default_factory=dict)
@@ -76,6 +77,7 @@ class Detail:
             invalid_arguments=_names(call.invalid_arguments),
             unknown_arguments=_within_bytes(_names(call.unknown_arguments)),
             missing_capability=call.missing_capability and printable(call.missing_capability, SENTENCE_CHARS),
+            intent=call.intent and printable(call.intent, SENTENCE_CHARS),
             arguments=call.arguments and printable(call.arguments, CONTENT_CHARS),
             result=call.result and printable(call.result, CONTENT_CHARS),
             attributes={

@@ -30,6 +30,7 @@ from webmcp_sdk._toolkit.testing.arguments import (
 )
 from webmcp_sdk._toolkit.testing.cut_results import CutValues, take_cursor
 from webmcp_sdk._toolkit.testing.form_version import VersionGuard
+from webmcp_sdk._toolkit.testing.intent import intent_argument, take_intent
 from webmcp_sdk._toolkit.testing.masks import refuse_masks
 from webmcp_sdk._toolkit.testing.repeats import Duplicate, Repeats, WriteCall, take_repeat
 from webmcp_sdk._toolkit.testing.request import RequestBuilder, chosen_files
@@ -90,12 +91,14 @@ class ToolClient:
     def tools(self) -> list[dict[str, Any]]:
         """The tools that this visitor is offered on `page`."""
         listed = []
-        for tool in self._catalog()["tools"]:
+        catalog = self._catalog()
+        for tool in catalog["tools"]:
             if (filled := self._page_values(tool)) is not None:
                 schema = tool["inputSchema"]
+                added = self._repeats.offered_arguments(tool) | intent_argument(catalog, tool)
                 schema["properties"] = {
                     key: value for key, value in schema["properties"].items() if key not in filled
-                } | self._repeats.offered_arguments(tool)
+                } | added
                 if "required" in schema:
                     schema["required"] = [key for key in schema["required"] if key not in filled]
                 if filled:
@@ -143,6 +146,9 @@ class ToolClient:
         }
         headers = {f"WebMCP-{key}": str(value) for key, value in claim.items()}
         headers |= {"WebMCP-Revision": tool["revision"], **self._provenance(tool["method"])}
+        intent, arguments = take_intent(catalog, tool, arguments)
+        if intent:
+            claim["intent"], headers["WebMCP-Intent"] = intent, quote(intent)
         must_stay = False
 
         def confirm() -> None:
