@@ -6,7 +6,7 @@ usage: true
 tools:
   sign_in:
     route: POST /doku.php
-    description: Sign in.
+    description: Sign in. A tool to edit pages then appears.
     when: {not: &signed_in {page: /doku.php?do=index, selector: li.action.logout}}
     input: {type: object, properties: {u: {type: string}, p: {type: string}}, required: [u, p]}
     rename: {user: u, password: p}

@@ -7,7 +7,7 @@ usage: true
 tools:
   sign_in:
     route: POST /user/login
-    description: Sign in.
+    description: Sign in. Tools to search, open, comment on and close issues then appear.
     when: {not: /user/settings}
     input: {type: object, properties: {user_name: {type: string}, password: {type: string}}, required: [user_name, password]}
     form_page: /user/login
@@ -25,8 +25,8 @@ tools:
   read_issue:
     route: GET /{owner}/{repo}/issues/{number}
     description: Read an issue and its comments.
-    input: {type: object, properties: {number: {type: integer}}}
-    extract:
+    input: &issue {type: object, properties: {number: &number {type: integer, description: From search_issues.}}}
+    extract: &issue_page
       title: "#issue-title-display h1"
       state: .issue-state-label
       posts: {each: .timeline-item.comment:has(.raw-content), author: .author, text: .raw-content@textContent}
@@ -41,7 +41,8 @@ tools:
     form_selector: "#new-issue"
     success: redirect
     errors: {json: errorMessage}
-    result: "{page: redirect}"
+    extract: *issue_page
+    result: "{title: title, state: state, content: posts[0].text}"
     goal: true
 
   comment: &comment
@@ -49,15 +50,18 @@ tools:
     description: Comment on an issue.
     when: /user/settings
     # Gitea answers an empty comment with a success, and saves nothing.
-    input: {type: object, properties: {number: {type: integer}, content: {type: string, minLength: 1}}, required: [content]}
+    input: {type: object, properties: {number: *number, content: {type: string, minLength: 1}}, required: [content]}
     form_page: /{owner}/{repo}/issues/{number}
     form_selector: "#comment-form"
     success: /{owner}/{repo}/issues/{number}
     errors: {json: errorMessage}
-    result: "{page: redirect}"
+    extract: *issue_page
+    result: "{issue: title, state: state, comment: posts[-1]}"
+    untrusted_content: true
 
   close_issue:
     <<: *comment
-    description: Close an issue.
-    input: {type: object, properties: {number: {type: integer}}}
+    description: Close an issue. Returns its state.
+    input: *issue
+    result: "{issue: title, state: state}"
     fixed: {status: close}

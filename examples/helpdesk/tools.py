@@ -26,15 +26,18 @@ def is_public(request):
 webmcp.expose("POST", "helpdesk:submit", name="open_ticket", description="Report a problem.", when=is_public,
               input=lambda request: PublicTicketForm(), hide=["due_date", "attachment"],
               success="/view/", extract={"ticket": "thead th"}, goal=True)
-webmcp.expose("POST", "helpdesk:login", name="sign_in", description="Sign in as staff.", when=is_public,
+webmcp.expose("POST", "helpdesk:login", name="sign_in", when=is_public,
+              description="Sign in as staff. Tools to read and answer tickets then appear.",
               input=AuthenticationForm, success="redirect", result="{signed_in: `true`}")
 webmcp.expose("GET", "helpdesk:ticket-list", name="list_tickets", description="List the tickets.",
               when=is_staff, untrusted_content=True, hide="page_size",
               result="{tickets: results[].{id: id, title: title, status: status}, next: next}")
-webmcp.expose("GET", "helpdesk:ticket-detail", name="get_ticket", description="Read a ticket.",
+webmcp.expose("GET", "helpdesk:ticket-detail", name="get_ticket",
+              description="Read a ticket, by its id in list_tickets.",
               when=is_staff, rename={"ticket_id": "pk"}, untrusted_content=True,
               result="{title: title, description: description, answers: followup_set[].comment}")
-webmcp.expose("POST", "helpdesk:update", name="answer_ticket", description="Answer a ticket.",
+webmcp.expose("POST", "helpdesk:update", name="answer_ticket",
+              description="Answer a ticket, by its id in list_tickets. What you leave out stays.",
               when=is_staff, input=Answer,
               form_page="/tickets/{ticket_id}/", form_selector="#ticket-respond-form",
               success="/tickets/{ticket_id}/", result="{answered: `true`}")

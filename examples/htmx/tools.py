@@ -1,4 +1,4 @@
-"""All that an owner adds, besides one trigger in templates/page.html."""
+"""All that an owner adds, besides a few lines in templates/page.html."""
 
 from typing import Literal
 
@@ -20,12 +20,16 @@ webmcp.expose(
     "PUT",
     "/contacts/{id}",
     name="edit_contact",
-    description="Change a contact. What you leave out stays.",
+    description="Change a contact, by its id in list_contacts. What you leave out stays.",
     input=Contact,
     form_page="/contacts/{id}/edit",
     success="[hx-delete]",  # the saved row, with its buttons
     errors=".error",
 )
 webmcp.expose(
-    "DELETE", "/contacts/{id}", name="delete_contact", description="Delete a contact.", consequential=True
+    "DELETE",
+    "/contacts/{id}",
+    name="delete_contact",
+    description="Delete a contact, by its id in list_contacts.",
+    consequential=True,
 )

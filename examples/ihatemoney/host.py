@@ -10,7 +10,7 @@ from ihatemoney.run import create_app
 from werkzeug.security import generate_password_hash
 
 database.FOLDER.mkdir(exist_ok=True)
-CurrencyConverter.get_rates = lambda _: {"XXX": 1.0}  # it would ask a service on the internet
+CurrencyConverter.get_rates = lambda _: {"XXX": 1.0, "EUR": 1.0}  # it would ask a service on the internet
 app = create_app(
     SimpleNamespace(
         SQLALCHEMY_DATABASE_URI=f"sqlite:///{database.LIVE}",
@@ -25,7 +25,7 @@ def fill() -> None:
     """A fictional flat share."""
     with app.app_context():
         project = models.Project(
-            id="flat", name="The flat", contact_email="flat@example.com", default_currency="XXX"
+            id="flat", name="The flat", contact_email="flat@example.com", default_currency="EUR"
         )
         project.password = generate_password_hash("plum-kettle-42")
         ada, bo, cy = members = [models.Person(name=name, project=project) for name in ("Ada", "Bo", "Cy")]
@@ -36,7 +36,7 @@ def fill() -> None:
             (9, "Paint", 24, bo, [bo, cy]),
         ]:
             bill = models.Bill(
-                amount, date(2026, 3, day), f"https://example.com/{day}", "XXX", owers, payer.id, "XXX", what
+                amount, date(2026, 3, day), f"https://example.com/{day}", "EUR", owers, payer.id, "EUR", what
             )
             models.db.session.add(bill)
         models.db.session.commit()

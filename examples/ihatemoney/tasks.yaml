@@ -7,7 +7,7 @@ shared:
   inputs: &project {project: flat, code: plum-kettle-42}
   script: &sign_in
     call: sign_in
-    with: {id: "{{ project }}", password: "{{ code }}"}
+    with: {project: "{{ project }}", password: "{{ code }}"}
   walk: &open_project
     - fill: {Project identifier: "{{ project }}", Private code: "{{ code }}"}
     - click: submit

@@ -9,7 +9,7 @@ webmcp.expose(
     "POST",
     "/api/v1/login/access-token",
     name="sign_in",
-    description="Sign in.",
+    description="Sign in. Tools for your items then appear.",
     rename={"email": "username"},
     hide=["grant_type", "scope", "client_id", "client_secret"],
     result="{signed_in: `true`}",  # the token goes to the page alone

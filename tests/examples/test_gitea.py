@@ -34,3 +34,13 @@ def test_its_refusals_are_failures_and_store_nothing(site, open_tab):
     assert (failed(blank)[1], "empty" in blank["error"]) == ("failed", True)
     stored = sqlite3.connect(data / "live.db").execute("SELECT 1 FROM issue WHERE content = 'Untitled'")
     assert stored.fetchall() == []
+
+
+def test_its_writes_return_what_they_stored(site, open_tab):
+    tab, repository = open_tab(site[0]), {"owner": "mira", "repo": "workshop"}
+    tab.call("sign_in", user_name="mira", password="quince-ladder-58")
+    opened = tab.goto("/").call("open_issue", **repository, title="Oil", content="We are out.")
+    assert (opened["state"], opened["content"]) == ("Open", "We are out.")
+    issue = repository | {"number": int(opened["title"].removeprefix("Oil #"))}
+    assert tab.call("comment", **issue, content="Bought.")["comment"] == {"author": "mira", "text": "Bought."}
+    assert tab.call("close_issue", **issue)["state"] == "Closed"

@@ -33,6 +33,17 @@ def test_it_lists_edits_and_deletes_before_the_persons_eyes(site, open_tab):
     assert tab.js("window.isSamePage")
 
 
+def test_an_agents_edit_keeps_what_the_person_is_typing(site, open_tab):
+    tab = open_tab(site.reset().url)
+    tab.do(tab.page.get_by_role("button", name="Edit").first.click())
+    tab.do(tab.page.get_by_label("Name").fill("Ada Half"))
+    tab.call("edit_contact", id=site.rows("contacts")[1]["id"], name="Bo Renamed")
+    tab.do(tab.page.get_by_text("Bo Renamed").wait_for())
+    tab.do(tab.page.keyboard.type("way"))
+    tab.do(tab.page.get_by_role("button", name="Save").click())
+    tab.do(tab.page.get_by_text("Ada Halfway").wait_for())
+
+
 @pytest.mark.parametrize("options", [[], ["--no-webmcp"]], ids=["tools", "pages"])
 def test_its_tasks_pass(site, options):
     site.pass_tasks(*options)

@@ -27,9 +27,9 @@ def test_its_tasks_pass(site):
 def test_a_wrong_input_names_its_field_and_stores_nothing(site, open_tab):
     url, data = site
     tab = open_tab(url, "/authenticate")
-    wrong = tab.call("sign_in", id="flat", password="guess")
+    wrong = tab.call("sign_in", project="flat", password="guess")
     assert (failed(wrong), wrong["error"].split(":")[0]) == (("invalid_arguments", "failed"), "password")
-    tab.call("sign_in", id="flat", password="plum-kettle-42")
+    tab.call("sign_in", project="flat", password="plum-kettle-42")
     wait_until(lambda: tab.page.url.endswith("/flat/"))
     tab.do(tab.page.wait_for_load_state())
     wrong = tab.call("add_bill", what="Nothing", amount="abc", payer="1", payed_for=["1"])
@@ -38,3 +38,5 @@ def test_a_wrong_input_names_its_field_and_stores_nothing(site, open_tab):
         sqlite3.connect(data / "live.db").execute("SELECT 1 FROM bill WHERE what = 'Nothing'").fetchall()
         == []
     )
+    newest = tab.call("add_bill", what="Soap", amount="3", payer="2", date="2099-01-01")["bills"][0]
+    assert (newest["what"], newest["payer"], newest["amount"]) == ("Soap", "Bo", "€3.00 (€1.00 each)")

@@ -7,6 +7,7 @@ import pytest
 
 from tests.core.sdk.apps import failed
 from tests.examples.running import conformance, example
+from webmcp_sdk.testing import ToolClient
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
@@ -24,7 +25,7 @@ def test_a_refusal_says_why_and_a_wrong_input_names_its_field(site, open_tab):
     sold_out = tab.call("add_to_basket", product_id=3, quantity=1)
     assert (failed(sold_out)[1], "no stock available" in sold_out["error"]) == ("failed", True)
     # Oscar keeps that refusal in the session, and shows it on a later page.
-    assert tab.call("add_to_basket", product_id=2, quantity=2)["added"]
+    assert tab.call("add_to_basket", product_id=2, quantity=2)["total"] == "£13.00"
     assert tab.call("sign_in", email="ada@example.com", password="guess")["code"] == "invalid_arguments"
     assert tab.call("sign_in", email="ada@example.com", password="plum-kettle-42")["signed_in"]
     assert "shipping address" in tab.call("place_order")["error"]
@@ -40,3 +41,15 @@ def test_a_refusal_says_why_and_a_wrong_input_names_its_field(site, open_tab):
 def test_its_tasks_pass(site):
     url, data = site
     conformance("oscar", url, env=os.environ | {"EXAMPLE_DATA": str(data)})
+
+
+def test_an_order_is_returned_as_it_was_stored(site):
+    with ToolClient(site[0], page="/catalogue/") as agent:
+        agent.call("add_to_basket", product_id=4, quantity=3)
+        agent.call("sign_in", email="ada@example.com", password="plum-kettle-42")
+        agent.call(
+            "set_address", first_name="Ada", last_name="E", street="1 Row", city="York", postcode="N1 9GU"
+        )
+        order = agent.call("place_order")
+    assert order["lines"] == [{"product": "Ruled notebook", "price": "£12.00", "quantity": "3"}]
+    assert (order["total"], "York" in order["address"]) == ("£12.00", True)

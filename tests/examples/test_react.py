@@ -78,6 +78,15 @@ def test_the_tools_follow_what_the_person_does(site, open_tab):
     assert tab.errors == []
 
 
+def test_a_double_click_adds_one_item(site, open_tab):
+    tab = open_tab(site.reset().url)
+    tab.call("sign_in", **ADA)
+    tab.do(tab.page.get_by_label("Title").fill("Lantern"))
+    tab.do(tab.page.get_by_role("button", name="Add").dblclick())
+    tab.do(tab.page.get_by_role("listitem").filter(has_text="Lantern").first.wait_for())
+    assert [item["title"] for item in tab.call("list_items")["data"]] == ["Tent", "Lantern"]
+
+
 TRIES = """async (api) => {
     const script = Object.assign(document.createElement("script"), { src: api + "/_webmcp/tools.js" });
     const loaded = new Promise((end) => (script.onload = script.onerror = ({ type }) => end(type == "load")));

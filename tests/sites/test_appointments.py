@@ -149,7 +149,9 @@ def test_at_scale_with_two_providers_results_stay_small_and_diaries_apart(tmp_pa
     shared = next(service for service in site.data.services if len(service.providers) == 2)
     admin, provider = site.facts["admin"], site.facts["provider"]
     with ToolClient(site.app) as agent:
-        bookings = [agent.call("book_appointment", **HAIRCUT | {"service": shared.name}, repeat=n) for n in (1, 2, 3)]
+        bookings = [
+            agent.call("book_appointment", **HAIRCUT | {"service": shared.name}, repeat=n) for n in (1, 2, 3)
+        ]
         assert {booking.get("provider") for booking in bookings} == {*shared.providers, None}
         agent.call("sign_in", username=provider["username"], password=provider["password"])
         assert [one["provider"] for one in agent.call("list_appointments")["appointments"]] == [

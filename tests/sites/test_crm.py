@@ -45,7 +45,12 @@ def test_the_summary_leaves_out_refunded_money_and_names_the_drafts(site):
         agent.call("sign_in", **ACCOUNT)
         number = agent.call("create_invoice", client="Acme", items=[ITEM], status="sent")["number"]
         paid = agent.call("record_payment", number=number, amount=4, reference="Cheque 7")
-        assert paid["payment"] == {"id": 1, "date": "2026-10-20", "reference": "Cheque 7", "amount": "4.00 USD"}
+        assert paid["payment"] == {
+            "id": 1,
+            "date": "2026-10-20",
+            "reference": "Cheque 7",
+            "amount": "4.00 USD",
+        }
         sums = itemgetter("invoiced", "drafts_in_invoiced", "received")
         assert sums(agent.call("get_summary")) == ("260.00 USD", "250.00 USD", "4.00 USD")
         agent.call("update_invoice", number=number, status="refunded")

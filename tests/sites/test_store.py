@@ -84,7 +84,11 @@ def test_lines_merge_and_belong_to_their_visitor(store, visitor):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"email": "jane"}, "Email must be an address"), ({"country": "Peru"}, "Germany"), ({"last_name": " "}, "Last name must be filled in.")],
+    [
+        ({"email": "jane"}, "Email must be an address"),
+        ({"country": "Peru"}, "Germany"),
+        ({"last_name": " "}, "Last name must be filled in."),
+    ],
 )
 def test_a_refused_checkout_keeps_the_cart_and_the_form(store, visitor, change, message):
     visitor.submit("/cart", **SHIRT)

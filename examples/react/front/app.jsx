@@ -5,16 +5,20 @@ import "./webmcp.js";
 
 function Form({ send, button, children }) {
   const [error, setError] = useState();
+  const [isSending, setIsSending] = useState(false);
   function submit(event) {
     event.preventDefault();
     const form = event.target;
     setError();
-    send(new FormData(form)).then(() => form.reset(), setError);
+    setIsSending(true);
+    send(new FormData(form))
+      .then(() => form.reset(), setError)
+      .finally(() => setIsSending(false));
   }
   return (
     <form onSubmit={submit}>
       {children}
-      <button>{button}</button>
+      <button disabled={isSending}>{button}</button>
       {error && <p role="alert">{error.message}</p>}
     </form>
   );

@@ -81,6 +81,8 @@ def _judge_content(content: Content, exchange: Exchange) -> Answer:
         return refused
     if exchange.tool.read_only:
         return _judge_read(content, exchange, succeeded)
+    if _extracts_from_next_page(content, exchange, target):
+        return _judge_redirect(303, onward, exchange)
     if succeeded:
         return _describe_write(content, exchange, Verdict("ok", "success"))
     if exchange.tool.shaping.has_success:
@@ -217,6 +219,13 @@ def _scripted_redirect(content: Content, exchange: Exchange) -> str:
     body = content.json() if exchange.tool.shaping.has_success and not content.is_html else None
     onward = body.get("redirect") if isinstance(body, dict) else None
     return onward if isinstance(onward, str) else ""
+
+
+def _extracts_from_next_page(content: Content, exchange: Exchange, target: Address | None) -> bool:
+    """Returns whether a scripted redirect shows success, and leads to the page that `extract` is for."""
+    has_no_page = content.response.is_empty or not content.is_html
+    is_wanted = bool(exchange.tool.shaping.extract) and has_no_page and not exchange.is_landing
+    return is_wanted and target is not None and matches_success(target, exchange)
 
 
 def _judge_redirect(status: int, location: str, exchange: Exchange) -> Answer:
