@@ -54,7 +54,6 @@ def test_playwright_buys_a_t_shirt(open_tab, collector, tmp_path, monkeypatch):
         ("execute_tool add_to_cart", "invalid_arguments"),
         ("execute_tool add_to_cart", None),
         ("execute_tool checkout", None),
-        *[("execute_tool review_order", None)] * 2,  # for the question, and again on Accept
         ("execute_tool checkout", "duplicate"),
     ]
     assert [(attributes(span)["input.value"], attributes(span)["output.value"]) for span in spans] == [
@@ -62,7 +61,6 @@ def test_playwright_buys_a_t_shirt(open_tab, collector, tmp_path, monkeypatch):
         ("add_to_cart", "invalid_arguments (not_dispatched); invented: gift_wrap"),
         ("add_to_cart", "ok"),
         ("checkout", "ok"),
-        *[("review_order", "ok")] * 2,
         ("checkout", "duplicate (not_dispatched)"),
     ]
     assert len({attributes(span)["session.id"] for span in spans}) == 1

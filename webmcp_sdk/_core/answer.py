@@ -26,6 +26,14 @@ Flag = Literal[
     "stay",  # the site may have refused the write, so `navigate` does not apply
     "masked",  # the result has masks, and `for_page` holds {"result": the real one, "response": the JSON}
 ]
+# How the site no longer fits a tool.
+Drift = Literal[
+    "form",  # no form of the page matches
+    "field",  # the form is there, but an argument has no control
+    "selector",  # nothing that `extract` or `result` names was found
+    "type",  # HTML came where JSON was expected, or the reverse
+    "route",  # the site does not have the tool's address, or its form's page
+]
 Refuser = Literal["script", "sdk", "when", "policy", "rate_limit", "middleware", "endpoint"]
 # The rule that decided a call's outcome. None of these holds text from the site.
 Rule = Literal[
@@ -44,6 +52,7 @@ Rule = Literal[
     "no_evidence",  # a write got a normal response that proves nothing
     "wrong_type",  # the response is not of the type that `result` or `extract` reads
     "incomplete",  # the response was cut short
+    "inner_read",  # the tool's `preview` or `lookup` failed
     # The rest are for the tools and forms that a page registers itself.
     "error_result",  # the result has `isError`
     "doubtful_result",  # the result has a common sign of refusal, such as {"success": false}
@@ -78,7 +87,7 @@ class Answer:
     # Validation codes, such as "required", by argument. "" holds those that belong to no argument.
     error_codes: dict[str, tuple[str, ...]] = field(default_factory=dict)
     rule: Rule | None = None
-    drift: Literal["selector", "type"] | None = None  # how the response no longer fits `result` or `extract`
+    drift: Drift | None = None
     for_page: str | None = None  # the endpoint's own JSON, where `result` keeps some of it from the agent
     refused_by: Refuser | None = None
     endpoint_status: int | None = None  # the status that the app answered with, if it did
@@ -93,6 +102,8 @@ class Answer:
         if self.for_page is not None:
             words.append("split")
             text = f'{{"result":{text},"response":{self.for_page}}}'
+        if self.drift:
+            words.append("drift")
         own = dict(self.headers)
         if b"set-cookie" in own:
             words.append("cookies")

@@ -22,6 +22,7 @@ _OPTIONAL = {
     b"webmcp-age": r"^[0-9]{1,9}$",
     b"webmcp-hop": r"^[1-9]$",
     b"webmcp-settled": r"^(1|form)$",
+    b"webmcp-within": TOOL_NAME,
     b"webmcp-ledger": r"^[0-9a-f]{16}$",
     b"webmcp-digest": r"^[0-9a-f]{64}$",
 }
@@ -50,6 +51,7 @@ class Claim:
     ledger: str | None = None  # the only ledger under which the call may run
     digest: str | None = None  # of the agent's arguments, where the body holds more than those
     after_valid_form: bool = False  # the first response was a redirect after a valid form
+    within: str | None = None  # the tool whose call this read is a part of, as its preview or lookup
 
     @property
     def attempt(self) -> str:
@@ -82,6 +84,7 @@ def parse_claim(headers: Headers) -> Claim:
             found.get(b"webmcp-ledger"),
             found.get(b"webmcp-digest"),
             after_valid_form=found.get(b"webmcp-settled") == "form",
+            within=found.get(b"webmcp-within"),
         )
     except KeyError as missing:
         raise MalformedHeaders(f"The {missing.args[0].decode()} header is missing.") from None

@@ -33,6 +33,8 @@ class CallRecord:
     status: int | None = None  # of a failure: the endpoint's HTTP status, or else the SDK's
     refused_by: str | None = None
     rule: str | None = None  # what decided an outcome other than ok
+    drift: str | None = None  # how the site no longer fits the tool
+    drift_argument: str | None = None  # the declared argument that has lost its field
     message: str | None = None  # the failure's sentence. By default it is never the site's
     general_message: str | None = None  # the site's sentence without the call's values, for grouping
     exception: str | None = None  # the class of what the app raised

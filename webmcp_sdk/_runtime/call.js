@@ -5,7 +5,7 @@ import { runHandler } from "./client-tools.js";
 import { confirmCall } from "./confirm.js";
 import { noteCutValues, refuseCutValues, takeCursor } from "./cut-results.js";
 import { exchange } from "./exchange.js";
-import { broken, failure } from "./failure.js";
+import { DRIFT, broken, failure } from "./failure.js";
 import { rememberRead } from "./form-version.js";
 import { takeIntent } from "./intent.js";
 import { beginCall, report, withState } from "./journey.js";
@@ -43,6 +43,8 @@ export async function execute(tool, input, cancel = new AbortController().signal
       code: failed?.code,
       chars: JSON.stringify(result).length,
       sent: !!call._firstSent,
+      ...(failed?.code == "unavailable" && call.readHasDrift && { drift: "selector" }),
+      .../** @type {any} */ (result)[DRIFT],
     });
   }
   if (/replay/.test(flags)) result = { ...result, replayed: true };

@@ -127,6 +127,7 @@ async function send(call, request, hop) {
           Ledger: call._ledger,
           Digest: call.digest,
           Continue: call.cursor,
+          Within: call.within,
           Intent: call.intent && encodeURIComponent(call.intent),
           ...(tool.once && { Age: age }),
           ...(hop && { Hop: hop }),

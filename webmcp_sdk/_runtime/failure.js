@@ -7,6 +7,21 @@
  */
 export const failure = (code, error, outcome = "not_dispatched") => ({ isError: true, error, code, outcome });
 
+/** The key under which a failure says how the site has changed. It is for the report: JSON leaves it out. */
+export const DRIFT = Symbol();
+
+/**
+ * Marks a failure as the result of a change to the site.
+ * @param {Result} problem
+ * @param {"form" | "field" | "route"} drift
+ * @param {string} [argument] the one that has no control
+ * @returns {Result}
+ */
+export const drifted = (problem, drift, argument) => ({
+  ...problem,
+  [DRIFT]: { drift, argument: argument?.slice(0, 64) },
+});
+
 /**
  * A call that got no proper answer.
  * @param {Call} call

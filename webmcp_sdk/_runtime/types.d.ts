@@ -111,6 +111,10 @@ interface Call {
   /** The endpoint's own JSON, which is for the page alone. */
   _response?: unknown;
   _files?: Pair[];
+  /** For a preview or a lookup: the tool whose call it is a part of. */
+  within?: string;
+  /** The call's preview or lookup found nothing of what it names. */
+  readHasDrift?: boolean;
   /** Which part of a cut result the agent asks for. */
   cursor?: string;
   /** Where a read's result has only the start of a value. */

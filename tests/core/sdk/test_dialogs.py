@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse, Response
 
 from tests.browser import Tab
 from tests.core.sdk.apps import Site, failed
-from tests.servers import serving
+from tests.servers import serving, wait_until
 from webmcp_sdk import webmcp_tool
 
 STRICT_POLICY = "default-src 'self'; require-trusted-types-for 'script'; trusted-types 'none'"
@@ -51,12 +51,14 @@ IS_ON_SCREEN = """([selector, isText]) => {
 def app():
     app = Site()
     app.state.paid, app.state.total, app.state.style = [], 30, ""
+    app.state.previews = 0
     app.get("/shop")(lambda: HTMLResponse(PAGE, headers={"Content-Security-Policy": STRICT_POLICY}))
     app.get("/page.css")(lambda: Response(app.state.style, media_type="text/css"))
 
     @app.get("/cart")
     @webmcp_tool
     def view_cart():
+        app.state.previews += 1
         return {"total": app.state.total}
 
     @app.post("/pay")
@@ -86,7 +88,7 @@ def test_dialogs_come_one_at_a_time_with_accept_disabled_at_first(open_tab, app)
     hat = tab.begin("pay", item="a hat")
     accept = ready_button(tab, "a hat")
     cap = tab.begin("pay", item="a cap")
-    app.spans(2)  # both previews are read
+    wait_until(lambda: app.state.previews >= 2)
     tab.do(accept.dblclick(delay=50))
     assert hat.result(30) == {"paid": True}
     tab.do(ready_button(tab, "a cap", "decline").click())

@@ -1,6 +1,7 @@
 """Decides which of a call's requests makes its one record: copies, hops and reports name the same call."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from webmcp_sdk._core.answer import Answer, Code
@@ -22,6 +23,9 @@ class Recording:
     def __init__(self, services: Services, claim: Claim, request: Request, arrived_ns: int) -> None:
         self._observer, self._claim, self._request = services.observer, claim, request
         self._page_patterns, self._arrived_ns = services.page_patterns, arrived_ns
+        outer = services.catalog.tools.get(claim.within or "")
+        # The tool whose call this read is a part of. Any other claim is ignored, so that it hides no call.
+        self._outer = outer if outer and claim.tool in outer.inner_reads else None
         self.earlier: dict[str, Any] | None = None  # the `handover` of a write's first request
         self._record: CallRecord | None = None
         self._observation: Observation | None = None
@@ -35,7 +39,7 @@ class Recording:
         """A span that a later request might have to end, perhaps on another worker, is not started yet."""
         self._record = self._new_record(tool)
         is_new = runs_write or not self._observer.has_seen(self._claim.attempt)
-        if is_new and not (self._claim.hop or tool.shaping.judged_by_landing):
+        if is_new and not (self._outer or self._claim.hop or tool.shaping.judged_by_landing):
             self._observation = self._begin(tool, self._record)
         return self._record
 
@@ -53,6 +57,8 @@ class Recording:
         return {"started_ns": self._arrived_ns, "attributes": attributes, "arguments": arguments}
 
     def end(self, tool: Tool, answer: Answer, *, may_be_recorded: bool) -> Flow[None]:
+        if self._outer:
+            return self._end_inner_read(self._outer, tool, answer)
         if self._observation and "open" in answer.flags:
             return self._observation.discard()
         if self._observation:
@@ -85,6 +91,15 @@ class Recording:
         # The script reports this call too, perhaps to another worker.
         if self._observation and self._observation.abandon(code) and not is_in_ledger:
             yield from _mark_everywhere(self._claim.attempt)
+
+    def _end_inner_read(self, outer: Tool, read: Tool, answer: Answer) -> None:
+        """A preview or a lookup has no record. If it fails, so has its call, which is then not sent."""
+        if not answer.code or self._observer.has_seen(self._claim.attempt):
+            return
+        assert read.endpoint is not None
+        record = self._new_record(outer)
+        record.method, record.route = read.endpoint.method, read.endpoint.path
+        self._begin(read, record).finish(replace(answer, outcome="not_dispatched", rule="inner_read"))
 
     def _new_record(self, tool: Tool) -> CallRecord:
         page = self._page_patterns.find(self._claim.page, self._request)

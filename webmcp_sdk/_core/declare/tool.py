@@ -166,6 +166,11 @@ class Tool:
         return self.read_only and any(arm.get("type") == "string" and "enum" not in arm for arm in arms)
 
     @property
+    def inner_reads(self) -> list[str]:
+        """The read tools that the script runs as a part of this tool's calls."""
+        return [self.definition[option] for option in ("preview", "lookup") if option in self.definition]
+
+    @property
     def origin(self) -> str:
         return f"{self.endpoint.method} {self.endpoint.path}" if self.endpoint else "a client tool"
 

@@ -15,6 +15,7 @@ from webmcp_sdk._core.answer import Answer
 from webmcp_sdk._core.claim import Claim
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault, log_own_fault
+from webmcp_sdk._core.observe.drift import log_drift
 from webmcp_sdk._core.observe.redaction import Redactor
 from webmcp_sdk._core.observe.sentence import UNANSWERED, generalized, sentence_of
 from webmcp_sdk._core.observe.signals import Signals
@@ -130,6 +131,8 @@ class Observer:
     ) -> None:
         """`captured` is the record with whatever content capture adds."""
         self._open.pop(attempt, None)
+        if record.drift:
+            log_drift(record)
         if self._usage:
             self._usage.record(captured)
         on_span, on_event = (captured if has_content else record for has_content in self.capture)
@@ -235,6 +238,7 @@ class Observation:
 def _note_answer(record: CallRecord, answer: Answer) -> None:
     record.replay = "replay" in answer.flags
     record.empty = answer.empty and record.read_only
+    record.drift = None if record.replay else answer.drift
     record.invalid_arguments = answer.invalid_arguments
     record.exception, record.raised_at = answer.exception, answer.raised_at
     # After a redirect, the result is the landing page's, which a later request fetches.

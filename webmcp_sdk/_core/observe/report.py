@@ -7,9 +7,10 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from webmcp_sdk._core.answer import Code, Outcome, Rule
+from webmcp_sdk._core.answer import Code, Drift, Outcome, Rule
 from webmcp_sdk._core.claim import CALL_ID, JOURNEY_ID, PAGE_PATH, Claim
 from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.observe.drift import browser_can_see
 from webmcp_sdk._core.observe.intent import MAX_INTENT_CHARS
 from webmcp_sdk._core.observe.observer import Observer
 from webmcp_sdk._core.observe.page_calls import EXCEPTION_NAME, ClaimedNames, PageSource, fits
@@ -39,6 +40,8 @@ class Report(BaseModel):
     invalid: _Names = ()
     missing: _Names = ()  # those of `invalid` that were left out
     unknown: _Names = ()
+    drift: Drift | None = None
+    argument: str | None = Field(None, max_length=64)  # with the drift "field": the one that has no control
     refused: str | None = Field(None, max_length=64)  # no call: the browser would not register the tool
     # The rest is only for the tools and forms that a page registers itself.
     source: PageSource | None = None
@@ -65,6 +68,10 @@ class ReportReader:
         record.source, record.duration_ns, record.result_chars = "browser", duration, report.chars
         if report.outcome == "not_dispatched" and not report.sent:
             record.refused_by = "script"
+        if report.drift and report.outcome == "not_dispatched" and browser_can_see(report.drift, tool):
+            record.drift = report.drift
+            if report.drift == "field" and report.argument in tool.arguments:
+                record.drift_argument = report.argument
         record.invalid_arguments = tuple(
             name for name in dict.fromkeys(report.invalid) if name in tool.arguments
         )

@@ -38,6 +38,9 @@ class Signals:
         self.stores_down = meter.create_up_down_counter(
             "webmcp.store.down", unit="{store}", description="1 while the ledger's store does not answer."
         )
+        self._drifts = meter.create_counter(
+            "webmcp.drift", unit="{call}", description="Calls whose tool no longer fitted the site."
+        )
         self._refusals = meter.create_counter(
             "webmcp.registrations.refused", unit="{refusal}", description="Tools that a browser refused."
         )
@@ -68,6 +71,8 @@ class Signals:
         # A name that comes from the browser may name a span, but never a metric's series.
         labels = _identity(SHARED_NAMES.get(call.source, call.tool)) | outcome
         self._duration.record(call.duration_ns / 1e9, labels, context)
+        if call.drift:
+            self._drifts.add(1, {"gen_ai.tool.name": call.tool, "webmcp.drift": call.drift}, context)
         body = f"{call.tool}: {call.code or call.outcome}"
         if for_event is not call:
             attributes = _attributes(for_event)
@@ -125,6 +130,8 @@ def _story(call: CallRecord) -> dict[str, str]:
         notes.append(f"invented: {', '.join(call.unknown_arguments)}")
     if call.empty:
         notes.append("found nothing")
+    if call.drift:
+        notes.append(f"drift: {call.drift}")
     if call.replay:
         notes.append("replayed")
     return story | {"output.value": "; ".join(notes)}
@@ -155,6 +162,8 @@ def _details(call: CallRecord) -> dict[str, Any]:
         ("webmcp.goal", call.goal and call.outcome != "unconfirmed"),
         ("webmcp.refused_by", call.refused_by),
         ("webmcp.rule", call.rule),
+        ("webmcp.drift", call.drift),
+        ("webmcp.drift.argument", call.drift_argument),
         ("webmcp.error.message", call.message),
         ("exception.type", call.exception),
         ("http.request.method", call.code and call.method),

@@ -50,7 +50,7 @@ async def open_tab(
     """A fresh visitor at the address. The options go to Playwright: `storage_state` is a saved sign-in."""
     context = await browser.new_context(viewport={"width": 1280, "height": 800}, **context_options)
     try:
-        scripts = ["stand_in.js", "bridge.js"] if host == "injected" else ["bridge.js"]
+        scripts = [*(["stand_in.js"] if host == "injected" else []), "sample_journey.js", "bridge.js"]
         await context.add_init_script("".join(Path(__file__).with_name(name).read_text() for name in scripts))
         tab = Tab(await context.new_page(), host)
         await tab.page.expose_binding("__webmcpDriverConfirm", tab.answer_confirmation)
@@ -67,7 +67,6 @@ class Tab:
         self.host = host
         self.events: list[Event] = []
         self.sensitive: set[str] = set()  # the arguments that the SDK's tools have declared so
-        self.previews: list[str] = []  # the reads that the SDK's script made to fill a confirmation
         self._by_ref: dict[str, Tool] = {}
         self._by_identity: dict[tuple[str, str], Tool] = {}
         self._current: Call | None = None
@@ -266,9 +265,6 @@ class Tab:
             self.events.append(Visit(self.path))
 
     def _on_request(self, request: Request) -> None:
-        tool = request.headers.get("webmcp-tool")
-        if self._current and tool not in (None, self._current.tool) and not request.redirected_from:
-            self.previews.append(str(tool))
         if request.resource_type in ("fetch", "xhr"):
             self._fetches.add(request)
         elif request.is_navigation_request():

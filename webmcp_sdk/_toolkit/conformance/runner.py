@@ -100,7 +100,7 @@ async def attempt_task(
             await _let_act(agent, attempt, tab)
             # While the tab is open: it reports the calls that never left it.
             if target.spans and agent.uses_tools:
-                attempt.failures += await target.spans.check(attempt.calls, tab.previews, since_ns)
+                attempt.failures += await target.spans.check(attempt.calls, since_ns)
                 attempt.spans_checked = True
     except Error as error:
         cause = error.message.splitlines()[0]

@@ -54,8 +54,8 @@ class SpanLog(SpanProcessor):
 
         return Starlette(routes=[Route("/v1/{signal}", receive, methods=["POST"])])
 
-    async def check(self, calls: Sequence[Call], previews: Sequence[str], since_ns: int) -> list[Failure]:
-        wanted = Counter(call.tool for call in calls if call.delivered) + Counter(previews)
+    async def check(self, calls: Sequence[Call], since_ns: int) -> list[Failure]:
+        wanted = Counter(call.tool for call in calls if call.delivered)
         deadline = time.monotonic() + self._patience
         while wanted - self._tools(since_ns) and time.monotonic() < deadline:
             await asyncio.sleep(0.02)

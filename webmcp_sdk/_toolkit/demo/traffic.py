@@ -15,7 +15,7 @@ AGENTS_AT_ONCE = 2
 
 
 def send_sample_traffic(sites: Sequence[ServedSite]) -> int:
-    """Returns the number of calls that were made, the reads of a `preview` included."""
+    """Returns the number of calls that were made."""
     visits = [
         (demo, journey)
         for demo in sites
@@ -32,8 +32,6 @@ def _play(demo: ServedSite, journey: Journey) -> int:
     with ToolClient(demo.origin(), page=demo.site.start_path, journey=name) as agent:
         result: Result = {}
         made = 0
-        asked: list[str | None] = []
-        agent.http.event_hooks["request"].append(lambda sent: asked.append(sent.headers.get("webmcp-tool")))
         for step in journey.steps:
             # Like any agent, it stops when a result or a tool that it counted on is not there.
             if callable(step) and result.get("isError"):
@@ -43,6 +41,5 @@ def _play(demo: ServedSite, journey: Journey) -> int:
                 result = agent.call(tool, **arguments)
             except LookupError:
                 return made
-            made += len({tool, *filter(None, asked)})
-            asked.clear()
+            made += 1
     return made

@@ -40,6 +40,10 @@ from webmcp_sdk._toolkit.testing.transports import http_client, is_asgi
 _MAX_HOPS = 9
 
 
+class _AlreadyRecorded(NotDispatched):
+    """The server has answered the call's preview or lookup with a failure, and recorded the call."""
+
+
 class ToolClient:
     """Lists and calls tools as the script does, with one visitor's cookies. Use it in a `with` block.
 
@@ -70,6 +74,8 @@ class ToolClient:
         self.files: dict[str, str | PathLike[str] | Sequence[str | PathLike[str]]] = {}
         self.response: Any = None
         self._unmasked: dict[str, Any] | None = None  # the latest result, before it was masked
+        self._flags: set[str] = set()  # of the latest answer
+        self._inner_report: dict[str, Any] | None = None  # of a preview or lookup, which is never sent
 
     def __enter__(self) -> Self:
         if not isinstance(self._target, str):
@@ -132,10 +138,16 @@ class ToolClient:
         return result
 
     def _perform(
-        self, catalog: Definition, tool: Definition, arguments: dict[str, Any], from_page: dict[str, str]
+        self,
+        catalog: Definition,
+        tool: Definition,
+        arguments: dict[str, Any],
+        from_page: dict[str, str],
+        outer: dict[str, Any] | None = None,
     ) -> tuple[dict[str, Any], str | None]:
-        """The result, and the path that the page then shows."""
-        self._calls += 1
+        """The result, and the path that the page then shows. `outer` is the call that a read is part of."""
+        if outer is None:
+            self._calls += 1
         self.response = None
         claim = {
             "tool": tool["name"],
@@ -144,6 +156,8 @@ class ToolClient:
             "index": self._calls,
             "page": quote(urlsplit(self.page).path, safe="/%")[:256],
         }
+        if outer:
+            claim |= {"index": outer["index"], "within": outer["tool"]}
         headers = {f"WebMCP-{key}": str(value) for key, value in claim.items()}
         headers |= {"WebMCP-Revision": tool["revision"], **self._provenance(tool["method"])}
         intent, arguments = take_intent(catalog, tool, arguments)
@@ -153,7 +167,7 @@ class ToolClient:
 
         def confirm() -> None:
             if "preview" in tool:
-                self._read_preview(catalog, tool, values)
+                self._read_preview(catalog, tool, claim, values)
 
         def send(sender: Sender | None = None, may_skip_form: bool = False) -> dict[str, Any]:
             nonlocal must_stay
@@ -191,37 +205,55 @@ class ToolClient:
                 result = send()
         except NotDispatched as problem:
             facts = {"outcome": "not_dispatched", "code": problem.code}
-            self._report(claim | facts | problem.facts)
+            if not isinstance(problem, _AlreadyRecorded):
+                self._report(claim | facts | problem.facts)
             earlier = problem.more if isinstance(problem, Duplicate) else {}
             return {"isError": True, "error": str(problem), **facts, **earlier}, None
 
         if cursor and not result.get("isError") and "truncated" not in result:
             self._cut_values.note_last_part(tool, values)
-        if tool["annotations"]["readOnlyHint"] and not result.get("isError"):
+        if tool["annotations"]["readOnlyHint"] and not (outer or result.get("isError")):
             self._versions.remember_read(values, result)
         succeeded = not (result.get("isError") or must_stay)
         return result, filled_path(
             tool["navigate"], self._unmasked or result, values
         ) if succeeded and "navigate" in tool else None
 
-    def _read_preview(self, catalog: Definition, tool: Definition, values: dict[str, Any]) -> None:
+    def _read_preview(
+        self, catalog: Definition, tool: Definition, claim: dict[str, Any], values: dict[str, Any]
+    ) -> None:
         """As the script does before it asks the person, who can accept only a sentence that is whole."""
-        name, cannot = tool["preview"], "The person cannot be asked: " + tool["preview"]
-        read = next((other for other in catalog["tools"] if other["name"] == name), None)
-        if read is None:
-            raise NotDispatched("unavailable", f"{cannot} is not offered.")
-        if "method" not in read:
+        name, cannot = tool["preview"], "The person cannot be asked"
+        if any(other["name"] == name and "method" not in other for other in catalog["tools"]):
             return
-        shared = {key: value for key, value in values.items() if key in read["inputSchema"]["properties"]}
-        result, _ = self._perform(catalog, read, shared, {})
-        if result.get("isError"):
-            raise NotDispatched(result["code"], f"{cannot} failed. {result['error']}")
+        result, drift = self._read_for(catalog, claim, name, values, cannot)
         for key, _ in PLACEHOLDER.findall(tool["confirm"]):
             if (
                 key.partition(".")[0] not in tool["inputSchema"]["properties"]
                 and looked_up(key, result) is None
             ):
-                raise NotDispatched("unavailable", f"{cannot} gave no {key}.")
+                raise NotDispatched("unavailable", f"{cannot}: {name} gave no {key}.", drift=drift)
+
+    def _read_for(
+        self, catalog: Definition, claim: dict[str, Any], name: str, values: dict[str, Any], consequence: str
+    ) -> tuple[dict[str, Any], str | None]:
+        """Runs a read tool as a part of the call that `claim` names, as the script's inner-read.js does.
+
+        Returns its result, and "selector" if it found nothing of what it names. Raises NotDispatched if it
+        fails, with a sentence that starts with `consequence`.
+        """
+        read = next((other for other in catalog["tools"] if other["name"] == name), None)
+        if read is None:
+            raise NotDispatched("unavailable", f"{consequence}: {name} is not offered.")
+        shared = {key: value for key, value in values.items() if key in read["inputSchema"]["properties"]}
+        self._inner_report = None
+        result, _ = self._perform(catalog, read, shared, {}, outer=claim)
+        if not result.get("isError"):
+            return result, "selector" if "drift" in self._flags else None
+        error = f"{consequence}: {name} failed. {result['error']}"
+        if self._inner_report is None:
+            raise _AlreadyRecorded(result["code"], error)
+        raise NotDispatched(result["code"], error, drift=self._inner_report.get("drift"))
 
     def _provenance(self, method: str) -> dict[str, str]:
         """What a browser adds. Sites check these against forgery, and redirect back to the referrer."""
@@ -258,6 +290,7 @@ class ToolClient:
             if hop and "WebMCP-Answer" not in response.headers:
                 break
             flags, result = {*response.headers["WebMCP-Answer"].split()}, response.json()
+            self._flags = flags
             if not is_open and result.get("isError"):  # an earlier response has decided the outcome
                 break
             if "redirect" not in flags:
@@ -293,6 +326,9 @@ class ToolClient:
         return (fallback if fallback.get("isError") else landing | fallback | extra), False
 
     def _report(self, report: dict[str, Any]) -> None:
+        if "within" in report:
+            self._inner_report = report
+            return
         with suppress(httpx.TransportError):
             self.http.post(REPORT_PATH, json=report)
 

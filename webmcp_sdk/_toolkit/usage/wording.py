@@ -36,6 +36,7 @@ _RULES = {
     "refusal_sign": "The answer had a common sign of refusal.",
     "no_evidence": "The answer showed neither success nor failure.",
     "wrong_type": "The answer was not of the type that the tool reads.",
+    "inner_read": "The tool's preview or lookup failed, so the call was not sent.",
     "incomplete": "The answer was cut short.",
 }
 # Why the SDK itself refuses a call, by code and status.

@@ -1,0 +1,38 @@
+// A read that the script makes on behalf of a call, such as its preview. It is no call of the agent's.
+
+import { perform } from "./call.js";
+import { DRIFT, failure } from "./failure.js";
+import { beginCall } from "./journey.js";
+import { catalog } from "./site.js";
+
+/**
+ * Runs a read tool as a part of a call, with those of the call's arguments that it takes. The read has no
+ * span and no index of its own. If it fails, this throws a failure with which the call must end.
+ * @param {Call} call
+ * @param {string} name the read tool's
+ * @param {string} consequence starts the failure's sentence, as "The person cannot be asked" does
+ * @param {AbortSignal} cancel
+ * @returns {Promise<[result: Result, read: Call]>}
+ */
+export async function readFor(call, name, consequence, cancel) {
+  const tool = catalog.tools.find((other) => other.name == name);
+  if (!tool) throw failure("unavailable", `${consequence}: ${name} is not offered.`);
+  const shared = Object.entries(call._values)
+    .filter(([argument]) => Object.hasOwn(tool.inputSchema.properties, argument))
+    .map(([argument, value]) => [argument, value?.rawJSON ?? value]);
+  // As `shaped`, it never takes a cache's copy.
+  const read = beginCall(/** @type {Tool} */ ({ ...tool, shaped: true, confirm: undefined }), 0);
+  read._index = call._index;
+  read.within = call._tool.name;
+  const result = await perform(read, Object.fromEntries(shared), {}, cancel);
+  if (result.isError) {
+    // The server records a failure that it has answered as the call's own.
+    call._isRecorded ||= read._isRecorded;
+    throw {
+      ...failure(result.code, `${consequence}: ${name} failed. ${result.error}`),
+      [DRIFT]: /** @type {any} */ (result)[DRIFT],
+    };
+  }
+  call.readHasDrift ||= /drift/.test(read._flags);
+  return [result, read];
+}
