@@ -127,6 +127,16 @@ def test_a_form_that_works_for_one_record_only_is_a_comment(drafted, address, ht
     assert "record" in draft.text
 
 
+def test_an_edit_comes_with_a_way_to_read_what_it_replaces(drafted, pages):
+    edit = form(hidden("version", 3) + '<textarea name="text">Old</textarea><button>Save</button>', "")
+    draft = drafted({"/notes/1/edit": edit, "*": edit})
+    with draft.proxy() as url, ToolClient(url) as client:
+        assert client.call("save_note", note_id="2", text="New")["code"] == "conflict"
+        assert "Old" in client.call("get_note_form", note_id="2")["text"]
+        client.call("save_note", note_id="2", text="New")
+    assert pages.posted == [("/notes/2/edit", {"version": "3", "text": "New"})]
+
+
 def test_a_forms_own_id_is_no_record(drafted):
     draft = drafted({"/contact": form(hidden("form_id", "a1b2c3d4e5f6") + '<input name="a"><button>Send')})
     assert list(draft.routes) == ["POST /things"]

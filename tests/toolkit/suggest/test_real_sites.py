@@ -67,5 +67,8 @@ def test_dokuwiki(tmp_path, open_tab):
         assert stored() == pages
         with draft.proxy() as tab.url:
             assert "4 bar" in tab.goto("/").call("search", q="cargo", id="start")["text"]
-            tab.call("save_page", id="hours", wikitext="Closed in August.")
+            edit = {"id": "hours", "wikitext": "Closed in August."}
+            assert tab.call("save_page", **edit)["code"] == "conflict"  # it has not read this version
+            assert "Tuesday" in tab.call("get_page", id="hours")["text"]
+            tab.call("save_page", **edit)
         assert stored() == pages | {"hours": "Closed in August."}

@@ -20,8 +20,8 @@ from webmcp_sdk._toolkit.suggest.vocabulary import singular
 from webmcp_sdk._toolkit.suggest.wording import NEEDS_A_SUBJECT, subject_of, wording
 
 _REPLACES_TEXT = (
-    "This replaces a text even if someone has changed it since the agent read it. "
-    "If the form has a version field, make that an argument."
+    "This replaces a whole text. Unless the form has a version field, it does so even if someone has changed "
+    "the text since the agent read it."
 )
 _SIGNED_IN = (
     "Only the pages that you named were opened: add more with --page. Every visitor can read these tools, so "
@@ -57,8 +57,7 @@ def draft_site(starts: list[httpx.URL], sign_in: Json | None, most_pages: int) -
         notes.append("No page had a form. If scripts draw the site, draft from its OpenAPI file.")
 
     drafts = _form_tools(sightings, visit.pages) + _reads(visit.pages, addresses, is_signed_in)
-    if is_signed_in:
-        drafts += _reads_of_choices(drafts)
+    drafts += _reads_of_forms(drafts)
     settings: Json = {"upstream": f"{starts[0].scheme}://{starts[0].netloc.decode()}"}
     if login_path := _login_path(strangers, public, addresses):
         settings["login_path"] = login_path
@@ -256,23 +255,20 @@ def _reads(pages: list[Page], addresses: Addresses, is_private: bool) -> list[Dr
     return list(drafts.values())
 
 
-def _reads_of_choices(drafts: list[Draft]) -> list[Draft]:
-    """Drafts a tool for each page whose choices were left out, so that an agent can look them up."""
-    reads = {
-        draft.address: draft for draft in drafts if draft.method == "GET" and "input" not in draft.options
-    }
+def _reads_of_forms(drafts: list[Draft]) -> list[Draft]:
+    """Drafts a tool for each form that an agent has to read first: for its choices, or for its text."""
+    reads = {draft.address for draft in drafts if draft.method == "GET" and "input" not in draft.options}
     added = []
     for draft in drafts:
         page = draft.options.get("form_page")
-        if (
-            page
-            and not draft.held
-            and page not in reads
-            and CHOICES_IN_PAGE in str(draft.options.get("input"))
-        ):
+        if not page or draft.held or page in reads:
+            continue
+        is_record_readable = any("{" in address and page.startswith(address) for address in reads)
+        needs_text = draft.note == _REPLACES_TEXT and not is_record_readable
+        if needs_text or CHOICES_IN_PAGE in str(draft.options.get("input")):
             subject = singular(subject_of(page.partition("?")[0])) or "page"
-            reads[page] = _read(page, f"get {subject} form", "Read the form and its choices")
-            added.append(reads[page])
+            added.append(_read(page, f"get {subject} form", "Read the form, with its values and choices"))
+            reads.add(page)
     return added
 
 
