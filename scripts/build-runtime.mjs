@@ -35,6 +35,7 @@ function fail(message) {
 const loader = readFileSync(new URL("loader.js", source), "utf8");
 const shared = [...loader.matchAll(/^ +"(\.\/[\w-]+\.js)":/gm)].map((match) => match[1]);
 const main = await bundle("main.js", { format: "esm" });
+const early = await bundle("early.js", { format: "esm" });
 const call = await bundle("call.js", { format: "cjs", external: shared });
 
 // A second copy of a module would have a second copy of its state.
@@ -42,7 +43,7 @@ for (const file of call.files.filter((file) => main.files.includes(file))) {
   fail(`${file} is in both scripts: add it to SHARED_MODULES in loader.js`);
 }
 
-for (const [name, { code }] of Object.entries({ main, call })) {
+for (const [name, { code }] of Object.entries({ early, main, call })) {
   const target = new URL(`built/${name}.min.js`, source);
   if (!process.argv.includes("--check")) {
     writeFileSync(target, code);

@@ -161,6 +161,8 @@ def _troubles(step: Step, detail: Detail) -> list[str]:
         return [SEPARATOR.join(("", "asked", detail.missing_capability))]
     if step.verdict == UNCONFIRMED:
         return [SEPARATOR.join((step.tool, UNCONFIRMED, detail.rule or ""))]
+    if step.verdict == "server_error" and detail.source in ("page", "form"):
+        return [SEPARATOR.join((step.tool, "threw", ""))]
     found = [("invented", name) for name in detail.unknown_arguments]
     found += [("wrong", name) for name in detail.invalid_arguments]
     if found_nothing(step):

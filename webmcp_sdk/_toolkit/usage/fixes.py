@@ -29,6 +29,10 @@ _RULES = {
         "{tool} could not confirm its write",
         'Set success= to a CSS selector or a landing path that only a success has, or to "redirect".',
     ),
+    "threw": (
+        "{tool} broke in the page",
+        "Mend its handler. To refuse a call, return isError and the reason: agents never see a throw.",
+    ),
     "failed": ("{tool} failed with {subject}", "Make its error say what the agent should do next."),
 }
 _ADVICE_BY_CODE = {
@@ -43,25 +47,33 @@ _ADVICE_BY_CODE = {
     "unavailable": "See in the calls who refused it, and whether the agent could have known.",
     "network": "Check the proxies between the browser and the site.",
 }
+# For the tools and forms that a page registers itself, by the rule that left a call unconfirmed.
+_ADVICE_ON_PAGE_TOOLS = {
+    "result_unseen": "Set observe_early=True, or register the tool after the SDK's script has run.",
+    "doubtful_result": "Add isError: true to each result that is a refusal.",
+    "form_unanswered": "Give the agent the result with event.respondWith(), or make a tool of the endpoint.",
+}
 
 
 def advice_on_unconfirmed(rule: str) -> str:
     """Names the option that would settle a write's outcome."""
     if rule == "refusal_sign":
         return "Set errors= to where the site shows a refusal, and success= to what only a success has."
-    return _RULES["unconfirmed"][1]
+    return _ADVICE_ON_PAGE_TOOLS.get(rule, _RULES["unconfirmed"][1])
 
 
 def fix_for(trouble: Tally) -> Fix:
     rule, _, subject = trouble.key.partition(SEPARATOR)
-    advice = _RULES[rule][1]
+    template, advice = _RULES[rule]
     if rule == "failed":
         advice = _ADVICE_BY_CODE.get(subject, advice)
     elif rule == "unconfirmed":
         advice = advice_on_unconfirmed(subject)
+        if subject in _ADVICE_ON_PAGE_TOOLS:  # such a tool may well be a read
+            template = "{tool} ended unconfirmed"
     elif (rule, subject) == ("invented", OTHER_NAME):
         advice = "Uncommon names may hold personal data. Set error_text=True to record them."
     stopped = min(max(trouble.amount, 0), trouble.times)  # rare keys may have been cut from a bucket
-    happened = _RULES[rule][0].format(tool=trouble.tool, subject=subject)
+    happened = template.format(tool=trouble.tool, subject=subject)
     evidence = f"{happened} in {counted(trouble.times, 'journey')}; {stopped:,} stopped there."
     return Fix(*trouble.finding, trouble.tool, rule, subject, stopped, evidence, advice)

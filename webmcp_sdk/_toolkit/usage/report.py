@@ -199,6 +199,11 @@ class Journey:
     goal: str | None
 
     @property
+    def intents(self) -> list[str]:
+        """What the agent gave as its reasons for `calls`, each once."""
+        return list(dict.fromkeys(call.detail.intent for call in self.calls if call.detail.intent))
+
+    @property
     def shown_from_ms(self) -> float:
         """When the first of `calls` began. That is after `start` if there were earlier calls."""
         return min(call.offset_ms for call in self.calls)

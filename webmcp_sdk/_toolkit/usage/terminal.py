@@ -76,6 +76,8 @@ def _print_journeys(console: Console, journeys: Iterable[Journey]) -> None:
         console.print(f"{journey.id} on {journey.service}, {say.moment(journey.start)}{ending}", style="dim")
         earlier = ["..."] if journey.earlier_calls else []
         console.print("  " + " > ".join([*earlier, *map(say.step, journey.calls)]))
+        for intent in journey.intents[: say.LISTED_INTENTS]:
+            console.print("  " + say.intent(intent))
 
 
 class _Printer:

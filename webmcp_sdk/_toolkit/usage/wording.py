@@ -16,6 +16,8 @@ from webmcp_sdk._drivers.usage.calls import (
 )
 from webmcp_sdk._toolkit.usage.report import Call, Change, Goals, Reason, Revision, Totals
 
+LISTED_INTENTS = 3  # of one journey, in a list of journeys
+
 _REFUSERS = {
     "script": "the script",
     "sdk": "the SDK",
@@ -38,6 +40,11 @@ _RULES = {
     "wrong_type": "The answer was not of the type that the tool reads.",
     "inner_read": "The tool's preview or lookup failed, so the call was not sent.",
     "incomplete": "The answer was cut short.",
+    "error_result": "The result was marked as an error.",
+    "doubtful_result": "The result had a common sign of refusal, but no isError.",
+    "result_unseen": "The script could not see the result.",
+    "form_unanswered": "The form gave no result in the page.",
+    "no_response": "The form's handler stopped the submission, and gave the agent no result.",
 }
 # Why the SDK itself refuses a call, by code and status.
 _SDK_REFUSALS = {
@@ -181,7 +188,7 @@ def dropped_notice(totals: Totals) -> str:
 
 
 def unconfirmed_notice(totals: Totals) -> str:
-    return f"Counted as neither failures nor goals: {counted(totals.unconfirmed, 'unconfirmed write')}."
+    return f"Counted as neither failures nor goals: {counted(totals.unconfirmed, 'unconfirmed call')}."
 
 
 def duplicate_notice(totals: Totals) -> str:
@@ -192,13 +199,18 @@ def replay_notice(totals: Totals) -> str:
     return f"Not counted as calls: {counted(totals.replays, 'replay')} of writes that had already run."
 
 
+def intent(text: str) -> str:
+    return f"Intent: “{text}”"
+
+
 def remarks(call: Call) -> list[str]:
     detail = call.detail
     lines = {
         "Answered from the ledger: the write did not run again.": call.replay,
-        "The write may have happened.": detail.outcome == "unknown",
+        "The write may have happened.": detail.outcome == "unknown" and detail.source != "page",
         "Seen only by the browser.": detail.source == "browser" and not detail.refused_by,
-        "Submitted as a form.": detail.source == "form",
+        "A declarative form.": detail.source == "form",
+        "Registered by the page's own script.": detail.source == "page",
         f"Missing or wrong: {', '.join(detail.invalid_arguments)}": detail.invalid_arguments
         and not detail.fields,
         f"Invented: {', '.join(detail.unknown_arguments)}": detail.unknown_arguments,
@@ -207,4 +219,6 @@ def remarks(call: Call) -> list[str]:
         f"Result: {detail.result}": detail.result,
     }
     attributes = [f"{name} = {value}" for name, value in detail.attributes.items()]
-    return causes(call.verdict, detail) + [line for line, applies in lines.items() if applies] + attributes
+    intents = [intent(detail.intent)] if detail.intent else []
+    facts = [line for line, applies in lines.items() if applies]
+    return intents + causes(call.verdict, detail) + facts + attributes
