@@ -22,6 +22,8 @@ const VERSION =
 const NOT_A_VERSION =
   /\b(api|app|form|schema|client|plugin|theme|wpcf7|terms|tos|policy|privacy|consent|js|sdk|csrf|xsrf|nonce|(re)?captcha|honeypot|security|session|auth|by)\b/;
 const TIME = /\b(date|time|timestamp|stamp|ts)\b/;
+/** How a page's text shows a field with a plain value: `[version="3"]`. */
+const FIELD_IN_PAGE_TEXT = /\[([\w.[\]-]{1,64})="([^"\\]*)"\]/g;
 const EPOCH = /^1\d{9}(\d{3}|\.\d+)?$/;
 const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d/;
 
@@ -93,7 +95,11 @@ export function hiddenTimes(submission, entered) {
  */
 function leaves(value, key = "") {
   if (value === null) return [[key, ""]];
-  if (typeof value != "object") return [[key, asText(value)]];
+  if (typeof value != "object") {
+    const text = asText(value);
+    const fields = Array.from(text.matchAll(FIELD_IN_PAGE_TEXT), ([, name, held]) => leaves(held, name));
+    return [[key, text], ...fields.flat()];
+  }
   return Object.entries(value).flatMap(([inner, item]) => leaves(item, Array.isArray(value) ? key : inner));
 }
 

@@ -236,7 +236,9 @@ def test_a_colleague_who_only_deleted_the_end_is_noticed(agent, id):
     assert (failed(agent.call("edit", id=id, text="Mine")), received) == (CONFLICT, [])
 
 
-@pytest.mark.parametrize("record", [{"text": "Old text"}, {"version": 2}])
+@pytest.mark.parametrize(
+    "record", [{"text": "Old text"}, {"version": 2}, {"page": 'Owl [version="2"] [Save]'}]
+)
 def test_an_edit_of_what_was_read_goes_at_once(agent, id, record):
     shown["record"] = record
     agent.call("read", id=id)

@@ -32,6 +32,8 @@ _NOT_A_VERSION = re.compile(
     r"|(re)?captcha|honeypot|security|session|auth|by)\b"
 )
 _TIME = re.compile(r"\b(date|time|timestamp|stamp|ts)\b")
+# How a page's text shows a field with a plain value: `[version="3"]`.
+_FIELD_IN_PAGE_TEXT = re.compile(r'\[([\w.\[\]-]{1,64})="([^"\\]*)"\]')
 _EPOCH = re.compile(r"1\d{9}(\d{3}|\.\d+)?")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d")
 
@@ -144,6 +146,8 @@ def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
             yield from _leaves(item, key)
     else:
         yield key, "" if value is None else " ".join(typed_text(value).split())
+        for name, held in _FIELD_IN_PAGE_TEXT.findall(typed_text(value)):
+            yield from _leaves(held, name)
 
 
 def _shows(shown: list[tuple[str, str]], names: Container[str], held: list[str]) -> bool:
