@@ -10,6 +10,8 @@ import httpx
 import pytest
 
 from tests.end_to_end.programs import INNER_PORT, isolated_server, kept_environment, run
+from tests.examples.running import example
+from tests.examples.test_static import JOURNEY, make_journey
 from tests.servers import wait_until
 from tests.toolkit.demo.running import finish, running
 from webmcp_sdk.golden_impls import SITES
@@ -122,6 +124,16 @@ def test_with_content_capture_a_journey_shows_arguments_and_results(phoenix, ope
         open_foreign_page(phoenix.url, "/healthz", path),
         *('search_products {"query":"sweatpants"}', "10.00 EUR", "add_to_cart", "item_count"),
     )
+
+
+def test_the_static_examples_own_tools_arrive(phoenix, open_tab, tmp_path, monkeypatch):
+    for name, value in exporting_to(phoenix, "static").items():
+        monkeypatch.setenv(name, value)
+    with example("static", tmp_path) as url:
+        make_journey(open_tab(url))
+        spans = phoenix.stored("static", len(JOURNEY))
+    assert Counter(span["attributes"]["tool.name"] for span in spans) == Counter(name for name, *_ in JOURNEY)
+    assert len({span["attributes"]["session.id"] for span in spans}) == 1
 
 
 def test_each_call_of_the_golden_suite_arrives_once(phoenix, tmp_path):

@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.end_to_end.programs import ROOT, run, server
 from tests.servers import free_port
 
-_SHARES_WITH = {"dokuwiki": "gitea"}  # the proxy's environment
+_SHARES_WITH = {"dokuwiki": "gitea", "static": "gitea"}  # the proxy's environment
 
 
 @contextmanager

@@ -37,11 +37,16 @@ export function readPageLog() {
     } catch {} // the site's objects may throw when they are read
   }
   // Only now: the entries above are from before these listeners.
-  if (!isListening) listen();
+  try {
+    if (!isListening) listen();
+  } catch {} // a host may refuse listeners
 }
 
 function listen() {
   isListening = true;
+  addEventListener("pagehide", () => {
+    for (const call of open) end(call, withoutResult(call));
+  });
   const listeners = { submit: noteSubmit, invalid: onInvalid, reset: onReset };
   watchForms(listeners);
   // Each registration fires this event, so the page is searched after a burst's first and last only.
@@ -56,9 +61,6 @@ function listen() {
   });
   modelContext()?.addEventListener?.("toolcancel", ({ toolName }) => {
     for (const call of waitingForms()) if (call.name == toolName) end(call, CANCELLED);
-  });
-  addEventListener("pagehide", () => {
-    for (const call of open) end(call, withoutResult(call));
   });
 }
 

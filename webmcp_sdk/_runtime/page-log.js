@@ -106,7 +106,9 @@ export function watchPage() {
     return returned;
   });
   addEventListener("submit", noteSubmit, true);
-  context.addEventListener?.("toolactivated", (event) => {
-    if (!isSdkTool(event.toolName)) note("activate", event.toolName, { event });
-  });
+  try {
+    context.addEventListener?.("toolactivated", (event) => {
+      if (!isSdkTool(event.toolName)) note("activate", event.toolName, { event });
+    });
+  } catch {} // a host may refuse listeners, and still take tools
 }

@@ -28,6 +28,7 @@ POSTHOG = """<script src="/modules/posthog-js/dist/array.no-external.js"></scrip
 HOST = """window.given = [];
     document.modelContext = %s({
         registerTool(...all) { given.push([this, ...all]); return window.answer?.(); },
+        addEventListener() { throw new TypeError("This host has no events."); },
     });"""
 # What a site can tell of its registrations and their calls.
 FACTS = """async () => {
