@@ -25,7 +25,7 @@ from webmcp_sdk._core.origins import (
 )
 from webmcp_sdk._core.publish.catalog import CATALOG_PATH, LEDGER_PATH, REPORT_PATH, SCRIPT_PATH, Catalog
 from webmcp_sdk._core.publish.listing import Listing, serve_catalog
-from webmcp_sdk._core.publish.pages import Page
+from webmcp_sdk._core.publish.pages import PageTagger
 from webmcp_sdk._core.settings import Settings
 from webmcp_sdk._core.steps import Flow, StoreDown, UseStore
 
@@ -44,11 +44,11 @@ class Site:
         self._reports = Reports(self._services)
 
     def owns(self, request: Request) -> bool:
-        """If not, the request is a person's, and at most its `page` concerns the SDK."""
+        """If not, the request is a person's, and at most its page concerns the SDK."""
         return _is_call(request) or request.path in _PATHS or is_own_preflight(request, self.settings)
 
-    def page(self, request: Request) -> Page:
-        return Page(self.settings, self.catalog, request)
+    def page_tagger(self, request: Request) -> PageTagger:
+        return PageTagger(self.settings, self.catalog, request.root, request.by_name)
 
     def serve(self, request: Request) -> Flow[Reply | Call | Listing]:
         """The reply, or what the driver must first take through the app."""

@@ -11,19 +11,10 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from webmcp_sdk._core.call.call import Call
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.http import Headers, Reply, Request
-from webmcp_sdk._core.publish.pages import PURPOSES, Page
+from webmcp_sdk._core.publish.pages import PageTagger
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._core.site import BODY_BYTES
 from webmcp_sdk._drivers import wsgi
-
-_PURPOSE_KEYS = [(name, "HTTP_" + name.decode().upper().replace("-", "_")) for name in PURPOSES]
-
-
-def page_request_of(request: HttpRequest) -> Request:
-    """Every page comes this way, so it has only the headers that say what it is for."""
-    meta = request.META
-    headers = [(name, meta[key].encode("latin-1", "replace")) for name, key in _PURPOSE_KEYS if key in meta]
-    return Request(request.method, meta.get("SCRIPT_NAME", "").rstrip("/"), request.path_info, b"", headers)
 
 
 def request_of(request: HttpRequest) -> Request:
@@ -93,7 +84,7 @@ def collect(call: Call, request: HttpRequest, response: HttpResponseBase) -> Res
         return None
 
 
-def tag(page: Page, request: HttpRequest, response: HttpResponseBase) -> None:
+def tag(page: PageTagger, request: HttpRequest, response: HttpResponseBase) -> None:
     """Of a stream, this reads as much as decides the headers."""
     if not response.streaming:
         response.content = page.feed(response.content, False)
@@ -120,13 +111,13 @@ def _chunks(request: HttpRequest, response: HttpResponseBase) -> tuple[Iterator[
     return iter(async_to_sync(following), None), source
 
 
-def _rest(page: Page, chunks: Iterator[bytes]) -> Iterator[bytes]:
+def _rest(page: PageTagger, chunks: Iterator[bytes]) -> Iterator[bytes]:
     for chunk in chunks:
         yield page.feed(chunk, True) or b""
     yield page.feed(b"", False) or b""
 
 
-async def _async_rest(page: Page, start: bytes, chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+async def _async_rest(page: PageTagger, start: bytes, chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
     yield start
     async for chunk in chunks:
         yield page.feed(chunk, True) or b""

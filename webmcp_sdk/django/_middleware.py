@@ -14,16 +14,16 @@ from webmcp_sdk._core.call.call import Call, State
 from webmcp_sdk._core.http import Reply, Request
 from webmcp_sdk._core.publish.catalog import SDK_PREFIX
 from webmcp_sdk._core.publish.listing import Listing
-from webmcp_sdk._core.publish.pages import Course, Page, tag_usual_page
+from webmcp_sdk._core.publish.pages import PageTagger
 from webmcp_sdk._core.site import Site
 from webmcp_sdk._core.steps import Flow, Run
 from webmcp_sdk._drivers.base import GATE_KEY
-from webmcp_sdk._drivers.wsgi import WATCHED_KEYS, as_bytes, discard_upload, set_validators
+from webmcp_sdk._drivers.wsgi import WATCHED_KEYS, as_bytes, discard_upload, set_conditional_headers
+from webmcp_sdk._drivers.wsgi.environ import fetch_metadata
 from webmcp_sdk.django._gate import Arrival, is_write, to_its_end
 from webmcp_sdk.django._http import (
     collect,
     headers_of,
-    page_request_of,
     read_body,
     request_of,
     response_of,
@@ -62,14 +62,14 @@ class WebMCPMiddleware:
         if self._is_async:
             return self._plain(made, request)
         response = self.get_response(request)
-        if _is_html(response) and not _tag_usual_page(made, request, response):
-            _pass_through(made._site_for(request).page(page_request_of(request)), request, response)
+        if _is_html(response):
+            _pass_through(_tagger_for(made, request), request, response)
         return response
 
     async def _plain(self, made: WebMCP, request: HttpRequest) -> HttpResponseBase:
         response = await self.get_response(request)
-        if _is_html(response) and not _tag_usual_page(made, request, response):
-            page = made._site_for(request).page(page_request_of(request))
+        if _is_html(response):
+            page = _tagger_for(made, request)
             await made._performer.awaiting(_reading(_pass_through, page, request, response))
         return response
 
@@ -83,15 +83,10 @@ class WebMCPMiddleware:
             if not self._is_async:
                 discard_upload(own, request._stream)
             return response
-        page = site.page(own)
-        set_validators(request.META, page.request_headers())
+        tagger = site.page_tagger(own)
+        set_conditional_headers(request.META, tagger.prepare(own))
         response = yield Run(self._app, (request,))
-        if (yield from _reading(_pass_through, page, request, response)) is Course.AGAIN:
-            del request.META["HTTP_RANGE"]
-            vars(request).pop("headers", None)
-            partial, response = response, (yield Run(self._app, (request,)))
-            response._resource_closers += partial._resource_closers
-            yield from _reading(_pass_through, page, request, response)
+        yield from _reading(_pass_through, tagger, request, response)
         return response
 
     def _serve(self, site: Site, own: Request, request: HttpRequest) -> Flow[HttpResponseBase]:
@@ -138,19 +133,9 @@ def _is_html(response: HttpResponseBase) -> bool:
     return bool(response.get("content-type", "")[:9].lower() == "text/html")
 
 
-def _tag_usual_page(made: WebMCP, request: HttpRequest, response: Any) -> bool:
-    if (
-        response.streaming
-        or response.status_code != 200
-        or request.META.get("HTTP_SEC_FETCH_DEST") != "document"
-    ):
-        return False
-    site, headers = made._site_for(request), as_bytes(response.items())
-    root = request.META.get("SCRIPT_NAME", "").rstrip("/")
-    if tagged := tag_usual_page(site.settings, site.catalog, root, headers, response.content):
-        response.content = tagged[1]
-        set_headers(response, tagged[0], headers)
-    return tagged is not None
+def _tagger_for(made: WebMCP, request: HttpRequest) -> PageTagger:
+    site, root = made._site_for(request), request.META.get("SCRIPT_NAME", "").rstrip("/")
+    return PageTagger(site.settings, site.catalog, root, fetch_metadata(request.META))
 
 
 def _reading(
@@ -165,11 +150,9 @@ def _reading(
     return value
 
 
-def _pass_through(page: Page, request: HttpRequest, response: HttpResponseBase) -> Course:
+def _pass_through(tagger: PageTagger, request: HttpRequest, response: HttpResponseBase) -> None:
     headers = as_bytes(response.items())
-    course = page.start(response.status_code, headers)
-    if course is Course.FEED:
-        tag(page, request, response)
-    if page.headers is not headers:
-        set_headers(response, page.headers, headers)
-    return course
+    if tagger.start(response.status_code, headers):
+        tag(tagger, request, response)
+    if tagger.headers is not headers:
+        set_headers(response, tagger.headers, headers)

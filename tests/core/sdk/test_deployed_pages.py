@@ -70,6 +70,28 @@ def test_what_gets_no_tag_still_resumes(tmp_path, path, headers):
     assert (part.status_code, part.text) == (206, FILE[1000:])
 
 
+@pytest.mark.parametrize(
+    ("headers", "seen"),
+    [
+        (NAVIGATION, None),
+        ({"Accept": "text/html,*/*"}, None),
+        ({}, "bytes=5-"),
+        ({"Sec-Fetch-Dest": "video"}, "bytes=5-"),
+        ({"Sec-Fetch-Dest": "empty", "Sec-Fetch-Mode": "navigate"}, "bytes=5-"),  # a resumed download
+    ],
+)
+def test_the_app_runs_once_and_sees_a_range_unless_a_page_is_wanted(headers, seen):
+    app, ranges = site(), []
+
+    @app.get("/files/7")
+    def download(request: Request):
+        ranges.append(request.headers.get("range"))
+        return HTMLResponse(PAGE, 206 if ranges[-1] else 200)
+
+    TestClient(app).get("/files/7", headers={"Range": "bytes=5-"} | headers)
+    assert ranges == [seen]
+
+
 def test_a_cached_page_gets_a_renewed_trial_token(tmp_path):
     for inject in (True, False):
         first = TestClient(site(tmp_path, origin_trial="QQ==", inject=inject), headers=NAVIGATION)

@@ -55,15 +55,18 @@ def test_a_whole_page_gets_one_tag_however_it_is_streamed(page, chunk):
     assert TAG.sub(b"|", body) == page
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "shift_jis"])
-def test_other_encodings_stay_intact(encoding):
-    page = "<!doctype html><head><title>店</title>"
-    _, body = fetch(
-        Response(page.encode(encoding), media_type=f"text/html; charset={encoding.replace('-be', 'be')}")
-    )
-    assert TAG.sub(b"|", body.decode(encoding).encode()).decode() == (
-        page.replace("<head>", "<head>|") if "16" in encoding else page + "|"
-    )
+def test_another_encoding_stays_intact():
+    page = "<!doctype html><head><title>店</title>".encode("shift_jis")
+    _, body = fetch(Response(page, media_type="text/html; charset=shift_jis"))
+    assert TAG.sub(b"|", body) == page + b"|"
+
+
+@pytest.mark.parametrize(("encoding", "charset"), [("utf-16", "utf-8"), ("utf-16-be", "UTF-16BE")])
+def test_a_page_in_utf16_is_skipped_and_logged(encoding, charset, caplog):
+    page = "<!doctype html><head><title>店</title>".encode(encoding)
+    _, body = fetch(Response(page, media_type=f"text/html; charset={charset}"))
+    assert body == page
+    assert "Pages in UTF-16 get no WebMCP tag" in caplog.text
 
 
 @pytest.mark.parametrize("streamed", [False, True])

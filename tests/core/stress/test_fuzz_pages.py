@@ -59,8 +59,7 @@ def serve(page, places, coding=b"identity", navigated=True):
 def test_any_bytes_gain_one_tag_at_most_however_they_are_sent(page, places, coding, navigated):
     served = serve(page, places, coding, navigated)
     assert served == serve(page, [], navigated=navigated)
-    if page[:2] not in (b"\xff\xfe", b"\xfe\xff"):  # UTF-16 has a tag in UTF-16
-        assert TAG.sub(b"", served, count=1) == page
+    assert TAG.sub(b"", served, count=1) == page
 
 
 @given(st.binary(max_size=60), cuts, st.sampled_from([b"gzip", b"br", b"zstd", b"gzip, br", b"\xff"]))

@@ -46,11 +46,7 @@ _ELEMENTS = re.compile(
     rb"|!--(?:-?>|.*?--!?>)))*+" % {b"space": _SPACE, b"attributes": _ATTRIBUTES},
     re.IGNORECASE | re.DOTALL,
 )
-_USUAL_HEAD = re.compile(
-    rb'%(space)s<!doctype html>%(space)s<html(?: [\w-]++="[^"]*+")*+>%(space)s<head>'
-    rb"%(elements)s(?=%(space)s</head>)" % {b"space": _SPACE, b"elements": _ELEMENTS.pattern},
-    re.IGNORECASE | re.DOTALL,
-)
+_BODY_FOLLOWS = re.compile(rb"%s</head>%s<body" % (_SPACE, _SPACE), re.IGNORECASE)
 _BASE_OR_META = re.compile(rb"%s<(base|meta)%s" % (_SPACE, _ATTRIBUTES), re.IGNORECASE)
 _CONTENT = re.compile(rb"""\scontent\s*=\s*(["'])(.*?)\1""", re.IGNORECASE | re.DOTALL)
 _CUT_SHORT = re.compile(
@@ -61,52 +57,51 @@ _CUT_SHORT = re.compile(
 _LONGEST_ELEMENT = 262_144  # that is waited for in a stream
 
 
-class NoPlace(Exception):
-    """The response is no whole page, or has its tag already."""
+class CannotTag(Exception):
+    """Raised for a response that is no whole page, is in UTF-16, or has its tag already."""
 
 
-def start_of_head(page: bytes, wide: str | None, *, complete: bool, navigated: bool) -> int | None:
-    """None if more bytes are needed to tell. What one navigates to is a page, even without a doctype."""
-    start = page[:WINDOW]
-    if wide:
-        # One byte for each 16-bit unit keeps offsets simple: the markup that matters is ASCII.
-        low, high = (start[::2], start[1::2]) if wide == "utf-16-le" else (start[1::2], start[::2])
-        start = bytes(
-            unit if not upper else 0x20 if (upper, unit) == (0xFE, 0xFF) else 0x3F
-            for unit, upper in zip(low, high, strict=False)
-        )
-    opening = _OPENING.match(start)
+def start_of_head(page: bytes, complete: bool, navigated: bool) -> int | None:
+    """Returns where the head's content starts, or None if more bytes are needed to tell.
+
+    What a browser navigates to is a page, even without a doctype.
+    """
+    opening = _OPENING.match(page, 0, WINDOW)
     assert opening is not None  # every part is optional
-    unfinished = opening[2] is None and _UNFINISHED.match(start, opening.end())
-    if not complete and len(page) < WINDOW and (unfinished or len(page) < 2):
-        return None
-    if opening.lastindex is None and (unfinished or not navigated):
-        raise NoPlace
-    if unfinished and len(page) >= WINDOW:
-        # A tag ahead of a `<head>` that lies further on would cost that element its attributes.
-        log_fault("A page has no <head> in its first 16 kB, so it gets no WebMCP tag.", traceback=False)
-        raise NoPlace
-    ends_in_comment = unfinished and unfinished[0] == b"<!"
-    if ends_in_comment or (_SCRIPT_PATH in start and _OWN_TAG.search(start)):
-        raise NoPlace
-    return opening.end() * (2 if wide else 1)
+    if opening[2] is None:  # no <head> so far
+        if page.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            log_utf16()
+            raise CannotTag
+        unfinished = _UNFINISHED.match(page, opening.end(), WINDOW)
+        if not complete and len(page) < WINDOW and (unfinished or len(page) < 2):
+            return None
+        if opening.lastindex is None and (unfinished or not navigated):
+            raise CannotTag
+        if unfinished and len(page) >= WINDOW:
+            # A tag ahead of a `<head>` that lies further on would cost that element its attributes.
+            log_fault("A page has no <head> in its first 16 kB, so it gets no WebMCP tag.", traceback=False)
+            raise CannotTag
+        if unfinished and unfinished[0] == b"<!":  # the page ends in a comment
+            raise CannotTag
+    # Searching backwards skips a set-up that pays only on longer texts.
+    if page.rfind(_SCRIPT_PATH, 0, WINDOW) >= 0 and _OWN_TAG.search(page, 0, WINDOW):
+        raise CannotTag
+    return opening.end()
+
+
+def log_utf16() -> None:
+    log_fault("Pages in UTF-16 get no WebMCP tag. Send them as UTF-8, or add it by hand.", traceback=False)
 
 
 def after_charset(page: bytes, position: int) -> int:
-    """Past a `<meta charset>` that comes next. It counts only within a page's first 1,024 bytes."""
+    """Skips a `<meta charset>` that comes next, since it counts only in a page's first 1,024 bytes."""
     element = _BASE_OR_META.match(page, position)
     is_charset = element and element[1].lower() == b"meta" and b"charset" in element[0].lower()
     return element.end() if element and is_charset else position
 
 
-def end_of_usual_head(page: bytes) -> int | None:
-    usual = _USUAL_HEAD.match(page)
-    # Searching backwards skips a set-up that pays only on longer texts.
-    return usual.end() if usual and page.rfind(_SCRIPT_PATH, 0, WINDOW) < 0 else None
-
-
-def end_of_head(page: bytes, position: int, *, complete: bool) -> tuple[int, bool]:
-    """How far the head's elements go from there, and whether that is final."""
+def end_of_head(page: bytes, position: int, complete: bool) -> tuple[int, bool]:
+    """Returns how far the head's elements go from `position`, and whether the tag goes there."""
     while True:
         elements = _ELEMENTS.match(page, position)
         assert elements is not None  # it may be empty
@@ -122,6 +117,8 @@ def end_of_head(page: bytes, position: int, *, complete: bool) -> tuple[int, boo
 
 def has_policy_after(page: bytes, position: int) -> bool:
     """Whether a meta policy follows. It would let a tag at `position` load, but not what that imports."""
+    if _BODY_FOLLOWS.match(page, position):  # browsers ignore a policy in the body
+        return False
     return b"security-policy" in page[position : position + WINDOW].lower()
 
 
@@ -131,13 +128,3 @@ def _would_hinder(element: re.Match[bytes]) -> bool:
     content = _CONTENT.search(element[0])
     policy = content and unescape(content[2].decode("latin-1")).encode()
     return not policy or csp.admission((policy,), ()) != (True, None) or b"'self'" not in policy
-
-
-def wide_encoding(start: bytes, content_type: bytes) -> str | None:
-    if start.startswith(codecs.BOM_UTF16_LE):
-        return "utf-16-le"
-    if start.startswith(codecs.BOM_UTF16_BE):
-        return "utf-16-be"
-    if b"utf-16" in content_type:
-        return "utf-16-be" if b"utf-16be" in content_type else "utf-16-le"
-    return None

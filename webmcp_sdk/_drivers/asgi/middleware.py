@@ -9,7 +9,7 @@ from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.http import Headers, Request, lower_cased
 from webmcp_sdk._core.publish.catalog import CATALOG_PATH, SDK_PREFIX
 from webmcp_sdk._core.publish.listing import Listing
-from webmcp_sdk._core.publish.pages import CONDITIONS
+from webmcp_sdk._core.publish.pages import CONDITIONAL_HEADERS
 from webmcp_sdk._core.site import BODY_BYTES, OWN_HEADERS, Site
 from webmcp_sdk._drivers.asgi.dispatch import Dispatch
 from webmcp_sdk._drivers.asgi.messages import (
@@ -23,10 +23,10 @@ from webmcp_sdk._drivers.asgi.messages import (
     request_of,
     send_reply,
 )
-from webmcp_sdk._drivers.asgi.pages import PageSender, watching_for_page
+from webmcp_sdk._drivers.asgi.pages import PageSender, tagging_html
 from webmcp_sdk._drivers.base import GATE_KEY, ROOT_KEY, BaseWebMCP
 
-_WATCHED_HEADERS = OWN_HEADERS | CONDITIONS
+_WATCHED_HEADERS = OWN_HEADERS | CONDITIONAL_HEADERS
 
 
 class ASGIMiddleware:
@@ -62,10 +62,12 @@ class ASGIMiddleware:
                 break
         else:
             if SDK_PREFIX not in path:
-                return await self.app(scope, receive, watching_for_page(site, scope, send))
+                return await self.app(scope, receive, tagging_html(site, scope, root, send))
         request = request_of(scope, root, path)
         if not site.owns(request):
-            return await PageSender(site.page(request), send).run(self.app, scope, receive)
+            tagger = site.page_tagger(request)
+            scope["headers"] = tagger.prepare(request)
+            return await self.app(scope, receive, PageSender(tagger, send).send)
         if self.is_delegated(site, request):
             return await self.app(scope, receive, send)
         return await self._serve(site, request, scope, receive, send)

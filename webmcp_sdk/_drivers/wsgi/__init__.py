@@ -6,7 +6,7 @@ from webmcp_sdk._drivers.wsgi.environ import (
     discard_upload,
     read_body,
     request_of,
-    set_validators,
+    set_conditional_headers,
 )
 from webmcp_sdk._drivers.wsgi.middleware import WATCHED_KEYS, WSGIMiddleware, drain
 
@@ -19,5 +19,5 @@ __all__ = [
     "drain",
     "read_body",
     "request_of",
-    "set_validators",
+    "set_conditional_headers",
 ]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from webmcp_sdk._core.http import Headers, Request, header
+from webmcp_sdk._core.publish.pages import CONDITIONAL_HEADERS, FETCH_METADATA
 from webmcp_sdk._core.site import BODY_BYTES
 
 Environ = dict[str, Any]
@@ -53,11 +54,26 @@ def discard_upload(request: Request, stream: Any) -> None:
                     break
 
 
-def set_validators(environ: Environ, headers: Headers) -> None:
-    for name, key in (
-        (b"if-none-match", "HTTP_IF_NONE_MATCH"),
-        (b"if-modified-since", "HTTP_IF_MODIFIED_SINCE"),
-    ):
+def environ_key(header_name: bytes) -> str:
+    return "HTTP_" + header_name.decode().upper().replace("-", "_")
+
+
+_CONDITIONAL_KEYS = {name: environ_key(name) for name in CONDITIONAL_HEADERS}
+_FETCH_METADATA_KEYS = [(name, environ_key(name)) for name in FETCH_METADATA]
+
+
+def fetch_metadata(environ: Environ) -> dict[bytes, bytes]:
+    """Returns the few request headers that a `PageTagger` needs, which is cheaper than reading them all."""
+    return {
+        name: environ[key].encode("latin-1", "replace")
+        for name, key in _FETCH_METADATA_KEYS
+        if key in environ
+    }
+
+
+def set_conditional_headers(environ: Environ, headers: Headers) -> None:
+    """Replaces the request's validators and range with those in `headers`."""
+    for name, key in _CONDITIONAL_KEYS.items():
         environ.pop(key, None)
         if value := header(headers, name):
             environ[key] = value.decode("latin-1")

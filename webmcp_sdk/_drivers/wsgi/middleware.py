@@ -11,7 +11,7 @@ from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.http import Reply, Request, header
 from webmcp_sdk._core.publish.catalog import SDK_PREFIX
 from webmcp_sdk._core.publish.listing import Listing
-from webmcp_sdk._core.publish.pages import CONDITIONS
+from webmcp_sdk._core.publish.pages import CONDITIONAL_HEADERS
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._core.site import OWN_HEADERS, Site
 from webmcp_sdk._drivers.base import GATE_KEY, BaseWebMCP
@@ -24,14 +24,13 @@ from webmcp_sdk._drivers.wsgi.environ import (
     as_text,
     close,
     discard_upload,
+    environ_key,
     read_body,
     request_of,
 )
 from webmcp_sdk._drivers.wsgi.pages import PageRelay
 
-WATCHED_KEYS = frozenset(
-    "HTTP_" + name.decode().upper().replace("-", "_") for name in OWN_HEADERS | CONDITIONS
-)
+WATCHED_KEYS = frozenset(map(environ_key, OWN_HEADERS | CONDITIONAL_HEADERS))
 # In the last tenth of the timeout, a read's unfinished stream is no longer waited for.
 _PATIENCE = 0.9
 
@@ -48,7 +47,7 @@ class WSGIMiddleware:
         if path[:1] != "/":  # middleware that takes "/" for the prefix has cut it off
             path = "/" + path
         if SDK_PREFIX not in path and environ.keys().isdisjoint(WATCHED_KEYS):
-            return PageRelay(site, environ, root, path, start_response).run(self.app)
+            return PageRelay(site, environ, root, start_response).run(self.app)
         request = request_of(environ, root, path)
         if site.owns(request):
             reply = self._serve(site, request, environ)
@@ -56,7 +55,7 @@ class WSGIMiddleware:
                 f"{reply.status} {responses.get(reply.status, 'Status')}", as_text(reply.sized_headers())
             )
             return [reply.body]
-        return PageRelay(site, environ, root, path, start_response).run_conditional(self.app, request)
+        return PageRelay(site, environ, root, start_response).run_conditional(self.app, request)
 
     def _serve(self, site: Site, request: Request, environ: Environ) -> Reply:
         if not read_body(request, environ):
