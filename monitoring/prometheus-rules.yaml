@@ -18,6 +18,18 @@ groups:
           summary: "Agents could not tell whether {{ $labels.gen_ai_tool_name }} took effect."
           description: "Search the spans for webmcp.outcome=unknown, and check those writes."
 
+      - alert: WebMCPToolBroken
+        # As above, the second half is for the first such call.
+        expr: |
+          sum by (job, gen_ai_tool_name, webmcp_drift) (
+            increase(webmcp_drift_total[10m]) > 0
+            or (webmcp_drift_total unless webmcp_drift_total offset 10m)
+          )
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.gen_ai_tool_name }} no longer fits the site: its {{ $labels.webmcp_drift }} has changed."
+          description: "The log and the usage page say what to mend. webmcp check URL shows when it fits again."
+
       - alert: WebMCPFailureRate
         # A person who declines is no failure of the site, nor is a duplicate that was held back.
         expr: |

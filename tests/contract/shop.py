@@ -131,6 +131,20 @@ def reply(visit):
     }[visit.values["kind"]]
 
 
+def redesigned(visit):
+    """Pages and a form that have changed since their tools were written."""
+    form = (
+        ""
+        if visit.values.get("form") == "gone"
+        else "<form method=post action=/notes><input name=body></form>"
+    )
+    return Answer(PAGE.replace("</h1>", "</h1><p class=notice-v2>Closed on Monday.</p>" + form))
+
+
+def removed(visit):
+    return Answer("<h1>Not Found</h1>", 404)
+
+
 def takes(*required, **optional):
     properties = {name: {"type": "string"} for name in required}
     properties |= {name: {"type": kind} for name, kind in optional.items()}
@@ -175,6 +189,16 @@ ROUTES = [
         "/reply",
         reply,
         {"name": "reply", "input": takes("kind"), "errors": {"json": "message", "status": [500]}},
+    ),
+    ("GET", "/note-form", redesigned, None),
+    ("GET", "/notice", redesigned, {"name": "read_notice", "extract": {"notice": ".notice"}}),
+    ("GET", "/hours", redesigned, {"name": "get_hours", "result": "{opens: opens}"}),
+    ("GET", "/offers", removed, {"name": "list_offers"}),
+    (
+        "POST",
+        "/notes",
+        order,
+        {"name": "leave_note", "input": takes("text", "form"), "form_page": "/note-form?form={form}"},
     ),
     ("POST", "/login", sign_in, {"name": "sign_in", "input": takes("user", "password")}),
 ]

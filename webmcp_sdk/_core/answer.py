@@ -1,6 +1,7 @@
 """What the server tells the script: the agent's result, and flags about it."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
@@ -103,7 +104,7 @@ class Answer:
             words.append("split")
             text = f'{{"result":{text},"response":{self.for_page}}}'
         if self.drift:
-            words.append("drift")
+            words.append(f"drift={self.drift}")
         own = dict(self.headers)
         if b"set-cookie" in own:
             words.append("cookies")
@@ -115,6 +116,11 @@ class Answer:
         headers += varying(self.headers, b"WebMCP-Call")
         headers += [pair for pair in _FIXED_HEADERS if pair[0] not in own]
         return Reply(self.status, headers, text.encode("utf-8", "replace"))
+
+
+def drift_in(flags: Iterable[str]) -> str | None:
+    """Reads the drift from the words of an answer's WebMCP-Answer header."""
+    return next((flag.removeprefix("drift=") for flag in flags if flag.startswith("drift=")), None)
 
 
 def compact(value: Any) -> str:

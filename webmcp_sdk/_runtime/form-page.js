@@ -3,6 +3,7 @@
 import { STATUS_CODES, failure, invalid } from "./failure.js";
 import { fieldsPlace, splitChange, textsOf, wireName } from "./form-changes.js";
 import { FormChoice, attribute, pathOf } from "./form-choice.js";
+import { withFormDrift, withPageDrift } from "./form-drift.js";
 import { MULTIPART, URLENCODED, charsetNamed, parseQuery } from "./form-encoding.js";
 import { refuseScriptedBlanks } from "./form-scripts.js";
 import { controlsNamed, heldBy, holdsText, submit, submitAsJson } from "./form-values.js";
@@ -34,19 +35,19 @@ export async function findForm(tool, address, route, changes) {
   if (isSignInPage(responseURL) && !isSignInPage(address)) return signInFirst;
 
   const choice = new FormChoice(tool, changes, route, page);
-  const forms = choice.best(pathOf(responseURL) != pathOf(address));
+  const wasRedirected = pathOf(responseURL) != pathOf(address);
+  const forms = choice.best(wasRedirected);
   if (!forms[0] && choice.showsSignIn() && status != 404 && status < 500) return signInFirst;
   if (status >= 400) {
     const code = STATUS_CODES[status] ?? (status > 499 ? "unavailable" : "rejected");
-    return refusal(code, `The form's page answered with status ${status}.`);
+    return withPageDrift(refusal(code, `The form's page answered with status ${status}.`), tool, status);
   }
-  if (forms[1]) return refusal("rejected", "The page has several forms for this tool.");
+  /** @param {string} reason */
+  const noForm = (reason) => withFormDrift(refusal("rejected", reason), choice, wasRedirected);
+  if (forms[1]) return noForm("The page has several forms for this tool.");
   if (!forms[0]) {
     const lacked = tool.formSelector ? "" : choice.lackedByNearest().join(", ");
-    return refusal(
-      "rejected",
-      `The page has no form for this tool.${lacked && ` The nearest lacks ${lacked}.`}`,
-    );
+    return noForm(`The page has no form for this tool.${lacked && ` The nearest lacks ${lacked}.`}`);
   }
   return new FormPage(choice, forms[0]);
 }

@@ -1,6 +1,6 @@
 // Enters a call's values in a fetched form as a person would, and reads what the browser would then submit.
 
-import { failure, invalid } from "./failure.js";
+import { drifted, failure, invalid } from "./failure.js";
 import { textsOf, textsWithoutControl } from "./form-changes.js";
 import { buttonFor, isSubmitButton } from "./form-choice.js";
 import { officialName, withCrLf } from "./form-encoding.js";
@@ -128,9 +128,13 @@ export function submitAsJson({ form, controls }, changes) {
 
 /** @param {Change} change */
 const noControl = ({ name, argument }) =>
-  failure(
-    "rejected",
-    `The form has no field ${name}${argument == name ? "" : `, for the argument ${argument}`}.`,
+  drifted(
+    failure(
+      "rejected",
+      `The form has no field ${name}${argument == name ? "" : `, for the argument ${argument}`}.`,
+    ),
+    "field",
+    argument,
   );
 
 /** @param {string} name */

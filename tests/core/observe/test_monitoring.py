@@ -35,6 +35,8 @@ def shop(meters, ledger):
     app.post("/pay")(webmcp_tool(name="pay")(lambda: {"paid": True}))
     app.post("/note")(webmcp_tool(name="note", idempotent=True)(lambda: HTMLResponse("<p>Notes</p>")))
 
+    app.get("/hours")(webmcp_tool(name="hours", result="opens")(lambda: {"opening": 9}))
+
     @app.get("/stock")
     @webmcp_tool
     def stock(item: str):
@@ -107,6 +109,7 @@ def test_every_rule_fires_and_clears_and_every_panel_has_data(tmp_path, monkeypa
         collector.refused_signals = ("traces",)
         assert agent.call("pay")["code"] == "unavailable"
         report("pay", "unknown")  # a single one must be enough
+        agent.call("hours")
         fired = set()
 
         def all_have_fired():
@@ -117,7 +120,7 @@ def test_every_rule_fires_and_clears_and_every_panel_has_data(tmp_path, monkeypa
             return fired == set(re.findall(r"alert: (\w+)", RULES))
 
         wait_until(all_have_fired, 30)
-        assert len(fired) == 5
+        assert len(fired) == 6
         for panel in json.loads((SHIPPED / "grafana-dashboard.json").read_text())["panels"]:
             expression = panel["targets"][0]["expr"].replace("$job", ".*").replace("$__rate_interval", "1m")
             assert [row for row in query(expression) if row["value"][1] != "NaN"], panel["title"]

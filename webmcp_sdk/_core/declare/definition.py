@@ -23,7 +23,7 @@ from webmcp_sdk._core.declare.secrets import (
     mentioned_names,
     secret_names,
 )
-from webmcp_sdk._core.declare.shaping import checked_selector, shaping_of
+from webmcp_sdk._core.declare.shaping import Shaping, checked_selector, shaping_of
 from webmcp_sdk._core.declare.templates import Templates
 from webmcp_sdk._core.declare.tool import TOOL_NAME, Described, Endpoint, RateLimit, Tool
 from webmcp_sdk._core.declare.verbs import sign_of_writing
@@ -116,6 +116,8 @@ def _define(
         "sensitive": sorted(sensitive),
         **(request.published() if request else {"client": True}),
     }
+    if endpoint and not read_only:
+        definition["unproven"] = _is_unproven(endpoint, shaping, has_form_page="form_page" in options)
     definition = {key: value for key, value in definition.items() if value}
     rate_limit = _rate_limit(options.get("rate_limit"))
     try:
@@ -137,6 +139,15 @@ def _define(
         )
     except (TypeError, ValueError) as error:
         raise Unworkable(f"its definition is not JSON ({error}). Use text and finite numbers.") from error
+
+
+def _is_unproven(endpoint: Endpoint, shaping: Shaping, *, has_form_page: bool) -> bool:
+    """Whether a write expects a page, and has nothing that could show its success. For `webmcp check`."""
+    # The adapters that have form classes also see whether a form was valid.
+    if shaping.has_success or endpoint.takes_form_function:
+        return False
+    expects_json = shaping.result or shaping.errors_json or endpoint.returns
+    return bool(shaping.extract or shaping.errors_selector or (has_form_page and not expects_json))
 
 
 def _read_only(request: Request | None, options: ToolOptions) -> bool:

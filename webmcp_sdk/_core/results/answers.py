@@ -31,6 +31,7 @@ from webmcp_sdk._core.http import header
 from webmcp_sdk._core.results import signs
 from webmcp_sdk._core.results.addresses import Address, address_of, own_address
 from webmcp_sdk._core.results.content import Content
+from webmcp_sdk._core.results.drift import drift_of
 from webmcp_sdk._core.results.exchange import Exchange
 from webmcp_sdk._core.results.failures import (
     error_answer,
@@ -54,7 +55,9 @@ def answer_for(response: Response, exchange: Exchange) -> Answer:
     if response.status in _REDIRECTS and (location := header(response.headers, b"location")):
         answer = _judge_redirect(response.status, location.decode("latin-1"), exchange)
     else:
-        answer = _judge_content(Content(response), exchange)
+        content = Content(response)
+        answer = _judge_content(content, exchange)
+        answer.drift = drift_of(answer, content, exchange)
     if answer.rule == "no_evidence" and "open" not in answer.flags:
         message = "A call of %s is unconfirmed. Say with success= how the site shows that it worked."
         log_fault(message, exchange.tool.name, traceback=False)

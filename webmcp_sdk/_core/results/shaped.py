@@ -77,7 +77,7 @@ def _apply_result(value: Any, exchange: Exchange) -> Shaped:
     except Exception as error:
         # Only its class: the message may quote the answer.
         log_fault("The result= of %s raised %s.", exchange.tool.name, type(error).__name__, traceback=False)
-        return Shaped(problem=_NOT_PREPARED)
+        return Shaped(problem=_NOT_PREPARED, drift="selector" if isinstance(error, KeyError) else None)
     return Shaped(shaped, drift="selector" if _is_all_null(shaped) else None)
 
 
@@ -85,11 +85,15 @@ def _matched(extracted: Any) -> list[bool]:
     """Returns, for each value and each list that `extract` names, whether its selector matched."""
     if isinstance(extracted, dict):
         return [found for value in extracted.values() for found in _matched(value)]
-    return [extracted is not None and extracted != []]
+    if isinstance(extracted, list):
+        return [any(any(_matched(item)) for item in extracted)]
+    return [extracted is not None]
 
 
 def _is_all_null(value: Any) -> bool:
     """An empty list does not count: JMESPath gives one only where the response has one."""
     if isinstance(value, dict):
         return bool(value) and all(map(_is_all_null, value.values()))
+    if isinstance(value, list):
+        return bool(value) and all(map(_is_all_null, value))
     return value is None

@@ -54,6 +54,8 @@ class Detail:
     unknown_arguments: list[str] = field(default_factory=list)
     missing_capability: str | None = None
     intent: str | None = None
+    drift: str | None = None
+    drift_argument: str | None = None
     arguments: str | None = None
     result: str | None = None
     attributes: dict[str, str] = field(default_factory=dict)
@@ -78,6 +80,8 @@ class Detail:
             unknown_arguments=_within_bytes(_names(call.unknown_arguments)),
             missing_capability=call.missing_capability and printable(call.missing_capability, SENTENCE_CHARS),
             intent=call.intent and printable(call.intent, SENTENCE_CHARS),
+            drift=call.drift,
+            drift_argument=call.drift_argument and printable(call.drift_argument),
             arguments=call.arguments and printable(call.arguments, CONTENT_CHARS),
             result=call.result and printable(call.result, CONTENT_CHARS),
             attributes={
@@ -107,7 +111,17 @@ class Detail:
         return self.page, self.why, json.dumps(rest, separators=(",", ":"), ensure_ascii=False)
 
 
-WHY = ("status", "refused_by", "exception", "message", "fields", "rule", "raised_at")
+WHY = (
+    "status",
+    "refused_by",
+    "exception",
+    "message",
+    "fields",
+    "rule",
+    "raised_at",
+    "drift",
+    "drift_argument",
+)
 _DEFAULTS = {
     each.name: getattr(Detail(), each.name) for each in fields(Detail) if each.name not in ("page", *WHY)
 }

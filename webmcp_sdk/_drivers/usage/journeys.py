@@ -157,6 +157,8 @@ def _has_written(step: Step) -> bool:
 
 def _troubles(step: Step, detail: Detail) -> list[str]:
     """What an owner could mend, each as its tool, its kind and its subject."""
+    if detail.drift:  # the tool has an entry of its own, for as long as it is broken
+        return []
     if detail.missing_capability:
         return [SEPARATOR.join(("", "asked", detail.missing_capability))]
     if step.verdict == UNCONFIRMED:

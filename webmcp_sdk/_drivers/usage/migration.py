@@ -7,7 +7,7 @@ import time
 from webmcp_sdk._core.scrubbing.scrubber import TELEMETRY, Scrubber
 from webmcp_sdk._drivers.usage.calls import Detail, Step, Stored
 from webmcp_sdk._drivers.usage.journeys import write_journeys
-from webmcp_sdk._drivers.usage.schema import DEFINITIONS_TABLE, FORMAT_VERSION, create
+from webmcp_sdk._drivers.usage.schema import DEFINITIONS_TABLE, FORMAT_VERSION, HEALTH_TABLE, create
 from webmcp_sdk._drivers.usage.tallies import Changes, Kind
 from webmcp_sdk._drivers.usage.writer import apply
 
@@ -25,7 +25,8 @@ def migrate(db: sqlite3.Connection, version: int) -> None:
 
 
 def _from_format_2(db: sqlite3.Connection) -> None:
-    """Every row stays as it is. Format 3 adds a table, two verdicts, and parts at the end of `why`."""
+    """Every row stays as it is. Format 3 adds two tables, two verdicts, and parts at the end of `why`."""
+    db.execute(HEALTH_TABLE)
     db.execute(DEFINITIONS_TABLE)
     # A revision's last call stands in for its start, which gives the same order.
     db.execute(

@@ -36,6 +36,10 @@ def sweep(db: sqlite3.Connection, now: float) -> bool:
         allowance -= _forget_calls(
             db, "WHERE service = ? AND at < ? LIMIT ?", service, now - days * DAY, allowance
         )
+        db.execute(
+            "DELETE FROM health WHERE service = ? AND max(last_at, worked_at) < ?",
+            (service, now - days * DAY),
+        )
         for grain in GRAINS:
             cutoff = now - min(days * DAY, grain.kept)
             db.execute(

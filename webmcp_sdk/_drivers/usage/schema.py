@@ -12,8 +12,19 @@ DEFINITIONS_TABLE = """CREATE TABLE definitions (
     since REAL NOT NULL, PRIMARY KEY (service, tool, revision)
 ) WITHOUT ROWID"""
 
+# Whether each tool works. The columns from `last_at` on are a `Health`, of health.py.
+HEALTH_TABLE = """CREATE TABLE health (
+    service TEXT NOT NULL, tool TEXT NOT NULL, sample INTEGER NOT NULL, last_at REAL NOT NULL,
+    journey TEXT NOT NULL, worked_at REAL NOT NULL, drift TEXT NOT NULL, argument TEXT NOT NULL,
+    drift_since REAL NOT NULL, drift_calls INTEGER NOT NULL, usual_results REAL NOT NULL,
+    usual_doubtful REAL NOT NULL, run_since REAL NOT NULL, run_results INTEGER NOT NULL,
+    run_doubtful INTEGER NOT NULL, run_has_journeys INTEGER NOT NULL, run_successes INTEGER NOT NULL,
+    PRIMARY KEY (service, tool, sample)
+) WITHOUT ROWID"""
+
 _SCHEMA = (
     DEFINITIONS_TABLE,
+    HEALTH_TABLE,
     "CREATE TABLE services (name TEXT PRIMARY KEY, retention_days REAL NOT NULL)",
     # `declared` is false for a tool that was called but is not in today's catalog, such as a form.
     """CREATE TABLE tools (

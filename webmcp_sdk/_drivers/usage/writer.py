@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from webmcp_sdk._core.record import CallRecord
 from webmcp_sdk._drivers.usage.calls import Stored, printable
 from webmcp_sdk._drivers.usage.definitions import current_periods
+from webmcp_sdk._drivers.usage.health import write_health
 from webmcp_sdk._drivers.usage.journeys import write_journeys
 from webmcp_sdk._drivers.usage.tallies import OPEN_ENDED, OTHER, Changes, Fact, Kind
 
@@ -52,6 +53,7 @@ def write_calls(
         for number, call in in_order
     ]
     write_journeys(db, service, stored, changes)
+    write_health(db, service, stored)
     apply(db, service, changes)
 
 

@@ -4,8 +4,9 @@ import re
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from playwright.async_api import Error, Request, Route
+from playwright.async_api import Error, Request, Response, Route
 
+from webmcp_sdk._core.answer import drift_in
 from webmcp_sdk._toolkit.browser.driver import Tab
 from webmcp_sdk._toolkit.check.facts import Inspection, Json, Probe, Tool
 from webmcp_sdk._toolkit.check.safety import planned_calls
@@ -38,6 +39,8 @@ class _Caller:
         self._tab = tab
         self._start = tab.page.url
         self._stopped: list[str] = []
+        self._drift: str | None = None
+        tab.page.on("response", self._note_drift)
 
     async def guard(self, route: Route) -> None:
         request = route.request
@@ -60,7 +63,7 @@ class _Caller:
             return None
         frame = offered[0].frame
         await frame.evaluate("__webmcpCheck.guard()")
-        self._stopped = []
+        self._stopped, self._drift = [], None
         call = await tab.call(offered[0].ref, arguments, accept=False)
         with suppress(Error):
             if await frame.evaluate("__webmcpCheck.guard()"):
@@ -69,7 +72,10 @@ class _Caller:
             return None
         # An SDK endpoint's call is its one GET. The rest is the page's.
         stopped = [] if "method" in tool.sdk else list(self._stopped)
-        return Probe(tool.name, arguments, flaw, call.result, call.outcome != "ok", stopped)
+        return Probe(tool.name, arguments, flaw, call.result, call.outcome != "ok", stopped, self._drift)
+
+    def _note_drift(self, response: Response) -> None:
+        self._drift = drift_in(response.headers.get("webmcp-answer", "").split()) or self._drift
 
     def _may_write(self, request: Request) -> bool:
         if request.method not in ("GET", "HEAD", "OPTIONS"):

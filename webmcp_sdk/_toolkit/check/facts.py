@@ -135,6 +135,17 @@ class Probe:
     result: Any
     failed: bool
     stopped: list[str] = field(default_factory=list)  # what it tried to send that could have been a write
+    drift: str | None = None  # how the SDK's server found that the site no longer fits the tool
+
+
+@dataclass(frozen=True)
+class FormMismatch:
+    """A form page that does not fit its tool."""
+
+    tool: str
+    page: str
+    reason: str = ""  # why the form was not found
+    lacks: tuple[str, ...] = ()  # the arguments that have no field
 
 
 @dataclass
@@ -145,6 +156,7 @@ class Inspection:
     csrf: Json = field(default_factory=dict)  # the SDK's scheme, as its script is told
     token_pages: list[Page] = field(default_factory=list)  # fetched only to look for the CSRF token
     probes: list[Probe] = field(default_factory=list)
+    form_mismatches: list[FormMismatch] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was left unchecked, and why
     expects_script: bool = False  # an app that has a WebMCP with tools, switched on
     unseen_cookies: dict[str, str] = field(

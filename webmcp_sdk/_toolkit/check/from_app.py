@@ -5,12 +5,12 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from string import punctuation
 from typing import Any
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
+from webmcp_sdk._core.answer import drift_in
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, compile_path
 from webmcp_sdk._core.errors import CannotRun, ToolDefinitionError
 from webmcp_sdk._core.publish.catalog import CATALOG_PATH
@@ -18,9 +18,10 @@ from webmcp_sdk._drivers.base import webmcp_of
 from webmcp_sdk._toolkit.check.csrf import further_paths
 from webmcp_sdk._toolkit.check.expressions import is_constant
 from webmcp_sdk._toolkit.check.facts import Inspection, Json, Page, Probe, Tool
+from webmcp_sdk._toolkit.check.form_pages import inspect_form_pages
 from webmcp_sdk._toolkit.check.importing import import_app, summary
 from webmcp_sdk._toolkit.check.safety import planned_calls
-from webmcp_sdk._toolkit.check.visits import not_a_page, shown
+from webmcp_sdk._toolkit.check.visits import add_cookies, not_a_page, shown
 from webmcp_sdk._toolkit.testing.client import ToolClient
 from webmcp_sdk._toolkit.testing.transports import http_client
 from webmcp_sdk.starlette._routes import unwrapped_app, walk
@@ -28,7 +29,6 @@ from webmcp_sdk.starlette._routes import unwrapped_app, walk
 Client = Any  # of httpx for a WSGI app, and of Starlette for an ASGI app
 
 _MAX_REDIRECTS = 10
-_ASCII = punctuation + " "
 _AS_A_BROWSER = {"accept": "text/html,*/*;q=0.8", "sec-fetch-dest": "document", "sec-fetch-mode": "navigate"}
 
 
@@ -49,7 +49,7 @@ def inspect_app(target: str, paths: Sequence[str], sign_in: Json | None, call: b
                 f"The app at {prefix} has a WebMCP of its own: check that app too."
                 for prefix in walk(inner)[-1]
             ]
-        _sign_in(http, sign_in)
+        add_cookies(http, sign_in["cookies"] if sign_in else [])
         for path in paths or ["/"]:
             _read_page(http, path, site, is_named=bool(paths))
         if site.expects_script:
@@ -58,6 +58,8 @@ def inspect_app(target: str, paths: Sequence[str], sign_in: Json | None, call: b
         for path in further_paths(site) if site.pages else ():
             html = http.get(path, follow_redirects=False).text
             site.token_pages.append(Page(path, {}, html, cookies=_readable_cookies(http)))
+        if site.expects_script:
+            inspect_form_pages(http, site, call=call)
         if call and site.expects_script:
             _call_tools(app, http, declared, site)
     return site
@@ -131,24 +133,6 @@ def _is_offered(tool: Tool, path: str) -> bool:
     return any(compile_path(pattern).fullmatch(path) for pattern in tool.sdk.get("pages", ["*"]))
 
 
-def _sign_in(http: Client, sign_in: Json | None) -> None:
-    host = http.base_url.host
-    domain = host if "." in host else f"{host}.local"  # as the standard library's cookie jar files it
-    unescaped = {}
-    for cookie in sign_in["cookies"] if sign_in else ():
-        name, value, path = (quote(cookie[key], safe=_ASCII) for key in ("name", "value", "path"))
-        http.cookies.set(name, value, domain, path)
-        unescaped[f"{name}={value}"] = f"{cookie['name']}={cookie['value']}"
-
-    def as_a_browser(request: Any) -> None:
-        """The jar holds only ASCII, and a browser sends UTF-8."""
-        if pairs := request.headers.get("cookie"):
-            request.headers.encoding = "utf-8"
-            request.headers["cookie"] = "; ".join(unescaped.get(pair, pair) for pair in pairs.split("; "))
-
-    http.event_hooks["request"].append(as_a_browser)
-
-
 def _readable_cookies(http: Client) -> list[str]:
     marks = ("HttpOnly", "httponly", "httpOnly", "HTTPOnly")
     return [one.name for one in http.cookies.jar if not any(map(one.has_nonstandard_attr, marks))]
@@ -204,4 +188,5 @@ def _call_tools(app: Any, http: Client, tools: list[Tool], site: Inspection) -> 
             except (LookupError, RuntimeError) as error:
                 site.notes.append(f"{tool.name} missed some calls: {error}")
                 break
-            site.probes.append(Probe(tool.name, arguments, flaw, result, bool(result.get("isError"))))
+            failed, drift = bool(result.get("isError")), drift_in(client._flags)
+            site.probes.append(Probe(tool.name, arguments, flaw, result, failed, drift=drift))

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -19,7 +19,9 @@ from webmcp_sdk._toolkit.browser.sign_in import REFUSED, is_for
 from webmcp_sdk._toolkit.check.browser_calls import call_tools
 from webmcp_sdk._toolkit.check.csrf import further_paths
 from webmcp_sdk._toolkit.check.facts import Inspection, Json, Page, Rejection, Rendering, Tool
-from webmcp_sdk._toolkit.check.visits import not_a_page, shown
+from webmcp_sdk._toolkit.check.form_pages import inspect_form_pages
+from webmcp_sdk._toolkit.check.visits import add_cookies, not_a_page, shown
+from webmcp_sdk._toolkit.testing.transports import http_client
 
 _LOAD_MS = 60_000
 _QUIET_MS = 5_000  # a page that polls is never quiet
@@ -35,9 +37,10 @@ async def inspect_url(url: str, paths: Sequence[str], sign_in: Json | None, call
     if sign_in and not is_for(sign_in, url):
         site.notes.append(f"The saved sign-in holds nothing for {urlsplit(url).hostname}.")
     async with chromium() as browser:
-        for address in dict.fromkeys([url, *(urljoin(url, path) for path in paths)]):
+        addresses = list(dict.fromkeys([url, *(urljoin(url, path) for path in paths)]))
+        for address in addresses:
             try:
-                await _inspect_page(browser, address, sign_in, call, site)
+                await _inspect_page(browser, address, sign_in, call, site, is_last=address == addresses[-1])
             except (Error, HostFailure, TimeoutError) as error:
                 raise CannotRun(_cannot_open(address, error)) from None
     if not any(page.is_local or page.trial_tokens for page in site.pages):
@@ -48,7 +51,7 @@ async def inspect_url(url: str, paths: Sequence[str], sign_in: Json | None, call
 
 
 async def _inspect_page(
-    browser: Browser, url: str, sign_in: Json | None, call: bool, site: Inspection
+    browser: Browser, url: str, sign_in: Json | None, call: bool, site: Inspection, *, is_last: bool
 ) -> None:
     # A service worker's requests would pass the guard that stops writes.
     options = {"storage_state": sign_in, "service_workers": "block" if call else "allow"}
@@ -78,6 +81,8 @@ async def _inspect_page(
         site.offers[page.path] = tools
         new = [(tool, one.frame.url) for tool, one in zip(tools, listed, strict=True) if site.add(tool)]
         await _seek_csrf_token(tab, page, site)
+        if any("formPage" in entry for entry in catalog.values()) and is_last:
+            await _inspect_form_pages(tab, page, site, call)
         if call:
             await call_tools(tab, new, url, site)
 
@@ -163,6 +168,16 @@ async def _seek_csrf_token(tab: Tab, page: Page, site: Inspection) -> None:
         with suppress(Error, TimeoutError):
             html = await _fetch_from_sdks_site(tab, page, path)
             site.token_pages.append(Page(path, {}, html, cookies=await _readable_cookies(tab)))
+
+
+async def _inspect_form_pages(tab: Tab, page: Page, site: Inspection, call: bool) -> None:
+    """Fetches the tools' form pages outside the browser, as the same visitor."""
+    base = urljoin(page.url, (page.sdk_script or "").partition(SCRIPT_PATH)[0] + "/")
+    with closing(http_client(base)) as http:
+        http.headers["User-Agent"] = await _evaluate(tab, "navigator.userAgent")
+        host, cookies = f".{urlsplit(base).hostname}", await tab.page.context.cookies()
+        add_cookies(http, (one for one in cookies if host.endswith("." + one["domain"].lstrip("."))))
+        await asyncio.to_thread(inspect_form_pages, http, site, call=call)
 
 
 async def _fetch_from_sdks_site(tab: Tab, page: Page, path: str) -> str:

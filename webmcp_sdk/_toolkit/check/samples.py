@@ -27,6 +27,11 @@ def samples(tool: Tool) -> list[tuple[Json, str | None]]:
     return [(values, flaw) for values, flaw in found if flaw is None or fits(values, tool.schema) is False]
 
 
+def sample_value(schema: Any, root: Json) -> Any:
+    """A value for one argument: its first example, if it has one."""
+    return _value(schema, root, 0)
+
+
 def _value(schema: Any, root: Json, depth: int) -> Any:
     if not isinstance(schema, dict) or depth > _MAX_DEPTH:
         return None

@@ -1,6 +1,12 @@
-"""What both ways of opening a page say about it."""
+"""What both ways of visiting a site share."""
 
 import re
+from collections.abc import Iterable, Mapping
+from string import punctuation
+from typing import Any
+from urllib.parse import quote
+
+_ASCII = punctuation + " "
 
 
 def shown(url: str) -> str:
@@ -18,3 +24,22 @@ def not_a_page(status: int, content_type: str) -> str | None:
     if "html" not in content_type.lower():
         return f"is {content_type.partition(';')[0] or 'empty'}, not a page: name one that is HTML."
     return None
+
+
+def add_cookies(http: Any, cookies: Iterable[Mapping[str, Any]]) -> None:
+    """Gives an HTTP client a browser's cookies, for the client's own host."""
+    host = http.base_url.host
+    domain = host if "." in host else f"{host}.local"  # as the standard library's cookie jar files it
+    unescaped = {}
+    for cookie in cookies:
+        name, value, path = (quote(cookie[key], safe=_ASCII) for key in ("name", "value", "path"))
+        http.cookies.set(name, value, domain, path)
+        unescaped[f"{name}={value}"] = f"{cookie['name']}={cookie['value']}"
+
+    def as_a_browser(request: Any) -> None:
+        """The jar holds only ASCII, and a browser sends UTF-8."""
+        if pairs := request.headers.get("cookie"):
+            request.headers.encoding = "utf-8"
+            request.headers["cookie"] = "; ".join(unescaped.get(pair, pair) for pair in pairs.split("; "))
+
+    http.event_hooks["request"].append(as_a_browser)

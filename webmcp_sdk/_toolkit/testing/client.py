@@ -16,6 +16,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from selectolax.lexbor import LexborHTMLParser
 
+from webmcp_sdk._core.answer import drift_in
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, compile_path
 from webmcp_sdk._core.observe.signals import Providers, Signals
 from webmcp_sdk._core.publish.catalog import CATALOG_PATH, REPORT_PATH
@@ -148,7 +149,7 @@ class ToolClient:
         """The result, and the path that the page then shows. `outer` is the call that a read is part of."""
         if outer is None:
             self._calls += 1
-        self.response = None
+        self.response, self._flags = None, set()
         claim = {
             "tool": tool["name"],
             "call": secrets.token_hex(16),
@@ -249,7 +250,7 @@ class ToolClient:
         self._inner_report = None
         result, _ = self._perform(catalog, read, shared, {}, outer=claim)
         if not result.get("isError"):
-            return result, "selector" if "drift" in self._flags else None
+            return result, drift_in(self._flags)
         error = f"{consequence}: {name} failed. {result['error']}"
         if self._inner_report is None:
             raise _AlreadyRecorded(result["code"], error)

@@ -122,7 +122,7 @@ class FormChoice:
         nearest = _highest(self._possible(), self._field_count)
         if not (nearest and self._field_count(nearest[0])):
             return []
-        return [wire_name(self.tool, name) for name in self.arguments if not self._has(nearest[0], name)]
+        return [wire_name(self.tool, name) for name in self.arguments if not self.has(nearest[0], name)]
 
     def shows_sign_in(self) -> bool:
         return any(map(self._is_sign_in, self._all))
@@ -189,7 +189,7 @@ class FormChoice:
         shape = ".+".join(map(re.escape, PLACEHOLDER.sub("\0", template).split("\0")))
         return bool(re.fullmatch(shape, path_of(way.action))) and path_of(way.action) != path_of(self.route)
 
-    def _has(self, way: Submission, argument: str) -> bool:
+    def has(self, way: Submission, argument: str) -> bool:
         """Whether a form has a control for an argument, or for a part of it."""
         names, field = [control.name for control in way.form.controls], wire_name(self.tool, argument)
         if rows := self.tool.get("rows", {}).get(argument):
@@ -198,7 +198,7 @@ class FormChoice:
 
     def _field_count(self, way: Submission) -> int:
         names = {control.name for control in way.form.controls}
-        return sum(self._has(way, name) for name in self.arguments) + len(names.intersection(self._uploads))
+        return sum(self.has(way, name) for name in self.arguments) + len(names.intersection(self._uploads))
 
     def _is_sign_in(self, way: Submission) -> bool:
         """Some sites show a sign-in form in the page's place, where it posts to the tool's own route."""

@@ -80,7 +80,8 @@ def is_same(some: list[str], others: list[str]) -> bool:
 
 def _no_control(change: Change) -> NotDispatched:
     of = "" if change.argument == change.name else f", for the argument {change.argument}"
-    return NotDispatched("rejected", f"The form has no field {change.name}{of}.")
+    error = f"The form has no field {change.name}{of}."
+    return NotDispatched("rejected", error, drift="field", argument=change.argument and change.argument[:64])
 
 
 def _read_only(change: Change) -> NotDispatched:

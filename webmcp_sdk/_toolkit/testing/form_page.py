@@ -9,10 +9,12 @@ from urllib.parse import parse_qsl, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
+from webmcp_sdk._core.declare.tool import PLACEHOLDER
 from webmcp_sdk._core.results.document import visible_texts
 from webmcp_sdk._toolkit.testing.arguments import Definition, NotDispatched
 from webmcp_sdk._toolkit.testing.form_changes import Change, fields_place, split_change, wire_name
 from webmcp_sdk._toolkit.testing.form_choice import FormChoice, Page, Submission, path_of
+from webmcp_sdk._toolkit.testing.form_drift import form_drift, page_drift
 from webmcp_sdk._toolkit.testing.form_encoding import (
     MULTIPART,
     URLENCODED,
@@ -53,27 +55,31 @@ def parse_page(response: Any, charset: str) -> Page:
 def find_form(choice: FormChoice, response: Any, sign_in_urls: list[str]) -> Submission:
     """Raises NotDispatched if the page does not have the tool's form."""
 
-    def refusal(code: str, reason: str) -> NotDispatched:
-        return _with_page_errors(NotDispatched(code, reason), choice)
+    def refusal(code: str, reason: str, **facts: str) -> NotDispatched:
+        return _with_page_errors(NotDispatched(code, reason, **facts), choice)
 
     sign_in_first = refusal("unauthenticated", "The visitor must sign in first.")
     asked, url, status = str((*response.history, response)[0].url), str(response.url), response.status_code
     if _is_among(url, sign_in_urls) and not _is_among(asked, sign_in_urls):
         raise sign_in_first
 
-    forms = choice.best(was_redirected=path_of(url) != path_of(asked))
+    was_redirected = path_of(url) != path_of(asked)
+    forms = choice.best(was_redirected)
     if not forms and choice.shows_sign_in() and status != 404 and status < 500:
         raise sign_in_first
     if status >= 400:
         code = _STATUS_CODES.get(status, "unavailable" if status > 499 else "rejected")
-        raise refusal(code, f"The form's page answered with status {status}.")
+        raise refusal(
+            code, f"The form's page answered with status {status}.", **page_drift(choice.tool, status)
+        )
     if len(forms) > 1:
-        raise refusal("rejected", "The page has several forms for this tool.")
+        raise refusal(
+            "rejected", "The page has several forms for this tool.", **form_drift(choice, was_redirected)
+        )
     if not forms:
         lacked = "" if "formSelector" in choice.tool else ", ".join(choice.lacked_by_nearest())
-        raise refusal(
-            "rejected", "The page has no form for this tool." + (lacked and f" The nearest lacks {lacked}.")
-        )
+        reason = "The page has no form for this tool." + (lacked and f" The nearest lacks {lacked}.")
+        raise refusal("rejected", reason, **form_drift(choice, was_redirected))
     return forms[0]
 
 
@@ -81,7 +87,8 @@ def _with_page_errors(problem: NotDispatched, choice: FormChoice) -> NotDispatch
     """Adds what the tool's `errors` finds in the page."""
     root, tool = choice.page.tree.root, choice.tool
     shown = visible_texts(root, tool["errors"]) if root and "errors" in tool else []
-    return NotDispatched(problem.code, " ".join(" ".join([str(problem), *shown]).split())[:_MAX_ERROR_CHARS])
+    error = " ".join(" ".join([str(problem), *shown]).split())[:_MAX_ERROR_CHARS]
+    return NotDispatched(problem.code, error, **problem.facts)
 
 
 def _is_among(url: str, pages: list[str]) -> bool:
@@ -98,6 +105,16 @@ class FormPage:
         self._choice, self._submission = choice, submission
         self._tool: Definition = choice.tool
         self._form, self._place = submission.form, fields_place(choice.tool)
+
+    def lacking(self) -> list[str]:
+        """The tool's arguments for which the form has no control, and that a call could not send."""
+        choice = self._choice
+        in_page = {name for name, _ in PLACEHOLDER.findall(self._tool["formPage"])}
+        return [
+            name
+            for name in choice.arguments
+            if name not in in_page and not choice.has(self._submission, name)
+        ]
 
     def hidden_times(self) -> list[str]:
         """The hidden times that could be a version. The form must be fetched again to tell."""

@@ -80,10 +80,10 @@ class RequestBuilder:
         tool = self._tool
         if "formPage" in tool:
             try:
-                page = self._find_form()
+                page = self.find_form()
                 if times := page.hidden_times():
                     time.sleep(CLOCK_TICK_SECONDS)
-                    page = self._find_form()
+                    page = self.find_form()
             except NotDispatched as problem:
                 if "ownPage" not in tool:
                     raise
@@ -128,7 +128,7 @@ class RequestBuilder:
             parts["content"], headers["Content-Type"] = body
         return parts
 
-    def _find_form(self) -> FormPage:
+    def find_form(self) -> FormPage:
         headers = {"Accept": "text/html", "WebMCP-Form": self._tool["name"]}
         response = self._http.get(self._form_address(), headers=headers, follow_redirects=True)
         page = parse_page(response, declared_charset(response) or self._undeclared_charset(response))

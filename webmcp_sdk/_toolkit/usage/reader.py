@@ -9,6 +9,7 @@ from webmcp_sdk._drivers.usage.database import reading
 from webmcp_sdk._drivers.usage.journeys import GOAL, NOT_GIVING_UP
 from webmcp_sdk._drivers.usage.tallies import UNTIMED, Kind, floor_to, latency_of
 from webmcp_sdk._toolkit.usage import report
+from webmcp_sdk._toolkit.usage.broken import read_broken
 from webmcp_sdk._toolkit.usage.changes import read_changes
 from webmcp_sdk._toolkit.usage.fixes import advice_on_unconfirmed, fix_for
 from webmcp_sdk._toolkit.usage.journeys import recent_journeys
@@ -82,6 +83,7 @@ class _Reader:
             most_failing=self.most_failing(tools),
             reasons=[_reason(row) for row in self.tallies(Kind.REASON, RANKED)],
             fixes=[fix_for(row) for row in self.tallies(Kind.TROUBLE, FIXES)],
+            broken=read_broken(self.db, scope),
             goals=self.goals(endings),
             changes=read_changes(self.db, scope),
             unconfirmed=[

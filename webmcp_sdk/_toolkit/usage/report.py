@@ -80,6 +80,8 @@ class Reason(Finding):
     fields: str | None
     rule: str | None
     raised_at: str | None
+    drift: str | None
+    drift_argument: str | None
 
 
 @dataclass
@@ -104,6 +106,17 @@ class Fix(Finding):
     rule: str
     subject: str
     stopped: int
+    evidence: str
+    advice: str
+
+
+@dataclass
+class Broken(Finding):
+    """A tool that has stopped working. `count` is of the calls that show it."""
+
+    tool: str
+    since: str
+    drift: str | None  # None if it shows only in the share of empty or unconfirmed results
     evidence: str
     advice: str
 
@@ -259,6 +272,7 @@ class Report:
     journeys: list[Journey]
     most_failing: MostFailing | None
     reasons: list[Reason]
+    broken: list[Broken]
     fixes: list[Fix]
     goals: list[Goals]
     changes: list[Change]

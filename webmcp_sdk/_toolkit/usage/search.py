@@ -62,6 +62,7 @@ class _Search:
         self.values["argument_name"] = _NAMES_LABEL.sub("", error)
         db.create_function("cause_matches", 2, remembered(partial(_cause_matches, error)))
         db.create_function("rule_in", 1, remembered(lambda why: read_why(why)["rule"] or NO_RULE))
+        db.create_function("drift_in", 1, remembered(lambda why: read_why(why)["drift"] or ""))
         # Revisions are compared over all the days that are kept.
         in_view = ["true" if "revision" in view.search else "at >= :since"]
         if self.services != self.scope.all_services:

@@ -189,8 +189,11 @@ class _Printer:
         self.console.print("Search with: webmcp usage --show calls --tool NAME --error TEXT --page PATTERN")
 
     def fixes(self) -> None:
-        if self.report.fixes:
+        if self.report.broken or self.report.fixes:
             self.question("What should you fix first?")
+        for entry in self.report.broken:
+            evidence = self.on_site(entry, entry.evidence)
+            self.console.print(f"Broken since {say.moment(entry.since)}: {evidence}\n   {entry.advice}")
         for place, fix in enumerate(self.report.fixes, 1):
             self.console.print(f"{place}. {self.on_site(fix, fix.evidence)}\n   {fix.advice}")
 

@@ -37,6 +37,8 @@ TERMS = {
         f"""CASE :verdict WHEN 'failed' THEN {_FAILED} WHEN 'succeeded' THEN {_SUCCEEDED}
         WHEN 'found nothing' THEN verdict = 'empty'
             OR (verdict = 'not_found' AND nature IN ('read', 'search'))
+        WHEN 'found nothing or unconfirmed' THEN verdict IN ('empty', 'unconfirmed')
+            OR (verdict = 'not_found' AND nature IN ('read', 'search'))
         ELSE verdict = :verdict END""",
     ),
     "why": Term("Why", "why = rtrim(:why, char(9))"),
@@ -49,6 +51,7 @@ TERMS = {
         ELSE {_NAMES.format("invalid", "argument")} END""",
     ),
     "outcome": Term("Outcome", "json_extract(detail, '$.outcome') = :outcome"),
+    "drift": Term("Drift", "drift_in(why) != '' AND :drift IN ('any', drift_in(why))"),
     "invented": Term(
         "Invented", f"""instr(detail, '"unknown_arguments":[') AND {_NAMES.format("unknown", "invented")}"""
     ),

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from webmcp_sdk._core.observe.drift import describe_drift
 from webmcp_sdk._core.observe.sentence import UNANSWERED
 from webmcp_sdk._drivers.usage.calls import (
     DUPLICATE,
@@ -120,12 +121,19 @@ def _raised(failure: Reason | Detail) -> str:
     return f"raised {failure.exception}" if failure.exception not in (None, "HTTPException") else ""
 
 
+def _drift_sentence(call: Reason | Detail) -> str | None:
+    if not call.drift:
+        return None
+    return f"The tool no longer fitted the site: {describe_drift(call.drift, call.drift_argument)[0]}."
+
+
 def causes(code: str, failure: Reason | Detail) -> list[str]:
     """All that is known of why a call went wrong, the most telling first."""
     if code == DUPLICATE:
         return [UNANSWERED[DUPLICATE]]
     is_generic = failure.fields and failure.message == UNANSWERED["invalid_arguments"]
     lines = (
+        _drift_sentence(failure),
         None if is_generic else failure.message,
         failure.fields and f"Missing or wrong: {failure.fields}",
         _RULES.get(failure.rule or ""),

@@ -7,6 +7,7 @@ from webmcp_sdk._toolkit.check.facts import Inspection
 from webmcp_sdk._toolkit.check.rules import (
     calls,
     catalog,
+    drift,
     forms,
     guesswork,
     hints,
@@ -20,7 +21,7 @@ from webmcp_sdk._toolkit.check.rules.rule import Rule, Severity
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 RULES = {
     rule.name: rule
-    for module in (registration, trials, schemas, catalog, guesswork, hints, secrets, forms, calls)
+    for module in (registration, trials, schemas, catalog, guesswork, hints, secrets, forms, drift, calls)
     for rule in vars(module).values()
     if isinstance(rule, Rule)
 }

@@ -20,7 +20,7 @@ _BREAKAGES = {
 @rule("error", "Mend the tool. Made-up arguments may find nothing, but should not break it.")
 def call_failed(site: Inspection) -> Problems:
     for probe in _completed(site):
-        if breakage := _BREAKAGES.get(_code(probe)):
+        if not probe.drift and (breakage := _BREAKAGES.get(_code(probe))):
             yield Problem(f"{_called(probe)}, it {breakage}.", probe.tool)
 
 
