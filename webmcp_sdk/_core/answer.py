@@ -25,6 +25,7 @@ Flag = Literal[
     "settled",  # with "redirect": the call is a success, whatever becomes of the landing page
     "valid",  # with "open": the framework saw a valid form, so the call is a success unless `errors` matches
     "stay",  # the site may have refused the write, so `navigate` does not apply
+    "save",  # `for_page` holds {"save": what the page stores, "response": what it would hold otherwise}
     "masked",  # the result has masks, and `for_page` holds {"result": the real one, "response": the JSON}
 ]
 # How the site no longer fits a tool.

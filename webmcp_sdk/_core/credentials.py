@@ -59,12 +59,15 @@ class Credential(NamedTuple):
 Visitor = dict[str, Credential]
 # A replay may set a session's cookie, so a password counts too. Otherwise logged headers could earn one.
 SECRET_ARGUMENTS = "secret arguments:"
+# In an answer, the hashes of a cookie or a header as it will be once the page has stored the tool's `save`.
+_SAVED_HEADER = b"webmcp-saved"
 
 
 class SetCookie(NamedTuple):
     name: str
     value: str  # empty if the cookie is deleted
     attributes: str
+    saved: Credential | None = None  # for what `save` stores, which is known only by its hashes
 
     @classmethod
     def parse(cls, line: bytes) -> "SetCookie":
@@ -72,15 +75,26 @@ class SetCookie(NamedTuple):
         name, _, value = pair.strip().partition("=")
         return cls(name, "" if _DELETED.search(attributes) else value, separator + attributes)
 
+    @classmethod
+    def parse_saved(cls, line: bytes) -> "SetCookie":
+        name, *hashes = line.decode("latin-1").split(" ")
+        return cls(name, "".join(hashes), "", Credential(*hashes) if len(hashes) == 2 else None)
+
     @property
     def credential(self) -> Credential | None:
-        return _credential(self.value) if self.value else None
+        return self.saved or (_credential(self.value) if self.value else None)
 
     def may_be_absent_at(self, path: str) -> bool:
         """True if the cookie is for another path, or expires within minutes."""
         scope = _PATH.search(self.attributes)
         is_for_another_path = scope is not None and not path.startswith(scope[1].strip())
         return is_for_another_path or bool(self.value and _SHORT_LIVED.search(self.attributes))
+
+
+def saved_credential(name: str, value: str) -> tuple[bytes, bytes]:
+    """A header for an answer, by which a token that the page saves counts as a cookie that the answer set."""
+    hashes = _credential(value.encode("latin-1", "replace").decode("latin-1")) if value else ()
+    return _SAVED_HEADER, " ".join((name, *hashes)).encode("latin-1")
 
 
 def credentials_of(request: Request, settings: Settings) -> dict[str, str]:
@@ -198,6 +212,8 @@ def _ignored_pattern(owners: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def _is_credential_header(name: str, settings: Settings) -> bool:
+    if name in settings.page_values.identifies_visitor:
+        return settings.page_values.identifies_visitor[name]
     if name not in settings.supplied_headers and not _CREDENTIAL_HEADER.search(name):
         return False
     csrf_header = settings.csrf and settings.csrf.header
@@ -205,7 +221,8 @@ def _is_credential_header(name: str, settings: Settings) -> bool:
 
 
 def _set_cookies(headers: Headers) -> Sequence[SetCookie]:
-    return [SetCookie.parse(value) for name, value in headers if name == b"set-cookie"]
+    cookies = [SetCookie.parse(value) for name, value in headers if name == b"set-cookie"]
+    return cookies + [SetCookie.parse_saved(value) for name, value in headers if name == _SAVED_HEADER]
 
 
 def _same_content(one: Credential | None, other: Credential | None) -> bool:

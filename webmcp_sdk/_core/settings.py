@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from webmcp_sdk._core.declare.csrf import Csrf
+from webmcp_sdk._core.declare.page_values import PageValues
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.scrubbing.rules import Rules
 
@@ -38,6 +39,8 @@ class Settings:
     enabled: bool | Callable[[], bool] = True
     service_name: str | None = None
     error_text: bool = False
+    page_values: PageValues = field(default_factory=PageValues)
+    script: str = ""  # the text of the owner's own
     observe_early: bool = False
     ask_intent: bool = False
     page_routes: tuple[PageRoute, ...] = ()  # from the adapter, in the order in which they match

@@ -13,6 +13,7 @@ from webmcp_sdk._core.declare.csrf import Csrf
 from webmcp_sdk._core.declare.definition import define_client_tool
 from webmcp_sdk._core.declare.mistakes import defining
 from webmcp_sdk._core.declare.options import ClientToolOptions, ToolOptions, check_option_names
+from webmcp_sdk._core.declare.page_values import read_page_values
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import allow_exception_text, log_fault
 from webmcp_sdk._core.http import Reply
@@ -24,6 +25,7 @@ from webmcp_sdk._core.settings import Settings, several
 from webmcp_sdk._core.site import Site
 from webmcp_sdk._drivers.access_logs import filter_access_logs
 from webmcp_sdk._drivers.flows import Performer
+from webmcp_sdk._drivers.own_script import read_script
 from webmcp_sdk._drivers.state import protect_state_directory, sqlite_path, state_directory
 from webmcp_sdk._drivers.store import backend_for
 from webmcp_sdk._drivers.store.store import Store
@@ -69,6 +71,9 @@ class BaseWebMCP(ABC, Generic[App]):
         origins: str | Sequence[str] = (),
         supplied_headers: Sequence[str] = (),
         ignore_cookies: str | Sequence[str] = (),
+        values: Mapping[str, Mapping[str, str]] | None = None,
+        headers: Mapping[str, str] | None = None,
+        script: str | os.PathLike[str] | None = None,
         store: str | None = None,
         policy: Callable[[ToolCall], str | Awaitable[str | None] | None] | None = None,
         visitor: Callable[[ToolCall], object] | None = None,
@@ -97,6 +102,9 @@ class BaseWebMCP(ABC, Generic[App]):
             origins: Front ends on other origins that may load the script and call the tools.
             supplied_headers: Required headers that a proxy or the page's `webmcp:request` listener adds.
             ignore_cookies: Cookies that do not tell visitors apart, such as `"theme"` or `"ab_*"`.
+            values: What the script reads in the page, as in `{"token": {"local_storage": "token"}}`.
+            headers: Headers for every call, with `values`, as in `{"Authorization": "Bearer {token}"}`.
+            script: The path of your own JavaScript file, which runs with the SDK's script.
             store: A `sqlite:///` or `redis://` URL for the call ledger and rate limits.
             policy: Given each `ToolCall`; returns None to allow it, or the reason to refuse it.
             visitor: Given a `ToolCall`; returns whom `rate_limit` counts. Default: the client's address.
@@ -130,10 +138,12 @@ class BaseWebMCP(ABC, Generic[App]):
             enabled=enabled,
             service_name=service_name,
             error_text=error_text,
+            page_values=read_page_values(values, headers),
+            script=read_script(script),
             observe_early=observe_early,
             ask_intent=ask_intent,
         )
-        self._supplied_headers = self._settings.supplied_headers
+        self._supplied_headers = self._settings.supplied_headers.union(self._settings.page_values.headers)
         self._exposed: list[tuple[str, str, ToolOptions]] = []
         self._client_tools: list[tuple[Any, ToolOptions]] = []
         self._report_missing = report_missing

@@ -1,5 +1,7 @@
 // One call, from the agent's arguments to its result.
 
+import { maskValues, watchValues, withNote } from "./site-values.js";
+import { ownScriptRun } from "./own-script.js";
 import { readArguments } from "./arguments.js";
 import { runHandler } from "./client-tools.js";
 import { confirmCall } from "./confirm.js";
@@ -20,6 +22,10 @@ import { chooseFiles } from "./uploads.js";
 import { followCall } from "./visitor.js";
 
 export { readPageLog } from "./page-calls.js";
+
+export { headersOutsideCalls } from "./site-values.js";
+
+ownScriptRun().then(watchValues);
 
 /**
  * Always resolves: a thrown error's message would never reach the agent.
@@ -54,6 +60,9 @@ export async function execute(tool, input, cancel = new AbortController().signal
 
   const unmasked = unmaskedResults.get(call);
   const forPage = unmasked ? { ...unmasked, ...(result.replayed && { replayed: true }) } : result;
+  result = maskValues(call, result);
+  if (call.couldNotSave)
+    result = withNote(result, "The call worked, but the browser refused to store its answer.");
 
   // Before the tools are refreshed: the page may take a token from it, which the refresh then carries.
   announce("result", {

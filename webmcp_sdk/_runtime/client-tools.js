@@ -1,5 +1,6 @@
 // Tools whose handler the page supplies, as `window.webmcpHandlers[name]`.
 
+import { ownScriptRun } from "./own-script.js";
 import { defaultsOf } from "./arguments.js";
 import { sized } from "./client-results.js";
 import { broken, failure, invalid } from "./failure.js";
@@ -16,6 +17,7 @@ export const HANDLER_CODES =
 export async function runHandler(call) {
   const { _tool: tool, _values: values, _signal: signal } = call;
   if (isTooDeep(values, MAX_NESTING)) throw invalid(`The arguments nest deeper than ${MAX_NESTING} levels.`);
+  await untilAborted(ownScriptRun(), signal);
   const handlers = window.webmcpHandlers ?? {};
   if (!Object.hasOwn(handlers, tool.name)) throw failure("unavailable", `This page cannot run ${tool.name}.`);
   signal.throwIfAborted();

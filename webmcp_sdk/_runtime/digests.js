@@ -60,6 +60,9 @@ export async function requestDigest(call, id) {
   return digest;
 }
 
+/** @param {string} text */
+export const hashText = (text) => hash(utf8(text));
+
 /**
  * Returns 64 hexadecimal digits.
  * @param {Uint8Array<ArrayBuffer>} bytes

@@ -77,7 +77,8 @@ async function compareInLedger(call, write, steps) {
     (response) => response.body?.cancel(),
     ignore,
   );
-  const second = await lookUp(question, request, write.id);
+  // Built again, since a token that is fetched may differ each time too.
+  const second = await lookUp(question, await steps.build(true), write.id);
   if (second.verdict != "other_visitor") return second;
   return second.changes?.some((change) => first.changes?.includes(change)) ? second : {};
 }

@@ -1,5 +1,6 @@
 // Sends a call, recovers a lost answer, and follows redirects.
 
+import { takeSaves } from "./saving.js";
 import { STATUS_CODES, broken, failure } from "./failure.js";
 import { mayHoldSecret, unmaskedResults } from "./masks.js";
 import { base, catalog, fetchFromSite, ignore, isObject, site, sleep, untilAborted } from "./site.js";
@@ -18,7 +19,7 @@ const MAX_STRAYS = 30;
 export async function exchange(call, request) {
   let hop = 0;
   let extra = {};
-  let [result, flags] = await send(call, request, hop);
+  let [result, flags] = takeSaves(call, await send(call, request, hop));
   while (/redirect/.test(flags)) {
     extra = { ...extra, ...result.extra };
     // The server has told the outcome of a write, and recorded it. The landing page can only add to that.
@@ -35,7 +36,7 @@ export async function exchange(call, request) {
       request = { ...request, _url: url, ...(!result.keepMethod && { _method: "GET", _body: undefined }) };
       try {
         if (++hop > MAX_HOPS) throw broken(call, "server_error", "The site redirects in a circle.");
-        [result, flags] = await send(call, request, hop);
+        [result, flags] = takeSaves(call, await send(call, request, hop));
       } catch (problem) {
         if (!isDecided) throw problem;
       }
@@ -130,7 +131,7 @@ async function send(call, request, hop) {
           Within: call.within,
           Intent: call.intent && encodeURIComponent(call.intent),
           ...(tool.once && { Age: age }),
-          ...(hop && { Hop: hop }),
+          ...(hop && { Hop: hop, Secrets: call.bodySecrets }),
           ...(/valid/.test(call._flags) && { Settled: "form" }),
           ...(/settled/.test(call._flags) && { Settled: 1 }),
         };

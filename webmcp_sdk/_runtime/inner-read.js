@@ -1,5 +1,6 @@
 // A read that the script makes on behalf of a call, such as its preview. It is no call of the agent's.
 
+import { isOffered } from "./page-values.js";
 import { perform } from "./call.js";
 import { DRIFT, failure } from "./failure.js";
 import { beginCall } from "./journey.js";
@@ -15,7 +16,7 @@ import { catalog } from "./site.js";
  * @returns {Promise<[result: Result, read: Call]>}
  */
 export async function readFor(call, name, consequence, cancel) {
-  const tool = catalog.tools.find((other) => other.name == name);
+  const tool = catalog.tools.find((other) => other.name == name && isOffered(other));
   if (!tool) throw failure("unavailable", `${consequence}: ${name} is not offered.`);
   const shared = Object.entries(call._values)
     .filter(([argument]) => Object.hasOwn(tool.inputSchema.properties, argument))

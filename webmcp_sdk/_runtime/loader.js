@@ -8,6 +8,7 @@ import * as failure from "./failure.js";
 import * as journey from "./journey.js";
 import * as loadPage from "./load-page.js";
 import * as pageLog from "./page-log.js";
+import * as pageValues from "./page-values.js";
 import * as registry from "./registry.js";
 import * as site from "./site.js";
 import * as visitor from "./visitor.js";
@@ -22,6 +23,7 @@ const sharedModule = (path) => {
     "./journey.js": journey,
     "./load-page.js": loadPage,
     "./page-log.js": pageLog,
+    "./page-values.js": pageValues,
     "./registry.js": registry,
     "./site.js": site,
     "./visitor.js": visitor,

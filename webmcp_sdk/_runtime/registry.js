@@ -1,9 +1,10 @@
 // Keeps the registered tools equal to what this visitor is offered on this page.
 
+import { visitorHeaders } from "./page-values.js";
 import { beginCall, report } from "./journey.js";
 import { executeWhenLoaded } from "./loader.js";
 import { matchPage } from "./pages.js";
-import { base, briefly, catalog, fetchFromSite, modelContext, pageHeaders } from "./site.js";
+import { base, briefly, catalog, fetchFromSite, modelContext } from "./site.js";
 import { listedTools } from "./withdrawn-tools.js";
 
 /** A page that may have no tools refuses them all, and a few reports say as much. */
@@ -161,7 +162,7 @@ let applied = 0;
 export function refreshTools() {
   const turn = ++asked;
   const refresh = async () => {
-    const headers = await pageHeaders(null);
+    const headers = await visitorHeaders();
     const fresh = await (
       await fetchFromSite(base + "/_webmcp/tools.json", { headers, cache: "no-cache" })
     ).json();

@@ -1,5 +1,8 @@
 // Builds the HTTP request that the site's own page would make.
 
+import { siteHeaders } from "./site-values.js";
+import { overDefaults, runLookup } from "./lookup.js";
+import { addResultArguments, bodyFields, valuesFor } from "./body.js";
 import { defaultsOf } from "./arguments.js";
 import { csrfToken } from "./csrf.js";
 import { invalid } from "./failure.js";
@@ -24,7 +27,7 @@ import {
 import { formatted, typedText } from "./form-formats.js";
 import { FormPage, findForm } from "./form-page.js";
 import { CLOCK_TICK_MILLISECONDS } from "./form-version.js";
-import { PLACEHOLDER, asText, base, catalog, isCrossOrigin, pageHeaders, sleep } from "./site.js";
+import { PLACEHOLDER, asText, base, catalog, isCrossOrigin, sleep } from "./site.js";
 import { fill } from "./template.js";
 
 /** What proxies commonly accept. */
@@ -38,20 +41,25 @@ const MAX_URL_CHARS = 8000;
 export function prepareRequest(call) {
   const { _tool: tool, _values: values } = call;
   const route = base + fillPath(call, /** @type {string} */ (tool.path), values);
-  const changes = changesOf(tool, values);
+  const asGiven = changesOf(tool, values);
   const charset = tool.pageCharset ? pageCharset() : "utf-8";
-  const plainFields = fieldsWithoutForm(tool, changes);
-  const plainUrl = withQuery(route, "", plainFields, charset);
+  const plainUrl = withQuery(route, "", fieldsWithoutForm(tool, asGiven), charset);
   if (plainUrl.length > MAX_URL_CHARS)
     throw invalid(`The arguments exceed ${MAX_URL_CHARS} characters in a URL.`);
   const formUrl = tool.ownPage ? plainUrl : tool.formPage && formAddress(call, tool.formPage);
 
   return async (skipsForm) => {
+    const lookup = tool.lookup && !skipsForm ? await runLookup(call, tool.lookup) : undefined;
+    const changes = lookup ? changesOf(tool, overDefaults(call, lookup)) : asGiven;
+    const plainFields = fieldsWithoutForm(tool, changes);
     const form = skipsForm ? undefined : await startFromForm(call, formUrl, route, changes);
     const place = fieldsPlace(tool);
     const fields = form ? [...plainFields.filter(([at]) => at != place), ...form.fields] : [...plainFields];
     const token = await csrfToken(tool.method != "GET", form?.page);
-    const headers = await pageHeaders(tool.name);
+    const siteValues = await valuesFor(call);
+    fields.push(...bodyFields(tool, changes, siteValues, lookup, skipsForm));
+    const headers = await siteHeaders(tool.name, siteValues);
+    addResultArguments(call, headers);
     if (token) {
       const { header, field } = catalog.csrf ?? {};
       if (header) headers.set(header, token);

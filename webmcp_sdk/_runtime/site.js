@@ -23,10 +23,16 @@ export const base = site.origin + root;
 /** What `pages` and `navigate` are relative to. */
 export const pageRoot = isCrossOrigin ? "" : root;
 
-/** @type {(url: string, options?: RequestInit) => Promise<Response>} */
-export const fetchFromSite = isCrossOrigin
-  ? (url, options) => fetch(url, { ...options, credentials: "include" })
-  : (url, options) => fetch(url, options);
+/**
+ * A request with the site's `headers` follows no redirect, which could take them to another origin.
+ * @type {(url: string, options?: RequestInit) => Promise<Response>}
+ */
+export const fetchFromSite = (url, options) =>
+  fetch(url, {
+    redirect: catalog.headers && options?.headers ? "error" : "follow",
+    credentials: isCrossOrigin ? "include" : "same-origin",
+    ...options,
+  });
 
 /**
  * Tells the page. Returns false if a listener called `preventDefault()`.

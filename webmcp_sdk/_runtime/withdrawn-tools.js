@@ -1,9 +1,10 @@
 // Keeps a consequential tool listed after its own write has withdrawn it, as a checkout empties the cart.
 // An agent that missed the result can then repeat the call, and learn what became of it.
 
+import { isOffered, visitorHeaders } from "./page-values.js";
 import { randomId } from "./journey.js";
 import { syncTools } from "./registry.js";
-import { GUARD_MILLISECONDS, base, catalog, fetchFromSite, ignore, isObject, pageHeaders } from "./site.js";
+import { GUARD_MILLISECONDS, base, catalog, fetchFromSite, ignore, isObject } from "./site.js";
 
 /** In localStorage, since a new page must list its tools without waiting. */
 const STORAGE_KEY = "webmcp-withdrawn " + base;
@@ -31,10 +32,11 @@ function changeKept(change) {
 /** The catalog's tools, and the withdrawn ones. */
 export function listedTools() {
   if (!catalog.perVisitor) return catalog.tools;
+  const offered = catalog.tools.filter(isOffered);
   const withdrawn = changeKept((tools) => tools).filter(
-    ({ tool, id }) => !catalog.tools.some(({ name }) => name == tool.name) && isThisVisitors(id),
+    ({ tool, id }) => !offered.some(({ name }) => name == tool.name) && isThisVisitors(id),
   );
-  return [...catalog.tools, ...withdrawn.map(({ tool }) => tool)];
+  return [...offered, ...withdrawn.map(({ tool }) => tool)];
 }
 
 /**
@@ -60,7 +62,7 @@ function isThisVisitors(id) {
  * @returns {Promise<Comparison>}
  */
 export async function askAboutVisitor(id) {
-  const headers = await pageHeaders(null);
+  const headers = await visitorHeaders();
   headers.set("WebMCP-Call", randomId());
   headers.set("WebMCP-Lookup", id);
   return (await fetchFromSite(base + "/_webmcp/ledger", { method: "POST", headers })).json();

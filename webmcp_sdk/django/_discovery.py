@@ -97,9 +97,7 @@ class Discovery:
             endpoint, given = view.declared(endpoint, given, self._supplied_headers)
             if given.get("input") is not None:
                 language = self.routes.language if route.is_localized else None
-                given |= InputReader(method, view.adds, language, given.get("when") is not None).options(
-                    given
-                )
+                given |= InputReader(method, view.adds, language, callable(given.get("when"))).options(given)
             given = {key: value for key, value in given.items() if value is not None}
             tool = define_tool(endpoint, view.docstring(method), cast(ToolOptions, given))
             tool.binding = route

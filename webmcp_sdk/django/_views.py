@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -14,6 +14,7 @@ from django.views.generic.edit import BaseCreateView, BaseUpdateView, FormMixin
 from django.views.generic.list import MultipleObjectMixin
 
 from webmcp_sdk._core.declare.described import is_form_function
+from webmcp_sdk._core.declare.mistakes import Unworkable
 from webmcp_sdk._core.declare.options import MARK, ToolOptions, innermost, layers, options_of
 from webmcp_sdk._core.declare.schema import Schema
 from webmcp_sdk._core.declare.tool import Described, Endpoint, Input, Tool
@@ -229,6 +230,8 @@ class AdminView(View):
     def declared(
         self, endpoint: Endpoint, options: Options, supplied: frozenset[str]
     ) -> tuple[Endpoint, Options]:
+        if isinstance(options.get("when"), Mapping):
+            raise Unworkable("when= with a value would show the admin's form to everyone. Use a function.")
         own: Options = {"when": self._is_allowed}
         if endpoint.method == "POST":
             selector = f"form#{self.model._meta.model_name}_form"

@@ -18,7 +18,7 @@ def with_form(app: Flask, options: ToolOptions) -> ToolOptions:
     """A class is built once, for a stranger, unless it asks who the visitor is or has a localized number."""
     given: Any = options.get("input")
     if is_form_function(given):
-        return {**options, "input": _describing(given, shows_instance=options.get("when") is not None)}
+        return {**options, "input": _describing(given, shows_instance=callable(options.get("when")))}
     wtforms = sys.modules.get("wtforms")
     if not (wtforms and isinstance(given, wtforms.form.FormMeta)):
         return options

@@ -31,11 +31,16 @@ def share(file: Path, data: dict[str, Any], snapshot: Path, overrides: dict[str,
         draft.write_text(json.dumps(data))
         draft.replace(snapshot)
 
+    def both_files() -> bytes:
+        script = _content(file.parent / scripts[0]) if scripts[0] else None
+        return (_content(file) or b"") + (script or b"")
+
     def reload() -> None:
         try:
             loaded = load(file)
         except CannotRun as mistake:
             return logger.error("%s\nThe old tools stay.", mistake)
+        scripts[0] = loaded.data.get("script")
         new = loaded.data | overrides
         for warning in loaded.warnings:
             logger.warning("%s", warning)
@@ -48,8 +53,9 @@ def share(file: Path, data: dict[str, Any], snapshot: Path, overrides: dict[str,
         )
 
     publish(data)
+    scripts = [data.get("script")]
     os.environ[SNAPSHOT_VARIABLE] = str(snapshot)
-    _watch(file, _content(file), reload)
+    _watch(both_files, both_files(), reload)
 
 
 def worker() -> WebMCP:
@@ -62,16 +68,16 @@ def worker() -> WebMCP:
         with suppress(FileNotFoundError):  # the proxy is stopping
             webmcp.reload(json.loads(snapshot.read_bytes()))
 
-    _watch(snapshot, first, reload)
+    _watch(lambda: _content(snapshot), first, reload)
     return webmcp
 
 
-def _watch(path: Path, known: bytes | None, on_change: Callable[[], object]) -> None:
+def _watch(read: Callable[[], bytes | None], known: bytes | None, on_change: Callable[[], object]) -> None:
     def poll() -> None:
         taken = previous = known
         while True:
             time.sleep(_POLL_SECONDS)
-            content = _content(path)
+            content = read()
             if content == previous != taken:  # the same twice, so it is not half written
                 taken = content
                 try:

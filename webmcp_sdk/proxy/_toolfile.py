@@ -12,13 +12,16 @@ from jsonschema import Draft202012Validator, ValidationError
 
 from webmcp_sdk._core.declare.exposure import protect
 from webmcp_sdk._core.declare.mistakes import choices
+from webmcp_sdk._core.declare.page_values import SettingMistake, read_page_values
+from webmcp_sdk._core.declare.scripted import attach_values
 from webmcp_sdk._core.declare.together import check_together
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.errors import CannotRun, ToolDefinitionError
 from webmcp_sdk._core.scrubbing.rules import parse_rules
 from webmcp_sdk._core.settings import several
+from webmcp_sdk._drivers.own_script import read_script
 from webmcp_sdk._files.located_yaml import Document, Mistake, Place
-from webmcp_sdk.proxy._tools import tool_of
+from webmcp_sdk.proxy._tools import SCRIPT_TEXT, tool_of
 from webmcp_sdk.proxy._upstream import Upstream
 from webmcp_sdk.proxy._webmcp import WebMCP
 
@@ -50,13 +53,18 @@ def load(path: Path) -> ToolFile:
     document = Document(path, "tool file")
     _check_shape(document)
     data = json.loads(json.dumps(document.data))
-    for name in data.keys() - {"tools"}:
+    with _located(document, ()):
+        page_values = read_page_values(data.get("values"), data.get("headers"))
+        if "script" in data:
+            data[SCRIPT_TEXT] = read_script(path.parent / data["script"])
+    for name in data.keys() - {"tools", "values", "headers"}:
         with _located(document, (name,)):
             WebMCP({"upstream": _EXAMPLES["upstream"], name: data[name]})
     tools = []
     for name, entry in (data.get("tools") or {}).items():
         with _located(document, ("tools", name)):
             tools.append(tool_of(name, entry, data))
+            attach_values(tools[-1], page_values)
             protect(tools[-1], parse_rules(several(data.get("sensitive"))))
     try:
         check_together(tools)
@@ -83,6 +91,8 @@ def check_upstream(address: str) -> str:
 def _located(document: Document, place: Place) -> Iterator[None]:
     try:
         yield
+    except SettingMistake as error:
+        raise document.mistake(error.place, str(error)) from None
     except (ToolDefinitionError, ValueError, ImportError) as error:
         # The core words its messages for Python, as in `timeout=0`.
         problem = re.sub(rf"\b({_OPTIONS})=(\s?)", r"\1: ", str(error)).replace(": .", ".")

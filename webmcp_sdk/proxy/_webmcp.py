@@ -12,13 +12,13 @@ from webmcp_sdk._drivers.asgi.middleware import ASGIMiddleware
 from webmcp_sdk._drivers.base import BaseWebMCP
 from webmcp_sdk.proxy._forwarder import Forwarder
 from webmcp_sdk.proxy._headers import TrustedProxies
-from webmcp_sdk.proxy._tools import tool_of
+from webmcp_sdk.proxy._tools import SCRIPT_TEXT, tool_of
 from webmcp_sdk.proxy._upstream import Upstream, UpstreamFailed
 
 # What a running proxy cannot change, since connections, stores and exporters were made from it.
 NEEDS_RESTART = ("upstream", "trusted_proxies", "store", "usage", "usage_retention_days", "service_name")
 
-_NOT_SETTINGS = ("version", "upstream", "trusted_proxies", "tools")
+_NOT_SETTINGS = ("version", "upstream", "trusted_proxies", "tools", "script", SCRIPT_TEXT)
 
 
 class _Middleware(ASGIMiddleware):
@@ -34,6 +34,7 @@ class WebMCP(BaseWebMCP[Upstream]):
         if "csrf" in settings:
             settings["csrf"] = Csrf(**settings["csrf"])
         super().__init__(Upstream(file["upstream"]), **settings | more)
+        self._settings.script = file.get(SCRIPT_TEXT, self._settings.script)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with suppress(UpstreamFailed):  # it is logged, and the call has its answer

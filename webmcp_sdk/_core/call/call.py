@@ -16,6 +16,7 @@ from enum import Enum, auto
 from webmcp_sdk._core.answer import CHECK_FIRST, Answer, Code, broken, failure, refusal
 from webmcp_sdk._core.call import admission
 from webmcp_sdk._core.call.context import ToolCall, active_call
+from webmcp_sdk._core.call.page_input import result_arguments, sent_values
 from webmcp_sdk._core.call.recording import Recording
 from webmcp_sdk._core.call.request import (
     arguments_of,
@@ -211,6 +212,9 @@ class Call:
             claim.settled,
             self.evidence,
             claim.after_valid_form,
+            arguments=result_arguments(tool, self.request),
+            sent_values=sent_values(tool, self.request, self._settings.page_values),
+            is_inner_read=tool.read_only and claim.within is not None,
         )
         masking = Masking(
             response, exchange, lambda: {} if has_many_fields(self.request) else self._call.arguments

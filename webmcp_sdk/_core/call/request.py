@@ -83,8 +83,21 @@ def arguments_of(tool: Tool, request: Request) -> dict[str, Any]:
         is_in_parts = name not in arguments and source.place in ("form", "query")
         if is_in_parts and (value := gathered(source, places[source.place])) is not None:
             arguments[name] = value
+    if tool.body:
+        in_body = tool.body.read(parsed)
+        for name in tool.arguments.keys() - arguments.keys():
+            parts = {
+                key.partition(".")[2]: value for key, value in in_body.items() if key.startswith(name + ".")
+            }
+            if name in in_body or parts:
+                arguments[name] = in_body.get(name, parts)
     # Such a tool's fields are known only for a visitor.
     return {**places["query"], **fields, **arguments} if tool.form_for else arguments
+
+
+def body_placeholders(tool: Tool, request: Request) -> dict[str, Any]:
+    """What each placeholder of the tool's `body` was filled with."""
+    return tool.body.read(_body(request)) if tool.body and not has_many_fields(request) else {}
 
 
 def secret_arguments(tool: Tool, request: Request) -> str:

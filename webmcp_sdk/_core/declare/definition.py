@@ -5,6 +5,8 @@ import re
 from copy import deepcopy
 from typing import Any
 
+from webmcp_sdk._core.declare import scripted
+from webmcp_sdk._core.declare.body import before_body, body_template
 from webmcp_sdk._core.declare.described import fields_of, is_form_function, schema_of
 from webmcp_sdk._core.declare.docstrings import describe
 from webmcp_sdk._core.declare.mistakes import Unworkable, choices
@@ -12,6 +14,7 @@ from webmcp_sdk._core.declare.names import Arguments
 from webmcp_sdk._core.declare.options import ToolOptions, listed, mapped
 from webmcp_sdk._core.declare.output import output_schema, result_schema
 from webmcp_sdk._core.declare.request import Request
+from webmcp_sdk._core.declare.saves import read_saves
 from webmcp_sdk._core.declare.schema import Schema, walk
 from webmcp_sdk._core.declare.secrets import (
     SECRET,
@@ -50,6 +53,9 @@ def define_client_tool(input_type: Any, options: ToolOptions) -> Tool:
 
 
 def define_tool(endpoint: Endpoint, docstring: str | None, options: ToolOptions) -> Tool:
+    if (template := body_template(options)) is not None:
+        endpoint, options = before_body(endpoint, options, template)
+
     def define(options: ToolOptions, complete: bool) -> Tool:
         request = Request(endpoint, options, complete)
         return _define(request, request.arguments, request.endpoint.closed, docstring, options)
@@ -74,6 +80,8 @@ def _define(
     name, endpoint = options["name"], request.endpoint if request else None
     if not (isinstance(name, str) and re.fullmatch(TOOL_NAME, name)):
         raise Unworkable(f"the name {name!r} does not match {TOOL_NAME}. Pass another as name=.")
+    body = scripted.add_body(arguments, options)
+    unchanged = scripted.add_unchanged(arguments, options)
     description, notes = describe(docstring)
     schema = _input_schema(arguments, notes, closed)
     sensitive = _sensitive(schema, arguments, options)
@@ -82,7 +90,8 @@ def _define(
     read_only = _read_only(request, options)
     once = endpoint is not None and not read_only and not options.get("idempotent")
     timeout = _timeout(options.get("timeout", DEFAULT_TIMEOUT))
-    when = options.get("when")
+    in_page = scripted.value_condition(options.get("when"))
+    when: Any = None if in_page else options.get("when")
     if when is not None and not callable(when):
         raise Unworkable("when= is not callable. Pass the function itself, without Depends() or a call.")
 
@@ -110,6 +119,11 @@ def _define(
         "confirm": templates.confirm(options.get("confirm"), "preview" in options),
         "formPage": templates.form_page(options.get("form_page")),
         "formSelector": _form_selector(options),
+        "when": in_page,
+        "lookup": options.get("lookup"),
+        "unchanged": unchanged,
+        "body": body and body.template,
+        "resultArguments": scripted.result_arguments(arguments, options, sensitive),
         "timeout": timeout,
         "once": once,
         **shaping.published(),
@@ -118,6 +132,9 @@ def _define(
     }
     if endpoint and not read_only:
         definition["unproven"] = _is_unproven(endpoint, shaping, has_form_page="form_page" in options)
+    saves = read_saves(options.get("save"))
+    if saves:
+        definition["shaped"] = True  # a cache's copy of the answer would save nothing
     definition = {key: value for key, value in definition.items() if value}
     rate_limit = _rate_limit(options.get("rate_limit"))
     try:
@@ -136,6 +153,8 @@ def _define(
             bool(options.get("goal")),
             declared or _extracted(options),
             secrets=secrets,
+            body=body,
+            saves=saves,
         )
     except (TypeError, ValueError) as error:
         raise Unworkable(f"its definition is not JSON ({error}). Use text and finite numbers.") from error

@@ -1,8 +1,10 @@
 """How a mistake in a declaration stops start-up."""
 
+import importlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from types import ModuleType
 
 from webmcp_sdk._core.errors import ToolDefinitionError
 
@@ -17,6 +19,15 @@ def defining(subject: str) -> Iterator[None]:
         yield
     except Unworkable as problem:
         raise ToolDefinitionError(f"{subject} cannot be a tool: {problem}") from problem.__cause__
+
+
+def library(module: str, option: str) -> ModuleType:
+    """Imports a package that only this option needs."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        package = module.partition(".")[0]
+        raise Unworkable(f"{option}= needs {package}. Run: pip install {package}") from None
 
 
 def choices(mistaken: object, known: Iterable[str]) -> str:

@@ -23,7 +23,7 @@ class ClientToolOptions(TypedDict, total=False):
     read_only: bool
     consequential: bool
     untrusted_content: bool
-    when: Callable[..., Any]
+    when: Callable[..., Any] | Mapping[str, Any]
     pages: str | Sequence[str]
     navigate: str
     confirm: str
@@ -46,8 +46,12 @@ class ToolOptions(ClientToolOptions, total=False):
     preview: str
     success: str | Mapping[str, str]
     errors: str | Mapping[str, Any]
-    result: str | Callable[[Any], Any]
+    result: str | Callable[[Any], Any] | Callable[[Any, Mapping[str, Any]], Any]
     extract: Mapping[str, Any]
+    lookup: str
+    unchanged: str | Sequence[str]
+    body: Any
+    save: Mapping[str, str | None] | Sequence[Mapping[str, str | None]]
 
 
 @overload
@@ -67,6 +71,7 @@ def webmcp_tool(
         consequential: The browser's hint that the call is hard to undo.
         untrusted_content: The browser's hint that the result holds other people's text.
         when: A dependency. The tool is offered, and callable, only while it returns a true value.
+            Or {"value": name}, or {"not": {"value": name}}, for one of the site's `values`.
         pages: Path patterns on which the tool is offered. A pattern's value fills the argument of that name.
         navigate: A path to show after a success, filled from the result and the arguments.
         confirm: A sentence, filled from the arguments, that the person must accept first.
@@ -86,7 +91,12 @@ def webmcp_tool(
         errors: A CSS selector, or {"json": JMESPath}, whose text is the error. With "status": [500],
             the JMESPath applies to those statuses alone.
         result: A JMESPath expression or a function, for what the agent gets of a success.
-        extract: CSS selectors that turn an HTML answer into JSON.
+            `{name}` in the expression, or the function's second parameter, gives the call's arguments.
+        extract: CSS selectors that turn an HTML answer into JSON, or {"script": text, "json": JMESPath}.
+        lookup: A read tool that runs first, with this call's arguments of the same names.
+        unchanged: Fields of the lookup's result. They must be as the agent read them.
+        body: A template for the request's body, with {argument}, {value} and {lookup.field}.
+        save: What the page stores of a success, as in {"local_storage": "token", "value": JMESPath}.
         goal: A success completes the visitor's job.
     """
     check_option_names(options, ToolOptions)

@@ -1,15 +1,13 @@
 """The options that tell a call's outcome and shape its result, checked and compiled at start-up."""
 
-import importlib
 import inspect
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
-from types import ModuleType
 from typing import Any
 
-from webmcp_sdk._core.declare.mistakes import Unworkable
+from webmcp_sdk._core.declare.expressions import Expression, accepts, takes_arguments
+from webmcp_sdk._core.declare.mistakes import Unworkable, library
 from webmcp_sdk._core.declare.options import ToolOptions
 
 _GATEWAY_STATUSES = frozenset({502, 503, 504})
@@ -32,11 +30,19 @@ class Pick:
 
 
 @dataclass(frozen=True, slots=True)
+class InlineJson:
+    """The JSON that follows a text in an inline script, or what an expression takes of it."""
+
+    marker: str
+    expression: Callable[[Any], Any]
+
+
+@dataclass(frozen=True, slots=True)
 class Group:
     """An object, or with `each` a list that has an item for each match."""
 
     each: str | None
-    fields: dict[str, "Pick | Group"]
+    fields: dict[str, "Pick | InlineJson | Group"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +54,8 @@ class Shaping:
     errors_selector: str | None = None
     errors_json: Callable[[Any], Any] | None = None
     errors_statuses: frozenset[int] = frozenset()  # if any, `errors_json` applies to these and no others
-    result: Callable[[Any], Any] | None = None
+    result: Callable[[Any, Mapping[str, Any]], Any] | None = None  # of the answer and the arguments
+    result_keys: tuple[str, ...] | None = None  # of what `result` gives, if they are known
     extract: Group | None = None
 
     @property
@@ -73,7 +80,7 @@ def shaping_of(options: ToolOptions) -> Shaping:
     return Shaping(
         **_success(options.get("success")),
         **_errors(options.get("errors")),
-        result=None if result is None else _result(result),
+        **_result(result),
         extract=None if extract is None else _group(extract, "extract"),
     )
 
@@ -86,7 +93,7 @@ def _success(success: object) -> dict[str, Any]:
         'or {"json": "saved"} with a JMESPath expression.'
     )
     if isinstance(success, Mapping) and list(success) == ["json"] and isinstance(success["json"], str):
-        return {"success_json": _expression(success["json"], "success")}
+        return {"success_json": Expression(success["json"], "success").search}
     if not isinstance(success, str):
         raise Unworkable(f"success={success!r} is not text. {fix}")
     success = success.strip()
@@ -112,7 +119,7 @@ def _errors(errors: object) -> dict[str, Any]:
     ):
         raise Unworkable(f"errors={errors!r} is not understood. {fix}")
     statuses = _statuses(errors["status"]) if "status" in errors else frozenset()
-    return {"errors_json": _expression(errors["json"], "errors"), "errors_statuses": statuses}
+    return {"errors_json": Expression(errors["json"], "errors").search, "errors_statuses": statuses}
 
 
 def _statuses(given: object) -> frozenset[int]:
@@ -129,19 +136,22 @@ def _statuses(given: object) -> frozenset[int]:
     return frozenset(statuses)
 
 
-def _result(result: object) -> Callable[[Any], Any]:
+def _result(result: object) -> dict[str, Any]:
+    if result is None:
+        return {}
     if isinstance(result, str):
-        return _expression(result, "result")
+        expression = Expression(result, "result")
+        return {"result": expression.search, "result_keys": expression.keys()}
     fix = 'Use a JMESPath expression such as "{id: id}", or a plain function of the parsed answer.'
     if not callable(result) or inspect.iscoroutinefunction(result):
         raise Unworkable(f"result={result!r} cannot shape an answer. {fix}")
-    try:
-        inspect.signature(result).bind(None)
-    except TypeError:
-        raise Unworkable(f"the function in result= does not take one argument. {fix}") from None
-    except ValueError:
-        pass  # a built-in with no signature, such as dict
-    return result
+    if takes_arguments(result):
+        return {"result": result}
+    if not accepts(result, 1):
+        raise Unworkable(
+            f"the function in result= does not take one argument, or two with the call's arguments. {fix}"
+        )
+    return {"result": lambda answer, _: result(answer)}
 
 
 def _group(fields: object, label: str) -> Group:
@@ -153,12 +163,24 @@ def _group(fields: object, label: str) -> Group:
     each = checked_selector(fields["each"], f"{label}.each") if "each" in fields else None
     return Group(
         each,
-        {
-            name: (_pick if isinstance(field, str) else _group)(field, f"{label}.{name}")
-            for name, field in fields.items()
-            if name != "each"
-        },
+        {name: _field(field, f"{label}.{name}") for name, field in fields.items() if name != "each"},
     )
+
+
+def _field(field: Any, label: str) -> Pick | InlineJson | Group:
+    if isinstance(field, str):
+        return _pick(field, label)
+    marker = field.get("script") if isinstance(field, Mapping) else None
+    # Without these signs, it is a group that has a field named "script".
+    if not (isinstance(marker, str) and ("json" in field or marker.rstrip().endswith(("=", ":", "(", ",")))):
+        return _group(field, label)
+    source = field.get("json", "@")
+    if not (marker.strip() and isinstance(source, str) and set(field) <= {"script", "json"}):
+        raise Unworkable(
+            f"{label}={field!r} is not understood. Give the text before the JSON, and a JMESPath expression, "
+            'as in {"script": "const vars =", "json": "services"}.'
+        )
+    return InlineJson(marker, Expression(source, f"{label}.json").search)
 
 
 def _pick(field: Any, label: str) -> Pick:
@@ -181,7 +203,7 @@ def _marker(selector: str, option: str, fix: str) -> str:
 
 
 def checked_selector(selector: object, label: str, fix: str = 'Write it like ".issue" or "table tr".') -> str:
-    lexbor = _library("selectolax.lexbor", label)
+    lexbor = library("selectolax.lexbor", label)
     if isinstance(selector, str):
         try:
             lexbor.LexborHTMLParser("<p>").css(selector)
@@ -190,37 +212,3 @@ def checked_selector(selector: object, label: str, fix: str = 'Write it like ".i
         else:
             return selector
     raise Unworkable(f"{label}={selector!r} is not a CSS selector. {fix}")
-
-
-def _expression(source: str, option: str) -> Callable[[Any], Any]:
-    jmespath = _library("jmespath", option)
-    try:
-        expression = jmespath.compile(source)
-    except jmespath.exceptions.JMESPathError as error:
-        reason = str(error).splitlines()[0].removesuffix(", for expression:").rstrip(":. ")
-        raise Unworkable(
-            f'{option}={source!r} is not JMESPath ({reason}). Write it like "items[].{{id: id, name: name}}".'
-        ) from None
-    # The library looks functions up only when an answer reaches them.
-    known, nodes = jmespath.functions.Functions.FUNCTION_TABLE, [expression.parsed]
-    for node in nodes:
-        nodes += [child for child in node["children"] if isinstance(child, dict)]
-        if node["type"] != "function_expression":
-            continue
-        name, given = node["value"], len(node["children"])
-        if name not in known:
-            choices = ", ".join(get_close_matches(name, known, n=1) or known)
-            raise Unworkable(f"{option}={source!r} calls {name}(), which JMESPath lacks. Use {choices}.")
-        takes = known[name]["signature"]
-        if given < len(takes) or (given > len(takes) and not takes[-1].get("variadic")):
-            raise Unworkable(f"{option}={source!r} gives {name}() {given} arguments. Give it {len(takes)}.")
-    search: Callable[[Any], Any] = expression.search
-    return search
-
-
-def _library(module: str, option: str) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except ImportError:
-        package = module.partition(".")[0]
-        raise Unworkable(f"{option}= needs {package}. Run: pip install {package}") from None

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from webmcp_sdk._core.declare.mistakes import Unworkable, choices, defining
+from webmcp_sdk._core.declare.scripted import check_all_sent, check_lookup
 from webmcp_sdk._core.declare.templates import check_filled
 from webmcp_sdk._core.declare.tool import Tool
 
@@ -10,26 +11,33 @@ from webmcp_sdk._core.declare.tool import Tool
 def check_together(tools: Iterable[Tool]) -> None:
     by_name = {tool.name: tool for tool in tools}
     for tool in by_name.values():
-        if tool.endpoint and "preview" in tool.definition:
-            with defining(f"{tool.endpoint.method} {tool.endpoint.path} ({tool.name})"):
-                _check_preview(tool, by_name)
+        with defining(f"{tool.origin} ({tool.name})"):
+            if "preview" in tool.definition:
+                _check_preview(tool, _read_tool(tool, "preview", by_name))
+            if "lookup" in tool.definition:
+                check_lookup(tool, _read_tool(tool, "lookup", by_name))
+            if tool.body:
+                check_all_sent(tool, by_name)
 
 
-def _check_preview(tool: Tool, tools: dict[str, Tool]) -> None:
-    name = tool.definition["preview"]
-    preview = tools.get(name)
-    if preview is None or preview is tool or not preview.read_only:
+def _read_tool(tool: Tool, option: str, tools: dict[str, Tool]) -> Tool:
+    """The tool that `preview` or `lookup` names, if it can run with this tool's arguments."""
+    name = tool.definition[option]
+    read = tools.get(name)
+    if read is None or read is tool or not read.read_only:
         reads = [other.name for other in tools.values() if other.read_only and other is not tool]
-        kind = "no other tool" if preview in (None, tool) else "not read-only"
-        raise Unworkable(f"preview= names {name!r}, which is {kind}. {choices(name, reads)}")
-    if tool.form_for:
-        return
-    for argument, source in preview.arguments.items():
+        kind = "no other tool" if read in (None, tool) else "not read-only"
+        raise Unworkable(f"{option}= names {name!r}, which is {kind}. {choices(name, reads)}")
+    for argument, source in () if tool.form_for else read.arguments.items():
         if source.required and argument not in tool.arguments:
             raise Unworkable(
-                f"its preview {name} requires {argument!r}, which this tool does not take. "
+                f"its {option} {name} requires {argument!r}, which this tool does not take. "
                 "Give both the same name with rename=, or make it optional."
             )
-    if preview.result is not None:
+    return read
+
+
+def _check_preview(tool: Tool, preview: Tool) -> None:
+    if preview.result is not None and not tool.form_for:
         sentence, schema = tool.definition["confirm"], tool.definition["inputSchema"]
-        check_filled("confirm", sentence, schema, preview.result, f"{name}'s result")
+        check_filled("confirm", sentence, schema, preview.result, f"{preview.name}'s result")

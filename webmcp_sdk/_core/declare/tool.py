@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from webmcp_sdk._core.declare.placeholders import Body
+from webmcp_sdk._core.declare.saves import Save
 from webmcp_sdk._core.declare.schema import Schema
 from webmcp_sdk._core.declare.secrets import Secrets
 from webmcp_sdk._core.declare.shaping import Shaping
 
 # "body" is a JSON body that is one argument; "json" is one field of a JSON object.
-# A "page" argument only fills `form_page`, and is not in the request.
+# A "page" argument has no place of its own in the request. It is for `form_page`, `body` or `unchanged`.
 Place = Literal["path", "query", "json", "form", "body", "page"]
 
 PLACEHOLDER = re.compile(r"\{([\w.]+)(:path)?\}", re.ASCII)
@@ -126,6 +128,8 @@ class Tool:
     form_for: Callable[..., Any] | None = None  # an `input` that is a function of the request
     redefine: "Callable[[Described], Tool] | None" = None
     secrets: Secrets = field(default_factory=Secrets, kw_only=True)
+    body: Body | None = field(default=None, kw_only=True)
+    saves: tuple[Save, ...] = field(default=(), kw_only=True)
     revision: str = field(init=False)
     published: str = field(init=False)
     binding: Any = field(init=False, default=None)  # the adapter's note of where the tool lives
@@ -176,8 +180,8 @@ class Tool:
 
     @property
     def has_own_body(self) -> bool:
-        """The body holds more than the agent's arguments: a form's other values, or a person's file."""
-        return "formPage" in self.definition or "uploads" in self.definition
+        """The body holds more than the agent's arguments: a form's or a lookup's values, or a file."""
+        return not self.definition.keys().isdisjoint(("formPage", "uploads", "lookup"))
 
     def argument_at(self, in_body: bool, wire_name: object) -> str | None:
         """The argument that carries a value of the request."""

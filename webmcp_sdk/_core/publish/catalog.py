@@ -5,15 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, cached_property, lru_cache
+from typing import Any
 from urllib.parse import quote
 
 from webmcp_sdk._core.declare import csrf
 from webmcp_sdk._core.declare.exposure import protect
+from webmcp_sdk._core.declare.scripted import attach_values
 from webmcp_sdk._core.declare.together import check_together
 from webmcp_sdk._core.declare.tool import Tool, digest, script_json
 from webmcp_sdk._core.errors import ToolDefinitionError
 from webmcp_sdk._core.observe.intent import INTENT_SCHEMA
-from webmcp_sdk._core.publish.runtime import call_script, early_script, first_script
+from webmcp_sdk._core.publish.runtime import call_script, early_script, first_script, own_script
 from webmcp_sdk._core.publish.tags import early_query, script_tag
 from webmcp_sdk._core.settings import Settings
 
@@ -69,15 +71,29 @@ class Catalog:
                 raise ToolDefinitionError(
                     f"{rival.origin} and {tool.origin} are both named {tool.name!r}. Rename one."
                 )
+            attach_values(tool, settings.page_values)
             protect(tool, settings.sensitive)
             self.tools[tool.name] = tool
         check_together(tools)
         self.conditional = [tool for tool in self.tools.values() if tool.when or tool.form_for]
-        self._settings = {
+        page = settings.page_values
+        deciding = [
+            page.sources[tool.definition["when"]["value"]] for tool in tools if "when" in tool.definition
+        ]
+        self._settings: dict[str, Any] = {
             "csrf": settings.csrf and csrf.published(settings.csrf, next(iter(settings.login_paths), None)),
             "maxResultChars": settings.max_result_chars,
-            "perVisitor": bool(self.conditional),
+            "perVisitor": bool(self.conditional or deciding),
+            **page.published(),
         }
+        # The script's tag sends no headers and fetches no value, so the script asks for the catalog again.
+        if (self.conditional and page.headers) or any(source.kind == "fetch" for source in deciding):
+            self._settings["partial"] = True
+        self._own_script = own_script(settings.script)
+        self.own_script_module = Rendering(f"export default {self._own_script}".encode())
+        self.own_script_query = f"own={digest(self._own_script)}"
+        if settings.script:
+            self._settings["script"] = f"{SCRIPT_PATH}?{self.own_script_query}"
         if settings.login_paths and any("formPage" in tool.definition for tool in tools):
             self._settings["loginPaths"] = list(settings.login_paths)
         if settings.origins:
@@ -107,7 +123,7 @@ class Catalog:
         """
         withheld = frozenset(tool.name for tool in self.conditional)
         listed = self._json(withheld, {}, {"partial": True} if withheld else {})
-        return Rendering(first_script(listed, call_script()).encode())
+        return Rendering(self._whole_script(listed).encode())
 
     def _render(self, withheld: frozenset[str], wanted: Format) -> Rendering:
         return Rendering(self._text(withheld, wanted, {}).encode())
@@ -116,7 +132,12 @@ class Catalog:
         listed = self._json(withheld, own, {})
         if wanted is Format.SCRIPT:
             return first_script(listed, script_json(f"{SCRIPT_PATH}?{call_script_query()}"))
-        return first_script(listed, call_script()) if wanted is Format.WHOLE_SCRIPT else listed
+        return self._whole_script(listed) if wanted is Format.WHOLE_SCRIPT else listed
+
+    def _whole_script(self, listed: str) -> str:
+        if "script" in self._settings:
+            listed = f"{{...{listed},script:{self._own_script}}}"
+        return first_script(listed, call_script())
 
     def _json(self, withheld: frozenset[str], own: Mapping[str, Tool], more: dict[str, bool]) -> str:
         offered = (own.get(name, tool).published for name, tool in self.tools.items() if name not in withheld)

@@ -73,6 +73,10 @@ def serve_catalog(catalog: Catalog, settings: Settings, request: Request) -> Rep
     if is_script and request.query.startswith(EARLY_QUERY.encode()):
         caching = _FOREVER if request.query == early_query().encode() else b"no-cache"
         return _reply(request, early_script_file(), [(b"cache-control", caching)], b"Accept-Encoding")
+    if is_script and request.query.startswith(b"own="):
+        # During a deploy, a page may ask for another version. It gets this one, which must not be kept.
+        caching = _FOREVER if request.query == catalog.own_script_query.encode() else b"no-store"
+        return _reply(request, catalog.own_script_module, [(b"cache-control", caching)], b"Accept-Encoding")
     # Any page can run a script, and only a referrer says which one this is. So it holds nothing private.
     is_public = is_script and (is_foreign or request.query.endswith(b"-public"))
     if catalog.conditional and not is_public:

@@ -9,6 +9,11 @@ def first_script(catalog: str, second: str) -> str:
     return f"((INITIAL_CATALOG,CALL_SCRIPT)=>{{{_read('main')}}})({catalog},{second})"
 
 
+def own_script(text: str) -> str:
+    """The owner's `script`, as a function. Its last line may be a comment."""
+    return f'function(){{"use strict";{text}\n}}'
+
+
 @cache
 def call_script() -> str:
     """The second script, as a function that defines a CommonJS module."""

@@ -1,6 +1,7 @@
 """Everything from which a call's answer is made, besides the response itself."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,6 +45,14 @@ class Exchange:
     after_valid_form: bool = False  # the write redirected after a valid form, and only `errors` can undo that
     # Given a result and its JSON, returns it without its secrets: the same object if it has none.
     mask: Callable[[dict[str, Any], str], dict[str, Any]] = lambda result, text: result
+    arguments: Mapping[str, Any] = field(default_factory=dict)  # those that the tool's `result` reads
+    sent_values: Sequence[str] = ()  # the texts of the site's `values` that the call has sent
+    is_inner_read: bool = False  # it is another call's preview or lookup, so no agent gets its result
+
+    @property
+    def max_result_chars(self) -> int:
+        """A lookup's result is not cut, since a write may send it back."""
+        return sys.maxsize if self.is_inner_read else self.settings.max_result_chars
 
     @property
     def is_landing(self) -> bool:

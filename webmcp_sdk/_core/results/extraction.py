@@ -4,8 +4,9 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from webmcp_sdk._core.declare.shaping import Group, Pick
+from webmcp_sdk._core.declare.shaping import Group, InlineJson, Pick
 from webmcp_sdk._core.results.document import is_styled_away, matches_of, text_of
+from webmcp_sdk._core.results.inline_json import inline_json
 from webmcp_sdk._core.results.styles import LOOKS
 
 # As in `.source@textContent`: the element's text exactly as it is in the page, hidden or not.
@@ -20,7 +21,9 @@ class _Extraction:
     def __init__(self) -> None:
         self._hidden: dict[int, bool] = {}
 
-    def value(self, node: LexborNode, wanted: Pick | Group) -> Any:
+    def value(self, node: LexborNode, wanted: Pick | InlineJson | Group) -> Any:
+        if isinstance(wanted, InlineJson):
+            return _from_script(node, wanted)
         if isinstance(wanted, Pick):
             return self._picked(node, wanted)
         if wanted.each is None:
@@ -66,6 +69,14 @@ class _Extraction:
         return is_hidden
 
 
+def _from_script(node: LexborNode, wanted: InlineJson) -> Any:
+    found = inline_json(node, wanted.marker)
+    try:
+        return None if found is None else wanted.expression(found)
+    except ValueError:  # a function got a type that it does not take
+        return None
+
+
 def _is_struck_out(element: LexborNode) -> bool:
     node: LexborNode | None = element
     while node is not None and node.is_element_node:
@@ -75,7 +86,9 @@ def _is_struck_out(element: LexborNode) -> bool:
     return False
 
 
-def _reads_no_visible_text(wanted: Pick | Group) -> bool:
+def _reads_no_visible_text(wanted: Pick | InlineJson | Group) -> bool:
+    if isinstance(wanted, InlineJson):
+        return True
     if isinstance(wanted, Pick):
         return wanted.attribute == _RAW_TEXT
     return bool(wanted.fields) and all(map(_reads_no_visible_text, wanted.fields.values()))

@@ -11,6 +11,7 @@ from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._core.results.exchange import Exchange
 from webmcp_sdk._core.results.notes import with_note
 from webmcp_sdk._core.results.response import Response
+from webmcp_sdk._core.results.saving import Saving
 from webmcp_sdk._core.results.truncation import first_part
 from webmcp_sdk._core.scrubbing.scrubber import RESULT, Scrubber
 from webmcp_sdk._core.scrubbing.values import is_opaque
@@ -35,10 +36,13 @@ class Masking:
     ) -> None:
         self._response, self._exchange, self._read_arguments = response, exchange, read_arguments
         self._real: dict[str, Any] | None = None  # the result, if it had secrets
+        self._values = list(exchange.sent_values)  # the texts of the site's `values`
 
     def answer(self, make_answer: Callable[[Response, Exchange], Answer]) -> Answer:
         """Makes the answer, without secrets."""
         exchange = self._exchange
+        saving = Saving.of(self._response, exchange) if exchange.tool.saves else None
+        self._values += saving.secrets() if saving else ()
         unset, exchange.mask = exchange.mask, self._mask_success
         try:
             answer = make_answer(self._response, exchange)
@@ -50,6 +54,8 @@ class Masking:
             self._mask_failure(answer)
         elif self._real is not None:
             self._give_to_page(answer, self._real)
+        if saving:
+            saving.add_to(answer)
         return answer
 
     def _mask_success(self, result: dict[str, Any], text: str) -> dict[str, Any]:
@@ -90,7 +96,7 @@ class Masking:
         answer.text = compact(body)
 
     def _give_to_page(self, answer: Answer, real: dict[str, Any]) -> None:
-        limit, text = self._exchange.settings.max_result_chars, compact(real)
+        limit, text = self._exchange.max_result_chars, compact(real)
         if len(text) > limit and not answer.code:
             if self._exchange.request.header(b"webmcp-continue"):
                 return
@@ -118,6 +124,7 @@ class Masking:
             _learn(scrubber, (item for name, item in query if scrubber.is_secret(name, item, in_url=True)))
         elif exchange.tool.sensitive or not is_success:
             _learn(scrubber, scrubber.secrets_in(self._read_arguments()))
+        scrubber.learn_values(self._values[:_MOST_KNOWN])
         for name, value in self._credentials():
             for spelling in {value, unquote(value)} if len(value) >= _SHORTEST_CREDENTIAL else ():
                 if spelling in text and scrubber.secrecy(name):

@@ -73,7 +73,7 @@ def _apply_result(value: Any, exchange: Exchange) -> Shaped:
     result = exchange.tool.shaping.result
     assert result is not None
     try:
-        shaped = exact(to_jsonable_python(result(value)))
+        shaped = exact(to_jsonable_python(result(value, exchange.arguments)))
     except Exception as error:
         # Only its class: the message may quote the answer.
         log_fault("The result= of %s raised %s.", exchange.tool.name, type(error).__name__, traceback=False)

@@ -14,7 +14,7 @@ from webmcp_sdk._core.results.truncation import cursor_name, first_part, later_p
 
 def sized_answer(status: int, result: dict[str, Any], exchange: Exchange, *, unread: bool) -> Answer:
     """An answer of at most `max_result_chars`. `unread` says that the response went on beyond `result`."""
-    tool, limit = exchange.tool, exchange.settings.max_result_chars
+    tool, limit = exchange.tool, exchange.max_result_chars
     text = _encoded(result)
     if (masked := exchange.mask(result, text)) is not result:
         result, text = masked, _encoded(masked)

@@ -19,9 +19,10 @@ from selectolax.lexbor import LexborHTMLParser
 from webmcp_sdk._core.answer import drift_in
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, compile_path
 from webmcp_sdk._core.observe.signals import Providers, Signals
-from webmcp_sdk._core.publish.catalog import CATALOG_PATH, REPORT_PATH
+from webmcp_sdk._core.publish.catalog import REPORT_PATH
 from webmcp_sdk._drivers.base import webmcp_of
 from webmcp_sdk._drivers.telemetry.environment import usable_environment
+from webmcp_sdk._toolkit.testing import body
 from webmcp_sdk._toolkit.testing.arguments import (
     Definition,
     NotDispatched,
@@ -33,6 +34,7 @@ from webmcp_sdk._toolkit.testing.cut_results import CutValues, take_cursor
 from webmcp_sdk._toolkit.testing.form_version import VersionGuard
 from webmcp_sdk._toolkit.testing.intent import intent_argument, take_intent
 from webmcp_sdk._toolkit.testing.masks import refuse_masks
+from webmcp_sdk._toolkit.testing.page_values import PageState
 from webmcp_sdk._toolkit.testing.repeats import Duplicate, Repeats, WriteCall, take_repeat
 from webmcp_sdk._toolkit.testing.request import RequestBuilder, chosen_files
 from webmcp_sdk._toolkit.testing.sending import NoAnswer, Sender
@@ -59,6 +61,8 @@ class ToolClient:
         http: The HTTP client, for signing in or setting headers as a person's browser would.
         files: The paths that the person chooses for uploads, by field. Without them the person declines.
         response: The endpoint's own JSON, if the latest call kept it from the agent and gave it to the page.
+        local_storage: The page's storage, which `values` reads and `save` writes. So is `session_storage`.
+        globals: The page's variables by name, for `values` that come from `global`. You set them.
     """
 
     def __init__(self, target: Any, page: str = "/", journey: str | None = None) -> None:
@@ -74,8 +78,12 @@ class ToolClient:
         self._repeats = Repeats(self.http)
         self.files: dict[str, str | PathLike[str] | Sequence[str | PathLike[str]]] = {}
         self.response: Any = None
+        self._state = PageState(lambda: self.http, lambda: self.page)
+        self.local_storage, self.session_storage = self._state.local_storage, self._state.session_storage
+        self.globals = self._state.globals
         self._unmasked: dict[str, Any] | None = None  # the latest result, before it was masked
         self._flags: set[str] = set()  # of the latest answer
+        self._was_cut = False  # the latest answer
         self._inner_report: dict[str, Any] | None = None  # of a preview or lookup, which is never sent
 
     def __enter__(self) -> Self:
@@ -135,6 +143,7 @@ class ToolClient:
         result, destination = self._perform(catalog, tool, arguments, self._page_values(tool) or {})
         if not tool.get("once"):
             self._repeats.note_other_call(tool, started, result)
+        result = self._state.masked(catalog, result)
         self.page = destination or self.page
         return result
 
@@ -172,6 +181,11 @@ class ToolClient:
 
         def send(sender: Sender | None = None, may_skip_form: bool = False) -> dict[str, Any]:
             nonlocal must_stay
+            lookup = None if may_skip_form else self._run_lookup(catalog, tool, claim, values)
+            site_values = self._state.read(catalog, body.names_in_body(tool))
+            request.fill_body(site_values, lookup, may_have_gaps=may_skip_form)
+            headers.update(body.arguments_header(tool, values))
+            on_redirect = body.secrets_header(tool, site_values)
             try:
                 request.start_from_form(self._versions)
             except NotDispatched:
@@ -180,7 +194,9 @@ class ToolClient:
             call_id = sender.call_id if sender else claim["call"]
             parts = request.build(files, headers | {"WebMCP-call": str(call_id)}, self._csrf_token)
             try:
-                result, must_stay = self._exchange(tool, parts, claim | {"call": call_id}, values, sender)
+                result, must_stay = self._exchange(
+                    tool, parts, claim | {"call": call_id}, values, sender, on_redirect
+                )
             except NoAnswer as problem:
                 facts = {"call": call_id, "outcome": problem.outcome, "code": problem.code, "sent": True}
                 self._report(claim | facts)
@@ -235,6 +251,22 @@ class ToolClient:
             ):
                 raise NotDispatched("unavailable", f"{cannot}: {name} gave no {key}.", drift=drift)
 
+    def _run_lookup(
+        self, catalog: Definition, tool: Definition, claim: dict[str, Any], values: dict[str, Any]
+    ) -> dict[str, Any] | None:
+        """The result of the tool's lookup, without masks. Raises NotDispatched if the call must not go."""
+        name = tool.get("lookup")
+        if name is None:
+            return None
+        if any(other["name"] == name and "method" not in other for other in catalog["tools"]):
+            raise LookupError(f"The lookup {name} is a client tool: its handler runs only in a browser.")
+        shown, _ = self._read_for(catalog, claim, name, values, body.NOT_SENT)
+        if self._was_cut:
+            raise NotDispatched("unavailable", f"{body.NOT_SENT}: the result of {name} is too long.")
+        result, self.response = self._unmasked or shown, None
+        body.check_unchanged(tool, values, result)
+        return result
+
     def _read_for(
         self, catalog: Definition, claim: dict[str, Any], name: str, values: dict[str, Any], consequence: str
     ) -> tuple[dict[str, Any], str | None]:
@@ -274,6 +306,7 @@ class ToolClient:
         claim: dict[str, Any],
         values: dict[str, Any],
         sender: Sender | None,
+        on_redirect: dict[str, str],
     ) -> tuple[dict[str, Any], bool]:
         """The result, and whether the site may have refused it, so that the page must not navigate."""
         extra: dict[str, Any] = {}
@@ -291,7 +324,8 @@ class ToolClient:
             if hop and "WebMCP-Answer" not in response.headers:
                 break
             flags, result = {*response.headers["WebMCP-Answer"].split()}, response.json()
-            self._flags = flags
+            self._flags, result = flags, self._state.take_saves(result, flags)
+            self._was_cut = "WebMCP-Cut" in response.headers
             if not is_open and result.get("isError"):  # an earlier response has decided the outcome
                 break
             if "redirect" not in flags:
@@ -311,7 +345,7 @@ class ToolClient:
                 landing = {"redirect": target}
                 break
             landing = {"page": urlsplit(target).path}
-            headers = parts["headers"] | {"WebMCP-Hop": str(hop + 1)} | evidence
+            headers = parts["headers"] | {"WebMCP-Hop": str(hop + 1)} | evidence | on_redirect
             parts = (parts if result["keepMethod"] else {"method": "GET"}) | {
                 "url": target,
                 "headers": headers,
@@ -347,7 +381,7 @@ class ToolClient:
         self._exit.callback(webmcp._observer.listeners.remove, listener)
 
     def _catalog(self) -> dict[str, Any]:
-        catalog: dict[str, Any] = self.http.get(CATALOG_PATH).raise_for_status().json()
+        catalog = self._state.catalog()
         catalog["tools"] += self._repeats.withdrawn_tools(catalog["tools"])
         return catalog
 

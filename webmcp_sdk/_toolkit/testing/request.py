@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from webmcp_sdk._core.declare.tool import PLACEHOLDER
 from webmcp_sdk._toolkit.testing.arguments import Definition, NotDispatched, defaults_of
+from webmcp_sdk._toolkit.testing.body import body_fields, over_defaults
 from webmcp_sdk._toolkit.testing.form_changes import (
     Change,
     changes_of,
@@ -74,6 +75,17 @@ class RequestBuilder:
         # Finding the page's charset takes a request, and it matters only beyond ASCII.
         is_ascii = json.dumps([[one.name, one.value] for one in self._changes], ensure_ascii=False).isascii()
         self._charset = self._page_charset() if "pageCharset" in tool and not is_ascii else "utf-8"
+
+    def fill_body(
+        self, site_values: Mapping[str, Any], lookup: Mapping[str, Any] | None, *, may_have_gaps: bool
+    ) -> None:
+        """Adds what the site's values and the tool's lookup give. Raises NotDispatched."""
+        tool = self._tool
+        self._changes = changes_of(tool, over_defaults(tool, self._values, lookup or {}))
+        in_body = body_fields(
+            tool, self._changes, {**site_values, "lookup": lookup}, may_have_gaps=may_have_gaps
+        )
+        self._fields = _fields_without_form(tool, self._changes) + in_body
 
     def start_from_form(self, versions: VersionGuard) -> None:
         """Fetches the tool's form, if it has one, and fills it in. Raises NotDispatched if it cannot go."""

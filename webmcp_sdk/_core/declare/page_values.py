@@ -1,0 +1,162 @@
+"""The settings `values` and `headers`: what the script reads in the page, and how it sends that."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from webmcp_sdk._core.declare.mistakes import choices
+from webmcp_sdk._core.declare.placeholders import names_in
+from webmcp_sdk._core.scrubbing.scrubber import Scrubber
+from webmcp_sdk._core.scrubbing.values import is_opaque
+
+# The page's own code writes these. The site's server writes the other sources, perhaps anew for each page.
+STORES = ("local_storage", "session_storage", "cookie")
+SOURCES = (*STORES, "meta", "script", "fetch", "global")
+
+_NAME = re.compile(r"[A-Za-z_]\w{0,63}", re.ASCII)
+_PATH = re.compile(r"([\w$@-]+|\[\d+\])(\.[\w$@-]+|\[\d+\])*")
+_CREDENTIAL = re.compile("auth|token|jwt|key|secret|session|user|account|tenant", re.IGNORECASE)
+_NONCE = re.compile("[cx]srf|nonce", re.IGNORECASE)
+_HEADER_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
+# A browser drops these without a word, or the script sets them itself.
+_RESERVED_HEADER = re.compile(
+    "accept-(charset|encoding)|access-control-request-.*|connection|content-(length|type)|cookie2?|date|dnt"
+    "|expect|host|keep-alive|origin|referer|set-cookie|te|trailer|transfer-encoding|upgrade|user-agent|via"
+    "|(proxy|sec|webmcp)-.*"
+)
+
+
+class SettingMistake(ValueError):
+    """A mistake in a setting. `place` holds the keys that lead to it, so that a file's line can be found."""
+
+    def __init__(self, place: tuple[str, ...], problem: str) -> None:
+        super().__init__(f"{'.'.join(place)} {problem}")
+        self.place = place
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where the page has a value."""
+
+    kind: str  # one of SOURCES
+    key: str  # a key, a name, the text before the JSON, or an address
+    path: tuple[str, ...] | None = None  # into its JSON. None takes the text as it is
+
+    def published(self) -> dict[str, Any]:
+        return {"kind": self.kind, "key": self.key} | ({} if self.path is None else {"path": self.path})
+
+
+@dataclass(frozen=True)
+class PageValues:
+    sources: Mapping[str, Source] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)  # templates, by the name in lower case
+
+    @cached_property
+    def identifies_visitor(self) -> dict[str, bool]:
+        """For each header that has a value, whether it tells visitors apart.
+
+        A nonce from the site's server may differ on each page, and the cookies that earned it already count.
+        """
+        own = {name for name, source in self.sources.items() if source.kind in (*STORES, "global")}
+        own = {name for name in own if not _NONCE.search(name)}
+        return {
+            name: name == "authorization" or not (_NONCE.search(name) or own.isdisjoint(names_in(template)))
+            for name, template in self.headers.items()
+            if names_in(template)
+        } | dict.fromkeys(self.digests, True)
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """The stored credentials that no header has, each under the header that carries its digest.
+
+        They travel in `body`, and a question about a duplicate has no body.
+        """
+        in_headers = names_in(self.headers)
+        described = {
+            name: " ".join((name, source.key, *(source.path or ())))
+            for name, source in self.sources.items()
+            if source.kind.endswith("storage") and name not in in_headers
+        }
+        names = [
+            name for name, text in described.items() if _CREDENTIAL.search(text) and not _NONCE.search(text)
+        ]
+        return {f"webmcp-value-{number}": name for number, name in enumerate(sorted(names))}
+
+    def published(self) -> dict[str, Any]:
+        values = {name: source.published() for name, source in self.sources.items()}
+        parts = {"values": values, "headers": dict(self.headers), "digests": self.digests}
+        return {key: part for key, part in parts.items() if part}
+
+
+def read_page_values(values: object, headers: object) -> PageValues:
+    """Checks the settings `values` and `headers`. Raises SettingMistake."""
+    sources = {
+        name: _source(name, given)
+        for name, given in _mapping("values", values, '{"token": {"local_storage": "token"}}').items()
+    }
+    templates: dict[str, str] = {}
+    for name, template in _mapping("headers", headers, '{"Authorization": "Bearer {token}"}').items():
+        if name.lower() in templates:
+            raise SettingMistake(("headers", name), "is given twice. Keep one.")
+        templates[name.lower()] = _header(name, template, sources)
+    return PageValues(sources, templates)
+
+
+def _mapping(setting: str, given: object, example: str) -> Mapping[str, Any]:
+    if given is not None and not (isinstance(given, Mapping) and all(isinstance(key, str) for key in given)):
+        raise SettingMistake((setting,), f"is not a mapping of names. Write it like {example}.")
+    return given or {}
+
+
+def _source(name: str, given: object) -> Source:
+    place = ("values", name)
+    if not _NAME.fullmatch(name) or name == "lookup":
+        raise SettingMistake(place, "cannot be a value's name. Use letters, digits and _, and not 'lookup'.")
+    if not isinstance(given, Mapping):
+        raise SettingMistake(place, 'does not say where the page has it. Write {"local_storage": "token"}.')
+    for key in given:
+        if key not in (*SOURCES, "json"):
+            raise SettingMistake(place, f"takes no {key!r}. {choices(key, (*SOURCES, 'json'))}")
+    kinds = [kind for kind in SOURCES if kind in given]
+    if len(kinds) != 1:
+        raise SettingMistake(place, f"needs exactly one source. Give one of {', '.join(kinds or SOURCES)}.")
+    kind, key = kinds[0], given[kinds[0]]
+    if not (isinstance(key, str) and key.strip()):
+        raise SettingMistake((*place, kind), "is not text. Give the name under which the page has the value.")
+    if kind == "fetch" and not re.fullmatch(r"/(?![/\\])[^\s#{}]*", key):
+        raise SettingMistake((*place, kind), 'is no path of this site. Write it like "/ajax?action=nonce".')
+    path = _path((*place, "json"), given["json"]) if "json" in given else None
+    if kind == "global":
+        first, *rest = _path((*place, kind), key.removeprefix("window."))
+        return Source(kind, first, (*rest, *(path or ())))
+    return Source(kind, key, path or (() if kind == "script" else path))
+
+
+def _path(place: tuple[str, ...], text: object) -> tuple[str, ...]:
+    if not (isinstance(text, str) and _PATH.fullmatch(text)):
+        raise SettingMistake(place, 'is not a path of keys. Write it like "current.token" or "users[0].id".')
+    # As in JMESPath, `@` is the whole value.
+    return () if text == "@" else tuple(re.findall(r"[\w$@-]+", text))
+
+
+def _header(name: str, template: object, sources: Mapping[str, Source]) -> str:
+    place = ("headers", name)
+    if not _HEADER_NAME.fullmatch(name):
+        raise SettingMistake(place, 'is no header\'s name. Write it like "X-Nonce".')
+    if _RESERVED_HEADER.fullmatch(name.lower()):
+        raise SettingMistake(place, "is set by the browser or the SDK. Leave it out.")
+    if not (isinstance(template, str) and template.strip() and template.isascii() and template.isprintable()):
+        raise SettingMistake(place, 'is not one line of ASCII text. Quote it, as in "{nonce}".')
+    for value in names_in(template):
+        if value not in sources:
+            fix = choices(value, sources) if sources else "Say in `values` where the page has it."
+            raise SettingMistake(place, f"uses {value!r}, which is not in `values`. {fix}")
+    if not names_in(template):
+        if re.search(r"\{[^\"]*$|^[^{]*\}", template):
+            raise SettingMistake(place, "has a broken placeholder. Write {name}.")
+        if is_opaque(template.split()[-1]) and Scrubber().is_secret(name, template):
+            problem = "would publish a secret to every visitor. Read it from the page, with `values`."
+            raise SettingMistake(place, problem)
+    return template.strip()

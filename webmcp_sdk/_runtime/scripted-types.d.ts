@@ -1,0 +1,38 @@
+// What the settings and options for script-driven sites add to the types in types.d.ts.
+
+interface ValueSource {
+  kind: "local_storage" | "session_storage" | "cookie" | "meta" | "script" | "fetch" | "global";
+  /** A key, a name, the text before the JSON, or an address. */
+  key: string;
+  /** Into its JSON. Without one, the value is the text itself. */
+  path?: string[];
+}
+
+interface Catalog {
+  values?: Record<string, ValueSource>;
+  /** Templates, by the header's name. */
+  headers?: Record<string, string>;
+  /** The values that tell visitors apart and are in no header, by the header that carries their digest. */
+  digests?: Record<string, string>;
+  /** The path of the owner's script, or the script itself where a page may not be allowed to fetch it. */
+  script?: string | (() => void);
+}
+
+interface Tool {
+  /** It is offered while the page has this value, or, if that is not `wanted`, while it lacks it. */
+  when?: { value: string; wanted: boolean };
+  lookup?: string;
+  unchanged?: string[];
+  body?: unknown;
+  /** The arguments that its `result` reads. */
+  resultArguments?: string[];
+}
+
+interface Call {
+  /** The texts of the site's values, as the call has read them. */
+  secrets?: string[];
+  /** Those in its body, for a request that follows a redirect and so has no body. */
+  bodySecrets?: string;
+  /** The browser refused to store what `save` names. */
+  couldNotSave?: boolean;
+}

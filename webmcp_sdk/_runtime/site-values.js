@@ -1,0 +1,168 @@
+// Sends the site's `values` in its `headers`, keeps them out of results, and notices when they change.
+//
+// `ToolClient` has the same rules, in _toolkit/testing/page_values.py.
+
+import { hashText } from "./digests.js";
+import { failure } from "./failure.js";
+import { ownScriptRun } from "./own-script.js";
+import { readValue, wasGiven } from "./page-values.js";
+import { fillText, namesIn } from "./placeholders.js";
+import { syncTools } from "./registry.js";
+import { asText, base, catalog, fetchFromSite, isObject, pageHeaders } from "./site.js";
+import { reconsider } from "./visitor.js";
+
+const MASK = "***[masked]***";
+const MASK_NOTE = "Secrets are masked in this result. Never send a mask back.";
+const WATCH_MILLISECONDS = 250;
+
+const sources = catalog.values ?? {};
+
+/** The values that need no request. */
+const valuesInPage = () =>
+  Object.fromEntries(Object.entries(sources).map(([name, source]) => [name, readValue(source)]));
+
+/**
+ * Reads the values for one request. Of those that are fetched, it has the headers' and the named ones.
+ * @param {string[]} names
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Values>}
+ */
+export async function readValues(names, signal) {
+  await ownScriptRun();
+  const values = valuesInPage();
+  const wanted = [...new Set([...namesIn(catalog.headers), ...names])];
+  const toFetch = wanted.filter((name) => sources[name]?.kind == "fetch");
+  if (!toFetch[0]) return values;
+
+  const headers = withHeaders(new Headers(), values);
+  /** @type {Map<string, Promise<string | undefined>>} Two values may be parts of one response. */
+  const responses = new Map();
+  for (const name of toFetch) {
+    const { key } = sources[name];
+    if (!responses.has(key)) responses.set(key, fetchText(key, headers, signal));
+    values[name] = readValue(sources[name], await responses.get(key));
+    wasGiven[name] = values[name] != null;
+  }
+  return values;
+}
+
+/**
+ * A refusal or a redirect means that this visitor has no such value. A failure says nothing, so it throws.
+ * @param {string} path
+ * @param {Headers} headers
+ * @param {AbortSignal} [signal]
+ */
+async function fetchText(path, headers, signal) {
+  const problem = "The page could not fetch a value that the call needs. Try again.";
+  let response, text;
+  try {
+    response = await fetchFromSite(base + path, { headers, signal, cache: "no-store", redirect: "manual" });
+    text = await response.text();
+  } catch {
+    signal?.throwIfAborted();
+    throw failure("network", problem);
+  }
+  if (response.status >= 500 || response.status == 429) throw failure("unavailable", problem);
+  // A page, such as the sign-in page, is no value.
+  return response.ok && !/^\s*</.test(text) ? text.trim() : undefined;
+}
+
+/**
+ * Adds each of the site's headers whose values the page has. One that a listener has set stays.
+ * @param {Headers} headers
+ * @param {Values} values
+ */
+function withHeaders(headers, values) {
+  for (const [name, template] of Object.entries(catalog.headers ?? {})) {
+    const text = fillText(template, (placeholder) => values[placeholder]);
+    if (text == null || headers.has(name)) continue;
+    if (/[^\t -~\xa0-\xff]/.test(text.trim()))
+      throw failure("unavailable", `The page's value for the header ${name} is not one line of plain text.`);
+    headers.set(name, text);
+  }
+  return headers;
+}
+
+/**
+ * All the headers that say who the visitor is.
+ * @param {string | null} toolName
+ * @param {Values} values
+ */
+export async function siteHeaders(toolName, values) {
+  const headers = withHeaders(await pageHeaders(toolName), values);
+  for (const [header, name] of Object.entries(catalog.digests ?? {})) {
+    if (values[name] != null) headers.set(header, await hashText(asText(values[name])));
+  }
+  return headers;
+}
+
+/** The headers of a request for the catalog. It also fetches the values that decide which tools are offered. */
+export const headersOutsideCalls = async () =>
+  siteHeaders(null, await readValues(catalog.tools.flatMap(({ when }) => when?.value ?? [])));
+
+/**
+ * The texts in a value. A short word or number is left out: masking it would blot out real data.
+ * @param {unknown} value
+ * @returns {string[]}
+ */
+export function textsToMask(value, depth = 0) {
+  if (value == null || typeof value == "function" || depth > 4) return [];
+  if (typeof value == "object") return Object.values(value).flatMap((item) => textsToMask(item, depth + 1));
+  const text = String(value);
+  return text.length >= 8 || (text.length >= 4 && /\d/.test(text) && /[a-z]/i.test(text)) ? [text] : [];
+}
+
+/**
+ * Masks the values that the server could not: those that this call did not send, and a client tool's.
+ * @param {Call} call
+ * @param {Result} result
+ * @returns {Result} the same object, if it has none
+ */
+export function maskValues(call, result) {
+  if (!catalog.values) return result;
+  const texts = [...(call.secrets ?? []), ...textsToMask(valuesInPage())];
+  const spellings = texts.flatMap((text) => [text, encodeURIComponent(text.toWellFormed())]);
+  spellings.sort((one, other) => other.length - one.length);
+  let isMasked = false;
+  /** @type {(value: any) => any} */
+  const masked = (value) => {
+    if (Array.isArray(value)) return value.map(masked);
+    if (isObject(value)) return Object.fromEntries(Object.entries(value).map(masked));
+    if (typeof value != "string" && !spellings.includes(value + "")) return value;
+    const text = spellings.reduce((rest, secret) => rest.replaceAll(secret, MASK), value + "");
+    isMasked ||= text !== value;
+    return text;
+  };
+  const clean = masked(result);
+  if (!isMasked) return result;
+  return /Secrets are masked/.test(clean.note) ? clean : withNote(clean, MASK_NOTE);
+}
+
+/**
+ * The result with a sentence for the agent. A `note` that it has already stays as it is.
+ * @param {Result} result
+ * @param {string} sentence
+ */
+export const withNote = (result, sentence) =>
+  "note" in result
+    ? { ...result, webmcp_note: [result.webmcp_note, sentence].filter(Boolean).join(" ") }
+    : { ...result, note: sentence };
+
+/** Nothing announces that the page's own code has stored a token, so this looks for it. */
+export function watchValues() {
+  if (!catalog.perVisitor || !catalog.values) return;
+  const state = () => {
+    const inHeaders = namesIn(catalog.headers);
+    const changing = Object.entries(sources).filter(([, { kind }]) => kind != "fetch" && kind != "script");
+    return changing
+      .map(([name, source]) => (inHeaders.includes(name) ? readValue(source) : readValue(source) != null))
+      .join();
+  };
+  let known = state();
+  syncTools();
+  setInterval(() => {
+    if (known == (known = state())) return;
+    syncTools();
+    reconsider();
+  }, WATCH_MILLISECONDS);
+}

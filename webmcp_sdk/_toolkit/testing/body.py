@@ -1,0 +1,128 @@
+"""A tool's `lookup`, `unchanged` and `body`. The script's counterparts are lookup.js and body.js."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import quote
+
+from webmcp_sdk._core.declare.placeholders import TOKEN, names_in, whole_name
+from webmcp_sdk._core.declare.value_reading import as_text, texts_to_mask
+from webmcp_sdk._toolkit.testing.arguments import Definition, NotDispatched, defaults_of
+from webmcp_sdk._toolkit.testing.form_changes import Change, split_change
+from webmcp_sdk._toolkit.testing.form_formats import texts_of
+from webmcp_sdk._toolkit.testing.form_page import Field
+
+NOT_SENT = "The call was not sent"
+
+_MAX_HEADER_CHARS = 4000
+_MISSING: Any = object()
+
+
+def check_unchanged(tool: Definition, values: Mapping[str, Any], lookup: Mapping[str, Any]) -> None:
+    """Raises NotDispatched if the record is no longer as the agent read it."""
+    for field in tool.get("unchanged", ()):
+        if field not in lookup:
+            raise NotDispatched("unavailable", f"{NOT_SENT}: {tool['lookup']} gave no {field}.")
+        if _comparable(lookup[field]) != _comparable(values[field]):
+            raise NotDispatched(
+                "conflict",
+                f"The record has changed: its {field} is not the one that you gave. "
+                f"Read it again with {tool['lookup']}, and apply your change to what is there now.",
+            )
+
+
+def over_defaults(tool: Definition, values: Mapping[str, Any], lookup: Mapping[str, Any]) -> dict[str, Any]:
+    """The call's arguments. Where one with a default was left out, the record keeps the value that it has."""
+    return {name: lookup[name] for name in tool.get("defaults", ()) if name in lookup} | dict(values)
+
+
+def names_in_body(tool: Definition) -> list[str]:
+    return [placeholder.partition(".")[0] for placeholder in names_in(tool.get("body"))]
+
+
+def body_fields(
+    tool: Definition, changes: list[Change], others: Mapping[str, Any], *, may_have_gaps: bool
+) -> list[Field]:
+    """The fields that `body` gives. `others` holds the site's values and `lookup`. Raises NotDispatched."""
+    if "body" not in tool:
+        return []
+    given = {change.argument: change.value for change in changes if change.argument}
+    known = {name: value for name, value in others.items() if value is not None}
+
+    def value_of(placeholder: str) -> Any:
+        first, *rest = path = placeholder.split(".")
+        if first in tool["inputSchema"]["properties"]:
+            return _at(given, path)
+        if (value := _at(known, path)) is not _MISSING or may_have_gaps:
+            return value
+        if first == "lookup":
+            raise NotDispatched("unavailable", f"{NOT_SENT}: {tool['lookup']} gave no {'.'.join(rest)}.")
+        raise NotDispatched(
+            "unavailable",
+            f'This page lacks the value "{placeholder}", which the call needs. '
+            "Sign in, or try on another page.",
+        )
+
+    body = _filled(tool["body"], value_of)
+    if not isinstance(tool["body"], dict):
+        return [] if body is _MISSING else [("body", "", body)]
+    if tool.get("send") not in ("form", "multipart"):
+        return [("json", name, value) for name, value in body.items()]
+    parts = (
+        part for name, value in body.items() for part in split_change(tool, Change("form", name, value), [])
+    )
+    return [("form", part.name, texts_of(part.value)) for part in parts]
+
+
+def arguments_header(tool: Definition, values: Mapping[str, Any]) -> dict[str, str]:
+    """Repeats as many as fit of the arguments that `result` reads."""
+    given = {**defaults_of(tool), **values}
+    fitting: dict[str, Any] = {}
+    for name in tool.get("resultArguments", ()):
+        if name in given and len(_encoded(fitting | {name: given[name]})) <= _MAX_HEADER_CHARS:
+            fitting[name] = given[name]
+    return {"WebMCP-Arguments": _encoded(fitting)} if fitting else {}
+
+
+def secrets_header(tool: Definition, site_values: Mapping[str, Any]) -> dict[str, str]:
+    """The body's values, for a request that follows a redirect and so has no body."""
+    texts = list(texts_to_mask([site_values.get(name) for name in names_in_body(tool)]))
+    return {"WebMCP-Secrets": _encoded(texts)} if texts and len(_encoded(texts)) <= _MAX_HEADER_CHARS else {}
+
+
+def _encoded(value: Any) -> str:
+    return quote(as_text(value), safe="")
+
+
+def _comparable(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    is_whole = isinstance(value, float) and value.is_integer()
+    return json.dumps(
+        int(value) if is_whole else value, sort_keys=True, separators=(",", ":"), ensure_ascii=False
+    )
+
+
+def _at(data: Any, path: list[str]) -> Any:
+    for key in path:
+        if isinstance(data, list):
+            data = {str(index): item for index, item in enumerate(data)} | {"length": len(data)}
+        data = data.get(key, _MISSING) if isinstance(data, dict) else _MISSING
+    return data
+
+
+def _filled(template: Any, value_of: Callable[[str], Any]) -> Any:
+    if isinstance(template, dict):
+        parts = {key: _filled(part, value_of) for key, part in template.items()}
+        return {key: part for key, part in parts.items() if part is not _MISSING}
+    if isinstance(template, list):
+        return [part for item in template if (part := _filled(item, value_of)) is not _MISSING]
+    if not isinstance(template, str):
+        return template
+    if name := whole_name(template):
+        return value_of(name)
+    values = {name: value_of(name) for name in names_in(template)}
+    if any(value is _MISSING for value in values.values()):
+        return _MISSING
+    texts = {name: "" if value is None else as_text(value) for name, value in values.items()}
+    return TOKEN.sub(lambda match: match[1] or texts[match[2]], template)
