@@ -65,7 +65,11 @@ def test_checking_creates_nothing_and_the_command_stops_at_a_mistake(tmp_path, s
 
 def test_the_schema_has_every_option_and_setting_that_is_plain_data():
     schema = json.loads(SCHEMA_FILE.read_text())
-    assert schema["$defs"]["tool"]["properties"].keys() ^ ToolOptions.__annotations__ == {"name", "route"}
+    assert schema["$defs"]["tool"]["properties"].keys() ^ ToolOptions.__annotations__ == {
+        "name",
+        "route",
+        "client",
+    }
     missing = inspect.signature(BaseWebMCP).parameters.keys() - schema["properties"].keys()
     assert {name for name in missing if "provider" not in name} == {"app", "templates", "policy", "visitor"}
 
