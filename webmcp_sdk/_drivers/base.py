@@ -30,6 +30,7 @@ from webmcp_sdk._drivers.state import protect_state_directory, sqlite_path, stat
 from webmcp_sdk._drivers.store import backend_for
 from webmcp_sdk._drivers.store.store import Store
 from webmcp_sdk._drivers.telemetry.telemetry import Telemetry
+from webmcp_sdk._drivers.wrappers import layers_of
 
 if TYPE_CHECKING:
     from opentelemetry.metrics import MeterProvider
@@ -45,7 +46,6 @@ ROOT_KEY = "webmcp.root_path"
 # The attribute of an app, or of its state, that holds its WebMCP.
 OWN_WEBMCP = "_webmcp_sdk"
 
-_MAX_WRAPPERS = 20
 # What wrappers call the app inside them. The last three lead through a Django handler to its middleware.
 _INNER = ("app", "application", "_middleware_chain", "__wrapped__", "get_response")
 _USAGE_HEADERS = [
@@ -316,12 +316,11 @@ class BaseWebMCP(ABC, Generic[App]):
 
 
 def webmcp_of(app: Any) -> BaseWebMCP[Any] | None:
-    """The WebMCP of an app, also inside middleware that was wrapped around it by hand."""
-    for _ in range(_MAX_WRAPPERS):
-        for holder in (app, getattr(app, "state", None)):
+    """Returns an app's WebMCP, also from inside middleware that was wrapped around the app by hand."""
+    for layer in layers_of(app, _INNER):
+        for holder in (layer.app, getattr(layer.app, "state", None)):
             if isinstance(found := getattr(holder, OWN_WEBMCP, None), BaseWebMCP):
                 return found
-        app = next((getattr(app, name) for name in _INNER if hasattr(app, name)), None)
     return None
 
 

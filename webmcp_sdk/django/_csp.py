@@ -10,6 +10,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 
 from webmcp_sdk._core.faults import log_fault, log_own_fault
+from webmcp_sdk.django._private import csp_additions, csp_nonce, csp_override, csp_replacements
 
 _SCRIPT_DIRECTIVES = ("script-src-elem", "script-src", "default-src")
 _DJANGOS_NONCE = "<CSP_NONCE_SENTINEL>"  # the value of django.utils.csp.CSP.NONCE
@@ -18,7 +19,7 @@ _NONCE = "'nonce'"
 
 def lazy_nonce(request: HttpRequest | None) -> Any:
     """The request's nonce, which is made when it is first read. None without such middleware."""
-    return getattr(request, "csp_nonce", getattr(request, "_csp_nonce", None))
+    return getattr(request, "csp_nonce", csp_nonce(request))
 
 
 def has_nonce(request: HttpRequest) -> bool:
@@ -57,13 +58,13 @@ def _nonce_blocks_inline(directive: str, sources: list[str]) -> bool:
 
 def _policy(request: HttpRequest, response: HttpResponseBase) -> dict[str, list[str]]:
     """The enforced policy as it is configured, with what the view's decorators change."""
-    config: Mapping[str, Any] | None = getattr(response, "_csp_config", None)
+    config = csp_override(response)
     added: Mapping[str, Any] = {}
     if hasattr(request, "csp_nonce"):  # django-csp
         if config is None:
             config = (getattr(settings, "CONTENT_SECURITY_POLICY", None) or {}).get("DIRECTIVES", {})
-        config = {**config, **(getattr(response, "_csp_replace", None) or {})}
-        added = getattr(response, "_csp_update", None) or {}
+        config = {**config, **csp_replacements(response)}
+        added = csp_additions(response)
     elif config is None:
         config = getattr(settings, "SECURE_CSP", None) or {}
     policy = {name: _sources(config.get(name)) + _sources(added.get(name)) for name in {*config, *added}}

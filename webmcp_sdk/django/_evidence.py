@@ -19,6 +19,7 @@ from webmcp_sdk._core.results.validated_forms import (
 )
 from webmcp_sdk._core.steps import Flow, Run
 from webmcp_sdk.django._hooks import listener
+from webmcp_sdk.django._private import is_form_parsed, message_storage, set_message_storage
 from webmcp_sdk.django._references import References
 from webmcp_sdk.django._transactions import Transaction
 from webmcp_sdk.django._validation import convert_decimals, read_forms, refuse_erasing
@@ -37,7 +38,7 @@ class ViewWatcher:
         self._call, self._request, self._is_own_view = call, request, is_own_view
         self._forms: dict[int, Any] = {}
         self._messages = None
-        if hasattr(request, "_messages"):
+        if message_storage(request) is not None:
             from webmcp_sdk.django._messages import CallMessages  # Django 4.2 reads settings on import
 
             self._messages = CallMessages(request, call.claim)
@@ -46,7 +47,7 @@ class ViewWatcher:
     def start(self) -> Flow[None]:
         request, tool = self._request, self._call.tool
         if self._messages is not None:
-            request._messages = self._messages
+            set_message_storage(request, self._messages)
         if not self._is_own_view:
             return
         if tool.binding.view.is_api:
@@ -70,7 +71,7 @@ class ViewWatcher:
     def finish(self, response: HttpResponseBase) -> None:
         tool, evidence = self._call.tool, self._call.evidence
         if self._messages is not None:
-            self._request._messages = self._messages.persons
+            set_message_storage(self._request, self._messages.persons)
             self._messages.pass_on(response)
         if not self._is_own_view:
             return
@@ -116,6 +117,6 @@ class ViewWatcher:
 
     def _form_data(self) -> Iterator[tuple[str, object]]:
         """Only if the view or a middleware has had Django parse it."""
-        if hasattr(self._request, "_post"):
+        if is_form_parsed(self._request):
             for data in (self._request.POST, self._request.FILES):
                 yield from ((name, value) for name, values in data.lists() for value in values)

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponseBase
 
 from webmcp_sdk._core.steps import Flow, Run
 from webmcp_sdk.django._hooks import listener
+from webmcp_sdk.django._private import message_storage
 
 
 def is_form_fetch(request: HttpRequest) -> bool:
@@ -19,8 +20,8 @@ def fetch_form_page(view: Any, request: HttpRequest) -> Flow[HttpResponseBase]:
         response = yield Run(view, (request,))
     finally:
         listener.set(None)
-    if hasattr(request, "_messages"):
-        request._messages.used = False  # nobody sees this page, so the messages wait for the next
+    if (messages := message_storage(request)) is not None:
+        messages.used = False  # nobody sees this page, so the messages wait for the next
     return response
 
 

@@ -21,6 +21,7 @@ from webmcp_sdk.django._csp import has_nonce, request_nonce
 from webmcp_sdk.django._evidence import DECIMAL_HEADER, ViewWatcher
 from webmcp_sdk.django._form_page import fetch_form_page, is_form_fetch
 from webmcp_sdk.django._hooks import listener
+from webmcp_sdk.django._private import mark_logged
 from webmcp_sdk.django._webmcp import webmcp
 
 _WATCHER_KEY = "webmcp.watcher"
@@ -113,7 +114,7 @@ def _admit(request: HttpRequest) -> Flow[HttpResponse | None]:
     call = request.META[GATE_KEY]
     if not (yield from call.admit(Arrival(request))):
         refusal = HttpResponse(status=403)
-        refusal._has_been_logged = True
+        mark_logged(refusal)
         return refusal
     is_own_view = call.state is State.ADMITTED
     if is_own_view and call.tool.binding.view.is_api and _language_has_changed(request):

@@ -15,6 +15,14 @@ from webmcp_sdk._core.publish.pages import PageTagger
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._core.site import BODY_BYTES
 from webmcp_sdk._drivers import wsgi
+from webmcp_sdk.django._private import (
+    body_stream,
+    close_with,
+    is_body_read,
+    is_logged,
+    mark_logged,
+    set_body_stream,
+)
 
 
 def request_of(request: HttpRequest) -> Request:
@@ -26,17 +34,17 @@ def request_of(request: HttpRequest) -> Request:
 
 def read_body(request: HttpRequest, own: Request) -> bool:
     """Not by `request.body`, which would refuse a large upload. False if the client left."""
-    if hasattr(request, "_body"):
+    if is_body_read(request):
         own.body = request.body[: BODY_BYTES + 1]
         return True
-    stream = request._stream
+    stream = body_stream(request)
     length = str(request.META.get("CONTENT_LENGTH") or "")
     environ = {"wsgi.input": stream, "wsgi.input_terminated": True, "CONTENT_LENGTH": length}
     is_whole = wsgi.read_body(own, environ)
     if stream.seekable():
         stream.seek(0, io.SEEK_SET)
     else:
-        request._stream = environ["wsgi.input"]
+        set_body_stream(request, environ["wsgi.input"])
     return is_whole
 
 
@@ -50,9 +58,10 @@ def response_of(reply: Reply, replaced: HttpResponseBase | None = None) -> HttpR
     del response.headers["content-type"]  # Django's default would hold the first place
     set_headers(response, reply.sized_headers(), [])
     # Django mails each 5xx to the admins. The app's has been sent, and a refusal of ours is no error.
-    response._has_been_logged = getattr(replaced, "_has_been_logged", replaced is None)
+    if replaced is None or is_logged(replaced):
+        mark_logged(response)
     if replaced is not None:
-        response._resource_closers += replaced._resource_closers
+        close_with(response, replaced)
     return response
 
 

@@ -9,6 +9,7 @@ from django.utils.safestring import SafeData
 
 from webmcp_sdk._core.claim import Claim
 from webmcp_sdk.django._forms import plain_text
+from webmcp_sdk.django._private import load_messages, message_storage
 
 # Tells the page that a call is redirected to how many of the newest messages are the call's.
 _COOKIE = "webmcp_messages"
@@ -20,7 +21,7 @@ class CallMessages(BaseStorage):
 
     def __init__(self, request: HttpRequest, claim: Claim) -> None:
         super().__init__(request)
-        self.persons = request._messages
+        self.persons = message_storage(request)
         self.level = self.persons.level
         self.errors: list[str] = []
         self.warnings: list[str] = []
@@ -30,7 +31,7 @@ class CallMessages(BaseStorage):
         self._earlier = int(count[:4]) if claim.hop and call == self._call and count.isdecimal() else 0
 
     def add(self, level: int, message: Any, extra_tags: str = "") -> None:
-        self._loaded_messages  # noqa: B018 (the earlier ones, before this one joins them)
+        load_messages(self)  # the earlier ones, before this one joins them
         super().add(level, message, extra_tags)
         self.persons.add(level, message, extra_tags)
         if message and int(level) >= self.level:

@@ -30,6 +30,7 @@ from webmcp_sdk.django._http import (
     set_headers,
     tag,
 )
+from webmcp_sdk.django._private import body_stream
 from webmcp_sdk.django._webmcp import WebMCP, webmcp
 
 T = TypeVar("T")
@@ -81,7 +82,7 @@ class WebMCPMiddleware:
         if site.owns(own):
             response = yield from self._serve(site, own, request)
             if not self._is_async:
-                discard_upload(own, request._stream)
+                discard_upload(own, body_stream(request))
             return response
         tagger = site.page_tagger(own)
         set_conditional_headers(request.META, tagger.prepare(own))

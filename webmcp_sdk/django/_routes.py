@@ -17,7 +17,8 @@ from webmcp_sdk._core.declare.mistakes import Unworkable
 from webmcp_sdk._core.declare.schema import Schema
 from webmcp_sdk._core.declare.tool import PLACEHOLDER
 from webmcp_sdk.django._regexes import groups_of, may_be_empty, may_hold_slash, reversed_path
-from webmcp_sdk.django._views import View, view_of
+from webmcp_sdk.django._view_kinds import view_of
+from webmcp_sdk.django._views import View
 
 _INTEGER: Schema = {"type": "integer", "minimum": 0}
 _CONVERTER = re.compile(r"<(?:\w+:)?(\w+)>")

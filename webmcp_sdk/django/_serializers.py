@@ -23,6 +23,7 @@ from webmcp_sdk.django._forms import (
     key_schema,
     labelled,
 )
+from webmcp_sdk.django._private import declared_choices, declared_fields
 
 _ANY_VALUE: Schema = {
     "anyOf": [{"type": each} for each in ("object", "array", "string", "number", "boolean")]
@@ -158,7 +159,7 @@ class _Mapper(AutoSchema):
             declared = getattr(declared, "child", None)
         if isinstance(declared, serializers.ChoiceField):
             # A field of the owner's own class may find its choices as it is made.
-            given = declared._kwargs.get("choices", declared._args[0] if declared._args else None)
+            given = declared_choices(declared)
             in_code = list(declared.choices) if isinstance(given, list | tuple | dict) else []
         else:
             in_code = [value for value, _ in constant_choices(getattr(declared, "choices", None)) or ()]
@@ -177,7 +178,7 @@ class _Mapper(AutoSchema):
     def _declared(self, field: Any) -> Any:
         """The field as the serializer's class declares it, or else the model's column."""
         serializer = field.parent
-        declared = getattr(serializer, "_declared_fields", {})
+        declared = declared_fields(serializer)
         if field.field_name in declared:
             return declared[field.field_name] if self._has_fixed_class else None
         model = getattr(getattr(serializer, "Meta", None), "model", None)

@@ -4,6 +4,8 @@ from typing import Any
 
 from django.db import connections
 
+from webmcp_sdk.django._private import non_atomic_databases
+
 
 class Transaction:
     """Under ATOMIC_REQUESTS, a view that swallows a database error answers as usual, and nothing is saved."""
@@ -14,7 +16,7 @@ class Transaction:
 
     @classmethod
     def around(cls, view: Any) -> "list[Transaction]":
-        exempt = getattr(view, "_non_atomic_requests", ())
+        exempt = non_atomic_databases(view)
         atomic = [each for each in connections.all() if each.settings_dict["ATOMIC_REQUESTS"]]
         # A TestCase's transaction is open already, and never commits.
         return [cls(each) for each in atomic if each.alias not in exempt and not each.in_atomic_block]

@@ -32,20 +32,6 @@ Options = dict[str, Any]
 Mark = tuple[object, str | None, ToolOptions]
 
 
-def view_of(callback: Any) -> "View":
-    if hasattr(callback, "cls") and hasattr(callback, "initkwargs"):
-        from webmcp_sdk.django._rest_framework import RestView
-
-        return RestView(callback)
-    if getattr(innermost(callback), "__module__", "") == "ninja.operation":
-        from webmcp_sdk.django._ninja import NinjaView
-
-        return NinjaView(callback)
-    if hasattr(callback, "model_admin") and callback.__name__ in ("add_view", "change_view"):
-        return AdminView(callback)
-    return ClassView(callback) if hasattr(callback, "view_class") else View(callback)
-
-
 class View:
     """A function."""
 

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import click
 from flask import Flask, Response, abort, has_request_context, request
@@ -15,6 +15,8 @@ from webmcp_sdk._core.errors import ToolDefinitionError
 from webmcp_sdk._core.http import NO_SHARED_CACHE
 from webmcp_sdk._core.publish.catalog import CATALOG_PATH, SCRIPT_PATH, SDK_PREFIX
 from webmcp_sdk._drivers.base import OWN_WEBMCP, BaseWebMCP
+from webmcp_sdk._drivers.keywords import WebMCPSettings
+from webmcp_sdk._drivers.wrappers import layers_of
 from webmcp_sdk._drivers.wsgi import WSGIMiddleware, as_text
 from webmcp_sdk.flask._discovery import Discovery
 from webmcp_sdk.flask._gate import install_gate
@@ -25,13 +27,13 @@ _TOKEN_PATH = SDK_PREFIX + "csrf"
 class WebMCP(BaseWebMCP[Any]):
     """Offers a Flask app's tools to browser agents: `WebMCP(app)`, or `WebMCP().init_app(app)`."""
 
-    def __init__(self, app: Flask | None = None, **settings: Any) -> None:
+    def __init__(self, app: Flask | None = None, **settings: Unpack[WebMCPSettings]) -> None:
         self._given = settings
         self._usage_routes: list[tuple[str, Callable[..., Any] | None]] = []
         self._bound: list[WebMCP] = []
         super().__init__(app, **settings)
 
-    def init_app(self, app: Flask, **settings: Any) -> None:
+    def init_app(self, app: Flask, **settings: Unpack[WebMCPSettings]) -> None:
         """Serves this object's tools on an app. Each app of a factory gets its own store and telemetry."""
         bound = WebMCP(app, **(self._given | settings))
         bound._exposed, bound._client_tools = self._exposed, self._client_tools
@@ -126,17 +128,11 @@ class WebMCP(BaseWebMCP[Any]):
 
 
 def _innermost_holder(app: Flask) -> tuple[Any, str]:
-    """Inside WSGI wrappers that are there already, since they may be what sets the prefix or the client."""
-    holder, attribute = app, "wsgi_app"
-    seen = {id(app)}
-    while getattr(layer := getattr(holder, attribute), "__self__", None) is not app:
-        inner = [
-            name
-            for name in ("wsgi_app", "app")
-            if callable(getattr(layer, name, None)) and id(getattr(layer, name)) not in seen
-        ]
-        if not inner:
-            return app, "wsgi_app"
-        holder, attribute = layer, inner[0]
-        seen.add(id(layer))
-    return holder, attribute
+    """Returns the object and the attribute that hold Flask's own `wsgi_app`.
+
+    The middleware goes there, inside existing wrappers, since they may be what sets the prefix or the client.
+    """
+    for layer in layers_of(app, ("wsgi_app", "app")):
+        if getattr(layer.app, "__self__", None) is app:
+            return layer.holder, layer.path[-1]
+    return app, "wsgi_app"

@@ -14,12 +14,11 @@ from starlette.types import Scope
 
 from webmcp_sdk._core.errors import ToolDefinitionError
 from webmcp_sdk._drivers.base import OWN_WEBMCP
+from webmcp_sdk._drivers.wrappers import layers_of
 from webmcp_sdk.starlette._paths import PathIndex, plain_path
 
 # Of a route's several methods, a write is the safe reading: it is never re-sent unguarded.
 METHODS = ("POST", "PUT", "PATCH", "DELETE", "GET")
-
-_MAX_WRAPPERS = 20
 
 
 @dataclass(eq=False)
@@ -155,9 +154,8 @@ def serving(table: Table, method: str, path: str) -> tuple[Route, dict[str, str]
 
 
 def unwrapped_app(app: Any) -> Any:
-    """The app inside any middleware that was wrapped around it by hand."""
-    for _ in range(_MAX_WRAPPERS):
-        if isinstance(app, Router) or hasattr(app, "router") or not hasattr(app, "app"):
+    """Returns the app inside any middleware that was wrapped around it by hand."""
+    for layer in layers_of(app, ("app",)):
+        if isinstance(layer.app, Router) or hasattr(layer.app, "router"):
             break
-        app = app.app
-    return app
+    return layer.app

@@ -41,8 +41,7 @@ def without_story(values):
 
 
 def named(event):
-    values = attributes(event)  # before OpenTelemetry 1.35, the name is one of them
-    return values.pop("event.name", None) or event.event_name, event.span_id, values
+    return event.event_name, event.span_id, attributes(event)
 
 
 @pytest.mark.parametrize("protocol", ["http/protobuf", "grpc"])

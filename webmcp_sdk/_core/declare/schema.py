@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from webmcp_sdk._core.declare.references import resolve
+
 Schema = dict[str, Any]
 
 _DROPPED = frozenset({"title", "discriminator", "$defs", "definitions", "$schema", "$id", "writeOnly"})
@@ -149,7 +151,9 @@ def _finish(schema: Schema) -> Schema:
 
 def _inline(node: Schema, root: Schema, trail: tuple[str, ...]) -> Schema:
     reference = node["$ref"]
-    target = _resolve(reference, root)
+    target = resolve(reference, root)
+    if not isinstance(target, dict):
+        raise ValueError(f"the reference {reference!r} points at nothing in the schema")
     siblings = {key: value for key, value in node.items() if key != "$ref"}
     if trail.count(reference) < 2 and len(trail) < _MAX_REFERENCE_DEPTH:
         return _rewrite({**target, **siblings}, root, (*trail, reference))
@@ -157,15 +161,6 @@ def _inline(node: Schema, root: Schema, trail: tuple[str, ...]) -> Schema:
         return _rewrite({**target, **siblings}, root, trail)
     fields = ", ".join(target.get("properties", ()))
     return {"type": "object", "description": f"Nested, with the fields {fields}."} if fields else {}
-
-
-def _resolve(reference: str, root: Schema) -> Schema:
-    target: Any = root if reference.startswith("#") else None
-    for part in reference.split("/")[1:]:
-        target = target.get(part.replace("~1", "/").replace("~0", "~")) if isinstance(target, dict) else None
-    if not isinstance(target, dict):
-        raise ValueError(f"the reference {reference!r} points at nothing in the schema")
-    return target
 
 
 def _require_tag(union: Schema, tag: str) -> None:

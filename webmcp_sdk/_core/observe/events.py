@@ -1,20 +1,18 @@
-"""Log events, whose API has moved and changed since OpenTelemetry 1.30."""
+"""Emits log events."""
 
 import importlib
 import importlib.util
-import inspect
 import json
 from typing import Any
 
-from opentelemetry import trace
 from opentelemetry.context import Context
 
 from webmcp_sdk._core.answer import compact
 
+# OpenTelemetry 1.46 renamed the module, and Logfire needs an earlier release.
 logs = importlib.import_module(
     "opentelemetry.logs" if importlib.util.find_spec("opentelemetry.logs") else "opentelemetry._logs"
 )
-_TAKES_KEYWORDS = "event_name" in inspect.signature(logs.Logger.emit).parameters
 _MOST_DEPTH = 16
 _CONTENT = ("gen_ai.tool.call.arguments", "gen_ai.tool.call.result")
 
@@ -27,25 +25,17 @@ class Events:
         self, name: str, body: str, attributes: dict[str, Any], at: int, context: Context | None, warn: bool
     ) -> None:
         severity = logs.SeverityNumber.WARN if warn else logs.SeverityNumber.INFO
-        fields = {"timestamp": at, "severity_number": severity, "body": body, "attributes": attributes}
-        if _TAKES_KEYWORDS:
-            for key in _CONTENT:  # JSON text on a span, an object on an event
-                if key in attributes:
-                    attributes[key] = _encodable(json.loads(attributes[key]), _MOST_DEPTH)
-            self._logger.emit(event_name=name, context=context, **fields)
-        elif resource := getattr(self._logger, "resource", None):
-            attributes["event.name"] = name
-            record = importlib.import_module("opentelemetry.sdk._logs").LogRecord
-            if "context" in inspect.signature(record.__init__).parameters:
-                fields |= {"context": context, "event_name": name}
-            else:
-                span = trace.get_current_span(context).get_span_context()
-                fields |= {
-                    "trace_id": span.trace_id,
-                    "span_id": span.span_id,
-                    "trace_flags": span.trace_flags,
-                }
-            self._logger.emit(record(resource=resource, **fields))
+        for key in _CONTENT:  # JSON text on a span, an object on an event
+            if key in attributes:
+                attributes[key] = _encodable(json.loads(attributes[key]), _MOST_DEPTH)
+        self._logger.emit(
+            event_name=name,
+            context=context,
+            timestamp=at,
+            severity_number=severity,
+            body=body,
+            attributes=attributes,
+        )
 
 
 def _encodable(value: Any, depth: int) -> Any:

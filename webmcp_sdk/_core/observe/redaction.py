@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from webmcp_sdk._core.answer import compact
+from webmcp_sdk._core.results.truncation import with_ellipses
 from webmcp_sdk._core.scrubbing.rules import Rules
 from webmcp_sdk._core.scrubbing.scrubber import TELEMETRY, Scrubber
 
@@ -35,7 +36,7 @@ class Redactor:
         return str(self._scrubbed(text, self.secrets))
 
     def _captured(self, value: Any, secrets: set[str]) -> str:
-        fitted = _fitted(self._scrubbed(value, secrets), MAX_CAPTURED_CHARS)
+        fitted = with_ellipses(self._scrubbed(value, secrets), MAX_CAPTURED_CHARS)
         return compact(fitted).encode("utf-8", "replace").decode()
 
     def _scrubbed(self, value: Any, secrets: set[str]) -> Any:
@@ -43,28 +44,3 @@ class Redactor:
             return TELEMETRY.mask
         self._scrubber.learn_values(secrets)
         return self._scrubber.data(value)
-
-
-def _fitted(value: Any, room: int) -> Any:
-    """The start of a value, whose JSON has at most so many characters. An ellipsis marks each cut."""
-    if len(compact(value)) <= room:
-        return value
-    if isinstance(value, str):
-        text = value[: max(room - 3, 0)]
-        while text and (excess := len(compact(text)) + 1 - room) > 0:
-            text = text[: -(excess + 5) // 6 or -1]  # an escape takes up to six characters
-        return text + "…"
-    if not isinstance(value, dict | list):
-        return "…"
-    kept: dict[Any, Any] = {}
-    marker = len(',"…":"…"')
-    room -= 1
-    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-        room -= len(compact(key)) + 2 if isinstance(value, dict) else 1
-        for_item = room if len(kept) == len(value) - 1 else room - marker
-        if for_item < marker + 2:
-            kept["…"] = "…"
-            break
-        kept[key] = _fitted(item, for_item)
-        room -= len(compact(kept[key]))
-    return kept if isinstance(value, dict) else list(kept.values())

@@ -7,6 +7,7 @@ from typing import Any
 from webmcp_sdk._core.answer import compact
 from webmcp_sdk._core.results.continuation import Parts, Path, cut_paths, left_out, text_within
 
+_ELLIPSIS = "…"
 _READ_ON = 'Narrow the call, or add "{}": "{}" to read on.'
 _NARROW = "Narrow the call to see the rest."
 _AFTER_WRITE = "Use a tool that reads to see the rest."
@@ -59,6 +60,31 @@ def later_part(result: dict[str, Any], limit: int, argument: str, cursor: str, *
     elif unread:
         part = {**part, "truncated": f"The site's answer is too long to be read further. {_NARROW}"}
     return Truncated(part, [])
+
+
+def with_ellipses(value: Any, limit: int) -> Any:
+    """Cuts any JSON value to `limit` characters, and marks each cut with an ellipsis in place of a note."""
+    marked, room = value, limit
+    excess = len(compact(value)) - limit
+    if excess > 0 and not isinstance(value, dict | list | str):
+        return _ELLIPSIS
+    while excess > 0 and room > 0:
+        marked = _mark_cuts(value, _fit(value, room, "", []))
+        excess = len(compact(marked)) - limit
+        room -= excess  # the marks need room too
+    return marked if excess <= 0 else _ELLIPSIS
+
+
+def _mark_cuts(whole: Any, kept: Any) -> Any:
+    if isinstance(kept, str):
+        return kept if kept == whole else kept + _ELLIPSIS
+    if isinstance(kept, list):
+        items = [_mark_cuts(*pair) for pair in zip(whole, kept, strict=False)]
+        return items if len(kept) == len(whole) else [*items, _ELLIPSIS]
+    if isinstance(kept, dict):
+        fields = {key: _mark_cuts(whole[key], item) for key, item in kept.items() if key in whole}
+        return fields if len(fields) == len(whole) else {**fields, _ELLIPSIS: _ELLIPSIS}
+    return kept
 
 
 def _cut(

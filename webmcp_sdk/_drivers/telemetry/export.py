@@ -29,7 +29,6 @@ from webmcp_sdk._drivers.telemetry.unsupported_signals import PausingExporter, S
 
 _SDK_LOGS = "opentelemetry.sdk." + logs.__name__.rpartition(".")[2]
 _logs, _log_export = importlib.import_module(_SDK_LOGS), importlib.import_module(_SDK_LOGS + ".export")
-_ConsoleLogExporter = getattr(_log_export, "ConsoleLogRecordExporter", None) or _log_export.ConsoleLogExporter
 
 _EXPORTERS: dict[str, tuple[str, str, Any]] = {
     "TRACES": ("trace_exporter", "OTLPSpanExporter", ConsoleSpanExporter),
@@ -37,7 +36,7 @@ _EXPORTERS: dict[str, tuple[str, str, Any]] = {
     "LOGS": (
         "_log_exporter" if "._" in _SDK_LOGS else "log_exporter",
         "OTLPLogExporter",
-        _ConsoleLogExporter,
+        _log_export.ConsoleLogRecordExporter,
     ),
 }
 _TRANSPORTS = {"http/protobuf": "http", "grpc": "grpc"}

@@ -4,7 +4,7 @@ from datetime import date
 from typing import Any
 
 from webmcp_sdk._toolkit.check.facts import Json, Tool
-from webmcp_sdk._toolkit.check.schemas import fits, members, resolve, types
+from webmcp_sdk._toolkit.check.schemas import fits, members, referenced_schema, types
 
 _MAX_DEPTH = 8
 _MAX_LENGTH = 1000
@@ -42,7 +42,7 @@ def _value(schema: Any, root: Json, depth: int) -> Any:
         if key in schema:
             return schema[key]
     if "$ref" in schema:
-        return _value(resolve(schema["$ref"], root), root, depth + 1)
+        return _value(referenced_schema(schema["$ref"], root), root, depth + 1)
     for key in ("anyOf", "oneOf", "allOf"):
         if schema.get(key):
             return _value(schema[key][0], root, depth + 1)

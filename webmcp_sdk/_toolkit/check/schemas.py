@@ -1,14 +1,13 @@
 """Reads a JSON Schema that may be malformed in any way."""
 
 from typing import Any
-from urllib.parse import unquote
 
 from jsonschema import Draft202012Validator
 from jsonschema.protocols import Validator
 from jsonschema.validators import validator_for
 from referencing import Registry
 
-from webmcp_sdk._core.declare.schema import located
+from webmcp_sdk._core.declare.references import resolve
 from webmcp_sdk._toolkit.check.facts import Json
 
 
@@ -22,18 +21,9 @@ def types(schema: Json) -> list[Any]:
     return stated if isinstance(stated, list) else [stated]
 
 
-def resolve(reference: Any, root: Any) -> Any:
-    """What a `$ref` names inside the schema, or None. Nothing is ever fetched."""
-    if not (isinstance(reference, str) and reference.startswith("#")):
-        return None
-    pointer = unquote(reference[1:])
-    if pointer and not pointer.startswith("/"):
-        return next((node for _, node in located(root) if node.get("$anchor") == pointer), None)
-    target = root
-    for part in pointer.split("/")[1:]:
-        if isinstance(target, list):
-            target = {str(index): item for index, item in enumerate(target)}
-        target = target.get(part.replace("~1", "/").replace("~0", "~")) if isinstance(target, dict) else None
+def referenced_schema(reference: Any, root: Any) -> Any:
+    """Returns the schema that a `$ref` names inside `root`, or None."""
+    target = resolve(reference, root)
     return target if isinstance(target, dict | bool) else None
 
 

@@ -10,13 +10,13 @@ from typing import Any
 
 from webmcp_sdk._core.errors import CannotRun, ToolDefinitionError
 from webmcp_sdk._drivers.base import webmcp_of
+from webmcp_sdk._drivers.wrappers import layers_of
 from webmcp_sdk._toolkit.check.importing import import_app
 from webmcp_sdk._toolkit.suggest.choice import choose
 from webmcp_sdk._toolkit.suggest.draft import Draft, Proposal, comment, commented
 from webmcp_sdk._toolkit.suggest.routes import django_routes, flask_routes, starlette_routes
 
 _CLASSES = {"fastapi": "FastAPI", "starlette.applications": "Starlette", "flask": "Flask"}
-_MOST_WRAPPERS = 20
 
 
 def draft_app(target: str) -> tuple[str, Proposal]:
@@ -64,16 +64,11 @@ def draft_app(target: str) -> tuple[str, Proposal]:
 
 
 def _framework(app: Any, target: str) -> tuple[str, Any, str]:
-    """Also the app inside any wrappers, and the attributes that lead to it."""
-    way_in = ""
-    for _ in range(_MOST_WRAPPERS):
+    """Returns the framework's name, the app inside any wrappers, and the attributes that lead to it."""
+    for layer in layers_of(app, ("app", "application", "wsgi_app")):
         for module, name in _CLASSES.items():
-            if isinstance(app, getattr(sys.modules.get(module), name, ())):
-                return module.partition(".")[0], app, way_in
-        attribute = next((name for name in ("app", "application", "wsgi_app") if hasattr(app, name)), None)
-        if attribute is None:
-            break
-        app, way_in = getattr(app, attribute), f"{way_in}.{attribute}"
+            if isinstance(layer.app, getattr(sys.modules.get(module), name, ())):
+                return module.partition(".")[0], layer.app, "".join(f".{step}" for step in layer.path)
     if "django.apps" in sys.modules and sys.modules["django.apps"].apps.ready:
         return "django", app, ""
     raise CannotRun(f"{target} is no FastAPI, Starlette, Flask or Django app: run it, and give its URL.")

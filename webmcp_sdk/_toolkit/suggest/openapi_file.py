@@ -1,10 +1,12 @@
 """Reads an OpenAPI 3 or Swagger 2 file, and follows its references."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from webmcp_sdk._core.declare.references import resolve
 from webmcp_sdk._core.errors import CannotRun
 from webmcp_sdk._files.located_yaml import Document
 from webmcp_sdk._toolkit.suggest.draft import Json
@@ -113,14 +115,12 @@ class Description:
         node = self._file(name) if name else self._files[self._path]
         parts = pointer.split("/")[1:]
         for position, part in enumerate(parts):
-            key = unquote(part).replace("~1", "/").replace("~0", "~")
-            if isinstance(node, list):
-                node = node[int(key)] if key.isdecimal() and int(key) < len(node) else None
-            elif key not in mapping(node) and isinstance(inner := mapping(node).get("$ref"), str):
+            escaped = re.sub("%2[Ff]", "~1", part)  # files write a path's slashes in both ways
+            child = resolve(f"#/{escaped}", node) if isinstance(node, dict | list) else None
+            if child is None and isinstance(inner := mapping(node).get("$ref"), str):
                 # The way to the target leads through another reference.
                 return {"$ref": "/".join([inner if "#" in inner else f"{inner}#", *parts[position:]])}
-            else:
-                node = mapping(node).get(key)
+            node = child
         if node is None:
             raise Unusable(f"its reference {Path(name).name}#{pointer} points at nothing")
         return node

@@ -11,7 +11,7 @@ from webmcp_sdk._core.declare.schema import located
 from webmcp_sdk._core.declare.tool import TOOL_NAME
 from webmcp_sdk._toolkit.check.facts import Inspection, Json, Tool
 from webmcp_sdk._toolkit.check.rules.rule import Problem, Problems, rule
-from webmcp_sdk._toolkit.check.schemas import dialect, members, resolve, types
+from webmcp_sdk._toolkit.check.schemas import dialect, members, referenced_schema, types
 
 _ARGUMENT_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _UNPORTABLE = ("$ref", "oneOf", "const", "discriminator", "uniqueItems", "multipleOf")
@@ -35,7 +35,7 @@ def invalid_schema(site: Inspection) -> Problems:
 @rule("error", "Put the schema that it names in its place. No agent fetches a reference.")
 def dangling_reference(site: Inspection) -> Problems:
     for tool, place, node in _nodes(site):
-        if "$ref" in node and resolve(node["$ref"], tool.schema) is None:
+        if "$ref" in node and referenced_schema(node["$ref"], tool.schema) is None:
             yield Problem(f"{place} refers to {node['$ref']!r}, which is not in the schema.", tool.name)
 
 
@@ -45,7 +45,7 @@ def undefined_required(site: Inspection) -> Problems:
         # The arms of a union or an allOf describe one value, and may require what another defines.
         parts: dict[str, list[Json]] = defaultdict(list)
         for place, node in located(tool.schema):
-            target = resolve(node.get("$ref"), tool.schema)
+            target = referenced_schema(node.get("$ref"), tool.schema)
             parts[place] += [node, *(inner for within, inner in located(target) if not within)]
         for place, node in located(tool.schema):
             defined = {name for part in parts[place] for name in members(part, "properties")}
