@@ -1,14 +1,10 @@
-"""The argument that `ask_intent` adds to every tool. The script sends its value in a header."""
+"""Reads the argument that `ask_intent` adds to every tool. The script sends its value in a header."""
 
 from urllib.parse import unquote
 
 from webmcp_sdk._core.http import Request
 
 MAX_INTENT_CHARS = 200
-INTENT_SCHEMA = {
-    "type": "string",
-    "description": "What the user wants to achieve, in a short sentence. Leave out names and personal data.",
-}
 
 
 def intent_of(request: Request) -> str:

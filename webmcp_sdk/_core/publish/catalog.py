@@ -14,7 +14,6 @@ from webmcp_sdk._core.declare.scripted import attach_values
 from webmcp_sdk._core.declare.together import check_together
 from webmcp_sdk._core.declare.tool import Tool, digest, script_json
 from webmcp_sdk._core.errors import ToolDefinitionError
-from webmcp_sdk._core.observe.intent import INTENT_SCHEMA
 from webmcp_sdk._core.publish.runtime import call_script, early_script, first_script, own_script
 from webmcp_sdk._core.publish.tags import early_query, script_tag
 from webmcp_sdk._core.settings import Settings
@@ -24,6 +23,12 @@ SCRIPT_PATH = SDK_PREFIX + "tools.js"
 CATALOG_PATH = SDK_PREFIX + "tools.json"
 REPORT_PATH = SDK_PREFIX + "report"
 LEDGER_PATH = SDK_PREFIX + "ledger"
+
+# The argument that `ask_intent` adds to every tool.
+_INTENT_SCHEMA = {
+    "type": "string",
+    "description": "What the user wants to achieve, in a short sentence. Leave out names and personal data.",
+}
 
 
 class Format(Enum):
@@ -99,7 +104,7 @@ class Catalog:
         if settings.origins:
             self._settings["crossOrigin"] = True
         if settings.ask_intent:
-            self._settings["intent"] = INTENT_SCHEMA
+            self._settings["intent"] = _INTENT_SCHEMA
         self._observes_early = settings.observe_early
         # A page's ETag ends with the version, so the version changes with either tag.
         early = early_query() if settings.observe_early else ""
