@@ -1,4 +1,4 @@
-"""Reads the forms of a page."""
+"""Summarizes the forms of a page for the rules."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,7 +6,7 @@ from urllib.parse import urljoin, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_BUTTONS = ("submit", "button", "image", "reset")
+from webmcp_sdk._toolkit.testing import form_values
 
 
 @dataclass(frozen=True)
@@ -41,27 +41,27 @@ class Form:
 
 def read_forms(document: LexborHTMLParser, url: str) -> list[Form]:
     labels = {node.attributes["for"]: node.text() for node in document.css("label[for]")}
-    return [_form(node, url, labels) for node in document.css("form")]
+    return [_summary(form, url, labels) for form in form_values.read_forms(document)]
 
 
-def _form(form: LexborNode, url: str, labels: dict[str | None, str]) -> Form:
+def _summary(form: form_values.Form, url: str, labels: dict[str | None, str]) -> Form:
     fields: dict[str, Field] = {}
-    hidden, buttons = [], [node.text() for node in form.css("button")]
-    for node in form.css("input, select, textarea"):
-        given = node.attributes
-        kind = (given.get("type") or "text").lower() if node.tag == "input" else str(node.tag)
-        name = given.get("name") or given.get("id")  # a form that a script handles may have no names
-        if kind in _BUTTONS:
-            buttons.append(given.get("value") or "")
-        elif name and kind == "hidden":
+    hidden, buttons = [], []
+    for control in form.controls:
+        node, given = control.node, control.node.attributes
+        name = control.name or node.id  # a form that a script handles may have no names
+        if node.tag == "button":
+            buttons.append(node.text())
+            if control.name:
+                hidden.append(control.name)
+        elif control.is_button:
+            buttons.append(control.value)
+        elif name and control.type == "hidden":
             hidden.append(name)
-        elif name and "disabled" not in given:
-            description = (
-                given.get("toolparamdescription") or labels.get(given.get("id")) or _label_around(node)
-            )
-            fields.setdefault(name, Field(name, kind, "required" in given, description.strip()))
-    hidden += [node.attributes["name"] or "" for node in form.css("button[name]")]
-    given = form.attributes
+        elif name and not control.is_disabled:
+            description = given.get("toolparamdescription") or labels.get(node.id) or _label_around(node)
+            fields.setdefault(name, Field(name, control.type, "required" in given, description.strip()))
+    given = form.node.attributes
     method = (given.get("method") or "").upper()
     try:
         path = urlsplit(urljoin(url, given.get("action") or "")).path or "/"

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 from webmcp_sdk._core.results.document import is_hidden, parse, text_of, visible_texts
 from webmcp_sdk._toolkit.suggest.draft import tidy
 from webmcp_sdk._toolkit.suggest.fetcher import USER_AGENT
-from webmcp_sdk._toolkit.testing.form_values import Control
+from webmcp_sdk._toolkit.testing.form_values import Control, read_forms
 
 # What common frameworks wrap a refusal in.
 ERROR_SELECTORS = (
@@ -82,7 +82,7 @@ class Page:
         self.heading = tidy(next(iter(visible_texts(root, "h1") or visible_texts(root, "h2")), ""), 60)
         self.error_selectors = {selector for selector in ERROR_SELECTORS if visible_texts(root, selector)}
         self.links = list(self._links(root))
-        self.forms = self._forms(root)
+        self.forms = list(self._forms(root))
 
     @property
     def values(self) -> set[str]:
@@ -103,38 +103,33 @@ class Page:
                 is_nofollow = _NOFOLLOW.search(attributes.get("rel") or "")
                 yield Link(url, _label_of(node), not (is_scripted or is_nofollow), listing)
 
-    def _forms(self, root: LexborNode) -> list[Form]:
-        forms: dict[int, Form] = {}
-        for node in root.css("form")[:_MOST_FORMS]:
-            attributes = node.attributes
-            method = (attributes.get("method") or "get").upper()
-            own = (attributes.get("action") or "").strip()
-            action = resolved(self._base, own) if own else self.url
-            if action and method in ("GET", "POST"):
-                title = attributes.get("aria-label") or next(
-                    iter(visible_texts(node, "legend, h1, h2, h3")), ""
-                )
-                is_shown = not any(_is_put_away(each) for each in (node, *_ancestors(node)))
-                is_search = attributes.get("role") == "search"
-                forms[node.mem_id] = Form(
-                    method,
-                    action,
-                    attributes.get("id") or "",
-                    tidy(title, 60),
-                    is_search,
-                    is_shown,
-                    bool(own),
-                    attributes,
-                )
-        by_id = {form.id: form for form in forms.values() if form.id}
+    def _forms(self, root: LexborNode) -> Iterator[Form]:
         labels = {node.attributes["for"]: _own_text(node) for node in root.css("label[for]")[:_MOST_CONTROLS]}
-        for node in root.css("input, select, textarea, button")[:_MOST_CONTROLS]:
-            around = list(_ancestors(node))
-            depth = next((index for index, each in enumerate(around) if each.mem_id in forms), None)
-            owner = None if depth is None else forms[around[depth].mem_id]
-            if form := by_id.get(node.attributes.get("form") or "", owner):
-                _add_control(form, node, around[: depth or 0], labels)
-        return list(forms.values())
+        for found in read_forms(root, _MOST_CONTROLS)[:_MOST_FORMS]:
+            if form := self._form_without_fields(found.node):
+                for control in found.controls:
+                    _add_control(form, control, labels)
+                yield form
+
+    def _form_without_fields(self, node: LexborNode) -> Form | None:
+        """Reads a form element. Returns None unless it sends a request to this site."""
+        attributes = node.attributes
+        method = (attributes.get("method") or "get").upper()
+        own = (attributes.get("action") or "").strip()
+        action = resolved(self._base, own) if own else self.url
+        if not action or method not in ("GET", "POST"):
+            return None
+        title = attributes.get("aria-label") or next(iter(visible_texts(node, "legend, h1, h2, h3")), "")
+        return Form(
+            method,
+            action,
+            attributes.get("id") or "",
+            tidy(title, 60),
+            is_search=attributes.get("role") == "search",
+            is_shown=not any(_is_put_away(each) for each in (node, *_ancestors(node))),
+            names_its_action=bool(own),
+            attributes=attributes,
+        )
 
 
 def spaced_words(text: str) -> str:
@@ -156,11 +151,11 @@ def resolved(base: httpx.URL, reference: str) -> httpx.URL | None:
     return url if is_same and len(url.raw_path) < 1000 and not url.raw_path.startswith(b"//") else None
 
 
-def _add_control(
-    form: Form, node: LexborNode, around: list[LexborNode], labels: dict[str | None, str]
-) -> None:
-    control, attributes = Control(node), node.attributes
-    kind = (attributes.get("type") or "submit").lower() if node.tag == "button" else str(control.type)
+def _add_control(form: Form, control: Control, labels: dict[str | None, str]) -> None:
+    node, attributes, kind = control.node, control.node.attributes, control.type
+    around = list(_ancestors(node))
+    depth = next((index for index, each in enumerate(around) if each.tag == "form"), 0)
+    around = around[:depth]  # the elements between the control and its form
     if kind == "submit":
         label = _label_of(node) or (tidy(control.value, 60) if node.tag == "input" else "")
         form.buttons.append(Field(control.name, kind, control.value, label, attributes, {}, True))

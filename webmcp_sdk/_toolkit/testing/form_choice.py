@@ -13,7 +13,7 @@ from webmcp_sdk._toolkit.testing.form_changes import Change, fields_place, row_i
 from webmcp_sdk._toolkit.testing.form_encoding import URLENCODED, encode, parse_query
 from webmcp_sdk._toolkit.testing.form_formats import texts_of
 from webmcp_sdk._toolkit.testing.form_input import button_for
-from webmcp_sdk._toolkit.testing.form_values import Control, Form
+from webmcp_sdk._toolkit.testing.form_values import Control, Form, read_forms
 
 _HTMX_METHODS = ("post", "put", "patch", "delete", "get")
 _KEPT_IN_A_QUERY = "!$%&()*+,/:;=?@[\\]^`{|}"
@@ -96,7 +96,7 @@ class FormChoice:
             if at == place and name not in tool.get("inAddress", ())
         ]
         self._uploads = [upload["name"] for upload in tool.get("uploads", ())]
-        self._all = [self._submission_of(Form(page.tree, node)) for node in page.tree.css("form")]
+        self._all = [self._submission_of(form) for form in read_forms(page.tree)]
 
     def best(self, was_redirected: bool) -> list[Submission]:
         """The forms that fit best. The tool's form is found if there is exactly one."""

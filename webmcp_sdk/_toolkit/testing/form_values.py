@@ -1,4 +1,4 @@
-"""A form's controls and their values, as a browser reads them from a page."""
+"""Reads a page's forms and their values as a browser does, for ToolClient, `check` and `suggest`."""
 
 import re
 from collections.abc import Iterator
@@ -105,9 +105,11 @@ class Control:
 
 
 class Form:
-    def __init__(self, page: LexborHTMLParser, node: LexborNode) -> None:
+    """A form element and the controls that it submits."""
+
+    def __init__(self, node: LexborNode, controls: list[LexborNode]) -> None:
         self.node = node
-        self.controls = [Control(each) for each in _controls_of(page, node)]
+        self.controls = [Control(each) for each in controls]
         radios = [control for control in self.controls if control.type == "radio" and control.is_checked]
         last = {radio.name: radio for radio in radios}
         for radio in radios:
@@ -143,30 +145,39 @@ def held_by(controls: list[Control]) -> list[str]:
     return [value for control in controls for value in control.held()]
 
 
-def _controls_of(page: LexborHTMLParser, form: LexborNode) -> list[LexborNode]:
-    parts = page.css("form, input, select, textarea, button")
-    own = [part for part in parts if part.tag != "form" and _is_in_form(part, form)]
-    members = {part.mem_id for part in (*own, *_strays_of(form, own, parts))}
-    return [part for part in parts if part.mem_id in members]
+def read_forms(page: LexborHTMLParser | LexborNode, most_parts: int | None = None) -> list[Form]:
+    """Returns a page's forms in order. `most_parts` limits how many forms and controls are read in all."""
+    parts = page.css("form, input, select, textarea, button")[:most_parts]
+    positions = {part.mem_id: position for position, part in enumerate(parts)}
+    forms = [part for part in parts if part.tag == "form"]
+    by_id = {form.id: form for form in reversed(forms) if form.id}  # the first one wins
+    controls: dict[int, list[LexborNode]] = {form.mem_id: [] for form in forms}
+    for part in parts:
+        if part.tag != "form" and (owner := _owner_of(part, by_id)) is not None:
+            controls.setdefault(owner.mem_id, []).append(part)
+    for form in forms:
+        own = controls[form.mem_id]
+        own += _strays_of(form, own, parts[positions[form.mem_id] + 1 :])
+        own.sort(key=lambda part: positions[part.mem_id])
+    return [Form(form, controls[form.mem_id]) for form in forms]
 
 
-def _is_in_form(control: LexborNode, form: LexborNode) -> bool:
+def _owner_of(control: LexborNode, forms_by_id: dict[str, LexborNode]) -> LexborNode | None:
     if "form" in control.attributes:
-        return bool(form.id) and control.attributes["form"] == form.id
-    return _contains(form, control)
+        return forms_by_id.get(control.attributes["form"] or "")
+    return next((each for each in _lineage(control) if each.tag == "form"), None)
 
 
 def _contains(outer: LexborNode, inner: LexborNode) -> bool:
     return any(ancestor.mem_id == outer.mem_id for ancestor in _lineage(inner))
 
 
-def _strays_of(form: LexborNode, own: list[LexborNode], parts: list[LexborNode]) -> list[LexborNode]:
+def _strays_of(form: LexborNode, own: list[LexborNode], following: list[LexborNode]) -> list[LexborNode]:
     """The controls that badly nested markup has put after their form, as in `<table><form><tr>`.
 
     A browser still submits them. Where the form's end tag stood is lost, so this goes by the table, or else
     by the form's submit button.
     """
-    following = parts[[part.mem_id for part in parts].index(form.mem_id) + 1 :]
     nearby = takewhile(lambda part: part.tag != "form", following)
     strays = [part for part in nearby if "form" not in part.attributes and not _contains(form, part)]
     if form.parent is not None and form.parent.tag in ("table", "tbody", "thead", "tfoot", "tr"):
