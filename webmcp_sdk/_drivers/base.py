@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, cast
 from webmcp_sdk._core.call.context import ToolCall
 from webmcp_sdk._core.declare.csrf import Csrf
 from webmcp_sdk._core.declare.definition import define_client_tool
-from webmcp_sdk._core.declare.mistakes import defining
+from webmcp_sdk._core.declare.errors import defining
 from webmcp_sdk._core.declare.options import ClientToolOptions, ToolOptions, check_option_names
 from webmcp_sdk._core.declare.page_values import read_page_values
 from webmcp_sdk._core.declare.tool import Tool

@@ -13,7 +13,7 @@ from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk.django._private import csp_additions, csp_nonce, csp_override, csp_replacements
 
 _SCRIPT_DIRECTIVES = ("script-src-elem", "script-src", "default-src")
-_DJANGOS_NONCE = "<CSP_NONCE_SENTINEL>"  # the value of django.utils.csp.CSP.NONCE
+_DJANGO_NONCE = "<CSP_NONCE_SENTINEL>"  # the value of django.utils.csp.CSP.NONCE
 _NONCE = "'nonce'"
 
 
@@ -74,7 +74,7 @@ def _policy(request: HttpRequest, response: HttpResponseBase) -> dict[str, list[
 def _sources(configured: Any) -> list[str]:
     values = configured if isinstance(configured, list | tuple | set) else [configured]
     return [
-        _NONCE if value == _DJANGOS_NONCE or type(value).__name__ == "Nonce" else str(value)
+        _NONCE if value == _DJANGO_NONCE or type(value).__name__ == "Nonce" else str(value)
         for value in values
         if value
     ]

@@ -11,7 +11,7 @@ from django.utils.functional import Promise
 
 from webmcp_sdk._core.declare.csrf import Csrf
 from webmcp_sdk._core.declare.definition import define_client_tool, define_tool
-from webmcp_sdk._core.declare.mistakes import Unworkable, defining
+from webmcp_sdk._core.declare.errors import DeclarationError, defining
 from webmcp_sdk._core.declare.options import ToolOptions
 from webmcp_sdk._core.declare.tool import Endpoint, Input, Tool
 from webmcp_sdk.django._inputs import InputReader
@@ -77,13 +77,15 @@ class Discovery:
             view = route.view
             if method is None:
                 if not view.has_form(options):
-                    raise Unworkable(_UNKNOWN_METHOD)
+                    raise DeclarationError(_UNKNOWN_METHOD)
                 # A write is the safe side. If the view wanted a query, its first call says so.
                 method, route = "POST", replace(route, assumes_post=True)
             if method not in METHODS:
-                raise Unworkable(f"{method} gives an agent no result. Use GET, POST, PUT, PATCH or DELETE.")
+                raise DeclarationError(
+                    f"{method} gives an agent no result. Use GET, POST, PUT, PATCH or DELETE."
+                )
             if method not in view.methods:
-                raise Unworkable(f"its view takes only {', '.join(view.methods) or 'other methods'}.")
+                raise DeclarationError(f"its view takes only {', '.join(view.methods) or 'other methods'}.")
             schemas = {name: view.key_schema(name, schema) for name, schema in route.schemas.items()}
             endpoint = Endpoint(
                 method,

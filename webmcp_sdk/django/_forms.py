@@ -17,7 +17,7 @@ from django.utils.html import strip_tags
 from webmcp_sdk._core.declare.form_fields import moment_format, or_blank
 from webmcp_sdk._core.declare.labels import description, meanings
 from webmcp_sdk._core.declare.schema import Schema
-from webmcp_sdk._core.declare.tool import Described, Format, Input, Rows, Upload
+from webmcp_sdk._core.declare.tool import Format, Input, InputFields, Rows, Upload
 from webmcp_sdk.django._controls import controls, widget_of
 
 MOST_CHOICES = 60
@@ -63,7 +63,7 @@ class FormReader:
     starts_empty: bool = False
     has_fixed_class: bool = True
 
-    def describe(self, form: forms.BaseForm, declared: Mapping[str, Any] | None = None) -> Described:
+    def describe(self, form: forms.BaseForm, declared: Mapping[str, Any] | None = None) -> InputFields:
         """`declared` has the fields as the site's code gives them, if those are not the class's own."""
         if declared is None:
             declared = self._declared_fields(form)
@@ -82,9 +82,9 @@ class FormReader:
                 uploads.append(Upload(form.add_prefix(name), label, field.required, several, accept))
             else:
                 inputs += self._inputs(form, name, label, public, declared.get(name))
-        return Described(inputs, uploads, is_form=True, starts_empty=self.starts_empty)
+        return InputFields(inputs, uploads, is_form=True, starts_empty=self.starts_empty)
 
-    def describe_formset(self, formset: forms.BaseFormSet) -> Described:
+    def describe_formset(self, formset: forms.BaseFormSet) -> InputFields:
         """A formset is one argument: the list of its rows."""
         row, prefix = formset.empty_form, formset.prefix
         key = formset.model._meta.pk.name if isinstance(formset, forms.BaseModelFormSet) else None
@@ -109,7 +109,7 @@ class FormReader:
             formats={name: item.format for name, item in fields.items() if item.format},
         )
         schema = {"type": "array", "items": item_schema, "description": note}
-        return Described([Input("form", prefix, schema, True, rows=rows)], is_form=True)
+        return InputFields([Input("form", prefix, schema, True, rows=rows)], is_form=True)
 
     def _declared_fields(self, form: forms.BaseForm) -> Mapping[str, Any]:
         fields: Mapping[str, Any] = type(form).base_fields

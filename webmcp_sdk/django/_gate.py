@@ -28,7 +28,7 @@ _WATCHER_KEY = "webmcp.watcher"
 
 
 @dataclass(slots=True)
-class Arrival:
+class RequestGate:
     """The core's `Gate`."""
 
     request: HttpRequest
@@ -71,7 +71,7 @@ class GateMiddleware:
             return made._performer.blocking(self._answer(request, asking, own_view))
         answer = made._performer.awaiting(self._answer(request, asking, own_view))
         # Also here, since middleware that is not async passes a cancellation straight to this half.
-        return to_its_end(answer) if is_write(request) else answer
+        return run_to_completion(answer) if is_write(request) else answer
 
     def process_exception(self, request: HttpRequest, error: Exception) -> None:
         if isinstance(call := request.META.get(GATE_KEY), Call):
@@ -95,7 +95,7 @@ class GateMiddleware:
         self, request: HttpRequest, asking: Call | Listing | None, own_view: Any
     ) -> Flow[HttpResponseBase]:
         if isinstance(asking, Listing):
-            yield from asking.ask(Arrival(request))
+            yield from asking.ask(RequestGate(request))
             return HttpResponse(status=204)  # which no cache keeps
         if asking is None and own_view is None:
             return (yield from fetch_form_page(self._view, request))
@@ -112,7 +112,7 @@ class GateMiddleware:
 
 def _admit(request: HttpRequest) -> Flow[HttpResponse | None]:
     call = request.META[GATE_KEY]
-    if not (yield from call.admit(Arrival(request))):
+    if not (yield from call.admit(RequestGate(request))):
         refusal = HttpResponse(status=403)
         mark_logged(refusal)
         return refusal
@@ -148,7 +148,7 @@ def is_write(request: HttpRequest) -> bool:
     return "HTTP_WEBMCP_AGE" in request.META  # which the script sends with each call that must run once
 
 
-async def to_its_end(work: Any) -> Any:
+async def run_to_completion(work: Any) -> Any:
     """Django cancels a request whose client has left. A write must finish, for its answer to be kept."""
     task = asyncio.ensure_future(work)
     with suppress(asyncio.CancelledError):

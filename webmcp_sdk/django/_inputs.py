@@ -21,10 +21,10 @@ from django.forms import BaseForm, BaseFormSet
 from django.http import HttpRequest
 from django.utils import translation
 
-from webmcp_sdk._core.declare.described import is_form_function
+from webmcp_sdk._core.declare.errors import DeclarationError
 from webmcp_sdk._core.declare.form_fields import depends_on_language, has_fixed_class, with_passwords
-from webmcp_sdk._core.declare.mistakes import Unworkable
-from webmcp_sdk._core.declare.tool import Described
+from webmcp_sdk._core.declare.inputs import is_form_function
+from webmcp_sdk._core.declare.tool import InputFields
 from webmcp_sdk.django._filters import describe_filters, is_filter_set
 from webmcp_sdk.django._forms import Disclosure, FormReader
 
@@ -73,7 +73,7 @@ class InputReader:
         if issubclass(value, BaseForm | BaseFormSet):
             return Built(lambda request: value(), value.__name__)
         if is_filter_set(value):
-            return Built(lambda request: Described(describe_filters(value, request)), value.__name__)
+            return Built(lambda request: InputFields(describe_filters(value, request)), value.__name__)
         if _is_serializer(value):
             return Built(partial(self._serializer, value), value.__name__)
         return None
@@ -84,18 +84,18 @@ class InputReader:
     def _at_start(self, built: Built, given: Mapping[str, Any]) -> dict[str, Any]:
         """The database may not exist yet, as before `migrate`, and what it holds would go stale."""
         per_visitor = {"input": partial(self._for_visitor, built.build, Disclosure.DECLARED)}
-        request = _StrangersRequest()
+        request = _AnonymousRequest()
         try:
             with _without_database():
                 described = self._describe(built.build, request, Disclosure.TEXTS)
         except (_UsesDatabase, SynchronousOnlyOperation, DatabaseError):
             return per_visitor
-        except Unworkable:
+        except DeclarationError:
             raise
         except Exception as error:
             if request.asked_for:  # it may work for a visitor who is signed in
                 return per_visitor
-            raise Unworkable(
+            raise DeclarationError(
                 f"{built.label} cannot be built ({type(error).__name__}: {error}). Pass input= a function of "
                 "the request that returns the form, or a JSON Schema."
             ) from error
@@ -106,13 +106,13 @@ class InputReader:
             return {"input": translated} | with_passwords(described, given)
         return {"input": described if described.inputs or described.uploads or described.is_form else None}
 
-    def _for_visitor(self, build: Build, disclosure: Disclosure, request: HttpRequest) -> Described:
+    def _for_visitor(self, build: Build, disclosure: Disclosure, request: HttpRequest) -> InputFields:
         with translation.override(self.language) if self.language else nullcontext():
             return self._describe(build, request, disclosure)
 
-    def _describe(self, build: Build, request: HttpRequest, disclosure: Disclosure) -> Described:
+    def _describe(self, build: Build, request: HttpRequest, disclosure: Disclosure) -> InputFields:
         value = build(request)
-        if isinstance(value, Described):
+        if isinstance(value, InputFields):
             return value
         is_fixed = disclosure is not Disclosure.DECLARED or has_fixed_class(value, partial(build, request))
         reader = FormReader(disclosure, self.method == "GET", self.starts_empty, is_fixed)
@@ -127,7 +127,7 @@ class InputReader:
         return describe_serializer(value, disclosure, is_fixed)
 
 
-class _StrangersRequest(HttpRequest):
+class _AnonymousRequest(HttpRequest):
     """A GET by nobody, which notes what it is asked about the visitor."""
 
     def __init__(self) -> None:

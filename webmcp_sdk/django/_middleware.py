@@ -20,7 +20,7 @@ from webmcp_sdk._core.steps import Flow, Run
 from webmcp_sdk._drivers.base import GATE_KEY
 from webmcp_sdk._drivers.wsgi import WATCHED_KEYS, as_bytes, discard_upload, set_conditional_headers
 from webmcp_sdk._drivers.wsgi.environ import fetch_metadata
-from webmcp_sdk.django._gate import Arrival, is_write, to_its_end
+from webmcp_sdk.django._gate import RequestGate, is_write, run_to_completion
 from webmcp_sdk.django._http import (
     collect,
     headers_of,
@@ -59,7 +59,7 @@ class WebMCPMiddleware:
         if request.path_info.startswith(SDK_PREFIX) or not request.META.keys().isdisjoint(WATCHED_KEYS):
             perform = made._performer.awaiting if self._is_async else made._performer.blocking
             served = perform(self._watched(made, request))
-            return to_its_end(served) if self._is_async and is_write(request) else served
+            return run_to_completion(served) if self._is_async and is_write(request) else served
         if self._is_async:
             return self._plain(made, request)
         response = self.get_response(request)
@@ -127,7 +127,7 @@ def _admit_cached(call: Call, request: HttpRequest) -> Flow[None]:
     except Resolver404:
         return
     request.resolver_match = match
-    yield from call.admit(Arrival(request))
+    yield from call.admit(RequestGate(request))
 
 
 def _is_html(response: HttpResponseBase) -> bool:

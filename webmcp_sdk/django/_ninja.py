@@ -8,8 +8,8 @@ from django.http import HttpResponseBase
 from ninja import NinjaAPI
 from ninja.errors import ValidationError
 
-from webmcp_sdk._core.declare.described import is_file, read_input, schema_of, upload_of
-from webmcp_sdk._core.declare.mistakes import Unworkable
+from webmcp_sdk._core.declare.errors import DeclarationError
+from webmcp_sdk._core.declare.inputs import is_file, read_input, schema_of, upload_of
 from webmcp_sdk._core.declare.options import innermost, options_of
 from webmcp_sdk._core.declare.schema import Schema, without_null
 from webmcp_sdk._core.declare.tool import Endpoint, Input, Tool
@@ -74,7 +74,7 @@ class NinjaView(View):
                 continue
             for name, child, required in _flattened(schema, source != "body"):
                 if source == "header" and required and name.lower().replace("_", "-") not in supplied:
-                    raise Unworkable(
+                    raise DeclarationError(
                         f'it requires the header {name}. If a proxy adds it, list it in "supplied_headers".'
                     )
                 if source == "file" or is_file(child):

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.forms import BaseForm
 
-from webmcp_sdk._core.declare.mistakes import Unworkable
+from webmcp_sdk._core.declare.errors import DeclarationError
 from webmcp_sdk._core.declare.options import innermost
 from webmcp_sdk.django._filters import is_filter_set
 
@@ -41,5 +41,5 @@ class References:
         found = {value for value in self._values if issubclass(type(value), type) and fits(value)}
         if len(found) > 1:
             names = " and ".join(sorted(value.__name__ for value in found))
-            raise Unworkable(f"its view uses {names}. Say which has the arguments, with input=.")
+            raise DeclarationError(f"its view uses {names}. Say which has the arguments, with input=.")
         return next(iter(found), None)

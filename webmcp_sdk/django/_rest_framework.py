@@ -17,7 +17,7 @@ from rest_framework.views import APIView
 
 from webmcp_sdk._core.declare.options import MARK, ToolOptions, innermost, options_of
 from webmcp_sdk._core.declare.schema import Schema
-from webmcp_sdk._core.declare.tool import Described, Endpoint, Input, Tool
+from webmcp_sdk._core.declare.tool import Endpoint, Input, InputFields, Tool
 from webmcp_sdk._core.results.exchange import Evidence
 from webmcp_sdk.django._filters import describe_filters
 from webmcp_sdk.django._hooks import hook_exception_handler
@@ -132,13 +132,13 @@ class RestView(ClassView):
     def _view(self, request: HttpRequest, method: str) -> Any:
         view = self.instance(request)
         view.format_kwarg, view.action = None, (self._actions or {}).get(method.lower())
-        view.request = _VisitorsRequest(request, method, view.get_authenticators())
+        view.request = _VisitorRequest(request, method, view.get_authenticators())
         return view
 
     def _serializer(self, method: str, request: HttpRequest) -> Any:
         return self._view(request, method).get_serializer(partial=method == "PATCH")
 
-    def _query(self, request: HttpRequest) -> Described:
+    def _query(self, request: HttpRequest) -> InputFields:
         view, found = self._view(request, "GET"), {}
         inputs: list[Input] = []
         for backend in (kind() for kind in view.filter_backends):
@@ -161,10 +161,10 @@ class RestView(ClassView):
             found |= {
                 name: schema for key, schema in _PAGING.items() if (name := getattr(paginator, key, None))
             }
-        return Described(inputs + [Input("query", name, schema, False) for name, schema in found.items()])
+        return InputFields(inputs + [Input("query", name, schema, False) for name, schema in found.items()])
 
 
-class _VisitorsRequest(Request):
+class _VisitorRequest(Request):
     """A request with the tool's method, whose user is found as the view would find it, and only if asked."""
 
     def __init__(self, request: HttpRequest, method: str, authenticators: Any) -> None:

@@ -13,7 +13,7 @@ from django.urls import LocalePrefixPattern, Resolver404, ResolverMatch, URLReso
 from django.urls.resolvers import RoutePattern
 from django.utils import translation
 
-from webmcp_sdk._core.declare.mistakes import Unworkable
+from webmcp_sdk._core.declare.errors import DeclarationError
 from webmcp_sdk._core.declare.schema import Schema
 from webmcp_sdk._core.declare.tool import PLACEHOLDER
 from webmcp_sdk.django._regexes import groups_of, may_be_empty, may_hold_slash, reversed_path
@@ -77,7 +77,7 @@ class Routes:
             if named := self._by_name.get(target):
                 # REST framework adds a twin with a suffix, such as `.json`.
                 return self.serving(min(named, key=lambda route: "format" in route.schemas))
-            raise Unworkable(f"no URL has that name.{_nearest(target, self._by_name)}")
+            raise DeclarationError(f"no URL has that name.{_nearest(target, self._by_name)}")
         path = self.localized(re.sub(r"\{(\w+):(?!path\})\w+\}", r"{\1}", target))
         spellings = [path, path + "/"] if settings.APPEND_SLASH and not path.endswith("/") else [path]
         for spelling in spellings:
@@ -88,7 +88,7 @@ class Routes:
             for wider, values in self._resolved(spelling):
                 schemas = {name: wider.schemas.get(twin, {"type": "string"}) for name, twin in values.items()}
                 return replace(wider, path=spelling, schemas=schemas, optional=frozenset())
-        raise Unworkable(f"no URL has that path.{_nearest(path, [route.path for route in self.all])}")
+        raise DeclarationError(f"no URL has that path.{_nearest(path, [route.path for route in self.all])}")
 
     def serving(self, route: Route) -> Route:
         """The route that gets this one's requests. Django Ninja lists a path once for each of its methods."""
@@ -98,7 +98,9 @@ class Routes:
         if rivals[0].view.owner is route.view.owner and rivals[0].path == route.path:
             return rivals[0]
         if _shape(rivals[0].path) == _shape(route.path) or not route.schemas:
-            raise Unworkable(f"the earlier URL {rivals[0].path} takes its requests. List this one first.")
+            raise DeclarationError(
+                f"the earlier URL {rivals[0].path} takes its requests. List this one first."
+            )
         return route
 
     def _resolved(self, path: str) -> Iterator[tuple[Route, dict[str, str]]]:

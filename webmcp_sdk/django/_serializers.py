@@ -11,10 +11,10 @@ from rest_framework import ISO_8601, serializers
 from rest_framework.schemas.openapi import AutoSchema
 from rest_framework.settings import api_settings
 
-from webmcp_sdk._core.declare.described import is_file, read_input
 from webmcp_sdk._core.declare.form_fields import Moment, moment_format, or_blank
+from webmcp_sdk._core.declare.inputs import is_file, read_input
 from webmcp_sdk._core.declare.schema import Schema
-from webmcp_sdk._core.declare.tool import Described, Format
+from webmcp_sdk._core.declare.tool import Format, InputFields
 from webmcp_sdk.django._forms import (
     MOST_CHOICES,
     Disclosure,
@@ -46,7 +46,7 @@ _MOST_REPEATS = 2
 _MOST_DEPTH = 5
 
 
-def describe_serializer(serializer: Any, disclosure: Disclosure, has_fixed_class: bool) -> Described:
+def describe_serializer(serializer: Any, disclosure: Disclosure, has_fixed_class: bool) -> InputFields:
     schema = _Mapper(disclosure, has_fixed_class).map_field(serializer)
     files = [name for name, child in schema.get("properties", {}).items() if is_file(child)]
     has_upload = bool(set(files) & set(schema.get("required", ())))

@@ -13,7 +13,7 @@ from django.urls import NoReverseMatch, get_script_prefix
 from django.utils.module_loading import import_string
 
 from webmcp_sdk._core.declare.csrf import Csrf
-from webmcp_sdk._core.declare.mistakes import choices
+from webmcp_sdk._core.declare.errors import choices
 from webmcp_sdk._core.publish.catalog import SDK_PREFIX
 from webmcp_sdk._drivers.base import BaseWebMCP
 
@@ -35,7 +35,7 @@ _IMPORTED = (
 )
 
 
-def owners_options() -> dict[str, Any]:
+def configured_settings() -> dict[str, Any]:
     given = getattr(settings, "WEBMCP", {})
     if not isinstance(given, Mapping):
         raise TypeError('WEBMCP is not a dict. Write it like {"usage": True}.')

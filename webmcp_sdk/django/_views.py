@@ -13,11 +13,11 @@ from django.views.generic import RedirectView
 from django.views.generic.edit import BaseCreateView, BaseUpdateView, FormMixin
 from django.views.generic.list import MultipleObjectMixin
 
-from webmcp_sdk._core.declare.described import is_form_function
-from webmcp_sdk._core.declare.mistakes import Unworkable
+from webmcp_sdk._core.declare.errors import DeclarationError
+from webmcp_sdk._core.declare.inputs import is_form_function
 from webmcp_sdk._core.declare.options import MARK, ToolOptions, innermost, layers, options_of
 from webmcp_sdk._core.declare.schema import Schema
-from webmcp_sdk._core.declare.tool import Described, Endpoint, Input, Tool
+from webmcp_sdk._core.declare.tool import Endpoint, Input, InputFields, Tool
 from webmcp_sdk._core.results.exchange import Evidence
 from webmcp_sdk.django._filters import describe_filters
 from webmcp_sdk.django._forms import key_schema
@@ -177,14 +177,14 @@ class ClassView(View):
             return view.get_form()
         return view.get_form_class()(prefix=view.get_prefix())
 
-    def _listing(self, request: HttpRequest) -> Described:
+    def _listing(self, request: HttpRequest) -> InputFields:
         view = self.instance(request)
         inputs: list[Input] = []
         if hasattr(view, "get_filterset_class"):  # of django-filter
             inputs += describe_filters(view.get_filterset_class(), request)
         if view.paginate_by:
             inputs.append(Input("query", view.page_kwarg, PAGE_NUMBER, False))
-        return Described(inputs)
+        return InputFields(inputs)
 
 
 class AdminView(View):
@@ -217,7 +217,9 @@ class AdminView(View):
         self, endpoint: Endpoint, options: Options, supplied: frozenset[str]
     ) -> tuple[Endpoint, Options]:
         if isinstance(options.get("when"), Mapping):
-            raise Unworkable("when= with a value would show the admin's form to everyone. Use a function.")
+            raise DeclarationError(
+                "when= with a value would show the admin's form to everyone. Use a function."
+            )
         own: Options = {"when": self._is_allowed}
         if endpoint.method == "POST":
             selector = f"form#{self.model._meta.model_name}_form"

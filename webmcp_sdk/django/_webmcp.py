@@ -33,7 +33,7 @@ from webmcp_sdk._drivers.flows import Performer
 from webmcp_sdk.django._discovery import Discovery
 from webmcp_sdk.django._http import response_of
 from webmcp_sdk.django._languages import default_language, language_of
-from webmcp_sdk.django._settings import GATE, TOKEN_FIELD, TOKEN_PATH, login_paths, owners_options
+from webmcp_sdk.django._settings import GATE, TOKEN_FIELD, TOKEN_PATH, configured_settings, login_paths
 
 
 class Registry:
@@ -70,7 +70,7 @@ class Registry:
         get_resolver().url_patterns  # noqa: B018 (importing them may declare tools)
         autodiscover_modules("webmcp_tools")
         try:
-            made = WebMCP(None, **owners_options())
+            made = WebMCP(None, **configured_settings())
             for declare in self._declarations:
                 declare(made)
         except (TypeError, ValueError) as mistake:
@@ -95,7 +95,7 @@ class WebMCP(BaseWebMCP[None]):
         """A process has one project, and its settings name it."""
 
     def _install(self) -> None:
-        self._performer = _DjangosPerformer(self._store)
+        self._performer = _DjangoPerformer(self._store)
         self._own_views: dict[str, Callable[[HttpRequest], HttpResponse]] = {TOKEN_PATH: _token_page}
         self._translated: dict[str, Site] = {}
         self._has_languages = self._has_own_login = False
@@ -173,7 +173,7 @@ class WebMCP(BaseWebMCP[None]):
         self._own_views["/" + path.lstrip("/")] = usage_page
 
 
-class _DjangosPerformer(Performer):
+class _DjangoPerformer(Performer):
     async def _await(self, step: Step) -> Any:
         """An owner's plain function runs in the request's own thread, which has its database connection."""
         if isinstance(step, Run) and not iscoroutinefunction(step.function):

@@ -8,7 +8,7 @@ from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import FastAPIError
 from fastapi.routing import APIRoute
 
-from webmcp_sdk._core.declare.mistakes import Unworkable
+from webmcp_sdk._core.declare.errors import DeclarationError
 from webmcp_sdk._drivers.asgi.messages import Message, bodiless
 from webmcp_sdk.fastapi._inputs import flattened
 from webmcp_sdk.starlette._gate import HANDLERS
@@ -28,11 +28,13 @@ class Condition:
         try:
             self._route = APIRoute("/", note_verdict, dependency_overrides_provider=app)
         except FastAPIError as error:
-            raise Unworkable(f"when={self._name} is no valid dependency. Check its annotations.") from error
+            raise DeclarationError(
+                f"when={self._name} is no valid dependency. Check its annotations."
+            ) from error
         for dependant in flattened(self._route.dependant):
             for field in (*dependant.path_params, *dependant.query_params, *dependant.body_params):
                 if field.field_info.is_required():
-                    raise Unworkable(
+                    raise DeclarationError(
                         f"when={self._name} needs {field.name!r}, but a condition is asked before there are "
                         "any arguments. Annotate it as Request, Depends(...), Cookie() or Header()"
                         + (", in a def." if self._name == "<lambda>" else ".")
@@ -55,9 +57,9 @@ async def _no_verdict(request: Request, error: Exception) -> Response:
 
 def _check_can_hold(when: Callable[..., Any], name: str) -> None:
     if get_origin(when) is Annotated:
-        raise Unworkable("when= is an Annotated type. Pass the function that is inside its Depends().")
+        raise DeclarationError("when= is an Annotated type. Pass the function that is inside its Depends().")
     if inspect.isfunction(when) and when.__annotations__.get("return", ...) in (None, "None"):
-        raise Unworkable(
+        raise DeclarationError(
             f"when={name} returns None, so the tool would never be offered. "
             "Pass a dependency that returns a true value, such as the user."
         )

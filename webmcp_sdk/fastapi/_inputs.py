@@ -15,11 +15,11 @@ from pydantic.fields import FieldInfo
 from starlette.datastructures import UploadFile
 from starlette.responses import JSONResponse
 
-from webmcp_sdk._core.declare.described import fields_of, read_input, schema_of, upload_of, wire_name_of
-from webmcp_sdk._core.declare.mistakes import Unworkable
+from webmcp_sdk._core.declare.errors import DeclarationError
+from webmcp_sdk._core.declare.inputs import fields_of, read_input, schema_of, upload_of, wire_name_of
 from webmcp_sdk._core.declare.options import innermost
 from webmcp_sdk._core.declare.schema import Schema, lean, without_null
-from webmcp_sdk._core.declare.tool import Described, Endpoint, Input, Place
+from webmcp_sdk._core.declare.tool import Endpoint, Input, InputFields, Place
 from webmcp_sdk._core.faults import logger
 from webmcp_sdk.starlette._discovery import Declarations
 from webmcp_sdk.starlette._paths import path_schemas
@@ -62,7 +62,7 @@ def describe_route(route: Route, method: str, declarations: Declarations, has_in
     uploads = list({file.wire_name: file for part in parts for file in part.uploads}.values())
     in_body = [item for item in inputs if item.place not in ("path", "query")]
     if (body_fields or in_body) and method in ("GET", "HEAD"):
-        raise Unworkable(
+        raise DeclarationError(
             f"a browser cannot send the body ({body_fields[0].name if body_fields else 'requestBody'}) "
             f"with {method}. Declare it with Query(), or use POST."
         )
@@ -138,7 +138,7 @@ def _path_inputs(route: Route, fields: list[Any]) -> list[Input]:
     return inputs
 
 
-def _text_inputs(place: Place, field: Any) -> Described:
+def _text_inputs(place: Place, field: Any) -> InputFields:
     """A query or form parameter. A model stands for its fields."""
     info: FieldInfo = field.field_info
     schema = without_null(_schema(field))
@@ -149,11 +149,11 @@ def _text_inputs(place: Place, field: Any) -> Described:
             else _without_aliased(described, info.annotation)
         )
     if isinstance(info, params.File) or _mentions(info.annotation, UploadFile):
-        return Described([], [upload_of(_wire_name(field), schema, info.is_required())])
-    return Described([Input(place, _wire_name(field), schema, info.is_required(), field.name)])
+        return InputFields([], [upload_of(_wire_name(field), schema, info.is_required())])
+    return InputFields([Input(place, _wire_name(field), schema, info.is_required(), field.name)])
 
 
-def _without_aliased(described: Described, model: Any) -> Described:
+def _without_aliased(described: InputFields, model: Any) -> InputFields:
     """Older FastAPI drops a query model's aliased values in silence, so they must not be offered."""
     fields, config = getattr(model, "model_fields", {}), getattr(model, "model_config", {})
     if config.get("populate_by_name") or config.get("validate_by_name"):
@@ -166,20 +166,20 @@ def _without_aliased(described: Described, model: Any) -> Described:
                 "Set populate_by_name=True on the model, or install FastAPI 0.123.3 or later."
             )
             if item.required:
-                raise Unworkable(reason)
+                raise DeclarationError(reason)
             logger.warning("An argument is left out of a tool: %s", reason)
     return replace(described, inputs=[item for item in described.inputs if item.wire_name not in lost])
 
 
-def _json_inputs(body: Any) -> Described:
+def _json_inputs(body: Any) -> InputFields:
     """With several body parameters, FastAPI's `body` field is a model that has one field for each."""
     info: FieldInfo = body.field_info
     schema = _schema(body)
     described = fields_of(schema, "json", info.annotation, info.is_required())
-    return described or Described([Input("body", body.name, schema, info.is_required())])
+    return described or InputFields([Input("body", body.name, schema, info.is_required())])
 
 
-def _documented_query(extra: dict[str, Any]) -> Described:
+def _documented_query(extra: dict[str, Any]) -> InputFields:
     """What a handler reads from the `Request` by itself, and declares only in `openapi_extra`."""
     inputs = []
     for parameter in extra.get("parameters", ()):
@@ -187,10 +187,10 @@ def _documented_query(extra: dict[str, Any]) -> Described:
             schema = without_null(schema_of(parameter.get("schema", {"type": "string"}), parameter["name"]))
             notes = {"description": parameter["description"]} if "description" in parameter else {}
             inputs.append(Input("query", parameter["name"], schema | notes, bool(parameter.get("required"))))
-    return Described(inputs)
+    return InputFields(inputs)
 
 
-def _documented_body(body: dict[str, Any]) -> tuple[str, Described]:
+def _documented_body(body: dict[str, Any]) -> tuple[str, InputFields]:
     content = body.get("content", {})
     for media_type in sorted(content, key=lambda media_type: not _JSON.match(media_type)):
         schema = content[media_type].get("schema", {})
@@ -200,7 +200,7 @@ def _documented_body(body: dict[str, Any]) -> tuple[str, Described]:
             if schema.get("type") == "object" and "properties" not in schema:
                 schema = {"additionalProperties": True, **schema}
             return media_type, read_input(schema, place, "the requestBody in openapi_extra")
-    raise Unworkable(
+    raise DeclarationError(
         "its openapi_extra has no schema for JSON, a form or text. Describe the body with input=."
     )
 
@@ -224,7 +224,7 @@ def _check_header(field: Any, supplied: frozenset[str]) -> None:
     for name, inner in info.annotation.model_fields.items() if is_model else [(field.name, info)]:
         wire_name = wire_name_of(name, inner).lower()
         if inner.is_required() and not {wire_name, wire_name.replace("_", "-")} & supplied:
-            raise Unworkable(
+            raise DeclarationError(
                 f"nothing supplies its required header {wire_name!r}. Give it a default, name it in "
                 "csrf=Csrf(header=...), or list it in WebMCP(supplied_headers=...) "
                 "if a proxy or the page adds it."

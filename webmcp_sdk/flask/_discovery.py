@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Rule
 
 from webmcp_sdk._core.declare.definition import define_tool
-from webmcp_sdk._core.declare.mistakes import Unworkable, choices, defining
+from webmcp_sdk._core.declare.errors import DeclarationError, choices, defining
 from webmcp_sdk._core.declare.options import ToolOptions, innermost, options_of
 from webmcp_sdk._core.declare.schema import Schema
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, Endpoint, Format, Input, Tool
@@ -79,7 +79,9 @@ class Discovery:
                 for name, rules in self._named.items()
                 if any(method in (rule.methods or ()) for rule in rules)
             ]
-            raise Unworkable(f"the app has no such path or endpoint for {method}. {choices(target, known)}")
+            raise DeclarationError(
+                f"the app has no such path or endpoint for {method}. {choices(target, known)}"
+            )
 
     def _views(self, rule: Rule, method: str) -> list[Any]:
         """From the most particular: a class's method, the class, and the function on the route."""
@@ -96,7 +98,9 @@ class Discovery:
             name = f"{method.lower()}_{name}"
         with defining(f"{method} {self._plain(address)} ({options.get('name', name)})"):
             if method not in _METHODS:
-                raise Unworkable(f"{method} gives an agent no result. Use GET, POST, PUT, PATCH or DELETE.")
+                raise DeclarationError(
+                    f"{method} gives an agent no result. Use GET, POST, PUT, PATCH or DELETE."
+                )
             path = self._plain(address)
             variables = {match[3]: match for match in _VARIABLE.finditer(rule.rule)}
             names = [match[1] for match in PLACEHOLDER.finditer(path.partition("?")[0])]

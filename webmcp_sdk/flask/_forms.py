@@ -14,7 +14,7 @@ from wtforms.form import BaseForm
 from webmcp_sdk._core.declare.form_fields import Moment, moment_format
 from webmcp_sdk._core.declare.labels import description, meanings
 from webmcp_sdk._core.declare.schema import Schema
-from webmcp_sdk._core.declare.tool import Described, Format, Input, Rows, Upload
+from webmcp_sdk._core.declare.tool import Format, Input, InputFields, Rows, Upload
 from webmcp_sdk._core.faults import log_fault
 
 _MOST_CHOICES = 50
@@ -37,7 +37,7 @@ class FormReader:
     shows_instance: bool = False  # the owner's function built it, for a visitor whom `when` admits
     has_fixed_class: bool = True
 
-    def describe(self, form: BaseForm) -> Described:
+    def describe(self, form: BaseForm) -> InputFields:
         inputs, uploads = [], []
         for field, declared in self._leaves(form):
             if isinstance(field, fields.FileField):
@@ -48,7 +48,7 @@ class FormReader:
                 inputs += self._list(field, declared)
             elif not isinstance(field.widget, widgets.HiddenInput):  # the page or `fixed` has its value
                 inputs.append(self._input(field, declared))
-        return Described(inputs, uploads, is_form=True)
+        return InputFields(inputs, uploads, is_form=True)
 
     def _leaves(self, form: Any) -> Iterator[tuple[Any, Any]]:
         """Each field that takes a value, with its declaration in the form's class, if it has one."""

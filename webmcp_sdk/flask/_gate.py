@@ -28,7 +28,7 @@ _HAS_WTFORMS = find_spec("wtforms") is not None
 
 
 @dataclass
-class _Arrival:
+class _RequestGate:
     """The core's `Gate`."""
 
     request: flask.Request
@@ -61,11 +61,11 @@ def install_gate(app: Flask, performer: Performer) -> None:
                 return dispatch(*context)
         if asking is None:
             return dispatch(*context)
-        arrival = _Arrival(request._get_current_object())  # type: ignore[attr-defined]
+        gate = _RequestGate(request._get_current_object())  # type: ignore[attr-defined]
         if isinstance(asking, Listing):
-            performer.blocking(asking.ask(arrival))
+            performer.blocking(asking.ask(gate))
             return "", 204
-        if not performer.blocking(asking.admit(arrival)):
+        if not performer.blocking(asking.admit(gate)):
             return "", 403
         with _keeping_flashes(asking), _watching_forms(asking):
             try:

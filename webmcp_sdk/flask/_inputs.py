@@ -7,11 +7,11 @@ from typing import Any, cast
 
 from flask import Flask, session
 
-from webmcp_sdk._core.declare.described import is_form_function
+from webmcp_sdk._core.declare.errors import DeclarationError
 from webmcp_sdk._core.declare.form_fields import depends_on_language, has_fixed_class, with_passwords
-from webmcp_sdk._core.declare.mistakes import Unworkable
+from webmcp_sdk._core.declare.inputs import is_form_function
 from webmcp_sdk._core.declare.options import ToolOptions
-from webmcp_sdk._core.declare.tool import Described
+from webmcp_sdk._core.declare.tool import InputFields
 
 
 def with_form(app: Flask, options: ToolOptions) -> ToolOptions:
@@ -30,7 +30,7 @@ def with_form(app: Flask, options: ToolOptions) -> ToolOptions:
         try:
             described = describe(None)
         except Exception as error:
-            raise Unworkable(
+            raise DeclarationError(
                 f"{given.__name__} cannot be built without a visitor ({error!r}). "
                 f"Give input= a function of the request that returns the form."
             ) from error
@@ -40,9 +40,9 @@ def with_form(app: Flask, options: ToolOptions) -> ToolOptions:
     return {**options, "input": described}
 
 
-def _describing(make_form: Callable[[Any], Any], *, shows_instance: bool) -> Callable[[Any], Described]:
+def _describing(make_form: Callable[[Any], Any], *, shows_instance: bool) -> Callable[[Any], InputFields]:
     @wraps(make_form)
-    def describe(request: Any) -> Described:
+    def describe(request: Any) -> InputFields:
         from webmcp_sdk.flask._forms import FormReader
 
         form = make_form(request)

@@ -10,11 +10,11 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 
+from webmcp_sdk._core.declare.cross_checks import check_across_tools
+from webmcp_sdk._core.declare.errors import choices
 from webmcp_sdk._core.declare.exposure import protect
-from webmcp_sdk._core.declare.mistakes import choices
 from webmcp_sdk._core.declare.page_values import SettingMistake, read_page_values
 from webmcp_sdk._core.declare.scripted import attach_values
-from webmcp_sdk._core.declare.together import check_together
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.errors import CannotRun, ToolDefinitionError
 from webmcp_sdk._core.scrubbing.rules import parse_rules
@@ -67,7 +67,7 @@ def load(path: Path) -> ToolFile:
             attach_values(tools[-1], page_values)
             protect(tools[-1], parse_rules(several(data.get("sensitive"))))
     try:
-        check_together(tools)
+        check_across_tools(tools)
     except ToolDefinitionError as error:
         culprit = next(tool for tool in tools if f"({tool.name}) cannot" in str(error))
         with _located(document, ("tools", culprit.name)):

@@ -12,7 +12,7 @@ from starlette.staticfiles import StaticFiles
 
 from webmcp_sdk._core.declare.csrf import Csrf
 from webmcp_sdk._core.declare.definition import define_tool
-from webmcp_sdk._core.declare.mistakes import Unworkable, defining
+from webmcp_sdk._core.declare.errors import DeclarationError, defining
 from webmcp_sdk._core.declare.options import ToolOptions, decorated, innermost, options_of
 from webmcp_sdk._core.declare.tool import Endpoint, Input, Tool
 from webmcp_sdk._core.faults import logger
@@ -72,7 +72,7 @@ class Discovery:
 
     def _describe(self, route: Route, method: str, options: ToolOptions) -> Endpoint:
         if hasattr(route.context, "dependant") and "input" not in options:
-            raise Unworkable(
+            raise DeclarationError(
                 "it is a FastAPI route. Give its app a webmcp_sdk.fastapi.WebMCP, or pass input=."
             )
         inputs = [Input("path", name, schema, True) for name, schema in path_schemas(route.template).items()]
@@ -105,7 +105,7 @@ class Discovery:
         nearest = get_close_matches(f"{method} {path}", known, n=3, cutoff=0.5)
         with defining(f"{method} {path}"):
             hint = f" The nearest are {', '.join(nearest)}." if nearest else ""
-            raise Unworkable(
+            raise DeclarationError(
                 f"the app has no such route. Give expose() its full path, prefixes included.{hint}"
             )
 
@@ -193,10 +193,12 @@ def _name_and_docstring(route: Route, method: str) -> tuple[str, str | None]:
 
 def _check_callable_by_fetch(route: Route, method: str) -> None:
     if isinstance(route.original, WebSocketRoute):
-        raise Unworkable(
+        raise DeclarationError(
             "it is a WebSocket, and a call is one HTTP request. Add an HTTP endpoint for the tool."
         )
     if method in ("CONNECT", "TRACE", "HEAD", "OPTIONS"):
-        raise Unworkable(f"{method} gives an agent no result. Use GET, POST, PUT, PATCH or DELETE.")
+        raise DeclarationError(f"{method} gives an agent no result. Use GET, POST, PUT, PATCH or DELETE.")
     if rival := route.shadow(method):
-        raise Unworkable(f"the earlier route {rival.path or '/'} takes its requests. Declare this one first.")
+        raise DeclarationError(
+            f"the earlier route {rival.path or '/'} takes its requests. Declare this one first."
+        )

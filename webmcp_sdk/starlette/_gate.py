@@ -25,7 +25,7 @@ Conditions = dict[str, Callable[[Any], Any]]  # by the tool's name
 
 
 @dataclass(slots=True)
-class _Arrival:
+class _RequestGate:
     """The core's `Gate`: one request at one router."""
 
     request: Request
@@ -67,7 +67,7 @@ class RouterGate:
         return any(mount.table.router is self._router and mount.is_chosen_for(scope) for mount in mounts)
 
     async def _admit(self, call: Call, scope: Scope, receive: Receive, send: Send) -> None:
-        if not await self._performer.awaiting(call.admit(self._arrival(scope))):
+        if not await self._performer.awaiting(call.admit(self._gate_for(scope))):
             return await send_reply(send, Reply(403, []))
         scope[HANDLERS] = [
             {key: partial(_note_and_handle, call.evidence, handler) for key, handler in table.items()}
@@ -76,11 +76,11 @@ class RouterGate:
         return await self.app(scope, receive, send)
 
     async def _list(self, listing: Listing, scope: Scope, send: Send) -> None:
-        await self._performer.awaiting(listing.ask(self._arrival(scope)))
+        await self._performer.awaiting(listing.ask(self._gate_for(scope)))
         await send_reply(send, Reply(204, []))
 
-    def _arrival(self, scope: Scope) -> _Arrival:
-        return _Arrival(Request(scope), self._router, self._conditions)
+    def _gate_for(self, scope: Scope) -> _RequestGate:
+        return _RequestGate(Request(scope), self._router, self._conditions)
 
 
 async def _note_and_handle(evidence: Evidence, handler: Any, request: Request, error: Exception) -> Any:

@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from webmcp_sdk._core import http
-from webmcp_sdk._core.declare.mistakes import defining
+from webmcp_sdk._core.declare.errors import defining
 from webmcp_sdk._core.declare.tool import Tool, compile_path
 from webmcp_sdk._core.publish.catalog import SDK_PREFIX
 from webmcp_sdk._core.site import Site

@@ -7,7 +7,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from tests.core.sdk.apps import INVALID, Site, failed, temporary_store
-from webmcp_sdk._core.declare.tool import Described, Format, Input, Rows
+from webmcp_sdk._core.declare.tool import Format, Input, InputFields, Rows
 from webmcp_sdk.testing import ToolClient
 
 TEXT, NUMBER = {"type": "string"}, {"type": "number"}
@@ -16,7 +16,7 @@ LINE = {
     "properties": {"id": {"type": "integer"}, "price": NUMBER, "gift": {"type": "boolean"}},
 }
 ROWS = Rows("line-{index}-{field}", "line-TOTAL", "line-SAVED", "id", {"price": Format(decimal=",")})
-ORDER = Described(
+ORDER = InputFields(
     [
         Input("form", "lines", {"type": "array", "items": LINE}, False, rows=ROWS),
         Input("form", "due", TEXT, False, format=Format(pattern="%d %b %y %I:%M %p")),

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from tests.core.sdk.apps import INVALID, Site, failed, published, temporary_store
 from webmcp_sdk import Csrf, ToolDefinitionError, webmcp_tool
 from webmcp_sdk._core.declare.definition import define_tool
-from webmcp_sdk._core.declare.tool import Described, Endpoint, Input, Upload
+from webmcp_sdk._core.declare.tool import Endpoint, Input, InputFields, Upload
 
 TEXT = {"type": "string"}
 
@@ -225,7 +225,7 @@ def test_each_visitors_form_gives_a_schema_at_one_revision():
     }
     tool = define_tool(Endpoint("POST", "/pay", [], takes_form_function=True), None, options)
     inputs = [Input("form", "card", {"enum": ["Visa"]}, True), Input("form", "p", TEXT, True)]
-    own = tool.for_visitor(Described(inputs, [Upload("proof", "Proof", required=False)], is_form=True))
+    own = tool.for_visitor(InputFields(inputs, [Upload("proof", "Proof", required=False)], is_form=True))
     assert (tool.form_for, tool.arguments, tool.sensitive) == (form_for, {}, {"p", "password"})
     assert own.definition["inputSchema"] == fields("card", "password", card={"enum": ["Visa"]}, password=TEXT)
     assert own.definition["renamed"] == {"password": "p"} and own.definition["multipart"]

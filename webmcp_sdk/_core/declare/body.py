@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from webmcp_sdk._core.declare.mistakes import Unworkable
+from webmcp_sdk._core.declare.errors import DeclarationError
 from webmcp_sdk._core.declare.options import ToolOptions, mapped
 from webmcp_sdk._core.declare.placeholders import TOKEN, names_in
-from webmcp_sdk._core.declare.tool import Described, Endpoint
+from webmcp_sdk._core.declare.tool import Endpoint, InputFields
 
 _CSRF = re.compile("[cx]srf|authenticity_token", re.IGNORECASE)
 _EXAMPLE = '{"post": {"title": "{title}"}}'
@@ -23,9 +23,9 @@ def body_template(options: ToolOptions) -> Any:
     try:
         template = json.loads(json.dumps(given, allow_nan=False))
     except (TypeError, ValueError) as error:
-        raise Unworkable(f"body= is not JSON ({error}). Write it like {_EXAMPLE}.") from None
+        raise DeclarationError(f"body= is not JSON ({error}). Write it like {_EXAMPLE}.") from None
     if not (isinstance(template, dict | list) or names_in(template)):
-        raise Unworkable(f"body= is not a mapping. Write it like {_EXAMPLE}.")
+        raise DeclarationError(f"body= is not a mapping. Write it like {_EXAMPLE}.")
     _check_parts(template)
     return template
 
@@ -34,27 +34,33 @@ def _check_parts(template: Any) -> None:
     if isinstance(template, dict):
         for key, part in template.items():
             if part is None and len(template) == 1 and re.fullmatch(r"[\w.]+", key):
-                raise Unworkable(
+                raise DeclarationError(
                     f"body= has {{{key}: null}}, which is how YAML reads a placeholder without quotes. "
                     f'Write "{{{key}}}". If you mean null, give that mapping another key too.'
                 )
             if names_in(key):
-                raise Unworkable(f"body= has a placeholder in the key {key!r}. Only values may have one.")
+                raise DeclarationError(
+                    f"body= has a placeholder in the key {key!r}. Only values may have one."
+                )
             _check_parts(part)
     elif isinstance(template, list):
         for part in template:
             _check_parts(part)
     elif isinstance(template, str) and re.fullmatch(r"\{[\w.]+|[\w.]+\}", template):
-        raise Unworkable(f"body= has the broken placeholder {template!r}. Write {{name}} or {{name.field}}.")
+        raise DeclarationError(
+            f"body= has the broken placeholder {template!r}. Write {{name}} or {{name.field}}."
+        )
 
 
 def before_body(endpoint: Endpoint, options: ToolOptions, template: Any) -> tuple[Endpoint, ToolOptions]:
     """The endpoint without the fields that the template gives, and the options with the body's encoding."""
     if endpoint.method == "GET" or options.get("send") == "query":
-        raise Unworkable("body= needs a request that has one. Use POST, PUT or PATCH, without send: query.")
+        raise DeclarationError(
+            "body= needs a request that has one. Use POST, PUT or PATCH, without send: query."
+        )
     described = options.get("input")
-    if options.get("form_page") or (isinstance(described, Described) and described.is_form):
-        raise Unworkable(
+    if options.get("form_page") or (isinstance(described, InputFields) and described.is_form):
+        raise DeclarationError(
             "body= cannot be used with a form, whose fields are its own. Use rename= and fixed=."
         )
     if endpoint.uploads:
@@ -65,12 +71,14 @@ def before_body(endpoint: Endpoint, options: ToolOptions, template: Any) -> tupl
     is_form = options.get("send") in ("form", "multipart")
     if not isinstance(template, dict):
         if is_form or options.get("fixed"):
-            raise Unworkable(f"body= must name its fields here. Write it like {_EXAMPLE}.")
+            raise DeclarationError(f"body= must name its fields here. Write it like {_EXAMPLE}.")
     else:
         given = {*template, *mapped("fixed", options.get("fixed"), ""), endpoint.csrf_field}
         for item in fields:
             if item.required and item.wire_name not in given:
-                raise Unworkable(f"body= lacks {item.wire_name!r}, which the endpoint requires. Add it.")
+                raise DeclarationError(
+                    f"body= lacks {item.wire_name!r}, which the endpoint requires. Add it."
+                )
     used = {name.partition(".")[0] for name in names_in(template)}
     used |= set(mapped("rename", options.get("rename"), "").values())
     used = {name for name in used if not _CSRF.search(name)}  # a value fills it, never an argument

@@ -7,9 +7,9 @@ from typing import Any
 
 from webmcp_sdk._core.declare import scripted
 from webmcp_sdk._core.declare.body import before_body, body_template
-from webmcp_sdk._core.declare.described import fields_of, is_form_function, schema_of
 from webmcp_sdk._core.declare.docstrings import describe
-from webmcp_sdk._core.declare.mistakes import Unworkable, choices
+from webmcp_sdk._core.declare.errors import DeclarationError, choices
+from webmcp_sdk._core.declare.inputs import fields_of, is_form_function, schema_of
 from webmcp_sdk._core.declare.names import Arguments
 from webmcp_sdk._core.declare.options import ToolOptions, listed, mapped
 from webmcp_sdk._core.declare.output import output_schema, result_schema
@@ -28,7 +28,7 @@ from webmcp_sdk._core.declare.secrets import (
 )
 from webmcp_sdk._core.declare.shaping import Shaping, checked_selector, shaping_of
 from webmcp_sdk._core.declare.templates import Templates
-from webmcp_sdk._core.declare.tool import TOOL_NAME, Described, Endpoint, RateLimit, Tool
+from webmcp_sdk._core.declare.tool import TOOL_NAME, Endpoint, InputFields, RateLimit, Tool
 from webmcp_sdk._core.declare.verbs import sign_of_writing
 
 DEFAULT_TIMEOUT = 30
@@ -41,7 +41,7 @@ _RATE_LIMIT = re.compile(rf"\s*([0-9]+)\s*(?:/|per)\s*([0-9]*)\s*({'|'.join(_SEC
 def define_client_tool(input_type: Any, options: ToolOptions) -> Tool:
     schema: Schema = {"type": "object"} if input_type is None else schema_of(input_type, "input")
     if schema.get("type") != "object" or "anyOf" in schema:
-        raise Unworkable(
+        raise DeclarationError(
             'its input is not an object. Pass a pydantic model, or a schema of "type": "object".'
         )
     described = fields_of({"properties": {}, **schema}, "json", None)
@@ -60,16 +60,16 @@ def define_tool(endpoint: Endpoint, docstring: str | None, options: ToolOptions)
         request = Request(endpoint, options, complete)
         return _define(request, request.arguments, request.endpoint.closed, docstring, options)
 
-    def with_form(form: Described) -> Tool:
+    def with_form(form: InputFields) -> Tool:
         return define({**options, "input": form}, complete=False)
 
     if not is_form_function(options.get("input")):
         return define(options, complete=True)
     if not endpoint.takes_form_function:
-        raise Unworkable(
+        raise DeclarationError(
             "input= is a function, and this framework has no forms. Pass a model or a JSON Schema."
         )
-    tool = with_form(Described((), is_form=True))
+    tool = with_form(InputFields((), is_form=True))
     tool.form_for, tool.redefine = options["input"], with_form
     return tool
 
@@ -79,7 +79,7 @@ def _define(
 ) -> Tool:
     name, endpoint = options["name"], request.endpoint if request else None
     if not (isinstance(name, str) and re.fullmatch(TOOL_NAME, name)):
-        raise Unworkable(f"the name {name!r} does not match {TOOL_NAME}. Pass another as name=.")
+        raise DeclarationError(f"the name {name!r} does not match {TOOL_NAME}. Pass another as name=.")
     body = scripted.add_body(arguments, options)
     unchanged = scripted.add_unchanged(arguments, options)
     description, notes = describe(docstring)
@@ -93,7 +93,9 @@ def _define(
     in_page = scripted.value_condition(options.get("when"))
     when: Any = None if in_page else options.get("when")
     if when is not None and not callable(when):
-        raise Unworkable("when= is not callable. Pass the function itself, without Depends() or a call.")
+        raise DeclarationError(
+            "when= is not callable. Pass the function itself, without Depends() or a call."
+        )
 
     shaping = shaping_of(options)
     reshaped = options.get("result") or options.get("extract")
@@ -157,7 +159,9 @@ def _define(
             saves=saves,
         )
     except (TypeError, ValueError) as error:
-        raise Unworkable(f"its definition is not JSON ({error}). Use text and finite numbers.") from error
+        raise DeclarationError(
+            f"its definition is not JSON ({error}). Use text and finite numbers."
+        ) from error
 
 
 def _is_unproven(endpoint: Endpoint, shaping: Shaping, *, has_form_page: bool) -> bool:
@@ -178,7 +182,7 @@ def _read_only(request: Request | None, options: ToolOptions) -> bool:
     fixed = [(name, value) for _, name, value in request.published()["fixed"]]
     sign = sign_of_writing(options["name"], request.endpoint.path, fixed, request.arguments.by_name.values())
     if sign:
-        raise Unworkable(
+        raise DeclarationError(
             f"it is a GET, but {sign!r} suggests that it writes. "
             "Set read_only=False if it changes anything, or read_only=True if it does not."
         )
@@ -209,7 +213,7 @@ def _sensitive(schema: Schema, arguments: Arguments, options: ToolOptions) -> fr
     known = {name for node in walk(schema) for name in node.get("properties", ())}
     for name in declared:
         if name not in known and not arguments.find(name) and arguments.complete:
-            raise Unworkable(f"sensitive= names {name!r}, which is no argument. {choices(name, known)}")
+            raise DeclarationError(f"sensitive= names {name!r}, which is no argument. {choices(name, known)}")
     found = set(secret_names(schema, declared))
     for name, source in arguments.by_name.items():
         names = {name, source.wire_name, source.python_name}
@@ -248,9 +252,11 @@ def _extracted(options: ToolOptions) -> Schema | None:
 def _preview(options: ToolOptions) -> str | None:
     preview = options.get("preview")
     if preview is not None and not isinstance(preview, str):
-        raise Unworkable('preview= is the name of a read tool. Write it like "view_cart".')
+        raise DeclarationError('preview= is the name of a read tool. Write it like "view_cart".')
     if preview is not None and not options.get("confirm"):
-        raise Unworkable('preview= only fills the sentence of confirm=. Add one, such as "Pay {total}?".')
+        raise DeclarationError(
+            'preview= only fills the sentence of confirm=. Add one, such as "Pay {total}?".'
+        )
     return preview
 
 
@@ -259,13 +265,15 @@ def _form_selector(options: ToolOptions) -> str | None:
     if selector is None:
         return None
     if not options.get("form_page"):
-        raise Unworkable("form_selector= chooses a form on form_page=. Add that page's path.")
+        raise DeclarationError("form_selector= chooses a form on form_page=. Add that page's path.")
     return checked_selector(selector, "form_selector", 'Write it like "form#edit".')
 
 
 def _timeout(seconds: object) -> float:
     if not (isinstance(seconds, int | float) and math.isfinite(seconds) and 0 < seconds <= MAX_TIMEOUT):
-        raise Unworkable(f"timeout={seconds!r} is out of range. Give seconds above 0, up to {MAX_TIMEOUT}.")
+        raise DeclarationError(
+            f"timeout={seconds!r} is out of range. Give seconds above 0, up to {MAX_TIMEOUT}."
+        )
     return seconds
 
 
@@ -274,5 +282,5 @@ def _rate_limit(text: str | None) -> RateLimit | None:
         return None
     limit = _RATE_LIMIT.fullmatch(text.lower()) if isinstance(text, str) else None
     if limit is None:
-        raise Unworkable(f'rate_limit={text!r} is not one limit. Write it like "10/minute".')
+        raise DeclarationError(f'rate_limit={text!r} is not one limit. Write it like "10/minute".')
     return RateLimit(int(limit[1]), (int(limit[2] or 1) or 1) * _SECONDS[limit[3]])

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl
 
-from webmcp_sdk._core.declare.mistakes import Unworkable, defining
+from webmcp_sdk._core.declare.errors import DeclarationError, defining
 from webmcp_sdk._core.declare.schema import Schema, walk
 from webmcp_sdk._core.declare.secrets import fields_in, is_switch
-from webmcp_sdk._core.declare.tool import PLACEHOLDER, Described, Tool
+from webmcp_sdk._core.declare.tool import PLACEHOLDER, InputFields, Tool
 from webmcp_sdk._core.scrubbing.rules import Rules
 from webmcp_sdk._core.scrubbing.scrubber import RESULT, Scrubber
 from webmcp_sdk._core.scrubbing.values import is_opaque
@@ -24,7 +24,7 @@ def protect(tool: Tool, rules: Rules) -> None:
         _check_templates(tool)
     if redefine := tool.redefine:
 
-        def redefine_and_clean(described: Described) -> Tool:
+        def redefine_and_clean(described: InputFields) -> Tool:
             for_visitor = redefine(described)
             _clean_definition(for_visitor, rules)
             return for_visitor
@@ -70,7 +70,7 @@ def _check_published_values(tool: Tool, scrubber: Scrubber) -> None:
         # `?key=price` only chooses a column.
         as_parameter = in_url and isinstance(value, str) and is_opaque(value)
         if scrubber.is_secret(name, value) or (as_parameter and scrubber.is_secret(name, value, in_url=True)):
-            raise Unworkable(
+            raise DeclarationError(
                 f"{origin} would publish the secret {name!r} to every visitor. Leave it out, and let the "
                 f'endpoint supply it. If it is no secret, add "!{name}" to the site\'s setting `sensitive`.'
             )
@@ -105,4 +105,4 @@ def _check_templates(tool: Tool) -> None:
         if shown := tool.sensitive.intersection(
             part for match in placeholders for part in match[1].split(".")
         ):
-            raise Unworkable(f"{option}= would show the sensitive value {min(shown)!r}. Leave it out.")
+            raise DeclarationError(f"{option}= would show the sensitive value {min(shown)!r}. Leave it out.")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from webmcp_sdk._core.declare.mistakes import Unworkable, library
+from webmcp_sdk._core.declare.errors import DeclarationError, library
 
 # JMESPath's three kinds of quotes, or an argument. A hash needs a colon, so `{name}` means nothing else.
 _QUOTED_OR_ARGUMENT = re.compile(
@@ -76,7 +76,7 @@ def _compile(plain: str, source: str, option: str) -> Any:
         expression = jmespath.compile(plain)
     except jmespath.exceptions.JMESPathError as error:
         reason = str(error).splitlines()[0].removesuffix(", for expression:").rstrip(":. ")
-        raise Unworkable(
+        raise DeclarationError(
             f'{option}={source!r} is not JMESPath ({reason}). Write it like "items[].{{id: id, name: name}}".'
         ) from None
     # The library looks functions up only when an answer reaches them.
@@ -88,8 +88,12 @@ def _compile(plain: str, source: str, option: str) -> Any:
         name, given = node["value"], len(node["children"])
         if name not in known:
             choices = ", ".join(get_close_matches(name, known, n=1) or known)
-            raise Unworkable(f"{option}={source!r} calls {name}(), which JMESPath lacks. Use {choices}.")
+            raise DeclarationError(
+                f"{option}={source!r} calls {name}(), which JMESPath lacks. Use {choices}."
+            )
         takes = known[name]["signature"]
         if given < len(takes) or (given > len(takes) and not takes[-1].get("variadic")):
-            raise Unworkable(f"{option}={source!r} gives {name}() {given} arguments. Give it {len(takes)}.")
+            raise DeclarationError(
+                f"{option}={source!r} gives {name}() {given} arguments. Give it {len(takes)}."
+            )
     return expression

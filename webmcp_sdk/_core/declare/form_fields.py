@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from webmcp_sdk._core.declare.options import listed
 from webmcp_sdk._core.declare.schema import Schema
-from webmcp_sdk._core.declare.tool import Described, Format
+from webmcp_sdk._core.declare.tool import Format, InputFields
 
 Moment = Literal["date", "time", "date-time"]
 
@@ -49,14 +49,14 @@ def has_fixed_class(form: object, build_again: Callable[[], object]) -> bool:
     return type(build_again()) is kind
 
 
-def depends_on_language(described: Described) -> bool:
+def depends_on_language(described: InputFields) -> bool:
     """True if a field reads numbers as the visitor's language writes them."""
     formats = [item.format for item in described.inputs]
     formats += [each for item in described.inputs if item.rows for each in item.rows.formats.values()]
     return any(each and each.decimal for each in formats)
 
 
-def with_passwords(described: Described, options: Mapping[str, Any]) -> dict[str, Any]:
+def with_passwords(described: InputFields, options: Mapping[str, Any]) -> dict[str, Any]:
     """The `sensitive` option with the form's passwords, for a tool whose schema is made for each visitor."""
     names = [item.wire_name for item in described.inputs if item.schema.get("format") == "password"]
     return {"sensitive": [*listed("sensitive", options.get("sensitive")), *names]} if names else {}

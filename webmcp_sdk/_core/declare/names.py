@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Container, Iterable, Mapping
 
-from webmcp_sdk._core.declare.mistakes import Unworkable, choices
+from webmcp_sdk._core.declare.errors import DeclarationError, choices
 from webmcp_sdk._core.declare.tool import Input
 
 _SAFE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
@@ -47,7 +47,9 @@ class Arguments:
     def named_by(self, option: str, name: str) -> str | None:
         found = self.find(name)
         if found is None and self.complete:
-            raise Unworkable(f"{option}= names {name!r}, which is no argument. {choices(name, self.by_name)}")
+            raise DeclarationError(
+                f"{option}= names {name!r}, which is no argument. {choices(name, self.by_name)}"
+            )
         return found
 
     def replace(self, name: str, source: Input) -> None:
@@ -59,25 +61,25 @@ class Arguments:
         new_names: dict[str, str] = {}
         for new, field in renames.items():
             if not (isinstance(field, str) and _SAFE.fullmatch(new)):
-                raise Unworkable(
+                raise DeclarationError(
                     f"rename= has {new!r}: {field!r}. Put the agent's name first, in letters, digits and _, "
                     f"and then the field's, as in {RENAME_EXAMPLE}."
                 )
             if self.find(new) and not self.find(field) and self.complete:
                 if not is_argument_name(field):
-                    raise Unworkable(
+                    raise DeclarationError(
                         f"rename= names the field {field!r}, which the endpoint does not take. "
                         f"Describe the fields with input=. {choices(field, self.by_name)}"
                     )
-                raise Unworkable(
+                raise DeclarationError(
                     f"rename= takes the agent's name first. Write {{{field!r}: {new!r}}}. "
                     f"If the site's field is {field!r}, call it that in input= instead."
                 )
             if (old := self.named_by("rename", field)) and new_names.setdefault(old, new) != new:
-                raise Unworkable(f"rename= gives {field!r} two names. Keep one.")
+                raise DeclarationError(f"rename= gives {field!r} two names. Keep one.")
         for old, new in new_names.items():
             if new in self.by_name and new not in new_names:
-                raise Unworkable(
+                raise DeclarationError(
                     f"rename= calls {old!r} {new!r}, as another argument is. Choose another name."
                 )
         self.by_name = {new_names.get(name, name): source for name, source in self.by_name.items()}

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
 from weakref import WeakSet
 
-from webmcp_sdk._core.declare.mistakes import Unworkable
+from webmcp_sdk._core.declare.errors import DeclarationError
 from webmcp_sdk._core.errors import ToolDefinitionError
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -140,13 +140,13 @@ def listed(option: str, value: object) -> list[str]:
         list(value) if isinstance(value, list | tuple | set | frozenset) else [value] if value else []
     )
     if not all(isinstance(item, str) for item in items):
-        raise Unworkable(f"{option}={value!r} is not text. Give a string, or a list of strings.")
+        raise DeclarationError(f"{option}={value!r} is not text. Give a string, or a list of strings.")
     return items
 
 
 def mapped(option: str, value: object, example: str) -> Mapping[str, Any]:
     if value is not None and not (isinstance(value, Mapping) and all(isinstance(key, str) for key in value)):
-        raise Unworkable(f"{option}= is not a dict of names. Write it like {example}.")
+        raise DeclarationError(f"{option}= is not a dict of names. Write it like {example}.")
     return value or {}
 
 

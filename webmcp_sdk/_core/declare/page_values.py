@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from webmcp_sdk._core.declare.mistakes import choices
+from webmcp_sdk._core.declare.errors import choices
 from webmcp_sdk._core.declare.placeholders import names_in
 from webmcp_sdk._core.scrubbing.scrubber import Scrubber
 from webmcp_sdk._core.scrubbing.values import is_opaque

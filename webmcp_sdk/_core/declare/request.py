@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl
 
-from webmcp_sdk._core.declare.described import is_file, read_input
+from webmcp_sdk._core.declare.errors import DeclarationError, choices
 from webmcp_sdk._core.declare.form_rules import (
     always_given,
     has_default,
@@ -13,12 +13,12 @@ from webmcp_sdk._core.declare.form_rules import (
     published_formats,
     without_default,
 )
-from webmcp_sdk._core.declare.mistakes import Unworkable, choices
+from webmcp_sdk._core.declare.inputs import is_file, read_input
 from webmcp_sdk._core.declare.names import RENAME_EXAMPLE, Arguments, is_argument_name
 from webmcp_sdk._core.declare.options import ToolOptions, listed, mapped
 from webmcp_sdk._core.declare.schema import without_null
 from webmcp_sdk._core.declare.secrets import holds_secret, is_secret
-from webmcp_sdk._core.declare.tool import PLACEHOLDER, Described, Endpoint, Input, Place
+from webmcp_sdk._core.declare.tool import PLACEHOLDER, Endpoint, Input, InputFields, Place
 
 _PLACES: dict[str, Place] = {"query": "query", "form": "form", "multipart": "form", "json": "json"}
 _CSRF_WORDS = ("csrf", "xsrf", "authenticity_token")
@@ -36,7 +36,7 @@ class Request:
         self._renames = mapped("rename", options.get("rename"), RENAME_EXAMPLE)
 
         given = options.get("input")
-        described = given if isinstance(given, Described) else None
+        described = given if isinstance(given, InputFields) else None
         self._is_form_class = bool(described and described.is_form and self._place == "form")
         self._starts_empty = bool(described and described.starts_empty)
         # A signature or a serializer reads values by its own rules, and not as an HTML form's.
@@ -122,7 +122,7 @@ class Request:
     def _sent_defaults(self) -> list[str]:
         """The arguments whose defaults the script sends: the endpoint does not know those of `input`."""
         given = self._options.get("input")
-        if given is None or isinstance(given, Described) or self.endpoint.method == "PATCH":
+        if given is None or isinstance(given, InputFields) or self.endpoint.method == "PATCH":
             return []
         return [
             name
@@ -135,14 +135,16 @@ class Request:
         declared = next((item.place for item in endpoint.inputs if item.place not in ("path", "query")), None)
         declared = "form" if endpoint.uploads else "json" if declared == "body" else declared
         if send is None:
-            is_form = self._form_page or (isinstance(given, Described) and given.is_form) or _has_file(given)
+            is_form = (
+                self._form_page or (isinstance(given, InputFields) and given.is_form) or _has_file(given)
+            )
             return "query" if endpoint.method == "GET" else declared or ("form" if is_form else "json")
         if not isinstance(send, str) or send not in _PLACES:
-            raise Unworkable(f"send={send!r} is no way to send. {choices(send, _PLACES)}")
+            raise DeclarationError(f"send={send!r} is no way to send. {choices(send, _PLACES)}")
         if endpoint.method == "GET" and send != "query":
-            raise Unworkable(f"a browser cannot send a body (send={send!r}) with GET. Leave send= out.")
+            raise DeclarationError(f"a browser cannot send a body (send={send!r}) with GET. Leave send= out.")
         if declared and _PLACES[send] != declared and given is None:
-            raise Unworkable(
+            raise DeclarationError(
                 f"send={send!r} does not fit its signature, which takes {declared}. Leave send= out."
             )
         return _PLACES[send]
@@ -151,7 +153,7 @@ class Request:
         endpoint, given = self.endpoint, self._options.get("input")
         if given is None:
             return endpoint.inputs
-        described = given if isinstance(given, Described) else read_input(given, self._place)
+        described = given if isinstance(given, InputFields) else read_input(given, self._place)
         path = {item.wire_name: item for item in endpoint.inputs if item.place == "path"}
         in_query = {item.wire_name for item in endpoint.inputs if item.place == "query"}
         fields = []
@@ -165,7 +167,9 @@ class Request:
         if self._place != "form" or self._options.get("send") == "form":
             for file in described.uploads:
                 if file.required:
-                    raise Unworkable(f'the upload {file.wire_name!r} needs a POST with send="multipart".')
+                    raise DeclarationError(
+                        f'the upload {file.wire_name!r} needs a POST with send="multipart".'
+                    )
         if described.uploads and self._place == "form" and not self._form_page:
             self._options = {"send": "multipart", **self._options}
         self.endpoint = replace(
@@ -197,7 +201,9 @@ class Request:
         for key, value in parse_qsl(query, keep_blank_values=True):
             placeholder = PLACEHOLDER.fullmatch(value)
             if re.search("[{}]", key if placeholder else key + value):
-                raise Unworkable(f"its query has {key}={value}. Make a value literal, or one whole {{name}}.")
+                raise DeclarationError(
+                    f"its query has {key}={value}. Make a value literal, or one whole {{name}}."
+                )
             name = placeholder[1] if placeholder else key
             same = [
                 item
@@ -218,7 +224,10 @@ class Request:
         """It was written for the tool, as `input`, and so need not be a field that the endpoint takes."""
         given = self._options.get("input")
         return (
-            given is not None and not isinstance(given, Described) and item.place != "path" and not item.name
+            given is not None
+            and not isinstance(given, InputFields)
+            and item.place != "path"
+            and not item.name
         )
 
     def _without_csrf(self, inputs: list[Input]) -> list[Input]:
@@ -231,7 +240,7 @@ class Request:
             elif item.place == "path" or not any(word in item.wire_name.lower() for word in _CSRF_WORDS):
                 arguments.append(item)
             elif item.required and not (self._form_page or self._uses_own_page):
-                raise Unworkable(
+                raise DeclarationError(
                     f"nothing supplies its CSRF token. Pass WebMCP(csrf=Csrf(field={item.wire_name!r}, ...))."
                 )
         self.endpoint = replace(endpoint, csrf_place=place)
@@ -249,7 +258,7 @@ class Request:
         if not (self._form_page or self._uses_own_page):
             return inputs
         if any(item.place == "body" for item in inputs):
-            raise Unworkable(
+            raise DeclarationError(
                 "form_page= needs named fields, and its body has none. Describe them with input=."
             )
         renames = self._renames
@@ -287,18 +296,20 @@ class Request:
         if value and (
             holds_secret(source.schema) or name in listed("sensitive", self._options.get("sensitive"))
         ):
-            raise Unworkable(f"fixed= would publish the secret {name!r} to every visitor. Leave it out.")
+            raise DeclarationError(
+                f"fixed= would publish the secret {name!r} to every visitor. Leave it out."
+            )
         if source.place == "path":
             if not re.fullmatch(r"(?!\.+$)[\w.~@+-]+", str(value)):
-                raise Unworkable(
+                raise DeclarationError(
                     f"fixed= gives the path's {name!r} the value {value!r}. Use one plain segment."
                 )
             filled = re.sub(rf"\{{{source.wire_name}(:path)?\}}", str(value), self.endpoint.path)
             self.endpoint = replace(self.endpoint, path=filled)
         elif source.place == "page":
-            raise Unworkable(f"fixed= names {name!r}, which fills form_page=. Write the value there.")
+            raise DeclarationError(f"fixed= names {name!r}, which fills form_page=. Write the value there.")
         elif source.place == "json" and any(item.place == "body" for item in arguments.by_name.values()):
-            raise Unworkable(
+            raise DeclarationError(
                 f"fixed= cannot add {name!r} to a body with no fields. Describe them with input=."
             )
         else:
@@ -308,14 +319,16 @@ class Request:
         for file in self.endpoint.uploads:
             if file.wire_name == name:
                 if file.required and not (self._form_page or self._uses_own_page):
-                    raise Unworkable(f"hide= names the upload {name!r}, which is required. Leave it out.")
+                    raise DeclarationError(
+                        f"hide= names the upload {name!r}, which is required. Leave it out."
+                    )
                 others = [other for other in self.endpoint.uploads if other is not file]
                 self.endpoint = replace(self.endpoint, uploads=others)
                 return
         if found := self.arguments.named_by("hide", name):
             source = self.arguments.by_name.pop(found)
             if source.required and not self._is_in_the_form(source):
-                raise Unworkable(
+                raise DeclarationError(
                     f"hide= names {name!r}, which is required. Give it a value with fixed= instead."
                 )
             self._hidden.append(source.wire_name)
@@ -330,7 +343,7 @@ class Request:
         """With no page to start from, a field that is not sent is saved as empty."""
         if self._hidden and not self._starts_empty:
             name = self._hidden[0]
-            raise Unworkable(
+            raise DeclarationError(
                 f"hide= names {name!r}, which would be saved empty, since the view shows no form to take its "
                 f"value from. Name the form's page with form_page=, or pass fixed={{{name!r}: ''}}."
             )
@@ -352,7 +365,7 @@ class Request:
         ]
         for name in (*needed, *(file.wire_name for file in declared.uploads if file.required)):
             if name not in sent:
-                raise Unworkable(
+                raise DeclarationError(
                     f"input= lacks {name!r}, which the endpoint requires. Add it there, or to fixed=."
                 )
 
@@ -362,6 +375,6 @@ def _moved(item: Input, place: Place) -> Input:
 
 
 def _has_file(given: object) -> bool:
-    if given is None or isinstance(given, Described):
+    if given is None or isinstance(given, InputFields):
         return given is not None and any(file.required for file in given.uploads)
     return any(item.required and is_file(item.schema) for item in read_input(given, "json").inputs)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from webmcp_sdk._core.declare.errors import DeclarationError, choices
 from webmcp_sdk._core.declare.expressions import Expression
-from webmcp_sdk._core.declare.mistakes import Unworkable, choices
 from webmcp_sdk._core.declare.page_values import STORES
 
 _FIX = 'Write it like {"local_storage": "token", "value": "access_token"}.'
@@ -26,18 +26,18 @@ def read_saves(given: object) -> tuple[Save, ...]:
 
 def _save(given: object) -> Save:
     if not isinstance(given, Mapping):
-        raise Unworkable(f"save= is not a mapping, or a list of mappings. {_FIX}")
+        raise DeclarationError(f"save= is not a mapping, or a list of mappings. {_FIX}")
     for key in given:
         if key not in (*STORES, "value"):
-            raise Unworkable(f"save= takes no {key!r}. {choices(key, (*STORES, 'value'))}")
+            raise DeclarationError(f"save= takes no {key!r}. {choices(key, (*STORES, 'value'))}")
     stores = [store for store in STORES if store in given]
     if len(stores) != 1 or not (isinstance(given[stores[0]], str) and given[stores[0]]):
-        raise Unworkable(f"save= needs one key, in one of {', '.join(STORES)}. {_FIX}")
+        raise DeclarationError(f"save= needs one key, in one of {', '.join(STORES)}. {_FIX}")
     store, key = stores[0], given[stores[0]]
     if store == "cookie" and not (key.isascii() and set(key).isdisjoint('=;, \t\r\n"')):
-        raise Unworkable(f"save= has {key!r}, which is no cookie's name. Use letters, digits, - and _.")
+        raise DeclarationError(f"save= has {key!r}, which is no cookie's name. Use letters, digits, - and _.")
     if "value" not in given or not isinstance(given["value"], str | None):
-        raise Unworkable(
+        raise DeclarationError(
             f"save= needs a value: a JMESPath expression in quotes, or null to remove the key. {_FIX}"
         )
     source = given["value"]

@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from typing import Any
 
 from webmcp_sdk._core.declare.body import body_template, renamed
+from webmcp_sdk._core.declare.errors import DeclarationError, choices, defining
 from webmcp_sdk._core.declare.expressions import arguments_in
-from webmcp_sdk._core.declare.mistakes import Unworkable, choices, defining
 from webmcp_sdk._core.declare.names import Arguments, is_argument_name
 from webmcp_sdk._core.declare.options import ToolOptions, listed
 from webmcp_sdk._core.declare.page_values import PageValues
@@ -27,7 +27,7 @@ def value_condition(when: object, wanted: bool = True) -> dict[str, Any] | None:
     if list(when) == ["not"] and isinstance(when["not"], Mapping):
         return value_condition(when["not"], not wanted)
     if list(when) != ["value"] or not isinstance(when["value"], str):
-        raise Unworkable(
+        raise DeclarationError(
             'when= is not understood. Write {"value": "token"} or {"not": {"value": "token"}}, or a function.'
         )
     return {"value": when["value"], "wanted": wanted}
@@ -37,23 +37,29 @@ def add_unchanged(arguments: Arguments, options: ToolOptions) -> list[str]:
     """Makes each name in `unchanged` a required argument that is not sent, and returns the names."""
     lookup = options.get("lookup")
     if lookup is not None and not isinstance(lookup, str):
-        raise Unworkable('lookup= is the name of a read tool. Write it like "read_post".')
+        raise DeclarationError('lookup= is the name of a read tool. Write it like "read_post".')
     if lookup and any(
         "lookup." in source.wire_name + (source.name or "") for source in arguments.by_name.values()
     ):
-        raise Unworkable("only body= can use the lookup's result. Make that part of the route an argument.")
+        raise DeclarationError(
+            "only body= can use the lookup's result. Make that part of the route an argument."
+        )
     names = listed("unchanged", options.get("unchanged"))
     if names and not lookup:
-        raise Unworkable("unchanged= compares with the result of a read tool. Name that tool with lookup=.")
+        raise DeclarationError(
+            "unchanged= compares with the result of a read tool. Name that tool with lookup=."
+        )
     for name in names:
         if not is_argument_name(name):
-            raise Unworkable(
+            raise DeclarationError(
                 f"unchanged= has {name!r}, which cannot be an argument's name. "
                 f"Give that field a plain name in the result of {lookup}."
             )
         known = arguments.by_name.get(name)
         if known and (known.place == "path" or known.name):
-            raise Unworkable(f"unchanged= names {name!r}, which is in the route. Name a version or a date.")
+            raise DeclarationError(
+                f"unchanged= names {name!r}, which is in the route. Name a version or a date."
+            )
         schema = {"type": "string", "description": f"As {lookup} gave it."}
         source = replace(known, place="page", required=True) if known else Input("page", name, schema, True)
         arguments.by_name[name] = source
@@ -68,7 +74,7 @@ def add_body(arguments: Arguments, options: ToolOptions) -> Body | None:
     body = Body(template, is_form=options.get("send") in ("form", "multipart"))
     names = dict.fromkeys(name.partition(".")[0] for name in names_in(template))
     if LOOKUP in names and not options.get("lookup"):
-        raise Unworkable("body= uses the lookup's result. Name the read tool with lookup=.")
+        raise DeclarationError("body= uses the lookup's result. Name the read tool with lookup=.")
     found = {name: own for name in names if name != LOOKUP and (own := arguments.find(name))}
     body.template = renamed(template, found)
     for name, source in list(arguments.by_name.items()):
@@ -92,11 +98,11 @@ def result_arguments(arguments: Arguments, options: ToolOptions, sensitive: froz
         return [name for name in arguments.by_name if name not in sensitive]
     for name in names:
         if name not in arguments.by_name and arguments.complete:
-            raise Unworkable(
+            raise DeclarationError(
                 f"result= uses {name!r}, which is no argument. {choices(name, arguments.by_name)}"
             )
         if name in sensitive:
-            raise Unworkable(f"result= would show the sensitive value {name!r}. Leave it out.")
+            raise DeclarationError(f"result= would show the sensitive value {name!r}. Leave it out.")
     return names
 
 
@@ -106,12 +112,14 @@ def attach_values(tool: Tool, page: PageValues) -> None:
         if tool.body:
             _resolve_placeholders(tool, tool.body, page)
         if clashes := tool.arguments.keys() & page.sources.keys():
-            raise Unworkable(
+            raise DeclarationError(
                 f"its argument {min(clashes)!r} has the name of one of `values`. Rename one of them."
             )
         value = tool.definition.get("when", {}).get("value")
         if value is not None and value not in page.sources:
-            raise Unworkable(f"when= names {value!r}, which is not in `values`. {_value_fix(value, page)}")
+            raise DeclarationError(
+                f"when= names {value!r}, which is not in `values`. {_value_fix(value, page)}"
+            )
 
 
 def _value_fix(name: str, page: PageValues) -> str:
@@ -124,7 +132,7 @@ def _resolve_placeholders(tool: Tool, body: Body, page: PageValues) -> None:
     body.implied -= page.sources.keys()
     for name in body.implied:
         if close := get_close_matches(name, page.sources, n=1, cutoff=0.75):
-            raise Unworkable(
+            raise DeclarationError(
                 f"body= uses {name!r}. Did you mean the value {close[0]!r}? "
                 "If it is an argument, declare it in input=."
             )
@@ -134,12 +142,14 @@ def _resolve_placeholders(tool: Tool, body: Body, page: PageValues) -> None:
             continue
         if name not in tool.arguments:
             fix = choices(name, [*tool.arguments, *page.sources])
-            raise Unworkable(f"body= uses {name!r}, which is no argument and not in `values`. {fix}")
+            raise DeclarationError(f"body= uses {name!r}, which is no argument and not in `values`. {fix}")
         if not may_hold(tool.arguments[name].schema, path):
-            raise Unworkable(f"body= uses {placeholder!r}, which {name} does not have. Add it to input=.")
+            raise DeclarationError(
+                f"body= uses {placeholder!r}, which {name} does not have. Add it to input=."
+            )
     for key, text in _literals(body.template):
         if is_opaque(text) and Scrubber().is_secret(key, text):
-            raise Unworkable(
+            raise DeclarationError(
                 f"body= would publish the secret {key!r} to every visitor. "
                 "Read it from the page, with `values`."
             )
@@ -150,7 +160,7 @@ def _remove_argument(tool: Tool, name: str) -> None:
     definition = tool.definition
     for option in ("confirm", "navigate"):
         if name in (used.partition(".")[0] for used in names_in(definition.get(option))):
-            raise Unworkable(f"{option}= would show the value {name!r}. Leave it out.")
+            raise DeclarationError(f"{option}= would show the value {name!r}. Leave it out.")
     schema = definition["inputSchema"]
     del tool.arguments[name], schema["properties"][name], definition["places"][name]
     for holder, key in ((schema, "required"), (definition, "resultArguments"), (definition, "sensitive")):
@@ -176,11 +186,13 @@ def _literals(template: Any, key: str = "") -> Iterator[tuple[str, str]]:
 def check_lookup(tool: Tool, read: Tool) -> None:
     """Checks that the read tool can give what `unchanged` and `body` take from it."""
     if LOOKUP in read.definition:
-        raise Unworkable(
+        raise DeclarationError(
             f"lookup= names {read.name!r}, which has a lookup of its own. Name one that has none."
         )
     if LOOKUP in tool.arguments:
-        raise Unworkable("lookup= gives its result the name of the argument 'lookup'. Rename that argument.")
+        raise DeclarationError(
+            "lookup= gives its result the name of the argument 'lookup'. Rename that argument."
+        )
     wanted = [("unchanged", [name]) for name in tool.definition.get("unchanged", ())]
     used = (name.split(".") for name in names_in(tool.body.template if tool.body else None))
     wanted += [("body", path[1:]) for path in used if path[0] == LOOKUP]
@@ -189,7 +201,9 @@ def check_lookup(tool: Tool, read: Tool) -> None:
     for option, path in wanted:
         if fields is not None and not may_hold(fields, path):
             fix = choices(path[0], fields.get("properties", ()))
-            raise Unworkable(f"{option}= uses {'.'.join(path)!r}, which {read.name} does not give. {fix}")
+            raise DeclarationError(
+                f"{option}= uses {'.'.join(path)!r}, which {read.name} does not give. {fix}"
+            )
 
 
 def check_all_sent(tool: Tool, tools: Mapping[str, Tool]) -> None:
@@ -203,6 +217,6 @@ def check_all_sent(tool: Tool, tools: Mapping[str, Tool]) -> None:
         used.update(tools[read].arguments if read else ())
     for name, source in tool.arguments.items():
         if source.place == "page" and name not in used:
-            raise Unworkable(
+            raise DeclarationError(
                 f'body= never sends the argument {name!r}. Add "{{{name}}}" to it, or remove it.'
             )

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from webmcp_sdk._core.declare.errors import DeclarationError, library
 from webmcp_sdk._core.declare.expressions import Expression, accepts, takes_arguments
-from webmcp_sdk._core.declare.mistakes import Unworkable, library
 from webmcp_sdk._core.declare.options import ToolOptions
 
 _GATEWAY_STATUSES = frozenset({502, 503, 504})
@@ -95,14 +95,16 @@ def _success(success: object) -> dict[str, Any]:
     if isinstance(success, Mapping) and list(success) == ["json"] and isinstance(success["json"], str):
         return {"success_json": Expression(success["json"], "success").search}
     if not isinstance(success, str):
-        raise Unworkable(f"success={success!r} is not text. {fix}")
+        raise DeclarationError(f"success={success!r} is not text. {fix}")
     success = success.strip()
     if success == "redirect":
         return {"success_redirect": True}
     if not success.startswith("/"):
         return {"success_selector": _marker(success, "success", fix)}
     if success.startswith("//") or re.search("[{}#]", _PLACEHOLDER.sub("", success)):
-        raise Unworkable(f'success={success!r} is not a landing path. Write it like "/orders/{{number}}".')
+        raise DeclarationError(
+            f'success={success!r} is not a landing path. Write it like "/orders/{{number}}".'
+        )
     return {"success_address": success}
 
 
@@ -117,7 +119,7 @@ def _errors(errors: object) -> dict[str, Any]:
         and set(errors) <= {"json", "status"}
         and isinstance(errors.get("json"), str)
     ):
-        raise Unworkable(f"errors={errors!r} is not understood. {fix}")
+        raise DeclarationError(f"errors={errors!r} is not understood. {fix}")
     statuses = _statuses(errors["status"]) if "status" in errors else frozenset()
     return {"errors_json": Expression(errors["json"], "errors").search, "errors_statuses": statuses}
 
@@ -125,11 +127,11 @@ def _errors(errors: object) -> dict[str, Any]:
 def _statuses(given: object) -> frozenset[int]:
     statuses: list[Any] = list(given) if isinstance(given, list | tuple | set | frozenset) else [given]
     if not (statuses and all(isinstance(status, int) and 200 <= status < 600 for status in statuses)):
-        raise Unworkable(
+        raise DeclarationError(
             f"the status {given!r} in errors= is not a list of HTTP statuses. Write it like [500]."
         )
     if gateways := _GATEWAY_STATUSES.intersection(statuses):
-        raise Unworkable(
+        raise DeclarationError(
             f"errors= names the status {min(gateways)}, which a gateway also sends after a call has run. "
             "It cannot show a refusal, so leave it out."
         )
@@ -144,11 +146,11 @@ def _result(result: object) -> dict[str, Any]:
         return {"result": expression.search, "result_keys": expression.keys()}
     fix = 'Use a JMESPath expression such as "{id: id}", or a plain function of the parsed answer.'
     if not callable(result) or inspect.iscoroutinefunction(result):
-        raise Unworkable(f"result={result!r} cannot shape an answer. {fix}")
+        raise DeclarationError(f"result={result!r} cannot shape an answer. {fix}")
     if takes_arguments(result):
         return {"result": result}
     if not accepts(result, 1):
-        raise Unworkable(
+        raise DeclarationError(
             f"the function in result= does not take one argument, or two with the call's arguments. {fix}"
         )
     return {"result": lambda answer, _: result(answer)}
@@ -156,7 +158,7 @@ def _result(result: object) -> dict[str, Any]:
 
 def _group(fields: object, label: str) -> Group:
     if not (isinstance(fields, Mapping) and fields and all(isinstance(name, str) for name in fields)):
-        raise Unworkable(
+        raise DeclarationError(
             f"{label}={fields!r} is not understood. Give names and CSS selectors, such as "
             '{"title": "h1", "issues": {"each": ".issue", "url": "a@href"}}.'
         )
@@ -176,7 +178,7 @@ def _field(field: Any, label: str) -> Pick | InlineJson | Group:
         return _group(field, label)
     source = field.get("json", "@")
     if not (marker.strip() and isinstance(source, str) and set(field) <= {"script", "json"}):
-        raise Unworkable(
+        raise DeclarationError(
             f"{label}={field!r} is not understood. Give the text before the JSON, and a JMESPath expression, "
             'as in {"script": "const vars =", "json": "services"}.'
         )
@@ -198,7 +200,7 @@ def _pick(field: Any, label: str) -> Pick:
 
 def _marker(selector: str, option: str, fix: str) -> str:
     if re.fullmatch(r"\w+", selector) and not _ELEMENT.fullmatch(selector):
-        raise Unworkable(f"{option}={selector!r} names no HTML element. {fix}")
+        raise DeclarationError(f"{option}={selector!r} names no HTML element. {fix}")
     return checked_selector(selector, option, fix)
 
 
@@ -211,4 +213,4 @@ def checked_selector(selector: object, label: str, fix: str = 'Write it like ".i
             pass
         else:
             return selector
-    raise Unworkable(f"{label}={selector!r} is not a CSS selector. {fix}")
+    raise DeclarationError(f"{label}={selector!r} is not a CSS selector. {fix}")

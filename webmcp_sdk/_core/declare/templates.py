@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from webmcp_sdk._core.declare.mistakes import Unworkable, choices
+from webmcp_sdk._core.declare.errors import DeclarationError, choices
 from webmcp_sdk._core.declare.names import Arguments
 from webmcp_sdk._core.declare.schema import Schema, located, may_hold
 from webmcp_sdk._core.declare.tool import PLACEHOLDER
@@ -22,11 +22,11 @@ class Templates:
         crowded = any(segment.count("\0") > 1 for segment in literal.split("/"))
         # Express's /:id and Flask's /<id> would match no page, and so hide the tool without a word.
         if not pattern.startswith(("/", "*")) or re.search(r"[{}?#<>]|/:\w+(/|$)", literal):
-            raise Unworkable(
+            raise DeclarationError(
                 f'the page pattern {pattern!r} is no path. Write it like "/products/{{handle}}".'
             )
         if crowded or wildcards > _MAX_PAGE_WILDCARDS:
-            raise Unworkable(
+            raise DeclarationError(
                 f"the page pattern {pattern!r} is ambiguous. "
                 f"Use one placeholder to a segment, and at most {_MAX_PAGE_WILDCARDS} wildcards."
             )
@@ -48,7 +48,7 @@ class Templates:
         if template is None:
             return None
         if not isinstance(template, str) or not template.strip():
-            raise Unworkable('confirm= is the sentence to show. Write it like "Cancel order {id}?".')
+            raise DeclarationError('confirm= is the sentence to show. Write it like "Cancel order {id}?".')
         # With a preview, another name may be a field of its result.
         find = self._arguments.aliases.get if has_preview else self._arguments.find
         template = self._checked("confirm", template, find)
@@ -66,13 +66,13 @@ class Templates:
 
     def _checked(self, option: str, template: str, find: Callable[[str], str | None]) -> str:
         if re.search("[{}]", PLACEHOLDER.sub("", template)):
-            raise Unworkable(
+            raise DeclarationError(
                 f"{option}={template!r} has a broken placeholder. Write {{name}} or {{name.field}}."
             )
         template = _renamed(template, find)
         parts = (part for match in PLACEHOLDER.finditer(template) for part in match[1].split("."))
         if shown := self._sensitive.intersection(parts):
-            raise Unworkable(f"{option}= would show the sensitive value {min(shown)!r}. Leave it out.")
+            raise DeclarationError(f"{option}= would show the sensitive value {min(shown)!r}. Leave it out.")
         return template
 
 
@@ -86,14 +86,14 @@ def check_filled(
                 place for source in sources for place, _ in located(source) if place and "[" not in place
             }
             nor = f" and no field of {of}" if of else ""
-            raise Unworkable(
+            raise DeclarationError(
                 f"{option}= uses {match[1]!r}, which is no argument{nor}. {choices(match[1], known)}"
             )
 
 
 def _check_path(option: str, template: object, example: str) -> None:
     if not (isinstance(template, str) and _OWN_PATH.match(template)):
-        raise Unworkable(f'{option}={template!r} is no path of this site. Write it like "{example}".')
+        raise DeclarationError(f'{option}={template!r} is no path of this site. Write it like "{example}".')
 
 
 def _renamed(template: str, find: Callable[[str], str | None]) -> str:

@@ -72,7 +72,7 @@ class Upload:
 
 
 @dataclass(frozen=True, slots=True)
-class Described:
+class InputFields:
     """An `input`, read. Adapters make one of a form class or a serializer. `send` decides the places."""
 
     inputs: Sequence[Input]
@@ -126,7 +126,7 @@ class Tool:
     goal: bool
     result: Schema | None = None  # of what the agent gets, where that is known
     form_for: Callable[..., Any] | None = None  # an `input` that is a function of the request
-    redefine: "Callable[[Described], Tool] | None" = None
+    redefine: "Callable[[InputFields], Tool] | None" = None
     secrets: Secrets = field(default_factory=Secrets, kw_only=True)
     body: Body | None = field(default=None, kw_only=True)
     saves: tuple[Save, ...] = field(default=(), kw_only=True)
@@ -145,7 +145,7 @@ class Tool:
         self.revision = revision
         self.published = script_json({**self.definition, "revision": revision})
 
-    def for_visitor(self, described: Described) -> "Tool":
+    def for_visitor(self, described: InputFields) -> "Tool":
         """This tool with the fields of the form that `form_for` gave one visitor, at the same revision."""
         assert self.redefine is not None
         tool = self.redefine(described)

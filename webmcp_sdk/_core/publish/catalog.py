@@ -9,9 +9,9 @@ from typing import Any
 from urllib.parse import quote
 
 from webmcp_sdk._core.declare import csrf
+from webmcp_sdk._core.declare.cross_checks import check_across_tools
 from webmcp_sdk._core.declare.exposure import protect
 from webmcp_sdk._core.declare.scripted import attach_values
-from webmcp_sdk._core.declare.together import check_together
 from webmcp_sdk._core.declare.tool import Tool, digest, script_json
 from webmcp_sdk._core.errors import ToolDefinitionError
 from webmcp_sdk._core.publish.runtime import call_script, early_script, first_script, own_script
@@ -79,7 +79,7 @@ class Catalog:
             attach_values(tool, settings.page_values)
             protect(tool, settings.sensitive)
             self.tools[tool.name] = tool
-        check_together(tools)
+        check_across_tools(tools)
         self.conditional = [tool for tool in self.tools.values() if tool.when or tool.form_for]
         page = settings.page_values
         deciding = [

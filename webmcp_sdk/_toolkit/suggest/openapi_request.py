@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from urllib.parse import parse_qs, quote
 
-from webmcp_sdk._core.declare.described import fields_of, is_file
+from webmcp_sdk._core.declare.inputs import fields_of, is_file
 from webmcp_sdk._core.declare.schema import walk, without_null
 from webmcp_sdk._toolkit.check.words import words
 from webmcp_sdk._toolkit.suggest import openapi_styles as styles

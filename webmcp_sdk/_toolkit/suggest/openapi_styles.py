@@ -7,7 +7,7 @@ Any other style becomes a text argument that says how to write it, or is `Unusab
 import json
 from dataclasses import dataclass
 
-from webmcp_sdk._core.declare.described import is_file
+from webmcp_sdk._core.declare.inputs import is_file
 from webmcp_sdk._core.declare.schema import walk, without_null
 from webmcp_sdk._toolkit.suggest.draft import Json
 from webmcp_sdk._toolkit.suggest.openapi_file import Unusable, flag, keyword

@@ -9,7 +9,7 @@ from types import ModuleType
 from webmcp_sdk._core.errors import ToolDefinitionError
 
 
-class Unworkable(Exception):
+class DeclarationError(Exception):
     """The reason and the fix. `defining` adds the route."""
 
 
@@ -17,7 +17,7 @@ class Unworkable(Exception):
 def defining(subject: str) -> Iterator[None]:
     try:
         yield
-    except Unworkable as problem:
+    except DeclarationError as problem:
         raise ToolDefinitionError(f"{subject} cannot be a tool: {problem}") from problem.__cause__
 
 
@@ -27,7 +27,7 @@ def library(module: str, option: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError:
         package = module.partition(".")[0]
-        raise Unworkable(f"{option}= needs {package}. Run: pip install {package}") from None
+        raise DeclarationError(f"{option}= needs {package}. Run: pip install {package}") from None
 
 
 def choices(mistaken: object, known: Iterable[str]) -> str:

@@ -8,10 +8,10 @@ from pydantic import AliasChoices, BaseModel, PydanticUndefinedAnnotation, Pydan
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from webmcp_sdk._core.declare.mistakes import Unworkable
+from webmcp_sdk._core.declare.errors import DeclarationError
 from webmcp_sdk._core.declare.schema import Schema, lean, without_null
 from webmcp_sdk._core.declare.secrets import SECRET
-from webmcp_sdk._core.declare.tool import Described, Input, Place, Upload
+from webmcp_sdk._core.declare.tool import Input, InputFields, Place, Upload
 
 _SCHEMA_WORDS = ("type", "properties", "$ref", "anyOf", "oneOf", "allOf")
 _ANY_BYTES = "application/octet-stream"
@@ -33,7 +33,7 @@ def schema_of(annotation: Any, name: str) -> Schema:
         return lean(annotation)
     except (PydanticUserError, PydanticUndefinedAnnotation, ValueError, TypeError, AttributeError) as error:
         reason = str(error).splitlines()[0]
-        raise Unworkable(
+        raise DeclarationError(
             f"{name} has no usable JSON Schema ({reason}). Give it a type that JSON can carry."
         ) from error
 
@@ -42,14 +42,14 @@ def is_form_function(value: object) -> bool:
     return callable(value) and not inspect.isclass(value) and get_origin(value) is None
 
 
-def read_input(value: Any, place: Place, name: str = "input") -> Described:
+def read_input(value: Any, place: Place, name: str = "input") -> InputFields:
     """The fields of a pydantic model or a JSON Schema, as they travel in `place`."""
     if isinstance(value, dict):
         usable = not value or any(word in value for word in _SCHEMA_WORDS)
     else:
         usable = inspect.isclass(value) or get_origin(value) is not None
     if not usable:
-        raise Unworkable(
+        raise DeclarationError(
             f"{name} is neither a model nor a JSON Schema. "
             'Pass the class itself, or {"type": "object", "properties": {...}}.'
         )
@@ -59,11 +59,13 @@ def read_input(value: Any, place: Place, name: str = "input") -> Described:
     if described := fields_of(schema, place, value):
         return described
     if place != "json":
-        raise Unworkable(f'{name} has no fields to send as a {place}. Give it some, or pass send="json".')
-    return Described([Input("body", "body", schema, True)])
+        raise DeclarationError(
+            f'{name} has no fields to send as a {place}. Give it some, or pass send="json".'
+        )
+    return InputFields([Input("body", "body", schema, True)])
 
 
-def fields_of(schema: Schema, place: Place, annotation: Any, required: bool = True) -> Described | None:
+def fields_of(schema: Schema, place: Place, annotation: Any, required: bool = True) -> InputFields | None:
     """None if the schema is no model. In a query or a form, a union of models stands for all their fields."""
     schema = without_null(schema)
     models = [schema] if place == "json" else schema.get("anyOf", [schema])
@@ -73,7 +75,7 @@ def fields_of(schema: Schema, place: Place, annotation: Any, required: bool = Tr
     fields: dict[str, Input] = {}
     for model in models:
         if undefined := [name for name in model.get("required", ()) if name not in model["properties"]]:
-            raise Unworkable(
+            raise DeclarationError(
                 f"its input requires {undefined[0]!r} but does not define it. Add it to properties."
             )
         for name, child in model["properties"].items():
@@ -83,7 +85,7 @@ def fields_of(schema: Schema, place: Place, annotation: Any, required: bool = Tr
                 _united(fields.get(name, field), field), python_name=python_names.get(name)
             )
     files = {name: field for name, field in fields.items() if place != "json" and is_file(field.schema)}
-    return Described(
+    return InputFields(
         [field for name, field in fields.items() if name not in files],
         [upload_of(name, field.schema, field.required) for name, field in files.items()],
         closed=all(model.get("additionalProperties") is False for model in models),

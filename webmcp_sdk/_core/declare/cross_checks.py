@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from webmcp_sdk._core.declare.mistakes import Unworkable, choices, defining
+from webmcp_sdk._core.declare.errors import DeclarationError, choices, defining
 from webmcp_sdk._core.declare.scripted import check_all_sent, check_lookup
 from webmcp_sdk._core.declare.templates import check_filled
 from webmcp_sdk._core.declare.tool import Tool
 
 
-def check_together(tools: Iterable[Tool]) -> None:
+def check_across_tools(tools: Iterable[Tool]) -> None:
     by_name = {tool.name: tool for tool in tools}
     for tool in by_name.values():
         with defining(f"{tool.origin} ({tool.name})"):
@@ -27,10 +27,10 @@ def _read_tool(tool: Tool, option: str, tools: dict[str, Tool]) -> Tool:
     if read is None or read is tool or not read.read_only:
         reads = [other.name for other in tools.values() if other.read_only and other is not tool]
         kind = "no other tool" if read in (None, tool) else "not read-only"
-        raise Unworkable(f"{option}= names {name!r}, which is {kind}. {choices(name, reads)}")
+        raise DeclarationError(f"{option}= names {name!r}, which is {kind}. {choices(name, reads)}")
     for argument, source in () if tool.form_for else read.arguments.items():
         if source.required and argument not in tool.arguments:
-            raise Unworkable(
+            raise DeclarationError(
                 f"its {option} {name} requires {argument!r}, which this tool does not take. "
                 "Give both the same name with rename=, or make it optional."
             )
