@@ -10,7 +10,7 @@ from webmcp_sdk._core.call.ledger import Ledger
 from webmcp_sdk._core.call.reports import Reports
 from webmcp_sdk._core.call.request import MAX_ARGUMENT_BYTES
 from webmcp_sdk._core.call.services import Services
-from webmcp_sdk._core.claim import CALL_HEADERS, CALL_ID, MalformedHeaders, parse_claim
+from webmcp_sdk._core.call_headers import CALL_HEADERS, CALL_ID, MalformedHeaders, parse_call_headers
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk._core.http import Reply, Request, text_reply
@@ -69,7 +69,7 @@ class Site:
             if request.header(LOOKUP_HEADER):
                 return (yield from answer_lookup(self._services, request))
             try:
-                call = Call(self._services, parse_claim(request.headers), request)
+                call = Call(self._services, parse_call_headers(request.headers), request)
             except MalformedHeaders as problem:
                 return refusal(400, "rejected", str(problem)).reply()
             return (yield from call.arrive()) or call

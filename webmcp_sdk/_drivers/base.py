@@ -24,7 +24,7 @@ from webmcp_sdk._core.scrubbing.rules import parse_rules
 from webmcp_sdk._core.settings import Settings, several
 from webmcp_sdk._core.site import Site
 from webmcp_sdk._drivers.access_logs import filter_access_logs
-from webmcp_sdk._drivers.flows import Performer
+from webmcp_sdk._drivers.flows import FlowRunner
 from webmcp_sdk._drivers.own_script import read_script
 from webmcp_sdk._drivers.state import protect_state_directory, sqlite_path, state_directory
 from webmcp_sdk._drivers.store import backend_for
@@ -155,7 +155,7 @@ class BaseWebMCP(ABC, Generic[App]):
         )
         self._observer = Telemetry(providers, service_name, self._usage)
         self._store = Store(backend_for(store), self._observer.note_store)
-        self._performer = Performer(self._store)
+        self._runner = FlowRunner(self._store)
         self._discovered: Site | None = None
         self._served: Site | None = None
         self._starting = threading.RLock()

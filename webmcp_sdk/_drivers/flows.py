@@ -18,7 +18,7 @@ _LATER_SECONDS = 0.75
 _MOST_WAITING = 2_000
 
 
-class Performer:
+class FlowRunner:
     def __init__(self, store: Store) -> None:
         self._store, self._store_threads = store, StoreThreads(store)
         self._waiting: deque[tuple[float, Flow[None]]] = deque(maxlen=_MOST_WAITING)

@@ -41,7 +41,7 @@ class ViewWatcher:
         if message_storage(request) is not None:
             from webmcp_sdk.django._messages import CallMessages  # Django 4.2 reads settings on import
 
-            self._messages = CallMessages(request, call.claim)
+            self._messages = CallMessages(request, call.headers)
         self._transactions: list[Transaction] = []
 
     def start(self) -> Flow[None]:
@@ -66,30 +66,30 @@ class ViewWatcher:
             refuse_erasing(form, self._call.tool)
 
     def on_exception(self, error: Exception) -> None:
-        self._call.evidence.raised = error
+        self._call.facts.raised = error
 
     def finish(self, response: HttpResponseBase) -> None:
-        tool, evidence = self._call.tool, self._call.evidence
+        tool, facts = self._call.tool, self._call.facts
         if self._messages is not None:
             set_message_storage(self._request, self._messages.persons)
             self._messages.pass_on(response)
         if not self._is_own_view:
             return
         if self._messages is not None:
-            evidence.errors += self._messages.errors
-            evidence.warnings += self._messages.warnings
-            evidence.messages += self._messages.others
+            facts.errors += self._messages.errors
+            facts.warnings += self._messages.warnings
+            facts.messages += self._messages.others
         # Each one is asked, since that also ends the watch. An error status speaks for itself.
         rolled_back = [each for each in self._transactions if each.was_rolled_back()]
-        evidence.rolled_back = bool(rolled_back) and response.status_code < 400
+        facts.rolled_back = bool(rolled_back) and response.status_code < 400
         try:
             if self._forms or tool.binding.assumes_post:
                 forms = list(read_forms(list(self._forms.values())))
                 sent = sent_values(tool, self._call.request, self._form_data())
-                record_forms(evidence, forms, tool, sent, response.status_code)
+                record_forms(facts, forms, tool, sent, response.status_code)
                 if tool.binding.assumes_post and not took_call(forms, tool, sent):
                     self._doubt_method(forms, sent, response)
-            tool.binding.view.read_response(response, tool, evidence)
+            tool.binding.view.read_response(response, tool, facts)
         except Exception:
             log_own_fault("The validation errors of %s could not be read.", tool.name)
 
@@ -111,9 +111,9 @@ class ViewWatcher:
             response.content = b"<!doctype html>"
         if any(name in sent for form in forms for name in form.values):  # its form got other data
             response.status_code = 400
-            self._call.evidence.errors.append(advice)
+            self._call.facts.errors.append(advice)
         else:
-            self._call.evidence.warnings.append(advice)
+            self._call.facts.warnings.append(advice)
 
     def _form_data(self) -> Iterator[tuple[str, object]]:
         """Only if the view or a middleware has had Django parse it."""

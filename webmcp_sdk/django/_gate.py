@@ -12,7 +12,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.utils.formats import get_format
 
-from webmcp_sdk._core.call.call import Call, State
+from webmcp_sdk._core.call.call import Call
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.publish.listing import Listing
 from webmcp_sdk._core.steps import Flow, Run
@@ -68,22 +68,20 @@ class GateMiddleware:
                 return self._await_page(request)
             return request_nonce(request, self.get_response(request))
         if not self._is_async:
-            return made._performer.blocking(self._answer(request, asking, own_view))
-        answer = made._performer.awaiting(self._answer(request, asking, own_view))
+            return made._runner.blocking(self._answer(request, asking, own_view))
+        answer = made._runner.awaiting(self._answer(request, asking, own_view))
         # Also here, since middleware that is not async passes a cancellation straight to this half.
         return run_to_completion(answer) if is_write(request) else answer
 
     def process_exception(self, request: HttpRequest, error: Exception) -> None:
         if isinstance(call := request.META.get(GATE_KEY), Call):
-            call.evidence.raised = error
+            call.facts.raised = error
 
     def _process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
-        return webmcp._current()._performer.blocking(_admit(request)) if GATE_KEY in request.META else None
+        return webmcp._current()._runner.blocking(_admit(request)) if GATE_KEY in request.META else None
 
     async def _process_view_async(self, request: HttpRequest, *_: object) -> HttpResponse | None:
-        return (
-            await webmcp._current()._performer.awaiting(_admit(request)) if GATE_KEY in request.META else None
-        )
+        return await webmcp._current()._runner.awaiting(_admit(request)) if GATE_KEY in request.META else None
 
     async def _await_view(self, request: HttpRequest) -> HttpResponseBase:
         return await self.get_response(request)
@@ -116,7 +114,7 @@ def _admit(request: HttpRequest) -> Flow[HttpResponse | None]:
         refusal = HttpResponse(status=403)
         mark_logged(refusal)
         return refusal
-    is_own_view = call.state is State.ADMITTED
+    is_own_view = call.is_admitted
     if is_own_view and call.tool.binding.view.is_api and _language_has_changed(request):
         message = "The visitor's language has changed, and with it the format of numbers. Reload the page."
         return JsonResponse({"detail": message}, status=409)

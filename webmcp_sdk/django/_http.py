@@ -89,7 +89,7 @@ def collect(call: Call, request: HttpRequest, response: HttpResponseBase) -> Res
         return collected if wsgi.drain(call, collected, _chunks(request, response)[0]) else None
     except Exception as error:
         log_fault("The app raised while it handled %s.", call.tool.name)
-        call.evidence.raised = error
+        call.facts.raised = error
         return None
 
 

@@ -7,7 +7,7 @@ from django.contrib.messages.storage.base import BaseStorage
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.safestring import SafeData
 
-from webmcp_sdk._core.claim import Claim
+from webmcp_sdk._core.call_headers import CallHeaders
 from webmcp_sdk.django._forms import plain_text
 from webmcp_sdk.django._private import load_messages, message_storage
 
@@ -19,16 +19,16 @@ _COOKIE_SECONDS = 60
 class CallMessages(BaseStorage):
     """Stands in for the person's storage while the view runs."""
 
-    def __init__(self, request: HttpRequest, claim: Claim) -> None:
+    def __init__(self, request: HttpRequest, headers: CallHeaders) -> None:
         super().__init__(request)
         self.persons = message_storage(request)
         self.level = self.persons.level
         self.errors: list[str] = []
         self.warnings: list[str] = []
         self.others: list[str] = []
-        self._call = claim.call_id[:8]
+        self._call = headers.call_id[:8]
         call, _, count = request.COOKIES.get(_COOKIE, "").partition("-")
-        self._earlier = int(count[:4]) if claim.hop and call == self._call and count.isdecimal() else 0
+        self._earlier = int(count[:4]) if headers.hop and call == self._call and count.isdecimal() else 0
 
     def add(self, level: int, message: Any, extra_tags: str = "") -> None:
         load_messages(self)  # the earlier ones, before this one joins them

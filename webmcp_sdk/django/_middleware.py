@@ -10,7 +10,7 @@ from asgiref.sync import iscoroutinefunction, markcoroutinefunction
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import Resolver404, resolve
 
-from webmcp_sdk._core.call.call import Call, State
+from webmcp_sdk._core.call.call import Call
 from webmcp_sdk._core.http import Reply, Request
 from webmcp_sdk._core.publish.catalog import SDK_PREFIX
 from webmcp_sdk._core.publish.listing import Listing
@@ -57,7 +57,7 @@ class WebMCPMiddleware:
     def __call__(self, request: HttpRequest) -> Any:
         made = webmcp._current()
         if request.path_info.startswith(SDK_PREFIX) or not request.META.keys().isdisjoint(WATCHED_KEYS):
-            perform = made._performer.awaiting if self._is_async else made._performer.blocking
+            perform = made._runner.awaiting if self._is_async else made._runner.blocking
             served = perform(self._watched(made, request))
             return run_to_completion(served) if self._is_async and is_write(request) else served
         if self._is_async:
@@ -71,7 +71,7 @@ class WebMCPMiddleware:
         response = await self.get_response(request)
         if _is_html(response):
             page = _tagger_for(made, request)
-            await made._performer.awaiting(_reading(_pass_through, page, request, response))
+            await made._runner.awaiting(_reading(_pass_through, page, request, response))
         return response
 
     async def _await_app(self, request: HttpRequest) -> HttpResponseBase:
@@ -109,12 +109,7 @@ class WebMCPMiddleware:
 
     def _dispatch(self, call: Call, request: HttpRequest) -> Flow[HttpResponseBase]:
         response = yield Run(self._app, (request,))
-        if (
-            call.state is State.ENTERED
-            and call.tool.read_only
-            and not call.claim.hop
-            and response.status_code < 300
-        ):
+        if call.awaits_admission and call.tool.read_only and not call.hop and response.status_code < 300:
             yield from _admit_cached(call, request)
         collected = yield from _reading(collect, call, request, response)
         return response_of((yield from call.finish(collected)), response)

@@ -13,7 +13,7 @@ from webmcp_sdk._core.declare.inputs import is_file, read_input, schema_of, uplo
 from webmcp_sdk._core.declare.options import innermost, options_of
 from webmcp_sdk._core.declare.schema import Schema, without_null
 from webmcp_sdk._core.declare.tool import Endpoint, Input, Tool
-from webmcp_sdk._core.results.exchange import Evidence
+from webmcp_sdk._core.results.exchange import FrameworkFacts
 from webmcp_sdk.django._hooks import hook_exception_handler
 from webmcp_sdk.django._views import METHODS, Mark, Options, View, closure_of
 
@@ -47,15 +47,15 @@ class NinjaView(View):
     def docstring(self, method: str) -> str | None:
         return str(self._operations[method].description) or None
 
-    def read_response(self, response: HttpResponseBase, tool: Tool, evidence: Evidence) -> None:
+    def read_response(self, response: HttpResponseBase, tool: Tool, facts: FrameworkFacts) -> None:
         """From the exception, since the owner's handler may give the response any shape."""
-        if not isinstance(evidence.raised, ValidationError):
+        if not isinstance(facts.raised, ValidationError):
             return
         known = {source.wire_name for source in tool.arguments.values()}
-        for error in evidence.raised.errors:
+        for error in facts.raised.errors:
             if isinstance(error, dict) and "type" in error:
                 name = next((part for part in error.get("loc", ())[1:] if part in known), "")
-                evidence.field_codes.setdefault(name, []).append(error["type"])
+                facts.field_codes.setdefault(name, []).append(error["type"])
 
     def declared(
         self, endpoint: Endpoint, options: Options, supplied: frozenset[str]

@@ -18,7 +18,7 @@ from rest_framework.views import APIView
 from webmcp_sdk._core.declare.options import MARK, ToolOptions, innermost, options_of
 from webmcp_sdk._core.declare.schema import Schema
 from webmcp_sdk._core.declare.tool import Endpoint, Input, InputFields, Tool
-from webmcp_sdk._core.results.exchange import Evidence
+from webmcp_sdk._core.results.exchange import FrameworkFacts
 from webmcp_sdk.django._filters import describe_filters
 from webmcp_sdk.django._hooks import hook_exception_handler
 from webmcp_sdk.django._inputs import Built
@@ -109,7 +109,7 @@ class RestView(ClassView):
             return None
         return references.only_class(lambda kind: issubclass(kind, BaseSerializer))
 
-    def read_response(self, response: HttpResponseBase, tool: Tool, evidence: Evidence) -> None:
+    def read_response(self, response: HttpResponseBase, tool: Tool, facts: FrameworkFacts) -> None:
         status = response.status_code
         if status < 400 and tool.read_only:
             return
@@ -118,13 +118,13 @@ class RestView(ClassView):
         # The core reads a 400 by the tool's arguments, and knows none if each visitor has their own.
         is_unread = status < 400 or (status == 400 and tool.form_for is not None)
         for name, error in errors:
-            evidence.field_codes.setdefault(name, []).append(error.code or "invalid")
+            facts.field_codes.setdefault(name, []).append(error.code or "invalid")
             if error.code == "not_authenticated":
                 response.status_code = 401  # REST framework says 403 when it has no challenge to send
             elif is_unread and len(errors) == len(leaves):  # the data is a serializer's errors
-                evidence.field_errors.setdefault(name, []).append(str(error))
+                facts.field_errors.setdefault(name, []).append(str(error))
             elif status < 400:
-                evidence.warnings.append(str(error))
+                facts.warnings.append(str(error))
 
     def _is_function(self) -> bool:
         return bool(self.owner.__qualname__ == "WrappedAPIView")  # made by `@api_view`

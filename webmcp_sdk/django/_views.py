@@ -18,7 +18,7 @@ from webmcp_sdk._core.declare.inputs import is_form_function
 from webmcp_sdk._core.declare.options import MARK, ToolOptions, innermost, layers, options_of
 from webmcp_sdk._core.declare.schema import Schema
 from webmcp_sdk._core.declare.tool import Endpoint, Input, InputFields, Tool
-from webmcp_sdk._core.results.exchange import Evidence
+from webmcp_sdk._core.results.exchange import FrameworkFacts
 from webmcp_sdk.django._filters import describe_filters
 from webmcp_sdk.django._forms import key_schema
 from webmcp_sdk.django._inputs import Built
@@ -95,7 +95,7 @@ class View:
         """True if the view's form is known to start empty."""
         return False
 
-    def read_response(self, response: HttpResponseBase, tool: Tool, evidence: Evidence) -> None:
+    def read_response(self, response: HttpResponseBase, tool: Tool, facts: FrameworkFacts) -> None:
         """Adds to the evidence what an API framework reports in its response."""
 
 

@@ -29,7 +29,7 @@ from webmcp_sdk._core.settings import PageRoute
 from webmcp_sdk._core.site import Site
 from webmcp_sdk._core.steps import Run, Step
 from webmcp_sdk._drivers.base import BaseWebMCP
-from webmcp_sdk._drivers.flows import Performer
+from webmcp_sdk._drivers.flows import FlowRunner
 from webmcp_sdk.django._discovery import Discovery
 from webmcp_sdk.django._http import response_of
 from webmcp_sdk.django._languages import default_language, language_of
@@ -95,7 +95,7 @@ class WebMCP(BaseWebMCP[None]):
         """A process has one project, and its settings name it."""
 
     def _install(self) -> None:
-        self._performer = _DjangoPerformer(self._store)
+        self._runner = _DjangoPerformer(self._store)
         self._own_views: dict[str, Callable[[HttpRequest], HttpResponse]] = {TOKEN_PATH: _token_page}
         self._translated: dict[str, Site] = {}
         self._has_languages = self._has_own_login = False
@@ -173,7 +173,7 @@ class WebMCP(BaseWebMCP[None]):
         self._own_views["/" + path.lstrip("/")] = usage_page
 
 
-class _DjangoPerformer(Performer):
+class _DjangoPerformer(FlowRunner):
     async def _await(self, step: Step) -> Any:
         """An owner's plain function runs in the request's own thread, which has its database connection."""
         if isinstance(step, Run) and not iscoroutinefunction(step.function):

@@ -10,13 +10,13 @@ import flask
 from flask import Flask, request, session
 from werkzeug.exceptions import HTTPException
 
-from webmcp_sdk._core.call.call import Call, State
+from webmcp_sdk._core.call.call import Call
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_own_fault
 from webmcp_sdk._core.publish.listing import Listing
 from webmcp_sdk._core.results.validated_forms import record_forms, sent_values
 from webmcp_sdk._drivers.base import GATE_KEY
-from webmcp_sdk._drivers.flows import Performer
+from webmcp_sdk._drivers.flows import FlowRunner
 from webmcp_sdk.flask._form_page import is_form_fetch
 
 _FLASHES = "_flashes"  # where Flask keeps them in the session
@@ -51,7 +51,7 @@ class _RequestGate:
         return holds
 
 
-def install_gate(app: Flask, performer: Performer) -> None:
+def install_gate(app: Flask, runner: FlowRunner) -> None:
     dispatch = app.dispatch_request
 
     def dispatch_through_gate(*context: Any) -> Any:
@@ -63,15 +63,15 @@ def install_gate(app: Flask, performer: Performer) -> None:
             return dispatch(*context)
         gate = _RequestGate(request._get_current_object())  # type: ignore[attr-defined]
         if isinstance(asking, Listing):
-            performer.blocking(asking.ask(gate))
+            runner.blocking(asking.ask(gate))
             return "", 204
-        if not performer.blocking(asking.admit(gate)):
+        if not runner.blocking(asking.admit(gate)):
             return "", 403
         with _keeping_flashes(asking), _watching_forms(asking):
             try:
                 return dispatch(*context)
             except Exception as error:
-                asking.evidence.raised = error
+                asking.facts.raised = error
                 raise
 
     app.dispatch_request = dispatch_through_gate  # type: ignore[method-assign]
@@ -98,7 +98,7 @@ def _hiding_flashes() -> Iterator[None]:
 def _keeping_flashes(call: Call) -> Iterator[None]:
     """The agent's pages show only its own call's messages, and the person still sees them all later."""
     waiting = list(session.get(_FLASHES, ()))
-    fresh = session.get(_FRESH_FLASHES, 0) if call.claim.hop else 0
+    fresh = session.get(_FRESH_FLASHES, 0) if call.hop else 0
     if waiting:
         session[_FLASHES] = waiting[-fresh:] if fresh else []
     try:
@@ -114,7 +114,7 @@ def _keeping_flashes(call: Call) -> Iterator[None]:
 @contextmanager
 def _watching_forms(call: Call) -> Iterator[None]:
     """Collects the forms that the view validates. They are judged once the response has its status."""
-    if not (_HAS_WTFORMS and call.state is State.ADMITTED):
+    if not (_HAS_WTFORMS and call.is_admitted):
         yield
         return
     from webmcp_sdk.flask._validation import FormCollector
@@ -127,7 +127,7 @@ def _watching_forms(call: Call) -> Iterator[None]:
             if forms := collector.read():
                 parsed = [*request.form.items(multi=True), *request.files.items(multi=True)]
                 sent = sent_values(call.tool, call.request, parsed)
-                record_forms(call.evidence, forms, call.tool, sent, response.status_code)
+                record_forms(call.facts, forms, call.tool, sent, response.status_code)
         except Exception:
             log_own_fault("The validation errors of %s could not be read.", call.tool.name)
         return response
@@ -143,8 +143,8 @@ def _note_message(app: Flask, message: Any, category: str, **_: Any) -> None:
         return
     text = message.striptags() if hasattr(message, "striptags") else str(message)
     if any(word in str(category) for word in _ERROR_CATEGORIES):
-        call.evidence.errors.append(text)
+        call.facts.errors.append(text)
     elif "warn" in str(category):
-        call.evidence.warnings.append(text)
+        call.facts.warnings.append(text)
     else:
-        call.evidence.messages.append(text)
+        call.facts.messages.append(text)

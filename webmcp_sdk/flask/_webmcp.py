@@ -54,7 +54,7 @@ class WebMCP(BaseWebMCP[Any]):
             return
         holder, attribute = _innermost_holder(app)
         setattr(holder, attribute, WSGIMiddleware(getattr(holder, attribute), self))
-        install_gate(app, self._performer)
+        install_gate(app, self._runner)
         # So that no wider route, with its blueprint's own hooks, takes these on their way to the gate.
         for path in (SCRIPT_PATH, CATALOG_PATH):
             app.add_url_rule(path, f"webmcp_{path.rpartition('.')[2]}", lambda: abort(404))

@@ -10,7 +10,7 @@ from webmcp_sdk._core.http import header, text_reply
 from webmcp_sdk._core.publish.listing import Listing
 from webmcp_sdk._drivers.asgi.messages import Message, Receive, Scope, Send, send_reply
 from webmcp_sdk._drivers.base import GATE_KEY
-from webmcp_sdk._drivers.flows import Performer
+from webmcp_sdk._drivers.flows import FlowRunner
 from webmcp_sdk.proxy._cookie_paths import warn_of_cookie_paths
 from webmcp_sdk.proxy._gate import Condition, ProxyGate
 from webmcp_sdk.proxy._headers import FRONT_SERVER, TrustedProxies, Visitor
@@ -27,10 +27,10 @@ class Forwarder:
         self,
         upstream: Upstream,
         trusted: TrustedProxies,
-        performer: Performer,
+        runner: FlowRunner,
         tools: Callable[[], Iterable[Tool]],
     ) -> None:
-        self._upstream, self._trusted, self._performer, self._tools = upstream, trusted, performer, tools
+        self._upstream, self._trusted, self._runner, self._tools = upstream, trusted, runner, tools
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -44,7 +44,7 @@ class Forwarder:
         elif scope["type"] == "websocket":
             await relay_websocket(self._upstream, visitor, scope, receive, send)
         elif isinstance(asking, Listing):
-            await self._performer.awaiting(asking.ask(ProxyGate(self._upstream, visitor, asking.request, ())))
+            await self._runner.awaiting(asking.ask(ProxyGate(self._upstream, visitor, asking.request, ())))
         elif asking:
             await self._call(asking, visitor, scope, receive, send)
         else:
@@ -74,7 +74,7 @@ class Forwarder:
 
     async def _call(self, call: Call, visitor: Visitor, scope: Scope, receive: Receive, send: Send) -> None:
         gate = ProxyGate(self._upstream, visitor, call.request, self._tools())
-        if not await self._performer.awaiting(call.admit(gate)):
+        if not await self._runner.awaiting(call.admit(gate)):
             if gate.site_is_down:
                 call.was_not_delivered()
             return
@@ -83,11 +83,11 @@ class Forwarder:
         if parent := trace.get("traceparent"):
             others = (pair for pair in visitor.headers if pair[0] != b"traceparent")
             visitor.headers = [*others, (b"traceparent", parent.encode())]
-        is_read = scope["method"] in _READS and (call.tool.read_only or call.claim.hop > 0)
+        is_read = scope["method"] in _READS and (call.tool.read_only or call.hop > 0)
         relay = Relay(self._upstream, visitor, scope, receive)
 
         async def collect(message: Message) -> None:
-            call.evidence.ends_at_close = relay.ends_at_close
+            call.facts.ends_at_close = relay.ends_at_close
             await send(message)
 
         try:

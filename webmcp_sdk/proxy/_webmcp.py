@@ -54,7 +54,7 @@ class WebMCP(BaseWebMCP[Upstream]):
         networks = self._file.get("trusted_proxies")
         trusted = TrustedProxies(None if networks is None else several(networks))
         forwarder = Forwarder(
-            self._app, trusted, self._performer, lambda: self._serving().catalog.tools.values()
+            self._app, trusted, self._runner, lambda: self._serving().catalog.tools.values()
         )
         self._middleware = _Middleware(forwarder, self)
 

@@ -10,14 +10,14 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.routing import Router
 
-from webmcp_sdk._core.call.call import Call, State
+from webmcp_sdk._core.call.call import Call
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import Reply
 from webmcp_sdk._core.publish.listing import Listing
-from webmcp_sdk._core.results.exchange import Evidence
+from webmcp_sdk._core.results.exchange import FrameworkFacts
 from webmcp_sdk._drivers.asgi.messages import ASGIApp, Receive, Scope, Send, send_reply
 from webmcp_sdk._drivers.base import GATE_KEY
-from webmcp_sdk._drivers.flows import Performer
+from webmcp_sdk._drivers.flows import FlowRunner
 
 HANDLERS = "starlette.exception_handlers"
 
@@ -45,8 +45,8 @@ class _RequestGate:
 
 
 class RouterGate:
-    def __init__(self, router: Router, performer: Performer, conditions: Conditions) -> None:
-        self._router, self._performer, self._conditions = router, performer, conditions
+    def __init__(self, router: Router, runner: FlowRunner, conditions: Conditions) -> None:
+        self._router, self._runner, self._conditions = router, runner, conditions
         self.app: ASGIApp = router.middleware_stack
 
     def route(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
@@ -57,7 +57,7 @@ class RouterGate:
         if isinstance(asking, Listing):
             if asking.due[0].binding.table.router is self._router:
                 return self._list(asking, scope, send)
-        elif asking and asking.state is State.ENTERED and not self._leads_on(asking.tool, scope):
+        elif asking and asking.awaits_admission and not self._leads_on(asking.tool, scope):
             return self._admit(asking, scope, receive, send)
         return self.app(scope, receive, send)
 
@@ -67,24 +67,24 @@ class RouterGate:
         return any(mount.table.router is self._router and mount.is_chosen_for(scope) for mount in mounts)
 
     async def _admit(self, call: Call, scope: Scope, receive: Receive, send: Send) -> None:
-        if not await self._performer.awaiting(call.admit(self._gate_for(scope))):
+        if not await self._runner.awaiting(call.admit(self._gate_for(scope))):
             return await send_reply(send, Reply(403, []))
         scope[HANDLERS] = [
-            {key: partial(_note_and_handle, call.evidence, handler) for key, handler in table.items()}
+            {key: partial(_note_and_handle, call.facts, handler) for key, handler in table.items()}
             for table in scope.get(HANDLERS, ({}, {}))
         ]
         return await self.app(scope, receive, send)
 
     async def _list(self, listing: Listing, scope: Scope, send: Send) -> None:
-        await self._performer.awaiting(listing.ask(self._gate_for(scope)))
+        await self._runner.awaiting(listing.ask(self._gate_for(scope)))
         await send_reply(send, Reply(204, []))
 
     def _gate_for(self, scope: Scope) -> _RequestGate:
         return _RequestGate(Request(scope), self._router, self._conditions)
 
 
-async def _note_and_handle(evidence: Evidence, handler: Any, request: Request, error: Exception) -> Any:
-    evidence.raised = error
+async def _note_and_handle(facts: FrameworkFacts, handler: Any, request: Request, error: Exception) -> Any:
+    facts.raised = error
     return await call_as_starlette_does(handler, request, error)
 
 

@@ -81,7 +81,7 @@ class WebMCP(BaseWebMCP[Starlette]):
                         shared[key] = self._condition(tool.when, table.app)
                 conditions[tool.name] = shared[key]
         for router in routers.values():
-            router.middleware_stack = RouterGate(router, self._performer, conditions).route
+            router.middleware_stack = RouterGate(router, self._runner, conditions).route
         return tools
 
     def _condition(self, when: Callable[..., Any], app: Any) -> Callable[[Any], Any]:

@@ -67,7 +67,7 @@ class WebMCP(BaseWebMCP):
         self.wsgi_app = WSGIMiddleware(self._gate, self)
 
     def _gate(self, environ, start_response):
-        asking, perform = environ.get(GATE_KEY), self._performer.blocking
+        asking, perform = environ.get(GATE_KEY), self._runner.blocking
         if isinstance(asking, Listing):
             perform(asking.ask(Gate(environ)))
         elif asking is None and environ["PATH_INFO"] == self._usage_path:

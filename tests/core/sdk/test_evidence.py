@@ -10,7 +10,7 @@ from webmcp_sdk._core.declare.definition import define_tool
 from webmcp_sdk._core.declare.tool import Endpoint, Input
 from webmcp_sdk._core.http import Request
 from webmcp_sdk._core.results.answers import answer_for
-from webmcp_sdk._core.results.exchange import Evidence, Exchange
+from webmcp_sdk._core.results.exchange import Exchange, FrameworkFacts
 from webmcp_sdk._core.results.response import Response
 
 SETTINGS = SimpleNamespace(
@@ -19,7 +19,7 @@ SETTINGS = SimpleNamespace(
 PAGE = b"<!doctype html><p class=done>Hello"
 
 
-def answer(location=None, status=None, body=PAGE, hop=0, settled=False, options=None, **evidence):
+def answer(location=None, status=None, body=PAGE, hop=0, has_succeeded=False, options=None, **facts):
     endpoint = Endpoint("POST", "/add", [Input("form", "qty", {"type": "integer"}, True)])
     options = {"name": "add", "description": "Add.", "rename": {"quantity": "qty"}, **(options or {})}
     tool = define_tool(endpoint, None, options)
@@ -27,8 +27,8 @@ def answer(location=None, status=None, body=PAGE, hop=0, settled=False, options=
     headers = [(b"location", location.encode())] if location else [(b"content-type", b"text/html")]
     response = Response(status or (302 if location else 200), headers)
     response.add(body, False)
-    seen = Evidence(**{"reached": True} | evidence)
-    made = answer_for(response, Exchange(tool, request, SETTINGS, hop, settled, seen))
+    seen = FrameworkFacts(**{"reached": True} | facts)
+    made = answer_for(response, Exchange(tool, request, SETTINGS, hop, has_succeeded, seen))
     return made, json.loads(made.text)
 
 
@@ -97,7 +97,7 @@ def test_flags(given, flags):
 
 @pytest.mark.parametrize("status", [200, 404, 500])
 def test_a_settled_call_stays_a_success(status):
-    made, result = answer(status=status, hop=1, settled=True, options={"errors": ".done"})
+    made, result = answer(status=status, hop=1, has_succeeded=True, options={"errors": ".done"})
     assert (made.outcome, result["page"]) == ("ok", "/add")
 
 
@@ -105,5 +105,5 @@ def test_a_settled_call_stays_a_success(status):
     ("evidence", "outcome"),
     [({}, "unknown"), ({"reached": False}, "failed"), ({"raised": PermissionError()}, "failed")],
 )
-def test_a_guards_redirect_to_sign_in_is_a_refusal_also_with_a_session(evidence, outcome):
-    assert answer("/staff/login", **evidence)[0].outcome == outcome
+def test_a_guards_redirect_to_sign_in_is_a_refusal_also_with_a_session(facts, outcome):
+    assert answer("/staff/login", **facts)[0].outcome == outcome

@@ -25,7 +25,7 @@ def is_on_route(tool: Tool, request: Request) -> bool:
     return {pair for pair in sent if pair[0] in wanted} == set(wanted.items())
 
 
-def judge(tool: Tool, call: ToolCall, gate: Gate, settings: Settings) -> Flow[Answer | None]:
+def check_rules(tool: Tool, call: ToolCall, gate: Gate, settings: Settings) -> Flow[Answer | None]:
     """The refusal, if there is one."""
     if not (yield from holds(gate, tool)):
         message = f"{tool.name} is not offered to this visitor right now. List the tools again."
@@ -41,7 +41,7 @@ def judge(tool: Tool, call: ToolCall, gate: Gate, settings: Settings) -> Flow[An
         visitor = settings.visitor and (yield Run(settings.visitor, (call,)))
     except Exception:
         log_fault("The WebMCP policy or visitor hook raised, so the call was refused.")
-        return could_not_judge("policy")
+        return check_failed("policy")
     who = f"address {gate.address}" if visitor is None else f"visitor {visitor}"
     return (yield from _count(tool, tool.rate_limit, f"{settings.service_name} {tool.name}", who))
 
@@ -67,7 +67,7 @@ def store_down() -> Answer:
     return refusal(503, "unavailable", message, by="sdk")
 
 
-def could_not_judge(by: Refuser) -> Answer:
+def check_failed(by: Refuser) -> Answer:
     return refusal(500, "server_error", "The site failed before running the call. Try again later.", by=by)
 
 

@@ -27,7 +27,7 @@ from webmcp_sdk._core.call.request import (
 )
 from webmcp_sdk._core.call.services import Services
 from webmcp_sdk._core.call.tickets import Ticket, identity_from_digest
-from webmcp_sdk._core.claim import Claim
+from webmcp_sdk._core.call_headers import CallHeaders
 from webmcp_sdk._core.credentials import describe_visitor
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault, log_own_fault
@@ -40,7 +40,7 @@ from webmcp_sdk._core.observe.url_secrets import scrub_server_span
 from webmcp_sdk._core.origins import with_cors
 from webmcp_sdk._core.results.answers import answer_for
 from webmcp_sdk._core.results.csrf_advice import advise_on_csrf
-from webmcp_sdk._core.results.exchange import Evidence, Exchange
+from webmcp_sdk._core.results.exchange import Exchange, FrameworkFacts
 from webmcp_sdk._core.results.failures import server_error
 from webmcp_sdk._core.results.masking import Masking
 from webmcp_sdk._core.results.response import Response
@@ -72,17 +72,30 @@ _NEXT = {
 class Call:
     tool: Tool  # once it has ENTERED
 
-    def __init__(self, services: Services, claim: Claim, request: Request) -> None:
-        self._services, self._settings, self.claim, self.request = services, services.settings, claim, request
+    def __init__(self, services: Services, claim: CallHeaders, request: Request) -> None:
+        self._services, self._settings = services, services.settings
+        self.headers, self.request = claim, request
         self.state = State.ARRIVED
-        self.evidence = Evidence()  # for the adapter to add to
+        self.facts = FrameworkFacts()  # for the adapter to add to
         self._recording = Recording(services, claim, request, time.time_ns())
         self._ticket: Ticket | None = None
         self._refusal: Answer | None = None
 
+    @property
+    def hop(self) -> int:
+        return self.headers.hop
+
+    @property
+    def awaits_admission(self) -> bool:
+        return self.state is State.ENTERED
+
+    @property
+    def is_admitted(self) -> bool:
+        return self.state is State.ADMITTED
+
     def arrive(self) -> Flow[Reply | None]:
         """None means that the driver now runs the app, inside `running()`, and then `finish`."""
-        claim, request = self.claim, self.request
+        claim, request = self.headers, self.request
         tool = self._services.catalog.tools.get(claim.tool)
         if not self._settings.is_enabled():
             return (yield from self._turn_away(None, 503, "This site's tools are switched off."))
@@ -127,7 +140,7 @@ class Call:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Around the app's work, so that `current_call()` answers and the endpoint's spans nest."""
-        token = active_call.set(None if self.claim.hop else self._call)
+        token = active_call.set(None if self.headers.hop else self._call)
         entered = self._recording.enter()
         try:
             yield
@@ -147,43 +160,43 @@ class Call:
         try:
             if self.request.method == tool.endpoint.method and gate.reaches(tool):
                 self._call._request = gate.request
-                self._refusal = yield from admission.judge(tool, self._call, gate, self._settings)
-            elif self.claim.hop:
+                self._refusal = yield from admission.check_rules(tool, self._call, gate, self._settings)
+            elif self.headers.hop:
                 return True  # a redirect may lead anywhere that the visitor can go
             else:
                 # `/items/{id}` with the id "export" must not reach the undecorated `/items/export`.
                 self._refusal = admission.wrong_route(tool)
         except Exception:
             log_own_fault("A call of %s could not be checked, so it was refused.", tool.name)
-            self._refusal = admission.could_not_judge("sdk")
+            self._refusal = admission.check_failed("sdk")
         self._move(State.REFUSED if self._refusal else State.ADMITTED)
-        self.evidence.reached = not self._refusal
-        return self.evidence.reached
+        self.facts.reached = not self._refusal
+        return self.facts.reached
 
     def was_not_delivered(self) -> None:
         """The endpoint is on another server, and nothing was sent to it."""
-        if not self.claim.hop:  # after a redirect, the call itself has run
+        if not self.headers.hop:  # after a redirect, the call itself has run
             message = "The site cannot be reached right now. Try again later."
-            self._refusal, self.evidence.reached = refusal(502, "unavailable", message, by="sdk"), False
+            self._refusal, self.facts.reached = refusal(502, "unavailable", message, by="sdk"), False
 
     def finish(self, response: Response | None) -> Flow[Reply]:
         """`response` is None if the app broke. A write's comes only once no commit can fail any more."""
-        tool, evidence = self.tool, self.evidence
+        tool, facts = self.tool, self.facts
         answer = self._refusal or (yield from self._result(response))
         if not self._refusal:
             answer.endpoint_status = response.status if response else 500
-            answer.exception = type(evidence.raised).__qualname__ if evidence.raised else None
-            if evidence.raised and answer.rule != "validation":  # which the framework raises by itself
-                answer.raised_at = raised_at(evidence.raised)
+            answer.exception = type(facts.raised).__qualname__ if facts.raised else None
+            if facts.raised and answer.rule != "validation":  # which the framework raises by itself
+                answer.raised_at = raised_at(facts.raised)
             if answer.code:
-                answer.refused_by = "endpoint" if evidence.reached or self.claim.hop else "middleware"
+                answer.refused_by = "endpoint" if facts.reached or self.headers.hop else "middleware"
                 advise_on_csrf(answer, tool, self._settings.csrf, self.request)
         if "redirect" in answer.flags:
-            answer.handover = self._recording.handover(tool) | {"reached": evidence.reached}
+            answer.handover = self._recording.handover(tool) | {"reached": facts.reached}
         if self._ticket:
             yield from self._services.ledger.finish(self._ticket, answer, refused=self._wrote_nothing(answer))
         elif tool.once:
-            yield from self._services.ledger.keep_landing(self.claim, answer)
+            yield from self._services.ledger.keep_landing(self.headers, answer)
         return with_cors((yield from self._answer(tool, answer)), self.request, self._settings)
 
     def abandon(self, code: Code) -> Flow[None]:
@@ -191,11 +204,11 @@ class Call:
         yield from self._recording.abandon(code, is_in_ledger=self._ticket is not None)
 
     def _scrub_server_span(self) -> None:
-        if self.tool.sensitive or self.claim.hop:
+        if self.tool.sensitive or self.headers.hop:
             guarded(scrub_server_span, self.tool, self._settings.sensitive)
 
     def _result(self, response: Response | None) -> Flow[Answer]:
-        tool, claim = self.tool, self.claim
+        tool, claim = self.tool, self.headers
         if response is None and not claim.hop:
             return server_error(tool.read_only)
         response = response or Response(500, [])
@@ -209,8 +222,8 @@ class Call:
             self.request,
             self._settings,
             claim.hop,
-            claim.settled,
-            self.evidence,
+            claim.has_succeeded,
+            self.facts,
             claim.after_valid_form,
             arguments=result_arguments(tool, self.request),
             sent_values=sent_values(tool, self.request, self._settings.page_values),
@@ -236,20 +249,20 @@ class Call:
         ):
             return True
         first = self._recording.earlier
-        return not (self.evidence.reached or (first and (first["reached"] or self.request.method != "GET")))
+        return not (self.facts.reached or (first and (first["reached"] or self.request.method != "GET")))
 
     def _needs_admission(self) -> bool:
         """A cache in the app may answer a read that has no rule to pass."""
         has_rule = self.tool.when or self.tool.rate_limit or self._settings.policy
-        return not self.claim.hop and bool(has_rule or not self.tool.read_only)
+        return not self.headers.hop and bool(has_rule or not self.tool.read_only)
 
     def _turn_away(self, tool: Tool | None, status: int, message: str) -> Flow[Reply]:
         """Refuses a call that cannot run now, unless a copy of it ran before the site changed."""
         answer, ledger = refusal(status, "unavailable", message, "stale", by="sdk"), self._services.ledger
-        if self.claim.age is None:
+        if self.headers.age is None:
             return (yield from self._answer(tool, answer))
         # After a redirect, the call itself has run.
-        ticket, closes = self._new_ticket(), self._settings.is_enabled() and not self.claim.hop
+        ticket, closes = self._new_ticket(), self._settings.is_enabled() and not self.headers.hop
         try:
             replay = yield from (ledger.enter(ticket, tool) if closes else ledger.look_up(ticket))
             if closes and not replay:  # a slower copy may yet reach a worker that still has the old tools
@@ -264,7 +277,7 @@ class Call:
         return (yield from self._answer(None if replay.observed else tool, replay.answer, again=True))
 
     def _answer_without_ledger(self, tool: Tool | None, answer: Answer) -> Flow[Reply]:
-        claim = self.claim
+        claim = self.headers
         # Chromium's own copy looks like a first request. But the store was up when it named the ledger.
         if claim.age or claim.hop or claim.ledger or self._services.observer.has_seen(claim.attempt):
             # The script tries again, and reports the call if it gives up.
@@ -273,7 +286,7 @@ class Call:
         return (yield from self._answer(tool, answer))
 
     def _new_ticket(self) -> Ticket:
-        claim, csrf = self.claim, self._settings.csrf
+        claim, csrf = self.headers, self._settings.csrf
         if claim.digest:
             # A form's token or version differs from one fetch of it to the next.
             asked = identity_from_digest(claim)
@@ -290,7 +303,7 @@ class Call:
 
     def _reply(self, answer: Answer) -> Reply:
         self._move(State.ANSWERED)
-        return answer.reply(self.claim.call_id)
+        return answer.reply(self.headers.call_id)
 
     def _move(self, state: State) -> None:
         if state not in _NEXT[self.state]:

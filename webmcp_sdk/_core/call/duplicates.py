@@ -16,7 +16,7 @@ from webmcp_sdk._core.answer import Answer, compact, refusal
 from webmcp_sdk._core.call.ledger import log_changed_credentials
 from webmcp_sdk._core.call.services import Services
 from webmcp_sdk._core.call.tickets import Ticket, identity_from_digest
-from webmcp_sdk._core.claim import CALL_ID, Claim
+from webmcp_sdk._core.call_headers import CALL_ID, CallHeaders
 from webmcp_sdk._core.credentials import Credential, changes_since_answer
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import Reply, Request
@@ -35,7 +35,18 @@ def answer_lookup(services: Services, request: Request) -> Flow[Reply]:
     )
     if not (re.fullmatch(CALL_ID, earlier_id) and re.fullmatch(CALL_ID, call_id)):
         return refusal(400, "rejected", "The webmcp-lookup or webmcp-call header is malformed.").reply()
-    claim = Claim(tool, "", earlier_id, "", 0, "", None, 0, ledger=ledger or None, digest=digest or None)
+    claim = CallHeaders(
+        tool,
+        "",
+        earlier_id,
+        "",
+        0,
+        "",
+        None,
+        0,
+        ledger=ledger or None,
+        digest=digest or None,
+    )
     try:
         answer = yield from _compare(services, claim, request)
     except StoreDown:
@@ -43,7 +54,7 @@ def answer_lookup(services: Services, request: Request) -> Flow[Reply]:
     return answer.reply(call_id)
 
 
-def _compare(services: Services, claim: Claim, request: Request) -> Flow[Answer]:
+def _compare(services: Services, claim: CallHeaders, request: Request) -> Flow[Answer]:
     ticket = Ticket(claim, identity_from_digest(claim))
     tool = services.catalog.tools.get(claim.tool)
     entry = yield UseStore("peek", (ticket.key,))
@@ -73,7 +84,7 @@ def _compare(services: Services, claim: Claim, request: Request) -> Flow[Answer]
     return _verdict("same", earlier=_result(answers, request))
 
 
-def _with_later_hops(claim: Claim, first: Answer) -> Flow[list[Answer]]:
+def _with_later_hops(claim: CallHeaders, first: Answer) -> Flow[list[Answer]]:
     """The write's own answer, and then those of the pages that it redirected to."""
     answers = [first]
     while "redirect" in answers[-1].flags and len(answers) <= _MAX_HOPS:

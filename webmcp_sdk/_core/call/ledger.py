@@ -12,7 +12,7 @@ from webmcp_sdk._core.answer import CHECK_FIRST, Answer, Code, Flag, failure, re
 from webmcp_sdk._core.call import entries
 from webmcp_sdk._core.call.entries import Entry, Forgotten, OtherLedger
 from webmcp_sdk._core.call.tickets import Ticket
-from webmcp_sdk._core.claim import Claim
+from webmcp_sdk._core.call_headers import CallHeaders
 from webmcp_sdk._core.credentials import SECRET_ARGUMENTS, changes_before_replay, replayed_headers
 from webmcp_sdk._core.declare.definition import DEFAULT_TIMEOUT
 from webmcp_sdk._core.declare.tool import Tool
@@ -72,7 +72,7 @@ class Ledger:
 
         Raises StoreDown.
         """
-        ticket = Ticket(Claim("", "", call_id, "", _NO_INDEX, "", None, 0))
+        ticket = Ticket(CallHeaders("", "", call_id, "", _NO_INDEX, "", None, 0))
         try:
             entry = yield UseStore("claim", (ticket,)) if close else UseStore("peek", (ticket.key,))
             if close and entry is None:
@@ -91,7 +91,7 @@ class Ledger:
                 if len(self._refusals) > _KEPT_REFUSALS:
                     yield UseStore("forget", (self._refusals.popleft(),))
 
-    def handover_for(self, claim: Claim) -> Flow[dict[str, Any] | None]:
+    def handover_for(self, claim: CallHeaders) -> Flow[dict[str, Any] | None]:
         """What a write's first request left for those that follow its redirect. Raises StoreDown."""
         ticket = Ticket(replace(claim, hop=0))
         entry = yield UseStore("peek", (ticket.key,))
@@ -106,7 +106,7 @@ class Ledger:
         stored = ticket.unseal(entry.answer)
         return not (stored and "open" in stored[0].flags)
 
-    def keep_landing(self, claim: Claim, answer: Answer) -> Flow[None]:
+    def keep_landing(self, claim: CallHeaders, answer: Answer) -> Flow[None]:
         """Stores the page that a write redirected to, since a duplicate is given the whole result."""
         first, ticket = Ticket(replace(claim, hop=0)), Ticket(claim)
         with suppress(StoreDown, Forgotten, OtherLedger):

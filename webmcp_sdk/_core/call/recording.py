@@ -7,7 +7,7 @@ from typing import Any
 from webmcp_sdk._core.answer import Answer, Code
 from webmcp_sdk._core.call.request import arguments_of, has_many_fields
 from webmcp_sdk._core.call.services import Services
-from webmcp_sdk._core.claim import Claim
+from webmcp_sdk._core.call_headers import CallHeaders
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import Request
 from webmcp_sdk._core.observe.intent import intent_of
@@ -20,7 +20,7 @@ _MARK_SECONDS = 60  # short, since marks take room from rate-limit counters
 
 
 class Recording:
-    def __init__(self, services: Services, claim: Claim, request: Request, arrived_ns: int) -> None:
+    def __init__(self, services: Services, claim: CallHeaders, request: Request, arrived_ns: int) -> None:
         self._observer, self._claim, self._request = services.observer, claim, request
         self._page_patterns, self._arrived_ns = services.page_patterns, arrived_ns
         outer = services.catalog.tools.get(claim.within or "")
@@ -33,13 +33,13 @@ class Recording:
     def may_decide(self, tool: Tool) -> bool:
         """Whether this request can be the one that tells the call's outcome."""
         is_landing = self._claim.hop > 0 and self._request.method == "GET"
-        return not is_decided(tool, is_landing=is_landing, settled=self._claim.settled)
+        return not is_decided(tool, is_landing=is_landing, has_succeeded=self._claim.has_succeeded)
 
     def start(self, tool: Tool, *, runs_write: bool) -> CallRecord:
         """A span that a later request might have to end, perhaps on another worker, is not started yet."""
         self._record = self._new_record(tool)
         is_new = runs_write or not self._observer.has_seen(self._claim.attempt)
-        if is_new and not (self._outer or self._claim.hop or tool.shaping.judged_by_landing):
+        if is_new and not (self._outer or self._claim.hop or tool.shaping.decided_by_landing):
             self._observation = self._begin(tool, self._record)
         return self._record
 
@@ -117,7 +117,7 @@ class Recording:
 
     def _arguments_to_capture(self, tool: Tool) -> dict[str, Any] | None:
         """None for a call with a secret: its landing page may echo it, and the ledger keeps none."""
-        is_wanted = self._observer.records_error_text and tool.shaping.judged_by_landing
+        is_wanted = self._observer.records_error_text and tool.shaping.decided_by_landing
         if not is_wanted or self._claim.hop or has_many_fields(self._request):
             return None
         arguments = arguments_of(tool, self._request)

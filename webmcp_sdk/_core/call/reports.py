@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from webmcp_sdk._core.call.recording import is_first_anywhere
 from webmcp_sdk._core.call.services import Services
 from webmcp_sdk._core.call.tickets import Ticket
-from webmcp_sdk._core.claim import Claim
+from webmcp_sdk._core.call_headers import CallHeaders
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import Reply, Request, text_reply
 from webmcp_sdk._core.observe.report import MAX_REPORT_BYTES, Report, ReportReader, invented_in, is_possible
@@ -41,7 +41,7 @@ class Reports:
         if not self._within_rate():
             return text_reply(429, "Too many reports.")
 
-        claim = Claim(report.tool, "", report.call, report.journey, report.index, report.page, None, 0)
+        claim = CallHeaders(report.tool, "", report.call, report.journey, report.index, report.page, None, 0)
         page = self._services.page_patterns.find(report.page, request)
         if report.refused:
             self._observer.note_refused_registration(report.tool, report.refused, page)
@@ -55,13 +55,13 @@ class Reports:
                 self._record(report, claim, tool, record)
         return Reply(204, [])
 
-    def _is_known(self, report: Report, claim: Claim) -> bool:
+    def _is_known(self, report: Report, claim: CallHeaders) -> bool:
         if report.sent and report.code and (running := self._observer.running(claim.attempt)):
             running.abandon(report.code)
         return self._observer.has_seen(claim.attempt)
 
     def _record_unless_known(
-        self, report: Report, claim: Claim, tool: Tool, record: CallRecord
+        self, report: Report, claim: CallHeaders, tool: Tool, record: CallRecord
     ) -> Flow[None]:
         if self._is_known(report, claim):
             return
@@ -71,7 +71,7 @@ class Reports:
         if (yield from is_first_anywhere(self._observer, claim.attempt)):
             self._record(report, claim, tool, record)
 
-    def _record(self, report: Report, claim: Claim, tool: Tool | None, record: CallRecord) -> None:
+    def _record(self, report: Report, claim: CallHeaders, tool: Tool | None, record: CallRecord) -> None:
         observation = self._observer.begin(record, claim.attempt)
         if tool and (invented := invented_in(report, tool)):
             record.unknown_arguments = self._services.invented_names.recordable(invented, tool)

@@ -15,7 +15,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from webmcp_sdk._core.answer import Answer, compact
-from webmcp_sdk._core.claim import Claim
+from webmcp_sdk._core.call_headers import CallHeaders
 from webmcp_sdk._core.credentials import Credential, Visitor
 
 _CLAIM = struct.Struct("!16sI8s")  # the request's fingerprint, the call's index, and a nonce
@@ -27,7 +27,7 @@ _READABLE_VERSIONS = (_VERSION, b"2", None)
 
 
 class Ticket:
-    def __init__(self, claim: Claim, identity: bytes = b"", visitor: Visitor | None = None) -> None:
+    def __init__(self, claim: CallHeaders, identity: bytes = b"", visitor: Visitor | None = None) -> None:
         material = hashlib.sha512(f"{claim.call_id}/{claim.hop}".encode()).digest()
         self.key, self._cipher = material[:16], AESGCM(material[16:48])
         self.fingerprint = hashlib.blake2b(identity, key=material[48:], digest_size=16).digest()
@@ -73,6 +73,6 @@ class Ticket:
         return None
 
 
-def identity_from_digest(claim: Claim) -> bytes:
+def identity_from_digest(claim: CallHeaders) -> bytes:
     """What the ledger compares for a request that brings a digest of its arguments and files."""
     return f"{claim.tool} {claim.digest}".encode()

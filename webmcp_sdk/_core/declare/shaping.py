@@ -65,7 +65,7 @@ class Shaping:
         )
 
     @property
-    def judged_by_landing(self) -> bool:
+    def decided_by_landing(self) -> bool:
         """Whether the page that a redirect leads to may decide the outcome."""
         reads_normal_answers = not self.errors_statuses or min(self.errors_statuses) < 300
         return bool(self.has_success or self.errors_selector or (self.errors_json and reads_normal_answers))

@@ -12,7 +12,7 @@ from opentelemetry import context, trace
 from opentelemetry.trace import Span
 
 from webmcp_sdk._core.answer import Answer
-from webmcp_sdk._core.claim import Claim
+from webmcp_sdk._core.call_headers import CallHeaders
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault, log_own_fault
 from webmcp_sdk._core.observe.drift import log_drift
@@ -74,7 +74,7 @@ class Observer:
         return Redactor(arguments, sensitive, self.settings.sensitive)
 
     @staticmethod
-    def record(tool: Tool, claim: Claim, page: str, started_ns: int) -> CallRecord:
+    def record(tool: Tool, claim: CallHeaders, page: str, started_ns: int) -> CallRecord:
         """A new record. `page` is the page's route pattern: a record never holds the path."""
         record = CallRecord(
             tool.name, tool.revision, tool.read_only, claim.journey, claim.index, page, started_ns

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from webmcp_sdk._core.answer import Code, Drift, Outcome, Rule
-from webmcp_sdk._core.claim import CALL_ID, JOURNEY_ID, PAGE_PATH, Claim
+from webmcp_sdk._core.call_headers import CALL_ID, JOURNEY_ID, PAGE_PATH, CallHeaders
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.observe.drift import browser_can_see
 from webmcp_sdk._core.observe.intent import MAX_INTENT_CHARS
@@ -54,7 +54,7 @@ class ReportReader:
     def __init__(self, declared: Container[str]) -> None:
         self._names = ClaimedNames(declared)
 
-    def record(self, report: Report, claim: Claim, page: str, tool: Tool | None) -> CallRecord:
+    def record(self, report: Report, claim: CallHeaders, page: str, tool: Tool | None) -> CallRecord:
         duration = min(max(report.milliseconds, 0), _LONGEST_MILLISECONDS) * 1_000_000
         started = time.time_ns() - duration
         if tool is None:

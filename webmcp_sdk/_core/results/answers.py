@@ -53,10 +53,10 @@ _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
 def answer_for(response: Response, exchange: Exchange) -> Answer:
     if response.status in _REDIRECTS and (location := header(response.headers, b"location")):
-        answer = _judge_redirect(response.status, location.decode("latin-1"), exchange)
+        answer = _answer_for_redirect(response.status, location.decode("latin-1"), exchange)
     else:
         content = Content(response)
-        answer = _judge_content(content, exchange)
+        answer = _answer_for_content(content, exchange)
         answer.drift = drift_of(answer, content, exchange)
     if answer.rule == "no_evidence" and "open" not in answer.flags:
         message = "A call of %s is unconfirmed. Say with success= how the site shows that it worked."
@@ -65,9 +65,9 @@ def answer_for(response: Response, exchange: Exchange) -> Answer:
     return answer
 
 
-def _judge_content(content: Content, exchange: Exchange) -> Answer:
+def _answer_for_content(content: Content, exchange: Exchange) -> Answer:
     if problem := _http_failure(content, exchange):
-        return _judge_failed_landing(problem, exchange) if exchange.hop else problem
+        return _answer_for_failed_landing(problem, exchange) if exchange.hop else problem
     if exchange.is_decided:
         return _describe_write(content, exchange, _verdict_on_redirect(exchange))
     if refused := rollback_failure(exchange):
@@ -83,9 +83,9 @@ def _judge_content(content: Content, exchange: Exchange) -> Answer:
     ):
         return refused
     if exchange.tool.read_only:
-        return _judge_read(content, exchange, succeeded)
+        return _answer_for_read(content, exchange, succeeded)
     if _extracts_from_next_page(content, exchange, target):
-        return _judge_redirect(303, onward, exchange)
+        return _answer_for_redirect(303, onward, exchange)
     if succeeded:
         return _describe_write(content, exchange, Verdict("ok", "success"))
     if exchange.tool.shaping.has_success:
@@ -104,7 +104,7 @@ def _http_failure(content: Content, exchange: Exchange) -> Answer | None:
         if status < 400:  # a 304 could not carry the result
             answer.status = 422
         return answer
-    if signs.is_cut_short(content, ends_at_close=exchange.evidence.ends_at_close):
+    if signs.is_cut_short(content, ends_at_close=exchange.facts.ends_at_close):
         return replace(broken(502, "network", "The site's answer was cut short.", is_read), rule="incomplete")
     return None
 
@@ -112,7 +112,7 @@ def _http_failure(content: Content, exchange: Exchange) -> Answer | None:
 def _shows_success(content: Content, exchange: Exchange) -> bool:
     """Returns whether this response, or a redirect before it, matches the tool's `success`."""
     shaping = exchange.tool.shaping
-    if exchange.settled:
+    if exchange.has_succeeded:
         return True
     if shaping.success_selector:
         return content.shows(shaping.success_selector)
@@ -130,7 +130,7 @@ def _missed_success(content: Content, exchange: Exchange) -> Answer:
     return replace(answer, rule="success_missed")
 
 
-def _judge_read(content: Content, exchange: Exchange, succeeded: bool) -> Answer:
+def _answer_for_read(content: Content, exchange: Exchange, succeeded: bool) -> Answer:
     shaping, shaped = exchange.tool.shaping, shape(content, exchange)
     is_vouched_for = succeeded and not shaping.success_redirect
     if not is_vouched_for and _got_sign_in_page(content, exchange, shaped):
@@ -158,7 +158,7 @@ def _got_sign_in_page(content: Content, exchange: Exchange, shaped: Shaped | Non
 def _verdict_on_body(content: Content, exchange: Exchange) -> Verdict:
     """Judges a write's own 2xx, where the tool has no `success`."""
     response = content.response
-    if exchange.evidence.errors or signs.shows_refusal(content):
+    if exchange.facts.errors or signs.shows_refusal(content):
         return Verdict("unconfirmed", "refusal_sign")
     if response.status < 300 and (response.is_empty or content.is_json):
         return Verdict("ok", "status")
@@ -167,15 +167,15 @@ def _verdict_on_body(content: Content, exchange: Exchange) -> Verdict:
 
 def _verdict_on_redirect(exchange: Exchange) -> Verdict:
     """Judges a write that has answered with a redirect, apart from the page that it leads to."""
-    evidence = exchange.evidence
-    if exchange.settled:
+    facts = exchange.facts
+    if exchange.has_succeeded:
         return Verdict("ok", "success" if exchange.tool.shaping.has_success else "valid_form")
     if exchange.is_landing:
         was_valid = exchange.after_valid_form
-    elif evidence.errors or evidence.warnings:
+    elif facts.errors or facts.warnings:
         return Verdict("unconfirmed", "refusal_sign")
     else:
-        was_valid = evidence.valid_form and not evidence.raised
+        was_valid = facts.valid_form and not facts.raised
     return Verdict("ok", "valid_form") if was_valid else Verdict("unconfirmed", "no_evidence")
 
 
@@ -197,7 +197,7 @@ def _describe_write(content: Content, exchange: Exchange, verdict: Verdict) -> A
     return answer
 
 
-def _judge_failed_landing(problem: Answer, exchange: Exchange) -> Answer:
+def _answer_for_failed_landing(problem: Answer, exchange: Exchange) -> Answer:
     """Judges a call whose redirect led to a failure. The tool's own endpoint has run, all the same."""
     reason = json.loads(problem.text)["error"].partition(CHECK_FIRST)[0].rstrip(". ")
     message = f"The call led to {exchange.page}: {reason}."
@@ -231,14 +231,14 @@ def _extracts_from_next_page(content: Content, exchange: Exchange, target: Addre
     return is_wanted and target is not None and matches_success(target, exchange)
 
 
-def _judge_redirect(status: int, location: str, exchange: Exchange) -> Answer:
+def _answer_for_redirect(status: int, location: str, exchange: Exchange) -> Answer:
     tool, shaping = exchange.tool, exchange.tool.shaping
     target, keeps_method = address_of(location, exchange.request), status >= 307
     # A 307 of a POST only says where to send it.
     is_moved = keeps_method and exchange.request.method != "GET"
     if refused := rollback_failure(exchange):
         return refused
-    succeeded = exchange.settled or (
+    succeeded = exchange.has_succeeded or (
         not (is_moved or exchange.is_decided) and matches_success(target, exchange)
     )
     if (tool.read_only or not succeeded) and (
@@ -253,7 +253,7 @@ def _judge_redirect(status: int, location: str, exchange: Exchange) -> Answer:
         verdict = _verdict_on_redirect(exchange)
     # `errors` cannot be looked for on another site.
     is_final = succeeded or (verdict is not None and verdict.outcome == "ok" and target is None)
-    is_open = tool.read_only or is_moved or (shaping.judged_by_landing and not is_final)
+    is_open = tool.read_only or is_moved or (shaping.decided_by_landing and not is_final)
 
     flags: list[Flag] = ["redirect", "open"] if is_open else ["redirect"]
     if verdict and verdict.outcome == "ok":
@@ -273,7 +273,7 @@ def _judge_redirect(status: int, location: str, exchange: Exchange) -> Answer:
 def _refusal_by_redirect(
     target: Address | None, exchange: Exchange, *, succeeded: bool, is_moved: bool
 ) -> Answer | None:
-    tool, evidence = exchange.tool, exchange.evidence
+    tool, facts = exchange.tool, exchange.facts
     if exchange.is_landing and not (tool.read_only or tool.shaping.has_success):
         return None  # a later page's demand to sign in says nothing about the write
     if not succeeded and (refused := reported_failure(exchange)):
@@ -283,15 +283,11 @@ def _refusal_by_redirect(
     if succeeded or exchange.hop or is_moved:
         return None
     # An error message beside a redirect is a failure only where it is known that nothing was written.
-    if evidence.errors and (tool.read_only or not evidence.reached):
-        return replace(failure(422, "rejected", "failed", sentence(evidence.errors)), rule="error_message")
-    if not (
-        evidence.reached or tool.read_only or tool.shaping.has_success or exchange.request.method == "GET"
-    ):
+    if facts.errors and (tool.read_only or not facts.reached):
+        return replace(failure(422, "rejected", "failed", sentence(facts.errors)), rule="error_message")
+    if not (facts.reached or tool.read_only or tool.shaping.has_success or exchange.request.method == "GET"):
         where = target.path if target else "another site"
-        message = sentence(
-            [f"The site redirected to {where} instead of running the call.", *evidence.flashed]
-        )
+        message = sentence([f"The site redirected to {where} instead of running the call.", *facts.flashed])
         return replace(failure(422, "rejected", "failed", message), rule="not_reached")
     return None
 

@@ -47,7 +47,7 @@ def _lacks_route(content: Content, exchange: Exchange) -> bool:
         return False
     if status == 405 or _NO_SUCH_ROUTE.search(content.text[:_START_CHARS]):
         return True
-    if exchange.tool.arguments or exchange.evidence.raised or signs.has_sign_in_form(content):
+    if exchange.tool.arguments or exchange.facts.raised or signs.has_sign_in_form(content):
         return False
     # The call named no record. JSON with a sentence of its own, such as "You have no cart", is the route's.
     body = content.json()

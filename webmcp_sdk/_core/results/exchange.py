@@ -11,7 +11,7 @@ from webmcp_sdk._core.settings import Settings
 
 
 @dataclass(slots=True)
-class Evidence:
+class FrameworkFacts:
     """What the adapter saw while the app handled the call's own request."""
 
     reached: bool = False  # it passed the host's middleware and admission, on its way to the endpoint
@@ -40,8 +40,8 @@ class Exchange:
     request: Request
     settings: Settings
     hop: int = 0  # how many redirects led to this request
-    settled: bool = False  # an earlier response of this call has shown it to be a success
-    evidence: Evidence = field(default_factory=Evidence)
+    has_succeeded: bool = False  # an earlier response of this call has shown it to be a success
+    facts: FrameworkFacts = field(default_factory=FrameworkFacts)
     after_valid_form: bool = False  # the write redirected after a valid form, and only `errors` can undo that
     # Given a result and its JSON, returns it without its secrets: the same object if it has none.
     mask: Callable[[dict[str, Any], str], dict[str, Any]] = lambda result, text: result
@@ -61,12 +61,12 @@ class Exchange:
 
     @property
     def is_decided(self) -> bool:
-        return is_decided(self.tool, is_landing=self.is_landing, settled=self.settled)
+        return is_decided(self.tool, is_landing=self.is_landing, has_succeeded=self.has_succeeded)
 
     @property
     def flashed(self) -> list[str]:
         """The messages of the call's own request. A landing page's may be left from an earlier one."""
-        return [] if self.is_landing else self.evidence.flashed
+        return [] if self.is_landing else self.facts.flashed
 
     @property
     def page(self) -> str:
@@ -74,6 +74,6 @@ class Exchange:
         return self.request.root + self.request.path
 
 
-def is_decided(tool: Tool, *, is_landing: bool, settled: bool) -> bool:
+def is_decided(tool: Tool, *, is_landing: bool, has_succeeded: bool) -> bool:
     """Returns whether a write's redirect has already decided its outcome, and recorded its span."""
-    return is_landing and not tool.read_only and (settled or not tool.shaping.judged_by_landing)
+    return is_landing and not tool.read_only and (has_succeeded or not tool.shaping.decided_by_landing)

@@ -40,7 +40,7 @@ def error_answer(content: Content, exchange: Exchange) -> Answer:
     if about_input and (reported := reported_failure(exchange)):
         return reported
     shown = _shown_errors(content, exchange)
-    detail = sentence(shown + ([] if exchange.hop else exchange.evidence.errors))
+    detail = sentence(shown + ([] if exchange.hop else exchange.facts.errors))
     if not detail and content.is_html:
         detail = content.error_text()
     elif not detail:
@@ -58,25 +58,25 @@ def error_answer(content: Content, exchange: Exchange) -> Answer:
 
 def _refusal_by_5xx(content: Content, exchange: Exchange) -> Answer | None:
     """Returns the failure of an endpoint that refuses with a 5xx, if the owner's `errors` says so."""
-    evidence = exchange.evidence
-    is_endpoints_answer = evidence.reached and not (evidence.raised or exchange.hop)
+    facts = exchange.facts
+    is_endpoints_answer = facts.reached and not (facts.raised or exchange.hop)
     is_named = content.response.status in exchange.tool.shaping.errors_statuses
     return shown_failure(content, exchange) if is_endpoints_answer and is_named and content.is_json else None
 
 
 def reported_failure(exchange: Exchange) -> Answer | None:
     """Returns the form errors of the call's own request. A landing page's may be left from an earlier one."""
-    evidence = exchange.evidence
-    if exchange.is_landing or not any(evidence.field_errors.values()):
+    facts = exchange.facts
+    if exchange.is_landing or not any(facts.field_errors.values()):
         return None
-    return replace(_invalid_fields(422, evidence.field_errors, exchange, evidence.errors), rule="form_errors")
+    return replace(_invalid_fields(422, facts.field_errors, exchange, facts.errors), rule="form_errors")
 
 
 def rollback_failure(exchange: Exchange) -> Answer | None:
-    evidence = exchange.evidence
-    if exchange.is_landing or not evidence.rolled_back:
+    facts = exchange.facts
+    if exchange.is_landing or not facts.rolled_back:
         return None
-    message = sentence(evidence.errors) or "The site rolled this change back."
+    message = sentence(facts.errors) or "The site rolled this change back."
     return reported_failure(exchange) or replace(failure(422, "rejected", "failed", message), rule="rollback")
 
 
@@ -164,7 +164,7 @@ def _invalid_fields(
     answer = failure(status, "invalid_arguments", "failed", message)
     answer.invalid_arguments = tuple(dict.fromkeys(names))
     answer.rule = "validation"
-    for wire_name, codes in exchange.evidence.field_codes.items():
+    for wire_name, codes in exchange.facts.field_codes.items():
         for argument in _arguments_of_field(exchange, wire_name) or [""]:
             for code in codes:
                 _add_code(answer.error_codes, argument, code)
@@ -177,7 +177,7 @@ def _arguments_of_field(exchange: Exchange, wire_name: str) -> list[str]:
     if name := _argument(tool, wire_name):
         return [name]
     controls = wire_name.split(", ")
-    if tool.form_for and wire_name and wire_name in exchange.evidence.field_codes:
+    if tool.form_for and wire_name and wire_name in exchange.facts.field_codes:
         # Only the visitor's catalog has this tool's arguments, but the framework has named the field.
         return [re.sub(r"-\d+(-.*)?$", "", control) for control in controls]
     lists = [

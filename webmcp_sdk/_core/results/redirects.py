@@ -12,7 +12,7 @@ from webmcp_sdk._core.results.failures import sentence
 def matches_success(target: Address | None, exchange: Exchange) -> bool:
     """Returns whether a redirect to `target` meets the tool's `success`."""
     shaping = exchange.tool.shaping
-    if not (exchange.hop or exchange.evidence.reached):
+    if not (exchange.hop or exchange.facts.reached):
         return False  # the host's middleware answered
     if target and _login_path(target, exchange):
         return not (shaping.success_selector or shaping.success_json) and _ends_on_sign_in(target, exchange)
@@ -56,9 +56,9 @@ def _login_path(address: Address, exchange: Exchange) -> str | None:
 
 def _is_refused_sign_in(exchange: Exchange) -> bool:
     """Returns whether the request was posted to the sign-in page, to which the site now leads back."""
-    evidence = exchange.evidence
+    facts = exchange.facts
     # A sign-up may share the sign-in's address.
-    was_accepted = evidence.valid_form and not (evidence.errors or evidence.warnings)
+    was_accepted = facts.valid_form and not (facts.errors or facts.warnings)
     return exchange.request.method == "POST" and is_on_login_path(exchange) and not was_accepted
 
 
@@ -73,8 +73,8 @@ def _ends_on_sign_in(target: Address, exchange: Exchange) -> bool:
 
 def _was_turned_away(target: Address, exchange: Exchange) -> bool:
     """Returns whether a guard answered for the endpoint, or asks the visitor to return after a sign-in."""
-    request, evidence = exchange.request, exchange.evidence
-    if not evidence.reached or evidence.raised:
+    request, facts = exchange.request, exchange.facts
+    if not facts.reached or facts.raised:
         return True
     here = own_address(request).path.rstrip("/")
     ways_back = (address_of(value, request) for _, value in target.query if value.startswith(("/", "http")))

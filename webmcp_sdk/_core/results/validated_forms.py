@@ -15,7 +15,7 @@ from webmcp_sdk._core.declare.schema import without_null
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.http import Request
-from webmcp_sdk._core.results.exchange import Evidence
+from webmcp_sdk._core.results.exchange import FrameworkFacts
 
 Values = dict[str, set[str]]
 
@@ -55,7 +55,7 @@ def sent_values(tool: Tool, request: Request, parsed: Iterable[tuple[str, object
 
 
 def record_forms(
-    evidence: Evidence, forms: Sequence[ValidatedForm], tool: Tool, sent: Values, status: int
+    facts: FrameworkFacts, forms: Sequence[ValidatedForm], tool: Tool, sent: Values, status: int
 ) -> None:
     """Fills in the evidence. Forms that disagree prove nothing, so their errors become warnings."""
     own = _forms_of_call(forms, tool, sent)
@@ -69,18 +69,18 @@ def record_forms(
         refused = [
             (form, names) for form, names in refused if not (names <= accepted and _misses_fields(form, sent))
         ]
-    evidence.valid_form = bool(valid) and not refused
-    went_on = 300 <= status < 400 and not evidence.errors
+    facts.valid_form = bool(valid) and not refused
+    went_on = 300 <= status < 400 and not facts.errors
     for form, names in refused:
         is_certain = not valid or status >= 400 or not (went_on or names <= accepted)
         for name, messages in form.errors.items():
             if tool.read_only and name and not _is_known(name, tool, sent):
                 continue  # a read need not fill every field of a page's filters
             if is_certain:
-                evidence.field_errors.setdefault(name, []).extend(messages)
-                evidence.field_codes.setdefault(name, []).extend(form.codes[name])
+                facts.field_errors.setdefault(name, []).extend(messages)
+                facts.field_codes.setdefault(name, []).extend(form.codes[name])
             else:
-                evidence.warnings += [f"{name}: {text}" if name else text for text in messages]
+                facts.warnings += [f"{name}: {text}" if name else text for text in messages]
 
 
 def took_call(forms: Sequence[ValidatedForm], tool: Tool, sent: Values) -> bool:

@@ -9,7 +9,7 @@ from webmcp_sdk._core.http import header, lower_cased
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._drivers.asgi.messages import ASGIApp, Message, Receive, Scope, Send, send_reply
 from webmcp_sdk._drivers.base import GATE_KEY
-from webmcp_sdk._drivers.flows import Performer
+from webmcp_sdk._drivers.flows import FlowRunner
 
 # Most calls end sooner than this, and so never pay for a task that watches the clock and the connection.
 _WATCH_AFTER_SECONDS = 0.05
@@ -36,14 +36,14 @@ class Dispatch:
     def __init__(
         self,
         call: Call,
-        performer: Performer,
+        runner: FlowRunner,
         client: Receive,
         send: Send,
         *,
         has_more: bool,
         waits_for_app: bool,
     ) -> None:
-        self._call, self._tool, self._performer = call, call.tool, performer
+        self._call, self._tool, self._runner = call, call.tool, runner
         self._client, self._send, self._waits_for_app = client, send, waits_for_app
         self._unread: Message | None = {
             "type": "http.request",
@@ -78,7 +78,7 @@ class Dispatch:
             except Exception as error:
                 if _is_caused_by_cut(error):
                     return await self._answer(self._response if self._tool.read_only else None)
-                self._call.evidence.raised = error
+                self._call.facts.raised = error
                 await self._answer(None)
                 raise  # for the host's own handlers and logs
             else:
@@ -128,8 +128,8 @@ class Dispatch:
         self._delivered = True
         self._stop_watching()
         if self._client_left:
-            await self._performer.awaiting(self._call.abandon("cancelled"))
-        await send_reply(self._send, await self._performer.awaiting(self._call.finish(response)))
+            await self._runner.awaiting(self._call.abandon("cancelled"))
+        await send_reply(self._send, await self._runner.awaiting(self._call.finish(response)))
         if self._cut or (response and response.complete):
             self._hung_up.set()
 
@@ -159,7 +159,7 @@ class Dispatch:
         return await self._give_up("timeout")
 
     async def _give_up(self, code: Code) -> None:
-        await self._performer.awaiting(self._call.abandon(code))
+        await self._runner.awaiting(self._call.abandon(code))
         if self._tool.read_only:
             self._collecting, self._cut = False, True
             self._hung_up.set()

@@ -77,11 +77,11 @@ class ASGIMiddleware:
         if read is None:
             return None
         request.body, has_more = read
-        performer = self._webmcp._performer
-        served = await performer.awaiting(site.serve(request))
+        runner = self._webmcp._runner
+        served = await runner.awaiting(site.serve(request))
         if isinstance(served, Call):
             waits = not served.tool.read_only and self.commits_late(served.tool)
-            dispatch = Dispatch(served, performer, receive, send, has_more=has_more, waits_for_app=waits)
+            dispatch = Dispatch(served, runner, receive, send, has_more=has_more, waits_for_app=waits)
             return await dispatch.run(self.app, scope)
         if isinstance(served, Listing):
             served = served.reply(await self._ask_app(served, scope))

@@ -66,8 +66,8 @@ class WSGIMiddleware:
         return reply
 
     def _reply(self, site: Site, request: Request, environ: Environ) -> Reply:
-        performer = self._webmcp._performer
-        served = performer.blocking(site.serve(request))
+        runner = self._webmcp._runner
+        served = runner.blocking(site.serve(request))
         if isinstance(served, Reply):
             return served
         # The response is read here and not by the browser, so it should be a plain one.
@@ -77,7 +77,7 @@ class WSGIMiddleware:
             response = self._collect(environ, None)
             return served.reply(response.headers if response else [])
         with served.running():
-            return performer.blocking(served.finish(self._collect(environ, served)))
+            return runner.blocking(served.finish(self._collect(environ, served)))
 
     def _collect(self, environ: Environ, call: Call | None) -> Response | None:
         """Closes the app's response first, since that is where a commit may come."""
@@ -102,7 +102,7 @@ class WSGIMiddleware:
             # A WSGI server would answer 500 in place of our answer, so it is logged here and not raised.
             log_fault("The app raised while it handled %s.", call.tool.name if call else "a listing of tools")
             if call:
-                call.evidence.raised = error
+                call.facts.raised = error
             return None
         finally:
             environ[GATE_KEY] = None

@@ -36,7 +36,7 @@ class MalformedHeaders(Exception):
 
 
 @dataclass(slots=True)  # not frozen, which is several times as slow to make
-class Claim:
+class CallHeaders:
     """What the client says of its request."""
 
     tool: str
@@ -47,7 +47,7 @@ class Claim:
     page: str
     age: float | None  # seconds since the id was first sent; None when the script expects no ledger
     hop: int  # how many redirects the script has followed
-    settled: bool = False  # an earlier hop has shown the call to be a success
+    has_succeeded: bool = False  # an earlier hop has shown the call to be a success
     ledger: str | None = None  # the only ledger under which the call may run
     digest: str | None = None  # of the agent's arguments, where the body holds more than those
     after_valid_form: bool = False  # the first response was a redirect after a valid form
@@ -63,7 +63,7 @@ def attempt_key(call_id: str, index: int) -> str:
     return f"{call_id}.{index}"
 
 
-def parse_claim(headers: Headers) -> Claim:
+def parse_call_headers(headers: Headers) -> CallHeaders:
     found: dict[bytes, str] = {}
     for name, value in headers:
         if pattern := _PATTERNS.get(name):
@@ -71,7 +71,7 @@ def parse_claim(headers: Headers) -> Claim:
                 raise MalformedHeaders(f"The {name.decode()} header is malformed.")
             found[name] = value.decode()
     try:
-        return Claim(
+        return CallHeaders(
             found[b"webmcp-tool"],
             found[b"webmcp-revision"],
             found[b"webmcp-call"],
