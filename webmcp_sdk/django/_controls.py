@@ -12,7 +12,7 @@ def wire_names(form: forms.BaseForm, name: str) -> list[str]:
 
 
 def controls(field: forms.Field, name: str, widget: Any = None) -> list[tuple[str, forms.Field]]:
-    """Each control's name on the wire, and the field that reads its value."""
+    """Lists each control's name on the wire, and the field that reads its value."""
     widget = widget or widget_of(field)
     if isinstance(widget, forms.SelectDateWidget):
         patterns = (widget.year_field, widget.month_field, widget.day_field)

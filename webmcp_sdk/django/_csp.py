@@ -18,7 +18,7 @@ _NONCE = "'nonce'"
 
 
 def lazy_nonce(request: HttpRequest | None) -> Any:
-    """The request's nonce, which is made when it is first read. None without such middleware."""
+    """Returns the request's nonce, which is made when it is first read. None without such middleware."""
     return getattr(request, "csp_nonce", csp_nonce(request))
 
 
@@ -57,7 +57,7 @@ def _nonce_blocks_inline(directive: str, sources: list[str]) -> bool:
 
 
 def _policy(request: HttpRequest, response: HttpResponseBase) -> dict[str, list[str]]:
-    """The enforced policy as it is configured, with what the view's decorators change."""
+    """Returns the enforced policy as it is configured, with what the view's decorators change."""
     config = csp_override(response)
     added: Mapping[str, Any] = {}
     if hasattr(request, "csp_nonce"):  # django-csp

@@ -43,7 +43,7 @@ class Discovery:
         return [define() for define in self.definitions()]
 
     def definitions(self) -> Iterator[Callable[[], Tool]]:
-        """One function for each tool, which may raise ToolDefinitionError."""
+        """Returns one function for each tool, which may raise ToolDefinitionError."""
         seen = set()
         for route in self.routes.all:
             for marked, method, options in route.view.marks():
@@ -117,7 +117,10 @@ class Discovery:
         return cast(ToolOptions, given)
 
     def _address(self, value: object) -> object:
-        """`success` may also be a word or a selector, which stays as it is."""
+        """Returns the path that an option names.
+
+        `success` may also be a word or a selector, which stays as it is.
+        """
         if isinstance(value, Promise):  # from `reverse_lazy`
             with translation.override(self.routes.language):
                 return "/" + str(value).removeprefix(get_script_prefix())

@@ -94,7 +94,10 @@ class ViewWatcher:
             log_own_fault("The validation errors of %s could not be read.", tool.name)
 
     def _doubt_method(self, forms: list[ValidatedForm], sent: Values, response: HttpResponseBase) -> None:
-        """The tool is a POST only by default, and no form took its data. The view may be a search."""
+        """Reports that the view may not take a POST.
+
+        The tool is a POST only by default, and no form took its data. The view may be a search.
+        """
         tool = self._call.tool
         if response.status_code >= 300 or "POST" in References(tool.binding.view.owner).names:
             return
@@ -116,7 +119,7 @@ class ViewWatcher:
             self._call.facts.warnings.append(advice)
 
     def _form_data(self) -> Iterator[tuple[str, object]]:
-        """Only if the view or a middleware has had Django parse it."""
+        """Yields the request's form data, if the view or a middleware has had Django parse it."""
         if is_form_parsed(self._request):
             for data in (self._request.POST, self._request.FILES):
                 yield from ((name, value) for name, values in data.lists() for value in values)

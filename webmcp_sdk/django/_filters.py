@@ -26,7 +26,7 @@ def describe_filters(kind: Any, request: Any) -> list[Input]:
 
 
 def _is_as_declared(own: Any, declared: Any) -> bool:
-    """False if the filter got its choices later, as AllValuesFilter does from the table."""
+    """Whether a filter still has its declared choices. AllValuesFilter gets its own from the table."""
     if declared is None:
         return False
     makes_field = next(base for base in type(own).__mro__ if "field" in vars(base))

@@ -49,7 +49,10 @@ Choices = list[tuple[Any, Any]]
 
 
 class Disclosure(Enum):
-    """How much of a form the catalog may show. What a form gains as it is built may be a table's rows."""
+    """Says how much of a form the catalog may show.
+
+    What a form gains as it is built may be a table's rows.
+    """
 
     ALL = auto()  # the owner's function built it, for a visitor whom `when` admits
     TEXTS = auto()  # it was built without the database: its labels and limits, and the choices of its class
@@ -64,7 +67,10 @@ class FormReader:
     has_fixed_class: bool = True
 
     def describe(self, form: forms.BaseForm, declared: Mapping[str, Any] | None = None) -> InputFields:
-        """`declared` has the fields as the site's code gives them, if those are not the class's own."""
+        """Returns a form's fields as inputs.
+
+        `declared` has the fields as the site's code gives them, if those are not the class's own.
+        """
         if declared is None:
             declared = self._declared_fields(form)
         inputs: list[Input] = []
@@ -85,7 +91,7 @@ class FormReader:
         return InputFields(inputs, uploads, is_form=True, starts_empty=self.starts_empty)
 
     def describe_formset(self, formset: forms.BaseFormSet) -> InputFields:
-        """A formset is one argument: the list of its rows."""
+        """Returns a formset as one argument: the list of its rows."""
         row, prefix = formset.empty_form, formset.prefix
         key = formset.model._meta.pk.name if isinstance(formset, forms.BaseModelFormSet) else None
         parent = formset.fk.name if isinstance(formset, forms.BaseInlineFormSet) else None
@@ -162,7 +168,7 @@ class FormReader:
         return or_blank(one) if may_be_cleared and ("enum" in one or one["type"] != "string") else one
 
     def _choices(self, field: Any, declared: Any) -> Choices:
-        """Those that may be shown, and at most one more than are worth listing."""
+        """Returns the choices that may be shown, and at most one more than are worth listing."""
         if not isinstance(field, forms.ChoiceField) or isinstance(field, forms.ModelChoiceField):
             return []
         if self.disclosure is not Disclosure.ALL:
@@ -175,7 +181,7 @@ class FormReader:
 
 
 def constant_choices(choices: Any) -> Choices | None:
-    """The choices if they are a plain list, and None if a function or a query supplies them."""
+    """Returns the choices if they are a plain list, and None if a function or a query supplies them."""
     while hasattr(choices, "choices"):  # an iterator that adds the blank choice
         choices = choices.choices
     return list(_flat(choices)) if isinstance(choices, list | tuple) else None
@@ -200,7 +206,7 @@ def is_worth_stating(limit: Any) -> bool:
 
 
 def _format(field: Any) -> Format | None:
-    """How the field wants its value written, in the active language."""
+    """Returns how the field wants its value written, in the active language."""
     if _takes_commas(field):
         return None
     if isinstance(field, forms.BooleanField) and not isinstance(field.widget, forms.CheckboxInput):
@@ -221,13 +227,16 @@ def _takes_commas(field: Any) -> bool:
 
 
 def _models_validators(form: forms.BaseForm, name: str) -> list[Any]:
-    """A model form checks these too, though its fields do not have them."""
+    """Returns the model's validators, which a model form checks though its fields do not have them."""
     columns = form.instance._meta.fields if isinstance(form, forms.BaseModelForm) else ()
     return [validator for column in columns if column.name == name for validator in column.validators]
 
 
 def _row(field: Any) -> Schema:
-    """Never the rows themselves: there may be millions, and other people's."""
+    """Describes a field that chooses a row.
+
+    Never the rows themselves: there may be millions, and other people's.
+    """
     if field.queryset is None:
         return {"type": "string"}
     table = field.queryset.model._meta

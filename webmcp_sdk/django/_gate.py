@@ -124,7 +124,10 @@ def _admit(request: HttpRequest) -> Flow[HttpResponse | None]:
 
 
 def _language_has_changed(request: HttpRequest) -> bool:
-    """A form's numbers are converted as it is validated. A serializer's cannot be."""
+    """Whether the visitor's decimal separator differs from the one that the script used.
+
+    A form's numbers are converted as it is validated. A serializer's cannot be.
+    """
     return request.META.get(DECIMAL_HEADER) not in (None, get_format("DECIMAL_SEPARATOR"))
 
 
@@ -147,7 +150,10 @@ def is_write(request: HttpRequest) -> bool:
 
 
 async def run_to_completion(work: Any) -> Any:
-    """Django cancels a request whose client has left. A write must finish, for its answer to be kept."""
+    """Awaits work even if the request is cancelled.
+
+    Django cancels a request whose client has left. A write must finish, for its answer to be kept.
+    """
     task = asyncio.ensure_future(work)
     with suppress(asyncio.CancelledError):
         await asyncio.shield(task)

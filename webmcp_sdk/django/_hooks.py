@@ -34,7 +34,7 @@ def hook_form_validation() -> None:
 
 
 def hook_exception_handler(kind: type, method: str) -> None:
-    """The method takes the exception as its last argument."""
+    """Wraps a framework's exception handler, which takes the exception as its last argument."""
     _wrap(kind, method, _reporting_exception)
 
 

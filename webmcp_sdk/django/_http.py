@@ -33,7 +33,10 @@ def request_of(request: HttpRequest) -> Request:
 
 
 def read_body(request: HttpRequest, own: Request) -> bool:
-    """Not by `request.body`, which would refuse a large upload. False if the client left."""
+    """Reads the start of the body, and returns False if the client left.
+
+    `request.body` would refuse a large upload.
+    """
     if is_body_read(request):
         own.body = request.body[: BODY_BYTES + 1]
         return True
@@ -80,7 +83,7 @@ def set_headers(response: HttpResponseBase, headers: Headers, present: Headers) 
 
 
 def collect(call: Call, request: HttpRequest, response: HttpResponseBase) -> Response | None:
-    """None if the response broke off."""
+    """Reads the app's response to a call. Returns None if it broke off."""
     collected = Response(response.status_code, headers_of(response))
     if not response.streaming:
         collected.add(response.content, False)
@@ -94,7 +97,7 @@ def collect(call: Call, request: HttpRequest, response: HttpResponseBase) -> Res
 
 
 def tag(page: PageTagger, request: HttpRequest, response: HttpResponseBase) -> None:
-    """Of a stream, this reads as much as decides the headers."""
+    """Puts the script's tag into a response. Of a stream, this reads as much as decides the headers."""
     if not response.streaming:
         response.content = page.feed(response.content, False)
         return
@@ -109,7 +112,7 @@ def tag(page: PageTagger, request: HttpRequest, response: HttpResponseBase) -> N
 
 
 def _chunks(request: HttpRequest, response: HttpResponseBase) -> tuple[Iterator[bytes], Any]:
-    """A stream's chunks for a thread to read, and the async iterator behind them, if there is one."""
+    """Returns a stream's chunks for a thread to read, and the async iterator behind them, if there is one."""
     if not (response.is_async and hasattr(request, "scope")):
         return iter(response), None
     source = aiter(response.streaming_content)

@@ -53,7 +53,7 @@ class InputReader:
     has_when: bool
 
     def options(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The options to replace. A pydantic model and a JSON Schema are the core's to read."""
+        """Returns the options to replace. A pydantic model and a JSON Schema are the core's to read."""
         value = given["input"]
         if built := self._built(value):
             return self._at_start(built, given)
@@ -82,7 +82,10 @@ class InputReader:
         return kind(context={"request": request}, partial=self.method == "PATCH")
 
     def _at_start(self, built: Built, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The database may not exist yet, as before `migrate`, and what it holds would go stale."""
+        """Builds a form at start-up, without the database.
+
+        The database may not exist yet, as before `migrate`, and what it holds would go stale.
+        """
         per_visitor = {"input": partial(self._for_visitor, built.build, Disclosure.DECLARED)}
         request = _AnonymousRequest()
         try:
@@ -145,7 +148,7 @@ class _AnonymousRequest(HttpRequest):
         return super().__getattribute__(name)
 
     def __getattr__(self, name: str) -> Any:
-        """For what middleware would have added, such as the session."""
+        """Stands in for what middleware would have added, such as the session."""
         if not name.startswith("_"):
             self.asked_for.append(name)
         raise AttributeError(name)

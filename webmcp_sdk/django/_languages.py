@@ -18,7 +18,10 @@ def default_language() -> str:
 
 
 def language_of(request: HttpRequest) -> str:
-    """As LocaleMiddleware will decide. The script and the catalog follow the page that asks for them."""
+    """Returns the request's language, as LocaleMiddleware will decide it.
+
+    The script and the catalog follow the page that asks for them.
+    """
     path = request.path_info
     if path.startswith(SDK_PREFIX):
         with suppress(ValueError):

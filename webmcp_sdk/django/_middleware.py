@@ -50,7 +50,7 @@ class WebMCPMiddleware:
 
     @property
     def _webmcp_sdk(self) -> WebMCP:
-        """OWN_WEBMCP, for tests and tools. Unlike a request, they should hear of a mistake."""
+        """Returns the project's WebMCP, as OWN_WEBMCP. For tests and tools, a mistake in it raises."""
         webmcp._made = webmcp._made or webmcp._make()
         return webmcp._made
 
@@ -116,7 +116,10 @@ class WebMCPMiddleware:
 
 
 def _admit_cached(call: Call, request: HttpRequest) -> Flow[None]:
-    """The cache middleware answers before the gate. Nothing has run, so a read can be judged afterwards."""
+    """Admits a read that was answered from the cache.
+
+    The cache middleware answers before the gate. Nothing has run, so a read can be judged afterwards.
+    """
     try:
         match = resolve(request.path_info, getattr(request, "urlconf", None))
     except Resolver404:
@@ -137,7 +140,10 @@ def _tagger_for(made: WebMCP, request: HttpRequest) -> PageTagger:
 def _reading(
     read: Callable[..., T], reader: object, request: HttpRequest, response: HttpResponseBase
 ) -> Flow[T]:
-    """A stream may block, so only a whole response is read on the event loop."""
+    """Runs a function that reads a response.
+
+    A stream may block, so only a whole response is read on the event loop.
+    """
     value: T = (
         (yield Run(read, (reader, request, response)))
         if response.streaming

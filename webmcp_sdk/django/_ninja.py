@@ -19,7 +19,7 @@ from webmcp_sdk.django._views import METHODS, Mark, Options, View, closure_of
 
 
 class NinjaView(View):
-    """All operations at one path."""
+    """Describes all operations at one path."""
 
     is_api = True
 
@@ -48,7 +48,7 @@ class NinjaView(View):
         return str(self._operations[method].description) or None
 
     def read_response(self, response: HttpResponseBase, tool: Tool, facts: FrameworkFacts) -> None:
-        """From the exception, since the owner's handler may give the response any shape."""
+        """Reads a refusal from the exception, since the owner's handler may give the response any shape."""
         if not isinstance(facts.raised, ValidationError):
             return
         known = {source.wire_name for source in tool.arguments.values()}
@@ -91,7 +91,7 @@ class NinjaView(View):
 
 
 def _flattened(schema: Schema, descends: bool) -> Iterator[tuple[str, Schema, bool]]:
-    """Outside a JSON body, a model stands for its fields."""
+    """Lists an operation's parameters. Outside a JSON body, a model stands for its fields."""
     for name, child in schema.get("properties", {}).items():
         child = without_null(child)
         if descends and "properties" in child:

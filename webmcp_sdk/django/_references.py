@@ -31,7 +31,7 @@ class References:
         self._values = [*known.values(), *(vars(each).get(name) for each in modules for name in self.names)]
 
     def form(self, method: str) -> type | None:
-        """The form or the FilterSet that takes a request with this method."""
+        """Returns the form or the FilterSet that takes a request with this method."""
         if method == "GET" and ("POST" in self.names or "GET" not in self.names):
             return None
         form = self.only_class(lambda kind: issubclass(kind, BaseForm))

@@ -10,7 +10,7 @@ _VALUE = re.compile(r"%\(\w+\)s")
 
 
 def reversed_path(regex: str) -> tuple[str, list[str], set[str]]:
-    """The path as `reverse` would fill it, the names of its values, and those that may be left out.
+    """Returns the path as `reverse` would fill it, the names of its values, and those that may be left out.
 
     An optional part counts only if it is one whole group, with no text of its own around it.
     """
@@ -25,7 +25,7 @@ def reversed_path(regex: str) -> tuple[str, list[str], set[str]]:
 
 
 def groups_of(regex: str) -> dict[str, str]:
-    """The expression inside each outermost capturing group. Unnamed ones are _0, _1 and so on."""
+    """Returns the expression inside each outermost capturing group. Unnamed ones are _0, _1 and so on."""
     groups: dict[str, str] = {}
     opened: list[re.Match[str]] = []
     unnamed = 0

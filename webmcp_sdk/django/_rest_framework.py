@@ -182,14 +182,14 @@ class _VisitorRequest(Request):
 
 
 def _rows_of(view: Any) -> Any:
-    """For a view that names its model only in `get_queryset`."""
+    """Returns the queryset of a view that names its model only in `get_queryset`."""
     with suppress(Exception):  # it may want the path's values
         return view.get_queryset().none()
     return None
 
 
 def _leaves(data: Any, name: str | None = None) -> Iterator[tuple[str, Any]]:
-    """Each plain value of a response's data, with the top-level field that it belongs to."""
+    """Yields each plain value of a response's data, with the top-level field that it belongs to."""
     if isinstance(data, dict):
         for key, value in data.items():
             own = "" if key in (api_settings.NON_FIELD_ERRORS_KEY, "detail") else str(key)

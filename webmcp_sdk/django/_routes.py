@@ -60,7 +60,7 @@ class Routes:
         self._unlocalized = {route.path.split("/")[1] for route in self.all if not route.is_localized}
 
     def localized(self, path: str) -> str:
-        """A path that the owner wrote without a language, with the prefix that it has in this one."""
+        """Adds this language's prefix to a path that the owner wrote without one."""
         first = re.split("[/?]", path + "/")[1]
         if (
             not self._prefix
@@ -72,7 +72,7 @@ class Routes:
         return path if translation.get_language_from_path(path) else f"/{self._prefix}{path[1:]}"
 
     def find(self, target: str) -> Route:
-        """By its name or its path."""
+        """Finds a route by its name or its path."""
         if not target.startswith("/"):
             if named := self._by_name.get(target):
                 # REST framework adds a twin with a suffix, such as `.json`.
@@ -91,7 +91,10 @@ class Routes:
         raise DeclarationError(f"no URL has that path.{_nearest(path, [route.path for route in self.all])}")
 
     def serving(self, route: Route) -> Route:
-        """The route that gets this one's requests. Django Ninja lists a path once for each of its methods."""
+        """Returns the route that gets this one's requests.
+
+        Django Ninja lists a path once for each of its methods.
+        """
         rivals = [rival for rival, _ in self._resolved(route.path)]
         if not rivals or any(rival.patterns == route.patterns for rival in rivals):
             return route
@@ -104,7 +107,9 @@ class Routes:
         return route
 
     def _resolved(self, path: str) -> Iterator[tuple[Route, dict[str, str]]]:
-        """Where samples of the path lead, and which of that route's placeholders each of the path's fills."""
+        """Returns where samples of the path lead, and which of that route's placeholders each of the
+        path's fills.
+        """
         for sample in _SAMPLES:
             values = {
                 match[1]: sample.format(number) for number, match in enumerate(PLACEHOLDER.finditer(path))
@@ -140,7 +145,7 @@ class Routes:
 
 
 def _template(pattern: Any) -> tuple[str, dict[str, Schema], frozenset[str]]:
-    """A pattern as a path with placeholders, their schemas, and those of them that may be empty."""
+    """Returns a pattern as a path with placeholders, their schemas, and those of them that may be empty."""
     if isinstance(pattern, LocalePrefixPattern):
         return pattern.language_prefix, {}, frozenset()
     optional: set[str] = set()
@@ -162,7 +167,7 @@ def _template(pattern: Any) -> tuple[str, dict[str, Schema], frozenset[str]]:
 
 
 def _with_names(route: Route, names: list[str]) -> Route:
-    """The route with the owner's names for its placeholders."""
+    """Returns the route with the owner's names for its placeholders."""
     new = dict(zip(route.schemas, names, strict=True))
     return replace(
         route,

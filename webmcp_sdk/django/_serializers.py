@@ -176,7 +176,7 @@ class _Mapper(AutoSchema):
         return bool(getattr(declared, attribute) == getattr(field, attribute, None))
 
     def _declared(self, field: Any) -> Any:
-        """The field as the serializer's class declares it, or else the model's column."""
+        """Returns the field as the serializer's class declares it, or else the model's column."""
         serializer = field.parent
         declared = declared_fields(serializer)
         if field.field_name in declared:
@@ -193,7 +193,7 @@ def _or_null(schema: Schema) -> Schema:
 
 
 def _format(field: Any) -> Format | None:
-    """How the field wants its value written, in the active language."""
+    """Returns how the field wants its value written, in the active language."""
     if isinstance(field, serializers.BooleanField):
         return Format(false="false")
     if isinstance(field, serializers.DecimalField) and field.localize:
@@ -206,7 +206,7 @@ def _format(field: Any) -> Format | None:
 
 
 def _as_written(field: Any) -> Schema | None:
-    """A schema that shows the field's own way of writing a value, if it has one."""
+    """Returns a schema that shows the field's own way of writing a value, if it has one."""
     written = _format(field)
     if written and written.pattern:
         return {"type": "string", "examples": [_EXAMPLE_MOMENT.strftime(written.pattern)]}

@@ -55,7 +55,7 @@ def configured_settings() -> dict[str, Any]:
 
 
 def login_paths() -> tuple[str, ...]:
-    """In the active language, and without the script prefix."""
+    """Returns the sign-in paths in the active language, without the script prefix."""
     targets = [settings.LOGIN_URL]
     if apps.is_installed("django.contrib.admin"):
         from django.contrib.admin.sites import all_sites

@@ -8,7 +8,10 @@ from webmcp_sdk.django._private import non_atomic_databases
 
 
 class Transaction:
-    """Under ATOMIC_REQUESTS, a view that swallows a database error answers as usual, and nothing is saved."""
+    """Watches whether a request's transaction commits.
+
+    Under ATOMIC_REQUESTS, a view that swallows a database error answers as usual, and nothing is saved.
+    """
 
     def __init__(self, connection: Any) -> None:
         self._connection, self._has_begun, self._has_committed = connection, False, False

@@ -20,7 +20,10 @@ from webmcp_sdk.django._forms import plain_text
 
 
 def read_forms(validated: Sequence[Any]) -> Iterator[ValidatedForm]:
-    """Call it after the view, which may add errors of its own. A formset counts as one form."""
+    """Reads the outcome of the forms that a view validated.
+
+    Call it after the view, which may add errors of its own. A formset counts as one form.
+    """
     formsets = [each for each in validated if isinstance(each, forms.BaseFormSet)]
     parts = {id(part) for formset in formsets for part in _parts(formset)}
     for each in validated:
@@ -72,7 +75,10 @@ def refuse_erasing(form: forms.BaseForm, tool: Tool) -> None:
 
 
 def _keeps_value(form: forms.BaseForm, name: str) -> bool:
-    """A model form leaves a column that has a default alone if the request lacks it."""
+    """Whether a field keeps its stored value when it is not sent.
+
+    A model form leaves a column that has a default alone if the request lacks it.
+    """
     columns = form.instance._meta.fields if isinstance(form, forms.BaseModelForm) else ()
     return any(column.name == name and column.has_default() for column in columns)
 

@@ -47,7 +47,7 @@ class View:
         return self._required_methods() or list(METHODS)
 
     def _required_methods(self) -> list[str] | None:
-        """Those that `require_http_methods`, `require_POST` and their like let through."""
+        """Returns the methods that `require_http_methods`, `require_POST` and their like let through."""
         for layer in layers(self.callback):
             if required := closure_of(layer).get("request_method_list"):
                 return [method for method in METHODS if method in required]
@@ -59,7 +59,10 @@ class View:
             yield self.owner, self.usual_method(options) if is_known else None, options
 
     def usual_method(self, options: ToolOptions) -> str:
-        """Of several methods, a write is the safe choice: it is never sent twice."""
+        """Chooses the tool's method when the owner names none.
+
+        Of several methods, a write is the safe choice: it is never sent twice.
+        """
         methods = self.methods or ["GET"]
         return "GET" if "GET" in methods and options.get("read_only") else methods[0]
 
@@ -76,13 +79,13 @@ class View:
     def declared(
         self, endpoint: Endpoint, options: Options, supplied: frozenset[str]
     ) -> tuple[Endpoint, Options]:
-        """With what the view declares. The owner's options win."""
+        """Adds what the view declares to the owner's options, which win."""
         if "input" not in options:
             options = {"input": self.input(endpoint.method), **options}
         return endpoint, options
 
     def input(self, method: str) -> Any:
-        """What gives the arguments if the owner does not."""
+        """Returns what gives the arguments if the owner does not."""
         return References(self.owner).form(method)
 
     def has_form(self, options: ToolOptions) -> bool:
@@ -136,7 +139,7 @@ class ClassView(View):
         return f"{method.lower()}_{name}" if len(marked) > 1 else name
 
     def docstring(self, method: str) -> str | None:
-        """Not the framework's own, which describes no tool."""
+        """Returns the view's docstring, but not the framework's own, which describes no tool."""
         for source in (self.handler(method), self.owner):
             if source.__doc__ and not source.__module__.startswith(("django.", "rest_framework.")):
                 return str(source.__doc__)

@@ -78,7 +78,7 @@ class Registry:
         return made
 
     def _current(self) -> "WebMCP":
-        """For a request. It never raises: people are served, with the tools off."""
+        """Returns the WebMCP for a request. It never raises: people are served, with the tools off."""
         if self._made:
             return self._made
         with self._making:
@@ -92,7 +92,7 @@ class Registry:
 
 class WebMCP(BaseWebMCP[None]):
     def _check_app(self, app: None) -> None:
-        """A process has one project, and its settings name it."""
+        """Checks nothing, since a process has one project, and its settings name it."""
 
     def _install(self) -> None:
         self._runner = _DjangoPerformer(self._store)
@@ -126,7 +126,10 @@ class WebMCP(BaseWebMCP[None]):
         return tuple(dict.fromkeys([*paths, *map(discovery.routes.localized, paths)]))
 
     def _site_for(self, request: HttpRequest) -> Site:
-        """Under `i18n_patterns`, each language has the same tools at its own addresses."""
+        """Returns the site for the request's language.
+
+        Under `i18n_patterns`, each language has the same tools at its own addresses.
+        """
         site = self._serving()
         if not self._has_languages or site.settings.enabled is False:
             return site
@@ -175,7 +178,10 @@ class WebMCP(BaseWebMCP[None]):
 
 class _DjangoPerformer(FlowRunner):
     async def _await(self, step: Step) -> Any:
-        """An owner's plain function runs in the request's own thread, which has its database connection."""
+        """Performs one step.
+
+        An owner's plain function runs in the request's own thread, which has its database connection.
+        """
         if isinstance(step, Run) and not iscoroutinefunction(step.function):
             value = await sync_to_async(partial(step.function, *step.arguments))()
             return await value if inspect.isawaitable(value) else value

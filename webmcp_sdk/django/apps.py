@@ -27,13 +27,16 @@ class WebMCPConfig(AppConfig):
 
 
 def _add_gate() -> None:
-    """The owner lists the outer half of the middleware. This half must follow all others."""
+    """Puts the gate last in MIDDLEWARE.
+
+    The owner lists the outer half of the middleware. This half must follow all others.
+    """
     if MIDDLEWARE in settings.MIDDLEWARE:
         settings.MIDDLEWARE = [*(name for name in settings.MIDDLEWARE if name != GATE), GATE]
 
 
 def _follow_tests(setting: str, enter: bool, **_: Any) -> None:
-    """`override_settings` works on the tools as on the rest of a project."""
+    """Makes `override_settings` work on the tools as on the rest of a project."""
     if setting == "MIDDLEWARE" and enter:
         _add_gate()
     if setting.startswith(READ_AT_START):

@@ -97,7 +97,10 @@ def _fields(dependants: list[Dependant], kind: str) -> list[Any]:
 
 
 def _wire_name(field: Any) -> str:
-    """Older FastAPI reads a parameter by its `alias` alone, and its fields have no `validation_alias`."""
+    """Returns a parameter's name in the request.
+
+    Older FastAPI reads a parameter by its `alias` alone, and its fields have no `validation_alias`.
+    """
     return (
         wire_name_of(field.name, field.field_info) if hasattr(field, "validation_alias") else str(field.alias)
     )
@@ -124,7 +127,10 @@ def _schema(field: Any) -> Schema:
 
 @lru_cache(maxsize=256)
 def _scalar_schema(annotation: Any, description: str | None) -> Schema:
-    """Most of an app's parameters are alike, and deriving each anew would be a third of start-up."""
+    """Returns a plain parameter's schema, from a cache.
+
+    Most of an app's parameters are alike, and deriving each anew would be a third of start-up.
+    """
     return schema_of(Annotated[annotation, Field(description=description)], "a parameter")
 
 
@@ -139,7 +145,7 @@ def _path_inputs(route: Route, fields: list[Any]) -> list[Input]:
 
 
 def _text_inputs(place: Place, field: Any) -> InputFields:
-    """A query or form parameter. A model stands for its fields."""
+    """Reads a query or form parameter. A model stands for its fields."""
     info: FieldInfo = field.field_info
     schema = without_null(_schema(field))
     if described := fields_of(schema, place, info.annotation, info.is_required()):
@@ -154,7 +160,10 @@ def _text_inputs(place: Place, field: Any) -> InputFields:
 
 
 def _without_aliased(described: InputFields, model: Any) -> InputFields:
-    """Older FastAPI drops a query model's aliased values in silence, so they must not be offered."""
+    """Leaves out the fields that have aliases.
+
+    Older FastAPI drops a query model's aliased values in silence, so they must not be offered.
+    """
     fields, config = getattr(model, "model_fields", {}), getattr(model, "model_config", {})
     if config.get("populate_by_name") or config.get("validate_by_name"):
         return described
@@ -172,7 +181,10 @@ def _without_aliased(described: InputFields, model: Any) -> InputFields:
 
 
 def _json_inputs(body: Any) -> InputFields:
-    """With several body parameters, FastAPI's `body` field is a model that has one field for each."""
+    """Reads the fields of a JSON body.
+
+    With several body parameters, FastAPI's `body` field is a model that has one field for each.
+    """
     info: FieldInfo = body.field_info
     schema = _schema(body)
     described = fields_of(schema, "json", info.annotation, info.is_required())
@@ -180,7 +192,7 @@ def _json_inputs(body: Any) -> InputFields:
 
 
 def _documented_query(extra: dict[str, Any]) -> InputFields:
-    """What a handler reads from the `Request` by itself, and declares only in `openapi_extra`."""
+    """Returns what a handler reads from the `Request` by itself, and declares only in `openapi_extra`."""
     inputs = []
     for parameter in extra.get("parameters", ()):
         if parameter.get("in") == "query":
@@ -232,7 +244,7 @@ def _check_header(field: Any, supplied: frozenset[str]) -> None:
 
 
 def _merged(inputs: list[Input]) -> list[Input]:
-    """An endpoint and its dependencies may declare the same value."""
+    """Merges repeated inputs. An endpoint and its dependencies may declare the same value."""
     merged: dict[tuple[str, str], Input] = {}
     for item in inputs:
         first = merged.setdefault((item.place, item.wire_name), item)
@@ -258,7 +270,10 @@ def _serialized(model: Any, by_alias: bool) -> Schema:
 
 
 def _runs_after_the_response(dependant: Dependant) -> bool:
-    """A yielding dependency runs its last part, often a commit, after the response and background tasks."""
+    """Whether a dependency yields.
+
+    A yielding dependency runs its last part, often a commit, after the response and background tasks.
+    """
     function = innermost(dependant.call)
     return getattr(dependant, "scope", None) in (None, "request") and any(
         inspect.isgeneratorfunction(item) or inspect.isasyncgenfunction(item)

@@ -84,7 +84,9 @@ class Discovery:
             )
 
     def _views(self, rule: Rule, method: str) -> list[Any]:
-        """From the most particular: a class's method, the class, and the function on the route."""
+        """Lists a rule's views, the most particular first: a class's method, the class, and the route's
+        function.
+        """
         function = self._app.view_functions.get(rule.endpoint)
         view_class = getattr(innermost(function) if function else None, "view_class", None)
         view_class = getattr(function, "view_class", view_class)

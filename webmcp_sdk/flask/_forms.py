@@ -32,7 +32,10 @@ _BUTTONS = (widgets.SubmitInput, getattr(widgets, "Button", widgets.SubmitInput)
 
 @dataclass(frozen=True)
 class FormReader:
-    """What a form gains as it is built may be a table's rows, so by default only its class is shown."""
+    """Reads a WTForms form into inputs.
+
+    What a form gains as it is built may be a table's rows, so by default only its class is shown.
+    """
 
     shows_instance: bool = False  # the owner's function built it, for a visitor whom `when` admits
     has_fixed_class: bool = True
@@ -51,7 +54,7 @@ class FormReader:
         return InputFields(inputs, uploads, is_form=True)
 
     def _leaves(self, form: Any) -> Iterator[tuple[Any, Any]]:
-        """Each field that takes a value, with its declaration in the form's class, if it has one."""
+        """Yields each field that takes a value, with its declaration in the form's class, if it has one."""
         for name, field in form._fields.items():
             declared = getattr(type(form), name, None) if self.has_fixed_class else None
             if isinstance(field, fields.FormField):
@@ -66,7 +69,7 @@ class FormReader:
         )
 
     def _list(self, field: Any, declared: Any) -> list[Input]:
-        """A FieldList is one argument, which replaces all its rows."""
+        """Describes a FieldList as one argument, which replaces all its rows."""
         name = f"{field.name}{field._separator}{{index}}"
         row = _bound(field.unbound_field, field, "row")
         row.process(None)
@@ -117,13 +120,13 @@ class FormReader:
         return {**schema, "description": said} if said else schema
 
     def _public(self, field: Any, declared: Any) -> Any:
-        """The field whose texts and limits are safe to show, if there is one."""
+        """Returns the field whose texts and limits are safe to show, if there is one."""
         if self.shows_instance:
             return field
         return _bound(declared, field, field.short_name) if declared else None
 
     def _texts(self, field: Any, declared: Any) -> tuple[str, str]:
-        """The label and the description."""
+        """Returns the label and the description."""
         public = self._public(field, declared)
         return (field.short_name, "") if public is None else (str(public.label.text), str(public.description))
 
@@ -150,7 +153,7 @@ def is_csrf_token(field: Any) -> bool:
 
 
 def _bound(declared: Any, like: Any, name: str) -> Any:
-    """A new field from its declaration, which nothing has changed since."""
+    """Makes a new field from its declaration, which nothing has changed since."""
     form = BaseForm({}, meta=_without_csrf(like.meta))
     return declared.bind(form=form, name=name, translations=like._translations)
 
@@ -177,7 +180,10 @@ def _must_be_given(field: Any) -> bool:
 
 
 def _in_row(item: Input) -> Schema:
-    """Every value of a row is given, so an optional one that has no empty form takes null."""
+    """Adjusts a field's schema for use in a row.
+
+    Every value of a row is given, so an optional one that has no empty form takes null.
+    """
     if item.required or (item.schema["type"] in ("string", "boolean", "array") and "enum" not in item.schema):
         return item.schema
     return {"anyOf": [item.schema, {"type": "null"}]}
@@ -201,5 +207,5 @@ def _patterns(field: Any) -> list[str]:
 
 
 def _options_of(field: Any) -> dict[str, str]:
-    """By the value that the page's own option has."""
+    """Returns a field's choices, by the value that the page's own option has."""
     return {option._value(): str(option.label.text) for option in field if option._value()}

@@ -85,7 +85,10 @@ def install_gate(app: Flask, runner: FlowRunner) -> None:
 
 @contextmanager
 def _hiding_flashes() -> Iterator[None]:
-    """Nobody sees a form's page that the script fetches, so the person's messages wait for the next."""
+    """Hides the flashed messages while a form's page is fetched.
+
+    Nobody sees a form's page that the script fetches, so the person's messages wait for the next.
+    """
     waiting = session.pop(_FLASHES) if _FLASHES in session else []
     try:
         yield
@@ -96,7 +99,10 @@ def _hiding_flashes() -> Iterator[None]:
 
 @contextmanager
 def _keeping_flashes(call: Call) -> Iterator[None]:
-    """The agent's pages show only its own call's messages, and the person still sees them all later."""
+    """Sets the person's flashed messages aside during a call.
+
+    The agent's pages show only its own call's messages, and the person still sees them all later.
+    """
     waiting = list(session.get(_FLASHES, ()))
     fresh = session.get(_FRESH_FLASHES, 0) if call.hop else 0
     if waiting:
@@ -137,7 +143,10 @@ def _watching_forms(call: Call) -> Iterator[None]:
 
 
 def _note_message(app: Flask, message: Any, category: str, **_: Any) -> None:
-    """Only of the call's own request: a landing page may show what an earlier one left."""
+    """Notes a message that the call's own request flashes.
+
+    A landing page may show what an earlier one left.
+    """
     call = request.environ.get(GATE_KEY) if flask.has_request_context() else None
     if not isinstance(call, Call) or request.method != call.tool.definition["method"]:
         return

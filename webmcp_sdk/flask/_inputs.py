@@ -15,7 +15,10 @@ from webmcp_sdk._core.declare.tool import InputFields
 
 
 def with_form(app: Flask, options: ToolOptions) -> ToolOptions:
-    """A class is built once, for a stranger, unless it asks who the visitor is or has a localized number."""
+    """Reads a form class that is a tool's `input`.
+
+    A class is built once, for a stranger, unless it asks who the visitor is or has a localized number.
+    """
     given: Any = options.get("input")
     if is_form_function(given):
         return {**options, "input": _describing(given, shows_instance=callable(options.get("when")))}

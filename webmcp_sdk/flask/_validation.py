@@ -46,7 +46,10 @@ class FormCollector:
             _collector.reset(token)
 
     def read(self) -> list[ValidatedForm]:
-        """Call it after the view, which may add errors of its own."""
+        """Reads the outcome of the validated forms.
+
+        Call it after the view, which may add errors of its own.
+        """
         inner = {id(each) for form in self._forms.values() for each in _forms_in(form)[1:]}
         return [_read(form) for form in self._forms.values() if id(form) not in inner]
 
@@ -63,7 +66,7 @@ class FormCollector:
                 field.process_errors = [*field.process_errors, WOULD_BE_ERASED]
 
     def add_if_refused(self, value: Any) -> None:
-        """For a form that the view gives errors by hand, and never validates."""
+        """Adds a form that the view gives errors by hand, and never validates."""
         if issubclass(type(value), BaseForm) and value.errors:
             self._forms[id(value)] = value
 
@@ -107,14 +110,14 @@ def hook_form_validation() -> None:
 
 
 def note_template_forms(app: object, context: dict[str, Any], **_: Any) -> None:
-    """A receiver of Flask's `before_render_template`."""
+    """Notes the forms that a template is given, as a receiver of Flask's `before_render_template`."""
     if collector := _collector.get():
         for value in context.values():
             collector.add_if_refused(value)
 
 
 def _fields_in(holder: Any) -> Iterator[Any]:
-    """Every field of a form, at any depth."""
+    """Yields every field of a form, at any depth."""
     for field in holder:
         yield field
         if isinstance(field, fields.FormField | fields.FieldList):
@@ -126,7 +129,7 @@ def _leaves(form: Any) -> list[Any]:
 
 
 def _forms_in(form: Any) -> list[Any]:
-    """The form itself, and then those inside it."""
+    """Yields the form itself, and then those inside it."""
     return [form, *(each.form for each in _fields_in(form) if isinstance(each, fields.FormField))]
 
 
@@ -158,7 +161,10 @@ def _values(field: Any) -> list[object]:
 
 
 def _code(field: Any, message: object) -> str:
-    """WTForms has no error codes. These are Django's, from the limits that the field declares."""
+    """Returns the code of a field's error.
+
+    WTForms has no error codes. These are Django's, from the limits that the field declares.
+    """
     flags, data = field.flags, field.data
     if message == WOULD_BE_ERASED:
         return "would_be_erased"

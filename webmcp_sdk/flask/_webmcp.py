@@ -88,7 +88,10 @@ class WebMCP(BaseWebMCP[Any]):
         return bool("flask_wtf" in sys.modules and config.get("WTF_CSRF_ENABLED", True) and has_key)
 
     def _token_page(self) -> Response:
-        """Not every page has a form, and so the token that a write needs."""
+        """Serves a page that holds a CSRF token.
+
+        Not every page has a form, and so the token that a write needs.
+        """
         csrf = self._settings.csrf
         if not (csrf and csrf.page == _TOKEN_PATH and self._settings.is_enabled()):
             abort(404)

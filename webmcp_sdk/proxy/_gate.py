@@ -47,7 +47,10 @@ class ProxyGate:
         return self
 
     def reaches(self, tool: Tool) -> bool:
-        """As far as the file tells: `/items/export` is another tool's if that one spells it out."""
+        """Whether the request is for this tool's path.
+
+        As far as the file tells: `/items/export` is another tool's if that one spells it out.
+        """
         if _DOT_SEGMENT.search(self._asked.path) or not is_on_route(tool, self._asked):
             return False
         return not any(

@@ -114,5 +114,5 @@ def _that_can_be_tagged(offer: bytes) -> bytes:
 
 
 def as_text(headers: Sequence[tuple[bytes, bytes]]) -> list[tuple[str, str]]:
-    """For the HTTP client, which writes UTF-8."""
+    """Decodes headers for the HTTP client, which writes UTF-8."""
     return [(name.decode("latin-1"), value.decode("utf-8", "replace")) for name, value in headers]

@@ -17,7 +17,7 @@ _ABSOLUTE = re.compile(rb"(\d+\s*;\s*url=|)(?:https?:)?//([^/?#]*)(.*)", re.IGNO
 
 
 def target_of(scope: Scope) -> str:
-    """The path and query, exactly as they came."""
+    """Returns the path and query, exactly as they came."""
     query = scope["query_string"]
     return str((scope["raw_path"] + (b"?" + query if query else b"")).decode("utf-8", "replace"))
 
@@ -93,7 +93,10 @@ class Relay:
         ]
 
     def _on_the_proxy(self, address: bytes) -> bytes:
-        """A site with a fixed base address would lead people to where there are no tools."""
+        """Points an address at the proxy.
+
+        A site with a fixed base address would lead people to where there are no tools.
+        """
         parts = _ABSOLUTE.fullmatch(address)
         origin = self._visitor.origin
         if parts is None or origin.lower().endswith(b"//" + parts[2].lower()):

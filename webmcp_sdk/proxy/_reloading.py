@@ -23,7 +23,7 @@ _POLL_SECONDS = 0.25
 
 
 def share(file: Path, data: dict[str, Any], snapshot: Path, overrides: dict[str, Any]) -> None:
-    """In the main process, before the workers start."""
+    """Shares the tool file with the workers. It runs in the main process, before they start."""
     from webmcp_sdk.proxy._toolfile import load  # workers have no need of YAML
 
     def publish(data: dict[str, Any]) -> None:
@@ -59,7 +59,7 @@ def share(file: Path, data: dict[str, Any], snapshot: Path, overrides: dict[str,
 
 
 def worker() -> WebMCP:
-    """The server's app factory."""
+    """Makes a worker's app, as the server's app factory."""
     snapshot = Path(os.environ[SNAPSHOT_VARIABLE])
     first = snapshot.read_bytes()
     webmcp = WebMCP(json.loads(first))

@@ -78,7 +78,7 @@ def load(path: Path) -> ToolFile:
 
 
 def check_upstream(address: str) -> str:
-    """For one from the command line."""
+    """Checks an upstream address from the command line."""
     try:
         Draft202012Validator(_SCHEMA["properties"]["upstream"]).validate(address)
         Upstream(address)

@@ -26,7 +26,7 @@ class UpstreamFailed(Exception):
 
 
 class Unreachable(UpstreamFailed):
-    """Nothing was sent."""
+    """Raised when no connection was made, so nothing was sent."""
 
 
 class Upstream:
@@ -50,7 +50,10 @@ class Upstream:
         *,
         repeatable: bool,
     ) -> aiohttp.ClientResponse:
-        """A write gets a new connection: on a kept one, a failure could not tell whether it had arrived."""
+        """Sends a request to the site.
+
+        A write gets a new connection: on a kept one, a failure could not tell whether it had arrived.
+        """
         path, _, query = target.partition("?")
         url = URL.build(
             scheme=self.url.scheme,
@@ -108,6 +111,9 @@ class Upstream:
     async def _only_once(
         self, request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
-        """aiohttp sends a PUT, DELETE or GET again when it sees one of its own errors."""
+        """Keeps a request from being sent twice.
+
+        aiohttp sends a PUT, DELETE or GET again when it sees one of its own errors.
+        """
         with self.failures():
             return await handler(request)

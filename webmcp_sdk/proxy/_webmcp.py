@@ -28,7 +28,10 @@ class _Middleware(ASGIMiddleware):
 
 class WebMCP(BaseWebMCP[Upstream]):
     def __init__(self, file: Mapping[str, Any], **more: Any) -> None:
-        """`file` is a checked tool file's data. `more` is settings that a file cannot hold."""
+        """Sets up the proxy.
+
+        `file` is a checked tool file's data. `more` is settings that a file cannot hold.
+        """
         self._file = file
         settings = {name: value for name, value in file.items() if name not in _NOT_SETTINGS}
         if "csrf" in settings:
@@ -48,7 +51,7 @@ class WebMCP(BaseWebMCP[Upstream]):
         self._start(has_lifespan=True)
 
     def _check_app(self, app: Upstream) -> None:
-        """Any server will do."""
+        """Checks nothing, since any server will do."""
 
     def _install(self) -> None:
         networks = self._file.get("trusted_proxies")

@@ -90,7 +90,10 @@ def _passed_back(handshake: Handshake) -> Headers:
 
 
 def _sendable(code: int | None) -> int:
-    """Some codes only describe how a connection ended, and no frame may carry them."""
+    """Returns a close code that may be sent.
+
+    Some codes only describe how a connection ended, and no frame may carry them.
+    """
     if code and (code in EXTERNAL_CLOSE_CODES or 3000 <= code < 5000):
         return code
     return CloseCode.NORMAL_CLOSURE if code == CloseCode.NO_STATUS_RCVD else CloseCode.INTERNAL_ERROR

@@ -27,7 +27,7 @@ _SAMPLES = {"str": "sample-{:03}", "int": "90807{:03}", "uuid": "00000000-0000-4
 
 @dataclass
 class Declarations:
-    """What the owner has declared on the WebMCP object, beside the decorators."""
+    """Holds what the owner has declared on the WebMCP object, beside the decorators."""
 
     csrf: Csrf | None
     supplied_headers: frozenset[str]
@@ -37,7 +37,7 @@ class Declarations:
 
 @dataclass(frozen=True, slots=True)
 class Location:
-    """Where a tool lives."""
+    """Says which route a tool belongs to."""
 
     table: Table
     chain: list[Route]  # empty for a client tool
@@ -110,7 +110,9 @@ class Discovery:
             )
 
     def _catch_all(self, method: str, path: str) -> tuple[Route, dict[str, str]] | None:
-        """A wider route that serves the path, and which of its placeholders each of the path's stands for."""
+        """Returns a wider route that serves the path, and which of its placeholders each of the path's
+        stands for.
+        """
         for fallback in _SAMPLES.values():
             samples = {
                 name: _SAMPLES.get(kind, fallback).format(number)
@@ -143,7 +145,10 @@ class Discovery:
             return self._bind(tool, route.table, route.chain())
 
     def _warn_of_unrouted(self, routed: set[Any]) -> None:
-        """Only for the module that holds the app: elsewhere, a function may belong to another app."""
+        """Logs the marked functions that have no route.
+
+        Only for the module that holds the app: elsewhere, a function may belong to another app.
+        """
         apps: dict[int, list[Starlette]] = {}
         for function in map(innermost, list(decorated)):
             if function in routed or not inspect.isfunction(function) or self.delegated:
@@ -167,7 +172,7 @@ def _can_serve(route: Route, method: str) -> bool:
 
 
 def _narrowed(inputs: list[Input], address: str, twins: dict[str, str]) -> list[Input]:
-    """An exposed path's own placeholders, in place of those of the wider route."""
+    """Returns an exposed path's own placeholders, in place of those of the wider route."""
     path = address.partition("?")[0]
     wider = {item.wire_name: item for item in inputs if item.place == "path"}
     untyped = {name for name, kind in PARAMETER.findall(path) if not kind}

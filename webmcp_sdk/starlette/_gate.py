@@ -62,7 +62,7 @@ class RouterGate:
         return self.app(scope, receive, send)
 
     def _leads_on(self, tool: Tool, scope: Scope) -> bool:
-        """To a mounted app, whose own gate is inside that app's middleware."""
+        """Whether the request goes on to a mounted app, whose own gate is inside that app's middleware."""
         mounts = tool.binding.chain[:-1]
         return any(mount.table.router is self._router and mount.is_chosen_for(scope) for mount in mounts)
 

@@ -18,7 +18,7 @@ _WITHIN_A_SEGMENT = ("", "str", *_SCHEMAS)
 
 
 def plain_path(template: str) -> str:
-    """With `:path` as the only convertor."""
+    """Returns a path with `:path` as its only convertor."""
     return PARAMETER.sub(lambda match: match[0] if match[2] == "path" else f"{{{match[1]}}}", template)
 
 

@@ -60,7 +60,7 @@ class Route:
 
     @cached_property
     def path(self) -> str:
-        """The full path, with `:path` as the only convertor."""
+        """Returns the full path, with `:path` as the only convertor."""
         return plain_path(self.template)
 
     @cached_property
@@ -69,7 +69,7 @@ class Route:
 
     @cached_property
     def handlers(self) -> dict[str, Any]:
-        """The methods of a class-based endpoint."""
+        """Returns the methods of a class-based endpoint."""
         if not (inspect.isclass(self.endpoint) and issubclass(self.endpoint, HTTPEndpoint)):
             return {}
         found = {method: getattr(self.endpoint, method.lower(), None) for method in METHODS}
@@ -77,7 +77,7 @@ class Route:
 
     @cached_property
     def methods(self) -> list[str]:
-        """Empty if the route does not say."""
+        """Returns the route's methods, or none if it does not say."""
         return sorted(self.handlers or getattr(self.context, "methods", None) or ())
 
     def takes(self, method: str) -> bool:
@@ -86,11 +86,11 @@ class Route:
         return method in methods if methods else not isinstance(self.original, WebSocketRoute | Host)
 
     def chain(self) -> list["Route"]:
-        """The mounts that lead here, and then this route."""
+        """Returns the mounts that lead here, and then this route."""
         return [*(self.table.mounted_by.chain() if self.table.mounted_by else ()), self]
 
     def shadow(self, method: str) -> "Route | None":
-        """An earlier route that takes all of this one's requests."""
+        """Returns an earlier route that takes all of this one's requests."""
         sample = getattr(self.context, "path_format", None) or ""
         for rival in self.table.candidates(sample):
             pattern = getattr(rival.context, "path_regex", None)
@@ -110,7 +110,9 @@ class Route:
 
 
 def walk(app: Starlette) -> tuple[Table, list[Route], list[str]]:
-    """The app's own table, every route, and the prefixes of mounted apps that have a WebMCP of their own."""
+    """Returns the app's own table, every route, and the prefixes of mounted apps that have a WebMCP of
+    their own.
+    """
     root = Table(app.router, app, "", None)
     delegated: list[str] = []
     return root, list(_walk(root, delegated)), delegated
@@ -141,7 +143,7 @@ def _walk(table: Table, delegated: list[str]) -> Iterator[Route]:
 
 
 def serving(table: Table, method: str, path: str) -> tuple[Route, dict[str, str]] | None:
-    """The route that a request would reach, and its path's values."""
+    """Returns the route that a request would reach, and its path's values."""
     for route in table.candidates(path):
         pattern = getattr(route.context, "path_regex", None)
         if pattern and route.takes(method) and (match := pattern.match(path)):

@@ -45,7 +45,7 @@ class WebMCP(BaseWebMCP[Starlette]):
             raise RuntimeError("The app has started. Call WebMCP(app) where the app is created.")
 
     def _install(self) -> None:
-        """Outside all of the host's middleware, whenever that is added, to see its final headers."""
+        """Adds the middleware outside all of the host's, whenever that is added, to see its final headers."""
         app, build = self._app, self._app.build_middleware_stack
         own = Middleware(_Outermost, webmcp=self)
 
@@ -130,7 +130,7 @@ class _Outermost(ASGIMiddleware):
         return bool(tool.endpoint and tool.endpoint.commits_late) or not all(map(_only_relays, layers))
 
     def by_gate(self, tools: list[Tool]) -> list[tuple[str, list[Tool]]]:
-        """A mounted app's conditions see its own middleware."""
+        """Groups tools by the router that serves them. A mounted app's conditions see its own middleware."""
         tables: dict[Any, list[Tool]] = {}
         for tool in tools:
             tables.setdefault(tool.binding.table, []).append(tool)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Csrf:
-    """Where the script reads the CSRF token, and how it sends it with each write.
+    """Says where the script reads the CSRF token, and how it sends it with each write.
 
     Args:
         cookie: Read it from this cookie, which must not be HttpOnly.
@@ -34,7 +34,10 @@ class Csrf:
 
 
 def published(csrf: Csrf, login_path: str | None) -> dict[str, object]:
-    """The scheme as the script reads it. It looks for a token on `pages`, where "" is the current one."""
+    """Returns the scheme as the script reads it.
+
+    It looks for a token on `pages`, where "" is the current one.
+    """
     names = {key: value for key, value in asdict(csrf).items() if value and key != "page"}
     if not (csrf.cookie or csrf.meta):
         names.setdefault("hidden", names.get("field"))

@@ -174,7 +174,10 @@ def _is_unproven(endpoint: Endpoint, shaping: Shaping, *, has_form_page: bool) -
 
 
 def _read_only(request: Request | None, options: ToolOptions) -> bool:
-    """A GET is a read, but one that looks like a write needs the owner's word: a read may be sent twice."""
+    """Decides whether a tool is a read.
+
+    A GET is a read, but one that looks like a write needs the owner's word: a read may be sent twice.
+    """
     if options.get("read_only") is not None:
         return options["read_only"]
     if request is None or request.endpoint.method != "GET":
@@ -208,7 +211,7 @@ def _input_schema(arguments: Arguments, notes: dict[str, str], closed: bool) -> 
 
 
 def _sensitive(schema: Schema, arguments: Arguments, options: ToolOptions) -> frozenset[str]:
-    """A secret is known by its argument's name and by its field's."""
+    """Returns the names of a tool's secrets, both the arguments' and their fields'."""
     declared = listed("sensitive", options.get("sensitive"))
     known = {name for node in walk(schema) for name in node.get("properties", ())}
     for name in declared:

@@ -31,7 +31,7 @@ def library(module: str, option: str) -> ModuleType:
 
 
 def choices(mistaken: object, known: Iterable[str]) -> str:
-    """The fix for a wrong name, as a sentence."""
+    """Returns the fix for a wrong name, as a sentence."""
     names = sorted(known)
     nearest = get_close_matches(str(mistaken), names, n=1)
     if nearest:

@@ -77,7 +77,9 @@ def _check_published_values(tool: Tool, scrubber: Scrubber) -> None:
 
 
 def _published_values(tool: Tool) -> Iterator[tuple[str, str, Any, bool]]:
-    """Each literal of the definition: where the owner wrote it, its name and value, and if a URL has it."""
+    """Lists each literal of the definition: where the owner wrote it, its name and value, and if a URL has
+    it.
+    """
     definition = tool.definition
     in_route = dict(tool.endpoint.query) if tool.endpoint else {}
     for place, name, value in definition.get("fixed", ()):

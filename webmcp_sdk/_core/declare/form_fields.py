@@ -23,7 +23,10 @@ _WRITABLE = re.compile(r"([^%]|%[YymdHIMSfpbBz%])*")
 
 
 def moment_format(kind: Moment, patterns: Iterable[str]) -> Format | None:
-    """How to write an ISO value for a field that reads these strptime patterns. None if ISO will do."""
+    """Returns how to write an ISO value for a field that reads these strptime patterns.
+
+    None if ISO will do.
+    """
     patterns = list(patterns)
     if all(_reads(patterns, iso) for iso in _ISO_PATTERNS[kind]):
         return None
@@ -35,14 +38,14 @@ def moment_format(kind: Moment, patterns: Iterable[str]) -> Format | None:
 
 
 def or_blank(schema: Schema) -> Schema:
-    """A choice that may also be empty. Some model providers refuse an `enum` that has an empty text."""
+    """Lets a choice also be empty. Some model providers refuse an `enum` that has an empty text."""
     choice = {key: value for key, value in schema.items() if key != "description"}
     notes = {key: value for key, value in schema.items() if key == "description"}
     return {"anyOf": [choice, {"type": "string", "maxLength": 0}], **notes}
 
 
 def has_fixed_class(form: object, build_again: Callable[[], object]) -> bool:
-    """False if the form's class is made anew each time, when even its declared choices may be rows."""
+    """Whether the form's class is made only once. If not, even its declared choices may be a table's rows."""
     kind = type(form)
     if getattr(sys.modules.get(kind.__module__), kind.__qualname__, None) is kind:
         return True
@@ -57,7 +60,9 @@ def depends_on_language(described: InputFields) -> bool:
 
 
 def with_passwords(described: InputFields, options: Mapping[str, Any]) -> dict[str, Any]:
-    """The `sensitive` option with the form's passwords, for a tool whose schema is made for each visitor."""
+    """Returns the `sensitive` option with the form's passwords, for a tool whose schema is made for each
+    visitor.
+    """
     names = [item.wire_name for item in described.inputs if item.schema.get("format") == "password"]
     return {"sensitive": [*listed("sensitive", options.get("sensitive")), *names]} if names else {}
 

@@ -39,7 +39,7 @@ def has_default(schema: Schema) -> bool:
 
 
 def published_formats(arguments: Mapping[str, Input]) -> dict[str, Any]:
-    """The formats and the lists of rows, by argument, as the script reads them."""
+    """Returns the formats and the lists of rows, by argument, as the script reads them."""
     return {
         "formats": {name: _format(item.format) for name, item in arguments.items() if item.format},
         "rows": {name: _rows(item.rows) for name, item in arguments.items() if item.rows},

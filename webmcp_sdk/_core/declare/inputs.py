@@ -18,7 +18,10 @@ _ANY_BYTES = "application/octet-stream"
 
 
 class _MarkingSecrets(GenerateJsonSchema):
-    """Pydantic gives `Secret[T]` the plain schema of T. Only its validator tells them apart."""
+    """Generates JSON Schemas in which secrets are marked.
+
+    Pydantic gives `Secret[T]` the plain schema of T. Only its validator tells them apart.
+    """
 
     def json_or_python_schema(self, schema: Any) -> JsonSchemaValue:
         generated = super().json_or_python_schema(schema)
@@ -43,7 +46,7 @@ def is_form_function(value: object) -> bool:
 
 
 def read_input(value: Any, place: Place, name: str = "input") -> InputFields:
-    """The fields of a pydantic model or a JSON Schema, as they travel in `place`."""
+    """Returns the fields of a pydantic model or a JSON Schema, as they travel in `place`."""
     if isinstance(value, dict):
         usable = not value or any(word in value for word in _SCHEMA_WORDS)
     else:
@@ -66,7 +69,10 @@ def read_input(value: Any, place: Place, name: str = "input") -> InputFields:
 
 
 def fields_of(schema: Schema, place: Place, annotation: Any, required: bool = True) -> InputFields | None:
-    """None if the schema is no model. In a query or a form, a union of models stands for all their fields."""
+    """Returns a model's fields, or None if the schema is no model.
+
+    In a query or a form, a union of models stands for all their fields.
+    """
     schema = without_null(schema)
     models = [schema] if place == "json" else schema.get("anyOf", [schema])
     if not all("properties" in model for model in models):
@@ -121,7 +127,7 @@ def _python_names(annotation: Any) -> dict[str, str]:
 
 
 def _united(first: Input, second: Input) -> Input:
-    """A field that several models have accepts what any of them does."""
+    """Merges a field that several models have, so that it accepts what any of them does."""
     arms = first.schema["anyOf"] if list(first.schema) == ["anyOf"] else [first.schema]
     if second.schema == first.schema or second.schema in arms:
         return first

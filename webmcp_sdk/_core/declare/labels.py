@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 
 def description(name: str, label: str, *notes: str) -> str:
-    """The label is left out where it only repeats the field's name."""
+    """Returns a field's description, without a label that only repeats the field's name."""
     parts = filter(None, ["" if _words(label) == _words(name) else label, *notes])
     return " ".join(part if part[-1] in ".?!" else part.rstrip(": ") + "." for part in parts)
 
 
 def meanings(choices: Iterable[tuple[str, str]]) -> str:
-    """The labels that say more than their values."""
+    """Describes the labels that say more than their values."""
     telling = "; ".join(
         f"{value}: {label.removeprefix(f'{value}. ')}"
         for value, label in choices

@@ -86,7 +86,10 @@ class Arguments:
 
 
 def _flatten(inputs: list[Input]) -> dict[str, Input]:
-    """Path and query values come first, so they keep their names in a clash."""
+    """Gives each input a name of its own.
+
+    Path and query values come first, so they keep their names in a clash.
+    """
     arguments: dict[str, Input] = {}
     taken = {source.name or source.wire_name for source in inputs}
     for source in sorted(inputs, key=lambda source: (source.place != "path", source.place != "query")):

@@ -122,7 +122,7 @@ def options_of(endpoint: object) -> ToolOptions | None:
 
 
 def innermost(endpoint: object) -> Any:
-    """The function that the owner wrote, under any decorators and partials."""
+    """Returns the function that the owner wrote, under any decorators and partials."""
     return list(layers(endpoint))[-1]
 
 
@@ -135,7 +135,7 @@ def check_option_names(options: Mapping[str, object], kind: type) -> None:
 
 
 def listed(option: str, value: object) -> list[str]:
-    """An option that takes one text or several."""
+    """Reads an option that takes one text or several."""
     items: list[Any] = (
         list(value) if isinstance(value, list | tuple | set | frozenset) else [value] if value else []
     )

@@ -9,7 +9,10 @@ _DEPTHS = (4, 3, 2, 1)
 
 
 def result_schema(returns: Schema | None) -> Schema | None:
-    """The agent gets an object as it is, and anything else as `result`."""
+    """Returns the schema of the agent's result.
+
+    The agent gets an object as it is, and anything else as `result`.
+    """
     if not returns:
         return None
     arms = [

@@ -92,7 +92,10 @@ class Request:
         }
 
     def _published_form(self, path: str) -> dict[str, Any]:
-        """What the script needs to send the request as a browser sends a form. types.d.ts explains each."""
+        """Returns what the script needs to send the request as a browser sends a form.
+
+        types.d.ts explains each.
+        """
         arguments = self.arguments.by_name
         fields = {name: item for name, item in arguments.items() if self._is_form_field(item)}
         has_values = bool(self._fixed) or any(item.place == self._place for item in arguments.values())
@@ -120,7 +123,9 @@ class Request:
         return published
 
     def _sent_defaults(self) -> list[str]:
-        """The arguments whose defaults the script sends: the endpoint does not know those of `input`."""
+        """Returns the arguments whose defaults the script sends: the endpoint does not know those of
+        `input`.
+        """
         given = self._options.get("input")
         if given is None or isinstance(given, InputFields) or self.endpoint.method == "PATCH":
             return []
@@ -182,7 +187,10 @@ class Request:
         return [*path.values(), *fields]
 
     def _with_renamed_fields(self, inputs: list[Input]) -> list[Input]:
-        """With `rename={"name": "customer[name]"}`, the `name` of `input` is sent as `customer[name]`."""
+        """Gives renamed fields their wire names.
+
+        With `rename={"name": "customer[name]"}`, the `name` of `input` is sent as `customer[name]`.
+        """
         known = {name for item in inputs for name in (item.wire_name, item.python_name)}
         renamed = []
         for item in inputs:
@@ -195,7 +203,10 @@ class Request:
         return renamed
 
     def _with_route_query(self, inputs: list[Input]) -> list[Input]:
-        """In `/doku.php?do=search&q={q}`, `do` is fixed and `q` is an argument."""
+        """Reads the query of the route's path.
+
+        In `/doku.php?do=search&q={q}`, `do` is fixed and `q` is an argument.
+        """
         path, _, query = self.endpoint.path.partition("?")
         literal = list(self.endpoint.query)
         for key, value in parse_qsl(query, keep_blank_values=True):
@@ -221,7 +232,9 @@ class Request:
         return inputs
 
     def _is_the_owners(self, item: Input) -> bool:
-        """It was written for the tool, as `input`, and so need not be a field that the endpoint takes."""
+        """Whether a value comes from the owner's `input`, and so need not be a field that the endpoint
+        takes.
+        """
         given = self._options.get("input")
         return (
             given is not None
@@ -247,14 +260,20 @@ class Request:
         return arguments
 
     def _csrf_place(self, inputs: list[Input]) -> Place | None:
-        """Middleware may read the token from a form that the endpoint does not declare."""
+        """Returns where the CSRF field is sent.
+
+        Middleware may read the token from a form that the endpoint does not declare.
+        """
         endpoint = self.endpoint
         places = {*(item.place for item in inputs), *(place for place, _, _ in self._fixed)}
         may_be_form = endpoint.method != "GET" and not (endpoint.needs_json_body or places & {"json", "body"})
         return endpoint.csrf_place or ("form" if endpoint.csrf_field and may_be_form else None)
 
     def _for_form(self, inputs: list[Input]) -> list[Input]:
-        """The page's values are required. What an edit leaves out keeps its value in the form."""
+        """Adjusts the arguments for a tool that starts from a form's page.
+
+        The page's values are required. What an edit leaves out keeps its value in the form.
+        """
         if not (self._form_page or self._uses_own_page):
             return inputs
         if any(item.place == "body" for item in inputs):
@@ -340,7 +359,10 @@ class Request:
         return bool(self._form_page or self._uses_own_page) and self._is_form_field(source)
 
     def _require_whole_form(self) -> None:
-        """With no page to start from, a field that is not sent is saved as empty."""
+        """Makes a form's fields required where leaving one out would erase it.
+
+        With no page to start from, a field that is not sent is saved as empty.
+        """
         if self._hidden and not self._starts_empty:
             name = self._hidden[0]
             raise DeclarationError(
@@ -352,7 +374,10 @@ class Request:
                 self.arguments.replace(name, without_default(always_given(item)))
 
     def _check_nothing_is_missing(self, declared: Endpoint) -> None:
-        """`input` may leave out only what the signature can do without."""
+        """Checks that `input` covers what the endpoint requires.
+
+        `input` may leave out only what the signature can do without.
+        """
         if "input" not in self._options or not self.arguments.complete:
             return
         sent = {item.wire_name for item in self.arguments.by_name.values()}

@@ -21,12 +21,15 @@ _MAX_REFERENCE_DEPTH = 8
 
 
 def lean(schema: Schema, depth: int = _MAX_REFERENCE_DEPTH) -> Schema:
-    """The same constraints with references inlined and annotations dropped. May raise ValueError."""
+    """Returns the same constraints with references inlined and annotations dropped. May raise ValueError."""
     return _rewrite(schema, schema, ("",) * (_MAX_REFERENCE_DEPTH - depth))
 
 
 def without_null(schema: Schema) -> Schema:
-    """For queries and forms, which cannot carry null: leaving the argument out says the same."""
+    """Removes null from a schema.
+
+    A query or a form cannot carry it, and leaving the argument out says the same.
+    """
     arms = [arm for arm in schema.get("anyOf", ()) if arm.get("type") != "null"]
     rest = {key: value for key, value in schema.items() if key != "anyOf"}
     if len(arms) == 1:
@@ -35,12 +38,14 @@ def without_null(schema: Schema) -> Schema:
 
 
 def walk(schema: Schema) -> Iterator[Schema]:
-    """A schema and every schema inside it."""
+    """Yields a schema and every schema inside it."""
     return (node for _, node in located(schema))
 
 
 def located(schema: Any, place: str = "") -> Iterator[tuple[str, Schema]]:
-    """Every schema inside one, however malformed, with the value that it describes, as in `lines[].size`."""
+    """Yields every schema inside one, however malformed, with the value that it describes, as in
+    `lines[].size`.
+    """
     if isinstance(schema, list):
         for arm in schema:
             yield from located(arm, place)
@@ -114,7 +119,7 @@ def _rewrite(node: Schema | bool, root: Schema, trail: tuple[str, ...]) -> Schem
 
 
 def _is_worth_stating(default: Any, node: Schema) -> bool:
-    """Not an empty or a secret default, nor one like `now()`, which would differ from worker to worker."""
+    """Whether to publish a default: not if it is empty or secret, or like `now()` differs between workers."""
     if (
         default is None
         or default in ("", [], {})
@@ -164,7 +169,10 @@ def _inline(node: Schema, root: Schema, trail: tuple[str, ...]) -> Schema:
 
 
 def _require_tag(union: Schema, tag: str) -> None:
-    """Pydantic needs the tag to choose an arm, even where the arm gives it a default."""
+    """Makes a union's discriminator required.
+
+    Pydantic needs the tag to choose an arm, even where the arm gives it a default.
+    """
     for arm in union.get("anyOf", ()):
         if tag in arm.get("properties", ()) and tag not in arm.get("required", ()):
             arm["required"] = [tag, *arm.get("required", ())]

@@ -22,7 +22,7 @@ _NAME = re.compile(r"[\w-]+")
 
 @dataclass(frozen=True, slots=True)
 class Secrets:
-    """What the owner's declaration says about one tool's secrets."""
+    """Holds what the owner's declaration says about one tool's secrets."""
 
     declared: frozenset[str] = frozenset()  # names in `sensitive`, and those of a `SecretStr`
     # The names that `result` and `extract` mention. Each has the key that gives it to the agent.
@@ -36,12 +36,14 @@ def looks_secret(name: str) -> bool:
 
 
 def secret_names(schema: Schema, declared: Iterable[str]) -> frozenset[str]:
-    """The names, at any depth, that were declared sensitive, look like passwords or hold a `SecretStr`."""
+    """Returns the names, at any depth, that were declared sensitive, look like passwords or hold a
+    `SecretStr`.
+    """
     return frozenset(name for name, child in fields_in(schema) if is_secret(name, child)).union(declared)
 
 
 def fields_in(schema: Schema) -> Iterator[tuple[str, Schema]]:
-    """The name and schema of each field, at any depth."""
+    """Yields the name and schema of each field, at any depth."""
     for node in walk(schema):
         yield from node.get("properties", {}).items()
 
@@ -69,7 +71,7 @@ def holds_secret(schema: Schema) -> bool:
 
 
 def mentioned_names(result: object, extract: object) -> frozenset[tuple[str, str]]:
-    """The value of `Secrets.mentioned` for these options."""
+    """Returns the value of `Secrets.mentioned` for these options."""
     in_result = {(name, name) for text in _texts_in(result) for name in _NAME.findall(text)}
     return frozenset(in_result | set(_names_in_extract(extract)))
 
@@ -83,7 +85,7 @@ def _names_in_extract(fields: object) -> Iterator[tuple[str, str]]:
 
 
 def _texts_in(result: Any) -> Iterator[str]:
-    """A JMESPath expression, or the strings that are written in a function."""
+    """Returns a JMESPath expression, or the strings that are written in a function."""
     if isinstance(result, str):
         yield result
     elif isinstance(result, partial):

@@ -71,7 +71,7 @@ class Shaping:
         return bool(self.has_success or self.errors_selector or (self.errors_json and reads_normal_answers))
 
     def published(self) -> dict[str, Any]:
-        """What the script must know."""
+        """Returns what the script must know."""
         return {"shaped": self != Shaping(), "errors": self.errors_selector}
 
 

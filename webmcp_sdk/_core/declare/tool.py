@@ -24,7 +24,7 @@ TOOL_NAME = r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$"
 
 @dataclass(frozen=True, slots=True)
 class Format:
-    """How a person types a form field's value. The agent gives a JSON number, or an ISO date or time."""
+    """Says how a person types a form field's value. The agent gives a JSON number, or an ISO date or time."""
 
     decimal: str | None = None  # the decimal separator
     pattern: str | None = None  # for strftime, with any of %Y %y %m %d %H %I %M %S %f %p %b %B %z %%
@@ -33,7 +33,7 @@ class Format:
 
 @dataclass(frozen=True, slots=True)
 class Rows:
-    """How a form names the rows of a list. The argument is an array of values or of objects.
+    """Says how a form names the rows of a list. The argument is an array of values or of objects.
 
     Without `key`, the array replaces all the rows. With it, an item that has a key edits the row that has
     that key, an item without one is a new row, and the other rows stay as they are.
@@ -146,7 +146,9 @@ class Tool:
         self.published = script_json({**self.definition, "revision": revision})
 
     def for_visitor(self, described: InputFields) -> "Tool":
-        """This tool with the fields of the form that `form_for` gave one visitor, at the same revision."""
+        """Returns this tool with the fields of the form that `form_for` gave one visitor, at the same
+        revision.
+        """
         assert self.redefine is not None
         tool = self.redefine(described)
         tool.form_for, tool.redefine, tool.binding = self.form_for, self.redefine, self.binding
@@ -164,14 +166,14 @@ class Tool:
 
     @cached_property
     def is_search(self) -> bool:
-        """A read with free text among its arguments."""
+        """Whether the tool is a read with free text among its arguments."""
         schemas = (argument.schema for argument in self.arguments.values() if argument.place != "path")
         arms = (arm for schema in schemas for arm in schema.get("anyOf") or (schema,))
         return self.read_only and any(arm.get("type") == "string" and "enum" not in arm for arm in arms)
 
     @property
     def inner_reads(self) -> list[str]:
-        """The read tools that the script runs as a part of this tool's calls."""
+        """Returns the read tools that the script runs as a part of this tool's calls."""
         return [self.definition[option] for option in ("preview", "lookup") if option in self.definition]
 
     @property
@@ -184,7 +186,7 @@ class Tool:
         return not self.definition.keys().isdisjoint(("formPage", "uploads", "lookup"))
 
     def argument_at(self, in_body: bool, wire_name: object) -> str | None:
-        """The argument that carries a value of the request."""
+        """Returns the argument that carries a value of the request."""
         places = ("json", "form") if in_body else ("path", "query")
         placed = {name: source for name, source in self.arguments.items() if source.place in places}
         found = [name for name, source in placed.items() if source.wire_name == wire_name]
@@ -204,7 +206,7 @@ def compile_path(template: str, may_be_empty: Sequence[str] = ()) -> re.Pattern[
 
 
 def script_json(value: object) -> str:
-    """JSON that is also safe as JavaScript, even inside an inline script."""
+    """Returns JSON that is also safe as JavaScript, even inside an inline script."""
     return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
 
 

@@ -52,13 +52,16 @@ class Rendering:
 
 @cache
 def call_script_module() -> Rendering:
-    """The second script, which a browser with WebMCP imports to run calls."""
+    """Returns the second script, which a browser with WebMCP imports to run calls."""
     return Rendering(f"export default {call_script()}".encode())
 
 
 @cache
 def call_script_query() -> str:
-    """The query that asks for the second script. It shares the first one's path, and so its proxy rules."""
+    """Returns the query that asks for the second script.
+
+    It shares the first one's path, and so its proxy rules.
+    """
     return f"calls={digest(call_script())}"
 
 
@@ -114,14 +117,17 @@ class Catalog:
         self.tags = lru_cache(maxsize=16)(self._tags)
 
     def render(self, withheld: frozenset[str], wanted: Format, own: Mapping[str, Tool]) -> Rendering:
-        """`own` holds the tools whose schemas were made for this visitor."""
+        """Returns the catalog without the withheld tools.
+
+        `own` holds the tools whose schemas were made for this visitor.
+        """
         if own:
             return Rendering(self._text(withheld, wanted, own).encode())
         return self._shared(withheld, wanted)
 
     @cached_property
     def public_script(self) -> Rendering:
-        """The script that is the same for every visitor. It asks for the other tools at once.
+        """Returns the script that is the same for every visitor. It asks for the other tools at once.
 
         It is for pages on other origins, and for tags with a hash. Those may not be allowed to import a
         second script, so it holds that one too.
@@ -149,11 +155,13 @@ class Catalog:
         return f'{script_json(self._settings | more)[:-1]},"tools":[{",".join(offered)}]}}'
 
     def tag(self, root: str, nonce: str | None = None, with_hash: bool = False) -> str:
-        """All that a page needs, for one place in its head."""
+        """Returns all that a page needs, for one place in its head."""
         return "".join(self.tags(root, nonce, with_hash))
 
     def _tags(self, root: str, nonce: str | None, with_hash: bool) -> tuple[str, str]:
-        """The tag for the start of the head, which only `observe_early` has, and the one for its end."""
+        """Returns the tag for the start of the head, which only `observe_early` has, and the one for its
+        end.
+        """
         # One leading slash, since a root path may come from a request's header, and two would name a host.
         path = "/" + (quote(root) + SCRIPT_PATH).lstrip("/")
         address = f"{path}?v={self.version}{'-public' if with_hash else ''}"

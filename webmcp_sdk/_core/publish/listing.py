@@ -47,7 +47,7 @@ class Listing:
                 log_fault("The input function of %s raised, so the tool is not offered.", tool.name)
 
     def reply(self, hosts_headers: Headers) -> Reply:
-        """With the cookies that the host's middleware set meanwhile."""
+        """Returns the visitor's catalog, with the cookies that the host's middleware set meanwhile."""
         withheld = frozenset(
             tool.name for tool in self._catalog.conditional if tool.name not in self._offered
         )
@@ -89,7 +89,10 @@ def serve_catalog(catalog: Catalog, settings: Settings, request: Request) -> Rep
 
 
 def _format(request: Request) -> Format:
-    """The script's version is in `?v=`, or in `?w=` for the whole script."""
+    """Returns the format that a request asks for.
+
+    The script's version is in `?v=`, or in `?w=` for the whole script.
+    """
     if request.path != SCRIPT_PATH:
         return Format.JSON
     return Format.WHOLE_SCRIPT if request.query.startswith(b"w=") else Format.SCRIPT

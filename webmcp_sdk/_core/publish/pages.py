@@ -63,7 +63,10 @@ class PageTagger:
     _is_in_head = False  # the tag is still to be written
 
     def __init__(self, settings: Settings, catalog: Catalog, root: str, asked: Mapping[bytes, bytes]) -> None:
-        """`asked` holds the request's headers, or at least its FETCH_METADATA."""
+        """Notes what the request is for.
+
+        `asked` holds the request's headers, or at least its FETCH_METADATA.
+        """
         self._settings = settings
         self._catalog = catalog
         self._root = root

@@ -5,7 +5,10 @@ from importlib.resources import files
 
 
 def first_script(catalog: str, second: str) -> str:
-    """The script that pages load. `second` is JavaScript: the second script, or a string with its path."""
+    """Returns the script that pages load.
+
+    `second` is JavaScript: the second script, or a string with its path.
+    """
     return f"((INITIAL_CATALOG,CALL_SCRIPT)=>{{{_read('main')}}})({catalog},{second})"
 
 
@@ -16,13 +19,13 @@ def own_script(text: str) -> str:
 
 @cache
 def call_script() -> str:
-    """The second script, as a function that defines a CommonJS module."""
+    """Returns the second script, as a function that defines a CommonJS module."""
     return f'(require,module)=>{{"use strict";{_read("call")}}}'
 
 
 @cache
 def early_script() -> str:
-    """The blocking script of `observe_early`."""
+    """Returns the blocking script of `observe_early`."""
     return f'(()=>{{"use strict";{_read("early")}}})()'
 
 

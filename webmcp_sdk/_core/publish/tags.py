@@ -17,7 +17,7 @@ def early_query() -> str:
 
 
 def script_tag(address: str, nonce: str | None, hashed: bytes | None, *, defer: bool) -> str:
-    """`hashed` is the script, for a page that demands its integrity."""
+    """Returns a script tag. `hashed` is the script, for a page that demands its integrity."""
     attributes = " defer" if defer else ""
     if nonce:
         attributes += f' nonce="{escape(nonce)}"'
