@@ -156,6 +156,7 @@ function start(entry) {
     awaitingEvent.set(entry.name, (awaitingEvent.get(entry.name) ?? 0) + 1);
   }
   call.hasStarted = true;
+  call.reported._started = entry.at; // the time that the person took does not count
   return call;
 }
 
