@@ -64,6 +64,14 @@ def native_browser():
     browser.close()
 
 
+@pytest.fixture(scope="module")
+def plain_browser():
+    """A browser without WebMCP."""
+    browser = Browser(native=False)
+    yield browser
+    browser.close()
+
+
 @pytest.fixture
 def open_tab(native_browser):
     """`open_tab(app_or_url, path)` serves the app, and opens the page as a new visitor."""

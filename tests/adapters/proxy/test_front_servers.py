@@ -217,6 +217,15 @@ def test_nginx_takes_the_nonce_that_is_for_scripts(url_of, header, policy):
         assert 'defer nonce="a">' in http.get("/", params={header: policy}, headers=NAVIGATION).text
 
 
+def test_nginx_adds_the_early_script_if_the_file_asks_for_it(running, tmp_path):
+    file = tmp_path / "tools.yaml"
+    file.write_text(running.file.read_text() + "observe_early: true\n")
+    with front_with_rules("nginx", tmp_path, file, running.port) as url, client(url) as http:
+        early = '<script src="/_webmcp/tools.js?early="></script>'
+        assert http.get("/", headers=NAVIGATION).text == PAGES[0].replace("|", early + TAG)
+        assert "respondWith" in http.get("/_webmcp/tools.js?early=").text
+
+
 def test_nginx_leaves_what_is_no_page_with_its_validator(url_of):
     fetched = {"Sec-Fetch-Dest": "empty", "Sec-Fetch-Mode": "cors", "Accept": "text/html"}
     with client(url_of("nginx"), params={"ETag": '"1"'}) as http:

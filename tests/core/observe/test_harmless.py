@@ -6,7 +6,6 @@ import pytest
 from fastapi.responses import HTMLResponse, Response
 from fastapi.staticfiles import StaticFiles
 
-from tests.browser import Browser
 from tests.core.sdk.apps import PAGE, Site
 from tests.end_to_end.programs import ROOT
 from tests.servers import wait_until
@@ -80,13 +79,6 @@ def site(head="", body="", headers=None, **options):
     app.get("/own.js")(lambda: Response(REGISTER, media_type="text/javascript"))
     app.mount("/modules", StaticFiles(directory=ROOT / "node_modules"))
     return app
-
-
-@pytest.fixture(scope="module")
-def plain_browser():
-    browser = Browser(native=False)
-    yield browser
-    browser.close()
 
 
 def test_results_errors_timing_and_this_are_as_without_the_sdk(open_tab, plain_browser):

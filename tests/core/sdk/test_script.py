@@ -10,7 +10,6 @@ from fastapi.testclient import TestClient
 from flask import Flask
 from pydantic import BaseModel, Field
 
-from tests.browser import Browser
 from tests.core.sdk.apps import PAGE, Site, failed
 from tests.servers import serving, wait_until
 from webmcp_sdk import webmcp_tool
@@ -32,13 +31,6 @@ def two_tools(page=PAGE, **options):
     app.get("/b")(webmcp_tool(name="beta", description=HOSTILE)(lambda: {"tool": "beta"}))
     app.get("/a")(webmcp_tool(name="alpha")(lambda: {"tool": "alpha"}))
     return app
-
-
-@pytest.fixture(scope="module")
-def plain_browser():
-    browser = Browser(native=False)
-    yield browser
-    browser.close()
 
 
 def test_tools_are_ready_at_load_and_the_next_visit_needs_no_request(open_tab):

@@ -132,7 +132,7 @@ def test_an_unconfirmed_write_is_neither_a_failure_nor_a_goal(store, page, usage
         ("add_note", "no_evidence", 2),
         ("pay", "refusal_sign", 1),
     ]
-    unconfirmed = card(page(), "Unconfirmed writes")
+    unconfirmed = card(page(), "Unconfirmed calls")
     for text in (words(unconfirmed), words(card(page(), "Ranked by")), webmcp("usage")[1]):
         assert "Set success=" in text and "Set errors=" in text
     opened = [page(link.attributes["href"]).css_first("h1").text() for link in unconfirmed.css("a")]

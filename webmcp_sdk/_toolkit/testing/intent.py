@@ -1,20 +1,20 @@
 """The argument of `ask_intent`, handled as the script's intent.js does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from webmcp_sdk._core.observe.intent import MAX_INTENT_CHARS
 from webmcp_sdk._core.scrubbing.scrubber import TELEMETRY
 
 
-def intent_argument(catalog: dict[str, Any], tool: dict[str, Any]) -> dict[str, Any]:
+def intent_argument(catalog: Mapping[str, Any], tool: Mapping[str, Any]) -> dict[str, Any]:
     """What the tool's schema gains: nothing, or the argument's name with its schema."""
     is_taken = "intent" in tool["inputSchema"]["properties"] or "intent" in tool.get("aliases", ())
     return {"webmcp_intent" if is_taken else "intent": catalog["intent"]} if "intent" in catalog else {}
 
 
 def take_intent(
-    catalog: dict[str, Any], tool: dict[str, Any], arguments: dict[str, Any]
+    catalog: Mapping[str, Any], tool: Mapping[str, Any], arguments: dict[str, Any]
 ) -> tuple[str, dict[str, Any]]:
     """The call's intent without the call's secrets, or "", and its other arguments."""
     others = dict(arguments)

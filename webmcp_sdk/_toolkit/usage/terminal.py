@@ -148,7 +148,7 @@ class _Printer:
         )
         if unconfirmed := self.report.unconfirmed:
             self.ranking(
-                ("Unconfirmed writes", "Why, and what would settle it", "Calls"),
+                ("Unconfirmed calls", "Why, and what would settle it", "Calls"),
                 [(row, row.tool, f"{say.rule(row.rule)}\n{row.advice}") for row in unconfirmed],
             )
         self.ranking(
