@@ -15,9 +15,11 @@ from tests.servers import free_port, wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
+CONTACT = "11"
 # The example itself has no tool that reads with selectors.
-ONE_MORE_TOOL = """
-webmcp.expose("GET", "/contacts/{id}", name="get_name", description="Get a name.", extract={"name": "b"})
+ONE_MORE_TOOL = f"""
+takes = {{"type": "object", "properties": {{"id": {{"type": "string", "examples": ["{CONTACT}"]}}}}}}
+webmcp.expose("GET", "/contacts/{{id}}", name="get_name", input=takes, extract={{"name": "b"}})
 """
 # The template, its old and new text, the tool that this breaks, the drift, and the rule of `webmcp check`.
 CHANGES = [
@@ -82,12 +84,14 @@ def test_each_change_is_named_by_the_first_call_and_fires_the_alert(folder, tmp_
                 (alert["metric"]["gen_ai_tool_name"], alert["metric"]["webmcp_drift"]) for alert in alerts
             }
 
-        assert tab.call("get_name", id="99")["code"] == "not_found"
+        assert tab.call("get_name", id="999999")["code"] == "not_found"
         wait_until(lambda: query("gen_ai_execute_tool_duration_seconds_count"), 60)
         assert (firing(), errors_of_check("--call")) == (set(), [])
 
         for template, old, new, tool, drift, rule in CHANGES:
-            arguments = {"id": "1"} | ({"email": f"{drift}@example.org"} if tool == "edit_contact" else {})
+            arguments = {"id": CONTACT} | (
+                {"email": f"{drift}@example.org"} if tool == "edit_contact" else {}
+            )
             with changed(folder / "templates" / template, old, new):
                 tab.call(tool, **arguments)
                 wait_until(lambda alert=(tool, drift): alert in firing(), 30)
@@ -100,4 +104,4 @@ def test_each_change_is_named_by_the_first_call_and_fires_the_alert(folder, tmp_
         wait_until(lambda: not firing(), 30)
         # Only the agent's own tab is a real journey, and only its two edits reached the endpoint.
         assert json.loads(webmcp("usage", "--json", "--traffic", "real"))["totals"]["journeys"] == 1
-        assert log.read_text().count('"PUT /contacts/1') == 2
+        assert log.read_text().count('"PUT /contacts/') == 2

@@ -1,8 +1,10 @@
 """Fetches each tool's form page, and compares the form with the tool. Nothing is submitted."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
 import httpx
 
@@ -62,12 +64,24 @@ def _records(tool: Json, site: Inspection, call: bool) -> Iterator[Json]:
             yield made_up | shown
     # A wiki's `?do=edit&id=...` locks the page that it names.
     in_query = [name for name, _ in PLACEHOLDER.findall(tool["formPage"].partition("?")[2])]
+    if in_page and not in_query:
+        linked = (_values_in(link, tool["formPage"]) for link in _links(site))
+        yield from (made_up | values for values in islice(filter(None, linked), 1))
     if call or all(schemas.get(name, {}).get("examples") for name in in_query):
         yield made_up
         if (
             numbered := {name: "1" if value == "test" else value for name, value in made_up.items()}
         ) != made_up:
             yield numbered
+
+
+def _links(site: Inspection) -> Iterator[str]:
+    for page in site.pages:
+        for node in page.document.css("a[href], [hx-get]"):
+            with suppress(ValueError):
+                link = urljoin(page.url, node.attributes.get("hx-get") or node.attributes.get("href") or "")
+                if urlsplit(link).netloc == urlsplit(page.url).netloc:
+                    yield link
 
 
 def _values_in(url: str, template: str) -> Json | None:
