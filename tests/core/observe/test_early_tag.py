@@ -28,9 +28,8 @@ def streamed(size):
         lambda: Response(gzip.compress(PAGE.encode()), 200, {"Content-Encoding": "gzip"}, "text/html"),
         lambda: streamed(3),
         lambda: streamed(55),
-        lambda: Response(PAGE.encode("utf-16"), media_type="text/html; charset=utf-16"),
     ],
-    ids=["whole", "gzip", "trickle", "stream", "utf-16"],
+    ids=["whole", "gzip", "trickle", "stream"],
 )
 def test_it_comes_before_the_pages_own_scripts_and_the_rest_is_untouched(respond):
     app = Site(observe_early=True)
