@@ -19,7 +19,7 @@ def test_it_lists_edits_and_deletes_before_the_persons_eyes(site, open_tab):
     tab = open_tab(site.reset().url)
     tab.js("window.isSamePage = true")
     ada, bo, _ = before = site.rows("contacts")
-    ids = dict(re.findall(r"- (\w+) .*hx-delete=/contacts/(\d+)", tab.call("list_contacts")["text"]))
+    ids = dict(re.findall(r"- \S+ (\w+) .*hx-delete=/contacts/(\d+)", tab.call("list_contacts")["text"]))
 
     wrong = tab.call("edit_contact", id=ids["Bo"], email="bo at example.org")
     assert (failed(wrong), wrong["error"]) == (("rejected", "failed"), "An email address needs an @.")
