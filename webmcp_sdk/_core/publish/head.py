@@ -18,7 +18,7 @@ WINDOW = 16_384
 
 # What a parser takes for a comment, or ignores, while it waits for the head.
 _STRAY = rb"<(?:\?|!(?!--|doctype)|/(?!(?:head|body|html|br)[ \t\r\n\f/>]))"
-_FILLER = rb"(?:[ \t\r\n\f]++|<!--(?:-?>|.*?--!?>)|%s[^>]*+>)*+" % _STRAY
+_FILLER = rb"[ \t\r\n\f]*+(?:(?=<[!?/])(?:<!--(?:-?>|.*?--!?>)|%s[^>]*+>)[ \t\r\n\f]*+)*+" % _STRAY
 _ATTRIBUTES = (
     rb"""(?=[ \t\r\n\f/>])(?:[^>=]++|=[ \t\r\n\f]*+(?:"[^"]*+"|'[^']*+'|(?!["'])[^> \t\r\n\f]*+))*+>"""
 )
@@ -37,16 +37,18 @@ _SCRIPT_PATH = SCRIPT_PATH.encode()
 _SPACE = rb"[ \t\r\n\f]*+"
 # A comment inside a script changes where the script ends, so the walk stops before such a one.
 # No group captures: inside a possessive repeat, that makes some versions of Python raise SystemError.
-_ELEMENTS = re.compile(
+_ELEMENTS = (
     rb"(?:%(space)s<(?:(?:link|meta(?![^>]*security-policy))%(attributes)s"
     rb"|script%(attributes)s(?:[^<]++|<(?!/script|!--))*+</script%(space)s>"
     rb"|title%(attributes)s(?:[^<]++|<(?!/title))*+</title%(space)s>"
     rb"|style%(attributes)s(?:[^<]++|<(?!/style))*+</style%(space)s>"
     rb"|noscript%(attributes)s(?:[^<]++|<(?!/noscript))*+</noscript%(space)s>"
-    rb"|!--(?:-?>|.*?--!?>)))*+" % {b"space": _SPACE, b"attributes": _ATTRIBUTES},
-    re.IGNORECASE | re.DOTALL,
+    rb"|!--(?:-?>|.*?--!?>)))*+" % {b"space": _SPACE, b"attributes": _ATTRIBUTES}
 )
-_BODY_FOLLOWS = re.compile(rb"%s</head>%s<body" % (_SPACE, _SPACE), re.IGNORECASE)
+# Its one group is set if the head ends there and the body starts.
+_REST_OF_HEAD = re.compile(
+    rb"%s(?:(?=%s</head>%s<body)()|)" % (_ELEMENTS, _SPACE, _SPACE), re.IGNORECASE | re.DOTALL
+)
 _BASE_OR_META = re.compile(rb"%s<(base|meta)%s" % (_SPACE, _ATTRIBUTES), re.IGNORECASE)
 _CONTENT = re.compile(rb"""\scontent\s*=\s*(["'])(.*?)\1""", re.IGNORECASE | re.DOTALL)
 _CUT_SHORT = re.compile(
@@ -100,26 +102,25 @@ def after_charset(page: bytes, position: int) -> int:
     return element.end() if element and is_charset else position
 
 
-def end_of_head(page: bytes, position: int, complete: bool) -> tuple[int, bool]:
-    """Returns how far the head's elements go from `position`, and whether the tag goes there."""
+def end_of_head(page: bytes, position: int, complete: bool) -> tuple[int, bool, bool]:
+    """Returns how far the head's elements go, whether the tag goes there, and whether a meta policy follows.
+
+    Such a policy would let the tag's script load, but not what that imports.
+    """
     while True:
-        elements = _ELEMENTS.match(page, position)
+        elements = _REST_OF_HEAD.match(page, position)
         assert elements is not None  # it may be empty
         position = elements.end()
+        if elements.lastindex:  # browsers ignore a policy in the body
+            return position, True, False
         element = _BASE_OR_META.match(page, position)
-        if element is None:
-            may_wait = not complete and len(page) - position < _LONGEST_ELEMENT
-            return position, not (may_wait and _CUT_SHORT.match(page, position))
-        if _would_hinder(element):
-            return position, True
+        if element is None or _would_hinder(element):
+            break
         position = element.end()
-
-
-def has_policy_after(page: bytes, position: int) -> bool:
-    """Whether a meta policy follows. It would let a tag at `position` load, but not what that imports."""
-    if _BODY_FOLLOWS.match(page, position):  # browsers ignore a policy in the body
-        return False
-    return b"security-policy" in page[position : position + WINDOW].lower()
+    may_wait = element is None and not complete and len(page) - position < _LONGEST_ELEMENT
+    if may_wait and _CUT_SHORT.match(page, position):
+        return position, False, False
+    return position, True, b"security-policy" in page[position : position + WINDOW].lower()
 
 
 def _would_hinder(element: re.Match[bytes]) -> bool:

@@ -1,4 +1,4 @@
-"""Passes a person's ASGI response through a `PageTagger`.
+"""Passes a person's ASGI response through `tag_page`.
 
 The `send` functions here return the server's own awaitable. A coroutine would cost each message a frame.
 """
@@ -11,23 +11,38 @@ from pathlib import Path
 
 from webmcp_sdk._core.http import lower_cased
 from webmcp_sdk._core.publish.pages import PageTagger
+from webmcp_sdk._core.publish.tagging import tag_page
 from webmcp_sdk._core.site import Site
 from webmcp_sdk._drivers.asgi.messages import Message, Scope, Send
 
+_FOR_A_TAB = (b"sec-fetch-dest", b"document")
+
 
 def tagging_html(site: Site, scope: Scope, root: str, send: Send) -> Send:
-    """Wraps `send` for a request with no validator or range. Only an HTML response gets a tagger."""
+    """Wraps `send` for a request with no validator or range. Only an HTML response costs anything more."""
     asked = scope["headers"]  # the app may replace them
+    held: Message | None = None  # the start of an HTML response
 
     def watch(message: Message) -> Awaitable[None]:
-        nonlocal send
+        nonlocal held, send
+        if held is not None:
+            start, held = held, None
+            settings, prefix = site.settings, root.rstrip("/")
+            # A whole page for a tab has no state to keep, so it goes straight to `tag_page`.
+            is_whole = start["status"] == 200 and "body" in message and not message.get("more_body")
+            if is_whole and _FOR_A_TAB in asked and settings.inject and settings.is_enabled():
+                body = bytes(message["body"])
+                if tagged := tag_page(settings, site.catalog, prefix, True, start["headers"], body, False):
+                    return _send_both(send, {**start, "headers": tagged[0]}, {**message, "body": tagged[1]})
+            send = PageSender(PageTagger(settings, site.catalog, prefix, dict(asked)), send).send
+            return _send_both(send, start, message)
         if message["type"] == "http.response.start":
             headers = message["headers"] = list(message.get("headers", ()))  # it may be an iterator
             for name, value in headers:
                 if name.lower() == b"content-type":
                     if value[:9].lower() == b"text/html":
-                        tagger = PageTagger(site.settings, site.catalog, root.rstrip("/"), dict(asked))
-                        send = PageSender(tagger, send).send
+                        held = message
+                        return _nothing()
                     break
         return send(message)
 
@@ -83,3 +98,8 @@ class PageSender:
 
 async def _nothing() -> None:
     pass
+
+
+async def _send_both(send: Send, start: Message, body: Message) -> None:
+    await send(start)
+    await send(body)
