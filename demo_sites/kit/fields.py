@@ -11,8 +11,8 @@ from webmcp_sdk.seeds import with_line_feeds
 def limited(shortest: int, longest: int) -> AfterValidator:
     """Strips a text, and refuses one of another length."""
 
-    def check(value: str) -> str:
-        value = with_line_feeds(value).strip()
+    def check(given: str) -> str:
+        value: str = with_line_feeds(given).strip()
         if shortest and not value:
             raise ValueError("must be filled in")
         if not shortest <= len(value) <= longest:
