@@ -43,7 +43,7 @@ export function readArguments(call, input, fromPage) {
   }
   for (const [name, value] of Object.entries(given)) {
     // A URL or a form cannot carry null, so there it means "left out".
-    if (value === undefined || (value === null && /query|form/.test(tool.places?.[name] + ""))) {
+    if (value === undefined || (value === null && ["query", "form"].includes(tool.places?.[name] ?? ""))) {
       delete given[name];
     }
     if (value != null && Object.hasOwn(fromPage, name) && value + "" != fromPage[name]) {
@@ -106,7 +106,7 @@ function read(schema, value, path, problems, tool) {
   } else if (type == "array") {
     readings = listReadings(value).map((list) =>
       list.map((item, index) =>
-        read(schema.prefixItems?.[index] ?? schema.items, item, [...path, index], problems, tool),
+        read(schema.prefixItems?.[index] ?? schema.items ?? {}, item, [...path, index], problems, tool),
       ),
     );
   } else if (type == "object" && isObject(value)) {

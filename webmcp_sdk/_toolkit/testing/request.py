@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from webmcp_sdk._core.declare.tool import PLACEHOLDER
+from webmcp_sdk._toolkit.testing.argument_types import as_json
 from webmcp_sdk._toolkit.testing.arguments import Definition, NotDispatched, defaults_of
 from webmcp_sdk._toolkit.testing.body import body_fields, over_defaults
 from webmcp_sdk._toolkit.testing.form_changes import (
@@ -41,6 +42,7 @@ from webmcp_sdk._toolkit.testing.form_version import CLOCK_TICK_SECONDS, Version
 Part = tuple[str, str, bytes]  # an upload's name on the wire, its file's name, and the content
 
 _MAX_SCRIPT_FILES = 30
+_MAX_URL_CHARS = 8000
 
 
 def chosen_files(tool: Definition, at_hand: Mapping[str, Any]) -> list[Part]:
@@ -75,6 +77,12 @@ class RequestBuilder:
         # Finding the page's charset takes a request, and it matters only beyond ASCII.
         is_ascii = json.dumps([[one.name, one.value] for one in self._changes], ensure_ascii=False).isascii()
         self._charset = self._page_charset() if "pageCharset" in tool and not is_ascii else "utf-8"
+        if len(self._base + _with_query(self._route, "", self._fields, self._charset)) > _MAX_URL_CHARS:
+            raise NotDispatched(
+                "invalid_arguments", f"The arguments exceed {_MAX_URL_CHARS} characters in a URL."
+            )
+        if "formPage" in tool:
+            self._form_address()  # refuses a value that cannot be in that page's path
 
     def fill_body(
         self, site_values: Mapping[str, Any], lookup: Mapping[str, Any] | None, *, may_have_gaps: bool
@@ -162,17 +170,25 @@ class RequestBuilder:
             return None
         body, media_type = whole[0] if whole else members, tool.get("mediaType", "application/json")
         is_text = isinstance(body, str) and not re.search(r"(?i)[/+]json\b", media_type)
-        return (str(body) if is_text else json.dumps(body, separators=(",", ":"))).encode(), media_type
+        return (str(body) if is_text else as_json(body)).encode(errors="backslashreplace"), media_type
 
     def _filled_path(self, template: str, values: Mapping[str, Any]) -> str:
         def segment(placeholder: re.Match[str]) -> str:
-            name = placeholder[1]
+            name, takes_slashes = placeholder[1], bool(placeholder[2])
             form = self._tool.get("formats", {}).get(name, {})
             text = typed_text(formatted(values.get(name, ""), form, name))
+            if not text and name in self._tool.get("mayBeEmpty", ()):
+                return ""
             # A route that takes a float does not match a whole number.
             if "decimal" in form and re.fullmatch(r"-?\d+", text):
                 text += form["decimal"] + "0"
-            return quote(text)
+            # A browser would resolve a dot segment, and so reach another route.
+            segments = text.split("/")
+            if not segments[0] or {".", ".."} & {*segments} or (segments[1:] and not takes_slashes):
+                slashes = "" if takes_slashes else ', or contain "/"'
+                error = f'{name}: cannot be empty, "." or ".."{slashes}.'
+                raise NotDispatched("invalid_arguments", error, invalid=[name])
+            return quote(text, safe="/!*'()")  # as `encodeURIComponent` does
 
         return PLACEHOLDER.sub(segment, template)
 
