@@ -8,6 +8,7 @@ import { confirmCall } from "./confirm.js";
 import { noteCutValues, refuseCutValues, takeCursor } from "./cut-results.js";
 import { exchange } from "./exchange.js";
 import { DRIFT, broken, failure } from "./failure.js";
+import { hasAny } from "./flags.js";
 import { rememberRead } from "./form-version.js";
 import { takeIntent } from "./intent.js";
 import { beginCall, report, withState } from "./journey.js";
@@ -53,7 +54,7 @@ export async function execute(tool, input, cancel = new AbortController().signal
       .../** @type {any} */ (result)[DRIFT],
     });
   }
-  if (/replay/.test(flags)) result = { ...result, replayed: true };
+  if (flags.has("replay")) result = { ...result, replayed: true };
   if (isRead && !failed) noteCutValues(call, result);
   if (isRead && !failed) rememberRead(call, result);
   if (isRead && !failed) withState((state) => (state.read = call._started));
@@ -72,12 +73,12 @@ export async function execute(tool, input, cancel = new AbortController().signal
     ...(call._response !== undefined && { response: call._response }),
   });
   const refreshed =
-    call._dispatched && (!isRead || failed || /cookies|page|split/.test(flags))
+    call._dispatched && (!isRead || failed || hasAny(flags, "cookies", "page", "split"))
       ? briefly(followCall(call))
-      : /stale/.test(flags) && refreshTools();
+      : flags.has("stale") && refreshTools();
   if (!call._signal?.aborted) await refreshed;
 
-  if (tool.navigate && !failed && !/stay/.test(flags)) {
+  if (tool.navigate && !failed && !flags.has("stay")) {
     result = navigateAfterResult(result, tool, tool.navigate, [forPage, call._values]);
   }
   // Chromium never tells of a cancellation that arrives after the result has left.
@@ -95,8 +96,9 @@ export async function execute(tool, input, cancel = new AbortController().signal
  * @param {AbortSignal} cancel
  * @returns {Promise<Result>}
  */
-export async function perform(call, input, fromPage, cancel) {
+async function perform(call, input, fromPage, cancel) {
   const tool = call._tool;
+  call.performRead = (read, values, signal) => perform(read, values, {}, signal);
   try {
     if (traffic._navigating || !fromPage) {
       const code = traffic._navigating ? "navigating" : "unavailable";

@@ -3,10 +3,7 @@
 import { tokenFromHtml } from "./html-token.js";
 import { base, catalog, decoded, fetchFromSite } from "./site.js";
 
-export const token = { _mayBeStale: false };
-
-/** A sign-in often changes the token, and the copy in this page's HTML does not follow. */
-export const distrustToken = () => (token._mayBeStale = true);
+export { distrustToken } from "./html-token.js";
 
 /**
  * @param {boolean} needed whether a missing token is worth a request

@@ -2,6 +2,7 @@
 
 import { takeSaves } from "./saving.js";
 import { STATUS_CODES, broken, failure } from "./failure.js";
+import { flagsOf, hasAny } from "./flags.js";
 import { mayHoldSecret, unmaskedResults } from "./masks.js";
 import { base, catalog, fetchFromSite, ignore, isObject, site, sleep, untilAborted } from "./site.js";
 
@@ -20,15 +21,15 @@ export async function exchange(call, request) {
   let hop = 0;
   let extra = {};
   let [result, flags] = takeSaves(call, await send(call, request, hop));
-  while (/redirect/.test(flags)) {
+  while (flags.has("redirect")) {
     extra = { ...extra, ...result.extra };
     // The server has told the outcome of a write, and recorded it. The landing page can only add to that.
-    const isDecided = !/open/.test(flags);
+    const isDecided = !flags.has("open");
     const { fallback } = result;
     const target = new URL(result.redirect, request._url);
     /** @type {Result} */
     let landing = { redirect: target.href };
-    flags = "";
+    flags = new Set();
     // By host: behind a proxy, an app often takes its own scheme for http.
     if (target.host == site.host) {
       landing = { page: target.pathname };
@@ -40,20 +41,20 @@ export async function exchange(call, request) {
       } catch (problem) {
         if (!isDecided) throw problem;
       }
-      if (isDecided && result.isError) flags = "";
+      if (isDecided && result.isError) flags = new Set();
     }
-    if (flags) continue;
+    if (flags.size) continue;
     // Another server has the page. What it answers says nothing about the call.
     if (fallback?.isError) throw fallback;
     // The address is in `fallback` too if it has a secret, with a mask.
     result = { ...landing, ...fallback };
     if (fallback?.redirect) unmaskedResults.set(call, { ...result, ...landing });
   }
-  if (/masked/.test(flags)) {
+  if (flags.has("masked")) {
     unmaskedResults.set(call, { ...result.response.result, ...(!result.result.isError && extra) });
     result = { result: result.result, response: result.response.response };
   }
-  if (/split/.test(flags)) ({ result, response: call._response } = result);
+  if (flags.has("split")) ({ result, response: call._response } = result);
   return result.isError ? result : { ...result, ...extra };
 }
 
@@ -106,7 +107,7 @@ export async function lookUp(call, request, earlierId) {
  * @param {Call} call
  * @param {Outgoing} request
  * @param {number} [hop] undefined for a question to the ledger, which is no part of the call
- * @returns {Promise<[result: Result, flags: string]>}
+ * @returns {Promise<[result: Result, flags: Flags]>}
  */
 async function send(call, request, hop) {
   const { _tool: tool, _signal: signal } = call;
@@ -116,7 +117,7 @@ async function send(call, request, hop) {
     const sent = Date.now();
     const age = call._firstSent ? Math.max(sent - call._firstSent, 1) : 0;
     const headers = new Headers(request._headers);
-    const claims = isQuestion
+    const own = isQuestion
       ? (request.question ?? { Asks: call._id })
       : {
           Tool: tool.name,
@@ -132,10 +133,10 @@ async function send(call, request, hop) {
           Intent: call.intent && encodeURIComponent(call.intent),
           ...(tool.once && { Age: age }),
           ...(hop && { Hop: hop, Secrets: call.bodySecrets }),
-          ...(/valid/.test(call._flags) && { Settled: "form" }),
-          ...(/settled/.test(call._flags) && { Settled: 1 }),
+          ...(call._flags.has("valid") && { Settled: "form" }),
+          ...(call._flags.has("settled") && { Settled: 1 }),
         };
-    for (const [name, value] of Object.entries(claims))
+    for (const [name, value] of Object.entries(own))
       if (value != null) headers.set("WebMCP-" + name, value + "");
     if (!isQuestion) {
       call._firstSent ??= sent;
@@ -155,24 +156,27 @@ async function send(call, request, hop) {
       });
       /** @param {string} name */
       const header = (name) => response.headers.get("WebMCP-" + name) ?? "";
-      const flags = header("Answer");
+      const flags = flagsOf(response);
       // Otherwise a cache has given another call's answer.
       if (call._id.startsWith(header("For"))) {
-        result = await (flags ? response.json() : foreignResult(call, request, response, !age && hop == 0));
+        result = await (flags.size
+          ? response.json()
+          : foreignResult(call, request, response, !age && hop == 0));
         // From now, not from `sent`: after a slow trip, a read from before the write would seem later.
         if (hop == 0) call._ended = header("Ended") ? Date.now() - +header("Ended") : undefined;
         if (header("Cut")) call.cutPaths = JSON.parse(header("Cut"));
-        isStray = /elsewhere/.test(flags);
+        isStray = flags.has("elsewhere");
         // A gateway's error is worth asking again. Any other foreign answer may be the endpoint's own, reached
         // without the ledger because a proxy dropped the headers: asking again would run it again.
         const mayChange = isStray
           ? ++strays <= MAX_STRAYS
-          : flags
-            ? /unsure/.test(flags)
+          : flags.size
+            ? flags.has("unsure")
             : response.status > 500;
         if (!mayChange) {
-          call._flags += flags + " ";
-          if (flags && !isQuestion && !/open|mismatch|unsure/.test(flags)) call._isRecorded = true;
+          for (const flag of flags) call._flags.add(flag);
+          if (flags.size && !isQuestion && !hasAny(flags, "open", "mismatch", "unsure"))
+            call._isRecorded = true;
           return [result, flags];
         }
       }

@@ -1,8 +1,12 @@
 // A CSRF token that comes with a page. When this page's copy is missing or stale, a fresh page is fetched.
 
-import { token } from "./csrf.js";
 import { loadPage } from "./load-page.js";
 import { base } from "./site.js";
+
+let mayBeStale = false;
+
+/** Marks the token in this page's HTML as possibly stale. A sign-in often changes the token. */
+export const distrustToken = () => (mayBeStale = true);
 
 /**
  * @param {NonNullable<Catalog["csrf"]>} csrf
@@ -19,13 +23,13 @@ export async function tokenFromHtml(csrf, needed, fetched) {
 
   if (fetched && tokenOf(fetched)) return tokenOf(fetched);
   const current = tokenOf(document);
-  if (current ? !token._mayBeStale : !needed) return current;
+  if (current ? !mayBeStale : !needed) return current;
   for (const page of csrf.pages) {
     const fresh = tokenOf((await loadPage(page ? base + page : location.href)).response ?? new Document());
     if (fresh) {
       // The person's own forms get it too.
       for (const holder of holders(document)) holder[property] = fresh;
-      token._mayBeStale = false;
+      mayBeStale = false;
       return fresh;
     }
   }

@@ -1,7 +1,6 @@
 // A read that the script makes on behalf of a call, such as its preview. It is no call of the agent's.
 
 import { isOffered } from "./page-values.js";
-import { perform } from "./call.js";
 import { DRIFT, failure } from "./failure.js";
 import { beginCall } from "./journey.js";
 import { catalog } from "./site.js";
@@ -25,7 +24,7 @@ export async function readFor(call, name, consequence, cancel) {
   const read = beginCall(/** @type {Tool} */ ({ ...tool, shaped: true, confirm: undefined }), 0);
   read._index = call._index;
   read.within = call._tool.name;
-  const result = await perform(read, Object.fromEntries(shared), {}, cancel);
+  const result = await call.performRead(read, Object.fromEntries(shared), cancel);
   if (result.isError) {
     // The server records a failure that it has answered as the call's own.
     call._isRecorded ||= read._isRecorded;
@@ -34,6 +33,6 @@ export async function readFor(call, name, consequence, cancel) {
       [DRIFT]: /** @type {any} */ (result)[DRIFT],
     };
   }
-  call.readHasDrift ||= /drift/.test(read._flags);
+  call.readHasDrift ||= read._flags.has("drift");
   return [result, read];
 }

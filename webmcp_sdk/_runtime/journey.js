@@ -52,7 +52,7 @@ export const beginCall = (tool, steps = 1) =>
           _index: (state.calls += steps),
           _page: location.pathname.slice(0, 256),
           _started: Date.now(),
-          _flags: "",
+          _flags: new Set(),
           _invalid: [],
           _missing: [],
           _unknown: [],

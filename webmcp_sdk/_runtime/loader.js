@@ -1,36 +1,17 @@
 // Loads the second script, which runs calls. Only a browser that has WebMCP ever asks for it.
-//
-// The first script is main.js with all that it imports. The second is call.js with the rest. A module that both
-// import exists once, in the first, and the second gets it from SHARED_MODULES. The build checks that list.
 
-import * as csrf from "./csrf.js";
-import * as failure from "./failure.js";
-import * as journey from "./journey.js";
-import * as loadPage from "./load-page.js";
-import * as pageLog from "./page-log.js";
-import * as pageValues from "./page-values.js";
-import * as registry from "./registry.js";
-import * as site from "./site.js";
-import * as visitor from "./visitor.js";
-import * as withdrawnTools from "./withdrawn-tools.js";
+import { failure } from "./failure.js";
+import { beginCall, report } from "./journey.js";
+import { base, ignore, untilAborted } from "./site.js";
 
 /** @type {(path: string) => unknown} */
-const sharedModule = (path) => {
-  /** @type {Record<string, unknown>} */
-  const SHARED_MODULES = {
-    "./csrf.js": csrf,
-    "./failure.js": failure,
-    "./journey.js": journey,
-    "./load-page.js": loadPage,
-    "./page-log.js": pageLog,
-    "./page-values.js": pageValues,
-    "./registry.js": registry,
-    "./site.js": site,
-    "./visitor.js": visitor,
-    "./withdrawn-tools.js": withdrawnTools,
-  };
-  return SHARED_MODULES[path];
-};
+let sharedModule;
+
+/**
+ * Sets how the second script gets the modules of the first. Some of those import this file.
+ * @param {typeof sharedModule} lookUp
+ */
+export const shareModules = (lookUp) => (sharedModule = lookUp);
 
 /** @type {Promise<typeof import("./call.js")> | undefined} */
 let loading;
@@ -61,7 +42,7 @@ async function fetchCallScript() {
   if (typeof CALL_SCRIPT != "string") return CALL_SCRIPT;
   // A browser remembers that an import failed, so each attempt needs an address of its own.
   const fragment = failedAttempts ? `#${failedAttempts}` : "";
-  return (await import(site.base + CALL_SCRIPT + fragment)).default;
+  return (await import(base + CALL_SCRIPT + fragment)).default;
 }
 
 /**
@@ -75,8 +56,8 @@ export async function executeWhenLoaded(tool, input, cancel) {
   const patience = AbortSignal.timeout(Math.ceil(tool.timeout * 1000));
   // The attempt that began with the page may have failed, so a call makes one more.
   const loaded = loadCallScript().then((script) => script ?? loadCallScript());
-  const script = await site.untilAborted(loaded, patience).catch(site.ignore);
+  const script = await untilAborted(loaded, patience).catch(ignore);
   if (script) return script.execute(tool, input, cancel);
-  journey.report(journey.beginCall(tool), { outcome: "not_dispatched", code: "network" });
-  return failure.failure("network", "The page could not load its tools' code. Reload it, and call again.");
+  report(beginCall(tool), { outcome: "not_dispatched", code: "network" });
+  return failure("network", "The page could not load its tools' code. Reload it, and call again.");
 }

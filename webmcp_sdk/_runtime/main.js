@@ -1,9 +1,10 @@
 // The registration script's entry. Where the browser has no WebMCP, it only waits for a polyfill.
 
 import { beginCall, report } from "./journey.js";
-import { loadCallScript } from "./loader.js";
+import { loadCallScript, shareModules } from "./loader.js";
 import { pageLog, watchPage } from "./page-log.js";
 import { refreshTools, registered, syncTools } from "./registry.js";
+import { sharedModule } from "./shared-modules.js";
 import { base, catalog, modelContext, traffic } from "./site.js";
 import { followVisitor, reconsider } from "./visitor.js";
 
@@ -54,5 +55,6 @@ function observePage() {
 
 if (!(LOADED in document)) {
   /** @type {any} */ (document)[LOADED] = true;
+  shareModules(sharedModule);
   start();
 }

@@ -141,7 +141,7 @@ async function sendAgain(call, write, steps, isKnown) {
   if (!isUnknown(result)) return result;
 
   // The key leaves out secrets and files, so a call with another password only looks like a repeat.
-  const isAnotherCall = /mismatch/.test(call._flags);
+  const isAnotherCall = call._flags.has("mismatch");
   const hasReadSince = call._ended && withState((state) => state.read) >= call._ended;
   if (!isAnotherCall && !hasReadSince) {
     if (result.code != "conflict") return result;
@@ -150,7 +150,7 @@ async function sendAgain(call, write, steps, isKnown) {
     return { ...result, error: `${result.error} ${advice}` };
   }
   if (!isAnotherCall) await changeHistory(call, (writes) => writes.filter(({ id }) => id != write.id));
-  Object.assign(call, { _id: ownId, _flags: "" });
+  Object.assign(call, { _id: ownId, _flags: new Set() });
   call._firstSent = call._ended = call._isRecorded = call.write = undefined;
 }
 

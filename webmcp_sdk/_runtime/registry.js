@@ -37,7 +37,7 @@ export const pageValues = (tool) => (tool.pages ? matchPage(tool, tool.pages) : 
 /** Synchronous, and it adds before it removes: no agent sees an empty or a partial list. */
 export function syncTools() {
   const gone = new Map(registered);
-  for (const tool of listedTools()) {
+  for (const tool of listedTools(syncTools)) {
     const filled = pageValues(tool);
     if (!filled) continue;
     gone.delete(tool.name);

@@ -3,11 +3,11 @@
 /**
  * Stores what the answer carries, and returns the answer as it would be without `save`.
  * @param {Call} call
- * @param {[result: Result, flags: string]} answer
- * @returns {[result: Result, flags: string]}
+ * @param {[result: Result, flags: Flags]} answer
+ * @returns {[result: Result, flags: Flags]}
  */
 export function takeSaves(call, [result, flags]) {
-  if (!/save/.test(flags)) return [result, flags];
+  if (!flags.has("save")) return [result, flags];
   const { save, ...forPage } = result.response;
   for (const [store, key, text] of save) {
     try {
@@ -18,7 +18,7 @@ export function takeSaves(call, [result, flags]) {
   }
   return "response" in forPage
     ? [{ ...result, ...forPage }, flags]
-    : [result.result, flags.replace("split", "")];
+    : [result.result, new Set([...flags].filter((flag) => flag != "split"))];
 }
 
 /** @type {(store: string, key: string, text: string | null) => void} */

@@ -12,6 +12,25 @@ type Schema = Record<string, any>;
 type Result = Record<string, any>;
 type Place = "path" | "query" | "json" | "form" | "body" | "page";
 type Field = [place: Place | undefined, wireName: string, value: any];
+/** A word of the WebMCP-Answer header, after the outcome. */
+type Flag =
+  | "cookies"
+  | "drift"
+  | "elsewhere"
+  | "masked"
+  | "mismatch"
+  | "open"
+  | "page"
+  | "redirect"
+  | "replay"
+  | "save"
+  | "settled"
+  | "split"
+  | "stale"
+  | "stay"
+  | "unsure"
+  | "valid";
+type Flags = Set<Flag>;
 type Pair = [name: string, value: string | File];
 
 interface Catalog {
@@ -77,7 +96,7 @@ interface Tool {
   shaped?: boolean;
 }
 
-/** One call by the agent. Fields that start with `_` are shortened in the build. */
+/** One call by the agent. */
 interface Call {
   _tool: Tool;
   _values: Values;
@@ -103,7 +122,7 @@ interface Call {
   /** A request with this id has left, or a handler has run. */
   _dispatched?: boolean;
   /** The flags of the server's answers. */
-  _flags: string;
+  _flags: Flags;
   /** The server has recorded the call, so it needs no report. */
   _isRecorded?: boolean;
   /** When the first run of this id stopped, if the server knows. */
@@ -113,6 +132,8 @@ interface Call {
   _files?: Pair[];
   /** For a preview or a lookup: the tool whose call it is a part of. */
   within?: string;
+  /** Runs a preview or a lookup as a part of this call. */
+  performRead(read: Call, input: Values, cancel: AbortSignal): Promise<Result>;
   /** The call's preview or lookup found nothing of what it names. */
   readHasDrift?: boolean;
   /** Which part of a cut result the agent asks for. */

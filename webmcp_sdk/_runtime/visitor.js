@@ -22,9 +22,9 @@ export function reconsider() {
  */
 export function followCall({ _tool: tool, _flags: flags }) {
   distrustToken();
-  const refreshed = (catalog.perVisitor || /stale/.test(flags)) && refreshTools();
+  const refreshed = (catalog.perVisitor || flags.has("stale")) && refreshTools();
   // A sign-in may have changed the token, and the person is about to use the forms on this page.
-  const renewed = !tool.navigate && /cookies/.test(flags) && csrfToken(false);
+  const renewed = !tool.navigate && flags.has("cookies") && csrfToken(false);
   return Promise.all([Promise.resolve(refreshed).then(tellOtherTabs), renewed]);
 }
 

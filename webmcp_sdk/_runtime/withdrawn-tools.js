@@ -3,7 +3,6 @@
 
 import { isOffered, visitorHeaders } from "./page-values.js";
 import { randomId } from "./journey.js";
-import { syncTools } from "./registry.js";
 import { GUARD_MILLISECONDS, base, catalog, fetchFromSite, ignore, isObject } from "./site.js";
 
 /** In localStorage, since a new page must list its tools without waiting. */
@@ -29,12 +28,15 @@ function changeKept(change) {
   return kept;
 }
 
-/** The catalog's tools, and the withdrawn ones. */
-export function listedTools() {
+/**
+ * Returns the catalog's tools, and the withdrawn ones.
+ * @param {() => void} onChange called when the ledger has said whose a withdrawn tool is
+ */
+export function listedTools(onChange) {
   if (!catalog.perVisitor) return catalog.tools;
   const offered = catalog.tools.filter(isOffered);
   const withdrawn = changeKept((tools) => tools).filter(
-    ({ tool, id }) => !offered.some(({ name }) => name == tool.name) && isThisVisitors(id),
+    ({ tool, id }) => !offered.some(({ name }) => name == tool.name) && isThisVisitors(id, onChange),
   );
   return [...offered, ...withdrawn.map(({ tool }) => tool)];
 }
@@ -42,15 +44,16 @@ export function listedTools() {
 /**
  * True until the ledger says otherwise. It is asked again after each refresh of the catalog.
  * @param {string} id of the write
+ * @param {() => void} onAnswer
  */
-function isThisVisitors(id) {
+function isThisVisitors(id, onAnswer) {
   const known = owners.get(id);
   if (known?.askedAt != catalog.tools) {
     const owner = { ...known, askedAt: catalog.tools };
     owners.set(id, owner);
     askAboutVisitor(id).then(({ verdict }) => {
       owner.isAnothers = verdict == "other_visitor";
-      syncTools();
+      onAnswer();
     }, ignore);
   }
   return !known?.isAnothers;
@@ -84,7 +87,5 @@ export function keepListed(tool, { id }) {
 
 /** @param {Write[]} writes those that a call can still be a repeat of */
 export function stopListingOthers(writes) {
-  if (!catalog.perVisitor) return;
   changeKept((tools) => tools.filter(({ id }) => writes.some((write) => write.id == id)));
-  syncTools();
 }

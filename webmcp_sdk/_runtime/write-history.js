@@ -4,7 +4,8 @@
 // localStorage. Where IndexedDB is blocked, the tab's own copy stands in.
 
 import { withState } from "./journey.js";
-import { GUARD_MILLISECONDS, base } from "./site.js";
+import { syncTools } from "./registry.js";
+import { GUARD_MILLISECONDS, base, catalog } from "./site.js";
 import { stopListingOthers } from "./withdrawn-tools.js";
 
 /** The ledger keeps a call for an hour. */
@@ -27,7 +28,10 @@ export async function changeWrites(change) {
   const apply = (stored = []) => change(stored.filter(isRecent)).slice(-MAX_WRITES);
   const writes = await inDatabase(apply).catch(() => apply(withState((state) => state.writes?.[base])));
   withState((state) => (state.writes = { ...state.writes, [base]: writes }));
-  stopListingOthers(writes);
+  if (catalog.perVisitor) {
+    stopListingOthers(writes);
+    syncTools();
+  }
   return writes;
 }
 
