@@ -64,6 +64,23 @@ def test_a_write_whose_host_has_gone_runs_anew_only_after_a_read(open_tab):
     assert tab.call("order") == {"count": 1}
 
 
+def test_a_change_between_two_writes_neither_loses_the_second_nor_lets_it_skip_the_ledger(open_tab):
+    orders = []
+    serving, dropped = [host(orders)], []
+
+    async def proxy(scope, receive, send):
+        headers = [pair for pair in scope["headers"] if not pair[0].startswith(tuple(dropped))]
+        await serving[0](scope | {"headers": headers}, receive, send)
+
+    tab = open_tab(proxy, lifespan="off")
+    assert tab.call("order") == {"count": 1}
+    serving[0] = host(orders)  # a new disk
+    assert tab.call("order", repeat=2) == {"count": 2}
+    dropped.append(b"webmcp-")
+    assert failed(tab.call("order", repeat=3)) == ("unavailable", "not_dispatched")
+    assert len(orders) == 2
+
+
 @pytest.mark.parametrize(
     ("path", "runs", "outcome"),
     [("/_webmcp/ledger", False, "not_dispatched"), ("/order", False, "failed"), ("/order", True, "unknown")],
