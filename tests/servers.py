@@ -58,3 +58,9 @@ def nginx_command(folder, http_block, *, errors):
     """Writes a configuration that keeps nginx inside the folder."""
     Path(folder, "nginx.conf").write_text(_NGINX % http_block)
     return [shutil.which("nginx") or "/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", errors]
+
+
+def ledger_of(http, url=""):
+    """Asks for the ledger's name, which a write must send. A site that cannot say gets an invented one."""
+    answer = http.post(url + "/_webmcp/ledger", headers={"WebMCP-Asks": "a" * 32})
+    return answer.json().get("ledger", "0" * 16)

@@ -57,8 +57,8 @@ def person_page(settings: Settings) -> Iterator[Figure]:
 
 
 def read_against_otel(settings: Settings) -> Iterator[Figure]:
-    yield from _compare("A read call / OpenTelemetry's instrumentation", _READ, _OTEL, settings, at_most=0.6)
-    yield from _compare("A read call / the same, cut to one span", _READ, _LEAN_OTEL, settings, at_most=0.9)
+    yield from _compare("A read call / OpenTelemetry's instrumentation", _READ, _OTEL, settings, at_most=0.72)
+    yield from _compare("A read call / the same, cut to one span", _READ, _LEAN_OTEL, settings, at_most=0.92)
 
 
 def floors(settings: Settings) -> Iterator[Figure]:

@@ -83,9 +83,13 @@ class Server:
         return self._ask("served")
 
     def catalog(self) -> dict[str, dict]:
+        """The tools by name. Each also has the ledger that its writes must name."""
         with closing(HTTPConnection("127.0.0.1", self.port)) as connection:
             connection.request("GET", "/_webmcp/tools.json")
-            return {tool["name"]: tool for tool in json.load(connection.getresponse())["tools"]}
+            tools = json.load(connection.getresponse())["tools"]
+            connection.request("POST", "/_webmcp/ledger", headers={"WebMCP-Asks": "0" * 32})
+            ledger = json.load(connection.getresponse())["ledger"]
+        return {tool["name"]: tool | {"ledger": ledger} for tool in tools}
 
     def send_in_process(self, request: Request, count: int) -> Iterator[None]:
         """In one piece, since taking an order costs the server as much as several requests."""

@@ -97,7 +97,7 @@ def mcp_read_call() -> Request:
 
 
 def _as_call(request: Request, tool: dict) -> Request:
-    claim = {
+    named = {
         "Pragma": "no-cache",
         "Cache-Control": "no-cache",
         "WebMCP-Tool": tool["name"],
@@ -105,6 +105,6 @@ def _as_call(request: Request, tool: dict) -> Request:
         "WebMCP-Journey": secrets.token_hex(16),
         "WebMCP-Page": "/",
     }
-    return replace(
-        request, headers=request.headers | claim | ({"WebMCP-Age": "0"} if tool.get("once") else {})
-    )
+    if tool.get("once"):
+        named |= {"WebMCP-Age": "0", "WebMCP-Ledger": tool["ledger"]}
+    return replace(request, headers=request.headers | named)

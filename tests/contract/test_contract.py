@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from tests.contract import shop
-from tests.servers import wait_until
+from tests.servers import ledger_of, wait_until
 
 TAG = re.compile(r'<script src="/_webmcp/tools\.js\?v=\w+" defer></script>')
 TAGGED = shop.PAGE.replace("</head>", "|</head>")
@@ -31,9 +31,11 @@ class Visitor:
     def request(self, name, path=None, user=None, headers=None, **arguments):
         tool = self.tools("ada")[name]
         self._calls += 1
-        claim = {"Tool": name, "Revision": tool["revision"], "Call": secrets.token_hex(16), "Page": "/"}
-        claim |= {"Journey": self.journey, "Index": self._calls} | ({"Age": 0} if tool.get("once") else {})
-        sent = {f"WebMCP-{key}": str(value) for key, value in claim.items()} | cookie(user) | (headers or {})
+        named = {"Tool": name, "Revision": tool["revision"], "Call": secrets.token_hex(16), "Page": "/"}
+        named |= {"Journey": self.journey, "Index": self._calls}
+        if tool.get("once"):
+            named |= {"Age": 0, "Ledger": ledger_of(self.http)}
+        sent = {f"WebMCP-{key}": str(value) for key, value in named.items()} | cookie(user) | (headers or {})
         place = "params" if tool["method"] == "GET" else "json"
         return httpx.Request(
             tool["method"], self.http.base_url.join(path or tool["path"]), headers=sent, **{place: arguments}
@@ -146,6 +148,20 @@ def test_a_write_runs_only_under_the_ledger_that_it_names(visitor, item):
     elsewhere = visitor.call("order", item=item, headers={"WebMCP-Ledger": "0" * 16})
     assert (verdict(elsewhere), orders(item)) == (("unavailable", "unknown"), [])
     assert [visitor.call("order", item=item, headers={"WebMCP-Ledger": ledger})] == orders(item)
+
+
+def test_a_write_that_names_no_ledger_is_refused_unless_it_has_run(visitor, item):
+    request = visitor.request("order", item=item)
+    ledger = request.headers.pop("WebMCP-Ledger")
+    assert (verdict(visitor.http.send(request).json()), orders(item)) == (
+        ("unavailable", "not_dispatched"),
+        [],
+    )
+
+    request.headers["WebMCP-Ledger"] = ledger
+    first = visitor.http.send(request).json()
+    del request.headers["WebMCP-Ledger"]
+    assert [visitor.http.send(request).json()] == [first] == orders(item)
 
 
 def test_closing_a_calls_id_stops_its_write_unless_that_came_first(visitor, item):

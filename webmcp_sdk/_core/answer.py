@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NotRequired, TypedDict, get_args
 
 from webmcp_sdk._core.http import NO_SHARED_CACHE, Headers, Reply, varying
-from webmcp_sdk._core.record import CodeLine
+from webmcp_sdk._core.record import AttributeValue, CodeLine
 
 Code = Literal[
     "invalid_arguments", "unauthenticated", "forbidden", "not_found", "conflict", "rejected", "rate_limited",
@@ -76,6 +76,15 @@ _FIXED_HEADERS = [
 _encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
 
 
+class WriteSummary(TypedDict):
+    """What a write stores for the request that follows its redirect. Its keys are a stored format."""
+
+    started_ns: int
+    attributes: dict[str, AttributeValue]  # that the handler set
+    arguments: NotRequired[dict[str, Any] | None]  # only where error text is recorded, and none is a secret
+    reached: bool  # the write got as far as its endpoint
+
+
 @dataclass(slots=True)
 class Answer:
     status: int
@@ -95,8 +104,7 @@ class Answer:
     endpoint_status: int | None = None  # the status that the app answered with, if it did
     exception: str | None = None  # the class of what the app raised
     raised_at: tuple[CodeLine, ...] = ()  # the owner's line that raised it, and then that line's caller
-    # With the flag "redirect": what the request that follows it must know of this one.
-    handover: dict[str, Any] | None = None
+    summary: WriteSummary | None = None  # with the flag "redirect"
 
     def reply(self, call_id: str = "") -> Reply:
         words: list[str] = [self.outcome, *self.flags]
@@ -114,8 +122,11 @@ class Answer:
         if call_id:  # so that the script notices a cache that obeys nothing
             headers.append((b"webmcp-for", call_id[:8].encode()))
         # A service worker's cache heeds only Vary.
-        headers += varying(self.headers, b"WebMCP-Call")
-        headers += [pair for pair in _FIXED_HEADERS if pair[0] not in own]
+        if own:
+            headers += varying(self.headers, b"WebMCP-Call")
+            headers += [pair for pair in _FIXED_HEADERS if pair[0] not in own]
+        else:
+            headers += [(b"vary", b"WebMCP-Call"), *_FIXED_HEADERS]
         return Reply(self.status, headers, text.encode("utf-8", "replace"))
 
 

@@ -37,7 +37,7 @@ class MalformedHeaders(Exception):
 
 @dataclass(slots=True)  # not frozen, which is several times as slow to make
 class CallHeaders:
-    """What the client says of its request."""
+    """The `WebMCP-*` headers of a call. They are well formed, but the client can forge any of them."""
 
     tool: str
     revision: str
@@ -45,8 +45,8 @@ class CallHeaders:
     journey: str
     index: int
     page: str
-    age: float | None  # seconds since the id was first sent; None when the script expects no ledger
-    hop: int  # how many redirects the script has followed
+    age: float | None = None  # seconds since the id was first sent; None when the script expects no ledger
+    hop: int = 0  # how many redirects the script has followed
     has_succeeded: bool = False  # an earlier hop has shown the call to be a success
     ledger: str | None = None  # the only ledger under which the call may run
     digest: str | None = None  # of the agent's arguments, where the body holds more than those
@@ -55,12 +55,8 @@ class CallHeaders:
 
     @property
     def attempt(self) -> str:
-        return attempt_key(self.call_id, self.index)
-
-
-def attempt_key(call_id: str, index: int) -> str:
-    """Names one call by the agent. Re-sent requests share it; the agent's own repeat has a new index."""
-    return f"{call_id}.{index}"
+        """Names one call by the agent. Retries share it, and the agent's own repeat has a new index."""
+        return f"{self.call_id}.{self.index}"
 
 
 def parse_call_headers(headers: Headers) -> CallHeaders:

@@ -8,12 +8,14 @@ from webmcp_sdk._core.settings import Settings
 
 # Names the tool for which the script fetches a form's page.
 FORM_HEADER = b"webmcp-form"
+# The values of Sec-Fetch-Site for a request from another origin.
+OTHER_ORIGINS = (b"cross-site", b"same-site")
 
 _READ_BY_THE_SCRIPT = b"WebMCP-Answer, WebMCP-For, WebMCP-Ended, WebMCP-Cut"
 
 
 def is_cross_origin(request: Request) -> bool:
-    return request.header(b"sec-fetch-site") in (b"cross-site", b"same-site")
+    return request.header(b"sec-fetch-site") in OTHER_ORIGINS
 
 
 def allowed_origin(request: Request, settings: Settings, *, by_referrer: bool = False) -> bytes | None:

@@ -1,4 +1,4 @@
-"""A site's tools at work: which requests are the SDK's, and what becomes of each."""
+"""Decides which requests are the SDK's, and routes each. Drivers try `match_plain_read` first."""
 
 import re
 
@@ -6,10 +6,11 @@ from webmcp_sdk._core.answer import CHECK_FIRST, Answer, compact, failure, refus
 from webmcp_sdk._core.call.admission import store_down
 from webmcp_sdk._core.call.call import Call
 from webmcp_sdk._core.call.duplicates import LOOKUP_HEADER, answer_lookup
-from webmcp_sdk._core.call.ledger import Ledger
+from webmcp_sdk._core.call.full_call import FullCall
 from webmcp_sdk._core.call.reports import Reports
 from webmcp_sdk._core.call.request import MAX_ARGUMENT_BYTES
 from webmcp_sdk._core.call.services import Services
+from webmcp_sdk._core.call.store import use_store
 from webmcp_sdk._core.call_headers import CALL_HEADERS, CALL_ID, MalformedHeaders, parse_call_headers
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault, log_own_fault
@@ -27,7 +28,7 @@ from webmcp_sdk._core.publish.catalog import CATALOG_PATH, LEDGER_PATH, REPORT_P
 from webmcp_sdk._core.publish.listing import Listing, serve_catalog
 from webmcp_sdk._core.publish.pages import PageTagger
 from webmcp_sdk._core.settings import Settings
-from webmcp_sdk._core.steps import Flow, StoreDown, UseStore
+from webmcp_sdk._core.steps import Flow, StoreDown
 
 # A driver reads a little more than this of a body before `serve`. The app gets any rest as it comes.
 BODY_BYTES = MAX_ARGUMENT_BYTES
@@ -40,18 +41,18 @@ _PATHS = frozenset({SCRIPT_PATH, CATALOG_PATH, REPORT_PATH, LEDGER_PATH})
 class Site:
     def __init__(self, tools: list[Tool], settings: Settings, observer: Observer) -> None:
         self.settings, self.catalog = settings, Catalog(tools, settings)
-        self._services = Services(settings, self.catalog, observer, Ledger(settings))
-        self._reports = Reports(self._services)
+        self.services = Services(settings, self.catalog, observer)
+        self._reports = Reports(self.services)
 
     def owns(self, request: Request) -> bool:
-        """If not, the request is a person's, and at most its page concerns the SDK."""
+        """Returns whether the SDK answers this request. Of a person's request, it only tags the page."""
         return _is_call(request) or request.path in _PATHS or is_own_preflight(request, self.settings)
 
     def page_tagger(self, request: Request) -> PageTagger:
         return PageTagger(self.settings, self.catalog, request.root, request.by_name)
 
     def serve(self, request: Request) -> Flow[Reply | Call | Listing]:
-        """The reply, or what the driver must first take through the app."""
+        """Returns the reply, or what the driver must first take through the app."""
         try:
             served = yield from self._serve(request)
         except Exception:
@@ -67,9 +68,9 @@ class Site:
             return preflight(request)
         if _is_call(request):
             if request.header(LOOKUP_HEADER):
-                return (yield from answer_lookup(self._services, request))
+                return (yield from answer_lookup(self.services, request))
             try:
-                call = Call(self._services, parse_call_headers(request.headers), request)
+                call = FullCall(self.services, parse_call_headers(request.headers), request)
             except MalformedHeaders as problem:
                 return refusal(400, "rejected", str(problem)).reply()
             return (yield from call.arrive()) or call
@@ -84,7 +85,7 @@ class Site:
         return (yield from self._name_ledger(request)).reply()
 
     def _name_ledger(self, request: Request) -> Flow[Answer]:
-        """The script asks before each write, and the write then runs under this ledger or not at all.
+        """Tells the script which ledger the site has. A write then runs under that ledger or not at all.
 
         Nothing else could tell a host that a request is Chromium's own copy of one that another host ran.
         Before the script tells a proxy's refusal as a failure, it asks again, and closes the call's id.
@@ -96,8 +97,9 @@ class Site:
             log_fault("Agents' writes are refused: a proxy drops the WebMCP-* headers.", traceback=False)
             return store_down()
         try:
-            entered = yield from self._services.ledger.is_entered(call_id, close=request.query == b"close")
-            ledger = yield UseStore("identity")  # last, so that a loss of entries in between shows
+            entered = yield from self.services.ledger.is_entered(call_id, close=request.query == b"close")
+            # Last, so that a loss of entries in between shows.
+            ledger = yield from use_store(lambda store: store.identity())
         except StoreDown:
             return store_down()
         return Answer(200, compact({"ledger": ledger, "entered": entered}))

@@ -20,10 +20,10 @@ class Run:
 
 @dataclass(slots=True)
 class UseStore:
-    """Call a method of the `Store`, by name. It may raise `StoreDown`."""
+    """Call a function with the store, where it may block. `use_store` makes this step, and types it."""
 
-    method: str
-    arguments: tuple[Any, ...] = ()
+    operation: Callable[[Any], Any]
+    however_late: bool  # run it even after a long wait in the driver's queue
 
 
 @dataclass(slots=True)
@@ -43,4 +43,4 @@ Flow = Generator[Step, Any, T]
 
 
 class StoreDown(Exception):
-    pass
+    """The store did not answer, or is full."""

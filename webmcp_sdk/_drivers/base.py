@@ -28,7 +28,7 @@ from webmcp_sdk._drivers.flows import FlowRunner
 from webmcp_sdk._drivers.own_script import read_script
 from webmcp_sdk._drivers.state import protect_state_directory, sqlite_path, state_directory
 from webmcp_sdk._drivers.store import backend_for
-from webmcp_sdk._drivers.store.store import Store
+from webmcp_sdk._drivers.store.store import SharedStore
 from webmcp_sdk._drivers.telemetry.telemetry import Telemetry
 from webmcp_sdk._drivers.wrappers import layers_of
 
@@ -154,7 +154,7 @@ class BaseWebMCP(ABC, Generic[App]):
             tracer_provider or hosts.tracer, meter_provider or hosts.meter, logger_provider or hosts.logger
         )
         self._observer = Telemetry(providers, service_name, self._usage)
-        self._store = Store(backend_for(store), self._observer.note_store)
+        self._store = SharedStore(backend_for(store), self._observer.note_store)
         self._runner = FlowRunner(self._store)
         self._discovered: Site | None = None
         self._served: Site | None = None

@@ -1,4 +1,4 @@
-"""Performs the core's flows: with `await`, or blocking."""
+"""Runs the core's flows: with `await`, or blocking."""
 
 import asyncio
 import inspect
@@ -8,7 +8,7 @@ from collections.abc import Awaitable
 from typing import Any, TypeVar, cast
 
 from webmcp_sdk._core.steps import Flow, Later, Run, Sleep, Step, UseStore
-from webmcp_sdk._drivers.store.store import Store
+from webmcp_sdk._drivers.store.store import SharedStore
 from webmcp_sdk._drivers.store.threads import StoreThreads
 from webmcp_sdk._drivers.ticker import Ticker
 
@@ -19,10 +19,10 @@ _MOST_WAITING = 2_000
 
 
 class FlowRunner:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: SharedStore) -> None:
         self._store, self._store_threads = store, StoreThreads(store)
         self._waiting: deque[tuple[float, Flow[None]]] = deque(maxlen=_MOST_WAITING)
-        self._ticker = Ticker(_LATER_SECONDS / 3, self._perform_due)
+        self._ticker = Ticker(_LATER_SECONDS / 3, self._run_due)
 
     def blocking(self, flow: Flow[T]) -> T:
         resume: Any = flow.send
@@ -52,8 +52,8 @@ class FlowRunner:
 
     def _do(self, step: Step) -> Any:
         match step:
-            case UseStore(method, arguments):
-                return getattr(self._store, method)(*arguments)
+            case UseStore(operation):
+                return operation(self._store)
             case Run(function, arguments):
                 value = function(*arguments)
                 return asyncio.run(_awaited(value)) if inspect.isawaitable(value) else value
@@ -77,7 +77,7 @@ class FlowRunner:
             case Later():
                 return self._do(step)
 
-    def _perform_due(self) -> bool:
+    def _run_due(self) -> bool:
         while self._waiting and self._waiting[0][0] <= time.monotonic():
             self.blocking(self._waiting.popleft()[1])
         return bool(self._waiting)

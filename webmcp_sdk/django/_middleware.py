@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.urls import Resolver404, resolve
 
 from webmcp_sdk._core.call.call import Call
+from webmcp_sdk._core.call.plain_read import PlainRead, match_plain_read
 from webmcp_sdk._core.http import Reply, Request
 from webmcp_sdk._core.publish.catalog import SDK_PREFIX
 from webmcp_sdk._core.publish.listing import Listing
@@ -79,8 +80,9 @@ class WebMCPMiddleware:
 
     def _watched(self, made: WebMCP, request: HttpRequest) -> Flow[HttpResponseBase]:
         site, own = made._site_for(request), request_of(request)
-        if site.owns(own):
-            response = yield from self._serve(site, own, request)
+        read = match_plain_read(site.services, own)
+        if read or site.owns(own):
+            response = yield from self._serve(site, own, read, request)
             if not self._is_async:
                 discard_upload(own, body_stream(request))
             return response
@@ -90,10 +92,12 @@ class WebMCPMiddleware:
         yield from _reading(_pass_through, tagger, request, response)
         return response
 
-    def _serve(self, site: Site, own: Request, request: HttpRequest) -> Flow[HttpResponseBase]:
+    def _serve(
+        self, site: Site, own: Request, read: PlainRead | None, request: HttpRequest
+    ) -> Flow[HttpResponseBase]:
         if not read_body(request, own):
             return response_of(Reply(400, []))
-        served = yield from site.serve(own)
+        served = read if read and read.start() else (yield from site.serve(own))
         if isinstance(served, Reply):
             return response_of(served)
         # The response is read here and not by the browser, so it should be a plain one.
@@ -112,7 +116,7 @@ class WebMCPMiddleware:
         if call.awaits_admission and call.tool.read_only and not call.hop and response.status_code < 300:
             yield from _admit_cached(call, request)
         collected = yield from _reading(collect, call, request, response)
-        return response_of((yield from call.finish(collected)), response)
+        return response_of(call.finish_at_once(collected) or (yield from call.finish(collected)), response)
 
 
 def _admit_cached(call: Call, request: HttpRequest) -> Flow[None]:

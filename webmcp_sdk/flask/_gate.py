@@ -65,7 +65,7 @@ def install_gate(app: Flask, runner: FlowRunner) -> None:
         if isinstance(asking, Listing):
             runner.blocking(asking.ask(gate))
             return "", 204
-        if not runner.blocking(asking.admit(gate)):
+        if not (asking.admit_at_once(gate) or runner.blocking(asking.admit(gate))):
             return "", 403
         with _keeping_flashes(asking), _watching_forms(asking):
             try:

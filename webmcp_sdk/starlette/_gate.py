@@ -38,7 +38,16 @@ class _RequestGate:
 
     def reaches(self, tool: Tool) -> bool:
         route = tool.binding.chain[-1]
-        return route.table.router is self.router and bool(route.is_chosen_for(self.request.scope))
+        if route.table.router is not self.router:
+            return False
+        scope = self.request.scope
+        if route.unshared_pattern and scope["method"] in route.methods:
+            path, root = scope["path"], scope.get("root_path", "")
+            if root and path.startswith(f"{root}/"):
+                path = path[len(root) :]
+            if route.unshared_pattern.match(path):
+                return True
+        return bool(route.is_chosen_for(scope))
 
     def condition(self, tool: Tool) -> Callable[[Any], Any]:
         return self.conditions[tool.name]
@@ -58,21 +67,24 @@ class RouterGate:
             if asking.due[0].binding.table.router is self._router:
                 return self._list(asking, scope, send)
         elif asking and asking.awaits_admission and not self._leads_on(asking.tool, scope):
-            return self._admit(asking, scope, receive, send)
+            gate = self._gate_for(scope)
+            if not asking.admit_at_once(gate):
+                return self._admit(asking, gate, receive, send)
+            _watch_handlers(scope, asking.facts)
         return self.app(scope, receive, send)
 
     def _leads_on(self, tool: Tool, scope: Scope) -> bool:
         """Whether the request goes on to a mounted app, whose own gate is inside that app's middleware."""
         mounts = tool.binding.chain[:-1]
-        return any(mount.table.router is self._router and mount.is_chosen_for(scope) for mount in mounts)
+        return bool(mounts) and any(
+            mount.table.router is self._router and mount.is_chosen_for(scope) for mount in mounts
+        )
 
-    async def _admit(self, call: Call, scope: Scope, receive: Receive, send: Send) -> None:
-        if not await self._runner.awaiting(call.admit(self._gate_for(scope))):
+    async def _admit(self, call: Call, gate: _RequestGate, receive: Receive, send: Send) -> None:
+        if not await self._runner.awaiting(call.admit(gate)):
             return await send_reply(send, Reply(403, []))
-        scope[HANDLERS] = [
-            {key: partial(_note_and_handle, call.facts, handler) for key, handler in table.items()}
-            for table in scope.get(HANDLERS, ({}, {}))
-        ]
+        scope = gate.request.scope
+        _watch_handlers(scope, call.facts)
         return await self.app(scope, receive, send)
 
     async def _list(self, listing: Listing, scope: Scope, send: Send) -> None:
@@ -81,6 +93,14 @@ class RouterGate:
 
     def _gate_for(self, scope: Scope) -> _RequestGate:
         return _RequestGate(Request(scope), self._router, self._conditions)
+
+
+def _watch_handlers(scope: Scope, facts: FrameworkFacts) -> None:
+    """Notes any exception that the app's own handlers turn into a response."""
+    scope[HANDLERS] = [
+        {key: partial(_note_and_handle, facts, handler) for key, handler in table.items()}
+        for table in scope.get(HANDLERS, ({}, {}))
+    ]
 
 
 async def _note_and_handle(facts: FrameworkFacts, handler: Any, request: Request, error: Exception) -> Any:

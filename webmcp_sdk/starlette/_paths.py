@@ -26,6 +26,18 @@ def path_schemas(template: str) -> dict[str, Schema]:
     return {name: _SCHEMAS.get(kind, {"type": "string"}) for name, kind in PARAMETER.findall(template)}
 
 
+def may_overlap(one: str, other: str) -> bool:
+    """Returns False only if no path can match both templates."""
+    ones, others = one.split("/"), other.split("/")
+    for pair in zip(ones, others, strict=False):
+        parameters = PARAMETER.findall("/".join(pair))
+        if any(kind not in _WITHIN_A_SEGMENT for _, kind in parameters):
+            return True
+        if not parameters and pair[0] != pair[1]:
+            return False
+    return len(ones) == len(others)
+
+
 class PathIndex(Generic[Item]):
     """A tree of segments. One with placeholders is filed under the literal text at its two ends."""
 

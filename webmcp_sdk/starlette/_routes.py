@@ -1,6 +1,7 @@
 """Walks an app's routes, through included routers and mounted apps, in the order in which they match."""
 
 import inspect
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from starlette.types import Scope
 from webmcp_sdk._core.errors import ToolDefinitionError
 from webmcp_sdk._drivers.base import OWN_WEBMCP
 from webmcp_sdk._drivers.wrappers import layers_of
-from webmcp_sdk.starlette._paths import PathIndex, plain_path
+from webmcp_sdk.starlette._paths import PathIndex, may_overlap, plain_path
 
 # Of a route's several methods, a write is the safe reading: it is never re-sent unguarded.
 METHODS = ("POST", "PUT", "PATCH", "DELETE", "GET")
@@ -30,6 +31,7 @@ class Table:
     prefix: str  # with its convertors
     mounted_by: "Route | None"
     index: PathIndex["Route"] = field(default_factory=PathIndex)
+    routes: list["Route"] = field(default_factory=list)
 
     def candidates(self, path: str) -> list["Route"]:
         # Starlette's patterns end in `$`, which lets a last line break through.
@@ -100,6 +102,27 @@ class Route:
                 return rival
         return None
 
+    @cached_property
+    def unshared_pattern(self) -> re.Pattern[str] | None:
+        """The route's pattern, if a request that matches it and its methods can go to no earlier route."""
+        own = getattr(self.context, "path", None)
+        if not (own and self._matches_by_path) or self.is_mount:
+            return None
+        for rival in self.table.routes[: self.position]:
+            path = getattr(rival.context, "path", None)
+            if path is None or not rival._matches_by_path:
+                return None
+            if rival.is_mount:
+                path += "/{path:path}"
+            if any(map(rival.takes, self.methods)) and may_overlap(own, path):
+                return None
+        return getattr(self.context, "path_regex", None)
+
+    @cached_property
+    def _matches_by_path(self) -> bool:
+        """False for a class of the owner's, which may also look at headers."""
+        return str(type(self.original).matches.__module__).startswith(("starlette.", "fastapi."))
+
     def is_chosen_for(self, scope: Scope) -> bool:
         """Whether the router will give this request to this route, and to no earlier one."""
         path, root = scope["path"], scope.get("root_path", "")
@@ -127,6 +150,7 @@ def _walk(table: Table, delegated: list[str]) -> Iterator[Route]:
                 "This FastAPI does not show its included routers. Install 0.137.2 or later."
             )
         route = Route(table, position, context)
+        table.routes.append(route)
         own = getattr(context, "path", None) or ""
         table.index.add(own + "/{path:path}" if route.is_mount else own or "{path:path}", route)
         if not route.is_mount:

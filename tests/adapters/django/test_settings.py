@@ -17,7 +17,7 @@ from django.test import Client, RequestFactory
 
 from tests.adapters.django.conftest import PASSWORD, application, books, schemas, verdict
 from tests.adapters.django.library.settings import MIDDLEWARE, PACKAGE
-from tests.servers import wait_until
+from tests.servers import ledger_of, wait_until
 from webmcp_sdk.django import WebMCPMiddleware, webmcp
 
 TAG = re.compile(r'<script src="([\w/]*)/_webmcp/tools\.js\?v=\w+" defer')
@@ -44,9 +44,9 @@ def refuses_gifts(call):
 def call_headers(client, name):
     tools = client.http.get("/_webmcp/tools.json").json()["tools"]
     revision = next(tool["revision"] for tool in tools if tool["name"] == name)
-    claim = {"Tool": name, "Revision": revision, "Call": secrets.token_hex(16), "Journey": "0" * 16}
-    claim |= {"Index": "1", "Page": "/", "Age": "0"}
-    return {f"WebMCP-{key}": value for key, value in claim.items()}
+    named = {"Tool": name, "Revision": revision, "Call": secrets.token_hex(16), "Journey": "0" * 16}
+    named |= {"Index": "1", "Page": "/", "Age": "0", "Ledger": ledger_of(client.http)}
+    return {f"WebMCP-{key}": value for key, value in named.items()}
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def site(environ, start_response):
         return []
     # Behind the proxy, a header is what tells a site that a request is a call.
     name = environ.get("HTTP_WEBMCP_TOOL")
-    active_call.set(name and SimpleNamespace(name=name))
+    active_call.set(name and SimpleNamespace(tool=SimpleNamespace(name=name)))
     body = environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
     return shop_app(environ | {"wsgi.input": io.BytesIO(body)}, start_response)
 

@@ -12,12 +12,15 @@ from tests.core.observe.collector import Collector, attributes
 HOST = """
 import os, sys, time
 from webmcp_sdk._core.observe.signals import Providers
-from webmcp_sdk._core.record import CallRecord
+from webmcp_sdk._core.call.recorder import CallHeaders, CallRecord, CallRecorder, Request
+from webmcp_sdk._core.site import Settings, Site
 from webmcp_sdk._drivers.telemetry.telemetry import Telemetry
 
-telemetry = Telemetry(Providers(), "shop", None)
+site = Site([], Settings(), Telemetry(Providers(), "shop", None))
 def call(name):
-    telemetry.begin(CallRecord("ping", "r", True, "j", 1, "/", time.time_ns()), str(name)).end("ok", None)
+    headers, request = CallHeaders("ping", "r", str(name), "j", 1, "/"), Request("POST", "", "/", b"", [])
+    record = CallRecord("ping", "r", True, "j", 1, "/", time.time_ns())
+    CallRecorder(site.services, headers, request).record_report(record, "ok", None)
 """
 THREADS = """
 import threading

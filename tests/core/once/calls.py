@@ -22,15 +22,19 @@ class Call:
     def send(self, worker, *, age=0, index=1, headers=None, **changes):
         """With no age, this is the first request, or a copy that the browser makes by itself."""
         tool = self._tool
-        claim = {"Tool": tool["name"], "Revision": tool["revision"], "Call": self.id, "Index": index}
-        claim |= {"Journey": "journey", "Page": "/"} | ({"Age": age} if tool.get("once") else {})
+        if tool.get("once") and "WebMCP-Ledger" not in self.headers:
+            answer = self.ask(worker)
+            if answer.is_error and "stale" not in flags(answer):  # the store is down
+                return answer
+        named = {"Tool": tool["name"], "Revision": tool["revision"], "Call": self.id, "Index": index}
+        named |= {"Journey": "journey", "Page": "/"} | ({"Age": age} if tool.get("once") else {})
         query = {"item": self.item, **self._arguments, **changes}
         return self._site.http.request(
             tool["method"],
             worker.url + tool["path"],
             json={"note": query.pop("note")} if "note" in query else None,
             params=query,
-            headers={f"WebMCP-{name}": str(value) for name, value in claim.items()}
+            headers={f"WebMCP-{name}": str(value) for name, value in named.items()}
             | self.headers
             | (headers or {}),
         )
@@ -40,6 +44,7 @@ class Call:
         answer = self._site.http.post(worker.url + "/_webmcp/ledger", headers={"WebMCP-Asks": self.id})
         if ledger := answer.json().get("ledger"):
             self.headers["WebMCP-Ledger"] = ledger
+        return answer
 
     def resend(self, worker, **options):
         """As the script sends it again: with the time since the first request."""

@@ -20,9 +20,9 @@ _MAX_CALLS = 12
 class FaultRun:
     """The site serves a shop like `members_shop`. Its tabs are dealt out among the deployments."""
 
-    def __init__(self, site, seed, deployments=DEPLOYMENTS, cache_rules=EAGER, strips=None, **settings):
+    def __init__(self, site, seed, deployments=DEPLOYMENTS, cache_rules=EAGER, **settings):
         self._site, self._seed, self._settings = site, seed, settings
-        self._deployments, self._cache_rules, self._strips = deployments, cache_rules, strips
+        self._deployments, self._cache_rules = deployments, cache_rules
         self._tabs = []
 
     def run(self, browser, planned, tabs):
@@ -35,7 +35,7 @@ class FaultRun:
             if "unshared ledgers" in self._deployments:
                 servers["unshared ledgers"] = [workers[0], self._site.start_apart(**self._settings)]
             for number, deployment in zip(range(tabs), itertools.cycle(self._deployments)):
-                proxy = Proxy(servers[deployment], self._seed + number, self._strips)
+                proxy = Proxy(servers[deployment], self._seed + number)
                 self._tabs.append(_Tab(self._site, proxy, deployment, f"tab{number}"))
             browser.start(self._visit(browser.playwright, iter(planned))).result()
         return self

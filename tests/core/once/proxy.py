@@ -32,9 +32,8 @@ def _page(status):
 class Proxy:
     """The browser's connections are kept alive, since on those Chromium re-sends a POST by itself."""
 
-    def __init__(self, workers, seed=0, strips=None):
+    def __init__(self, workers, seed=0):
         self._ports = itertools.cycle([worker.port for worker in workers])
-        self._strips = strips  # a header that no request keeps
         self._random = random.Random(seed)
         self._tasks = set()
         self._strays = set()
@@ -89,8 +88,6 @@ class Proxy:
             return b"", False
         if fault == "strip the headers":
             request = re.sub(rb"(?i)\r\nwebmcp-[^\r]*", b"", request)
-        if self._strips:
-            request = re.sub(rb"(?i)\r\n%b:[^\r]*" % self._strips.encode(), b"", request)
         if fault == "refuse":
             return _page(429), True
         if fault == "maintenance page":

@@ -27,7 +27,7 @@ def store(request, tmp_path, monkeypatch):
 
 def enter(ledger, answer=None, **options):
     key = os.urandom(16)
-    assert ledger.claim(key, os.urandom(44), 0) is None
+    assert ledger.insert(key, os.urandom(44)) is None
     if answer:
         ledger.finish(key, answer, **options)
     return key
@@ -40,16 +40,15 @@ def test_a_call_enters_only_the_ledger_that_it_names(store):
     assert two.identity() == identity
 
     with pytest.raises(OtherLedger):
-        one.claim(b"key", b"first", 0, "0" * 16)
+        one.insert(b"key", b"first", "0" * 16)
     assert store.calls() == 0
-    # However old the call, the ledger that it names cannot have lost it.
-    assert one.claim(b"key", b"first", 600, identity) is None
-    assert two.claim(b"key", b"second", 0, "0" * 16).claim == b"first"
+    assert one.insert(b"key", b"first", identity) is None
+    assert two.insert(b"key", b"second", "0" * 16).stamp == b"first"
 
     store.lose_everything()
     assert identity != one.identity() == two.identity()
     with pytest.raises(OtherLedger):
-        two.claim(b"key", b"third", 0, identity)
+        two.insert(b"key", b"third", identity)
 
 
 @on_sqlite
@@ -66,10 +65,10 @@ def test_eviction_shows_even_if_it_takes_the_index_too(store):
     identity, key = ledger.identity(), enter(ledger)
     store.client.delete(*store.client.keys("webmcp:1:call:*"))
     with pytest.raises(Forgotten):
-        ledger.claim(key, b"copy", 0, identity)
+        ledger.insert(key, b"copy", identity)
     store.client.delete("webmcp:1:calls")
     with pytest.raises(OtherLedger):
-        ledger.claim(key, b"copy", 0, identity)
+        ledger.insert(key, b"copy", identity)
 
 
 def test_peeking_creates_nothing(store, tmp_path):
@@ -125,7 +124,7 @@ def test_a_redis_that_the_site_has_filled_is_not_filled_further(store):
     store.client.config_set("maxmemory", 4_000_000)
     with pytest.raises(Exception, match="maxmemory"):
         enter(ledger)
-    assert ledger.claim(first, b"copy", 1).answer == b"receipt"
+    assert ledger.insert(first, b"copy").answer == b"receipt"
 
 
 def test_many_threads_share_one_backend(store):
@@ -133,7 +132,7 @@ def test_many_threads_share_one_backend(store):
 
     def work(number):
         key = b"key%d" % (number // 8)
-        won = ledger.claim(key, b"claim%d" % number, 0) is None
+        won = ledger.insert(key, b"stamp%d" % number) is None
         if won:
             ledger.finish(key, b"answer")
         return won, ledger.count(b"counter", 60)[0]
@@ -172,7 +171,7 @@ def test_connecting_imports_nothing_that_a_fork_could_interrupt(store):
     program = f"""
 from webmcp_sdk._drivers.store import backend_for
 ledger = backend_for({store.url!r})
-threading.Thread(target=ledger.claim, args=(b"k" * 16, b"c" * 44, 0)).start()
+threading.Thread(target=ledger.insert, args=(b"k" * 16, b"c" * 44)).start()
 """
     assert imported_in_the_background(program) == []
     assert store.calls() == 1

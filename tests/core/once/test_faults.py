@@ -30,7 +30,7 @@ def site(site):
         ("duplicate write", "two workers", CROSSINGS[:1], {"flaw": "skips the ledger"}),
         ("duplicate write", "two workers", TIME_OUTS[:1], {"flaw": "skips the ledger"}),
         ("duplicate write", "two workers", SECOND_TABS[:1], {"flaw": "skips the ledger"}),
-        ("duplicate write", "unshared ledgers", ["deliver twice"], {"strips": "WebMCP-Ledger"}),
+        ("duplicate write", "unshared ledgers", ["deliver twice"], {"flaw": "skips the ledger"}),
         ("false success", "two workers", ["drop after"], {"flaw": "only says so"}),
         ("false failure", "two workers", ["drop after"], {"flaw": "denies it"}),
         # The SDK takes a cookie of this name for a tracker's.

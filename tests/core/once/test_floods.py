@@ -6,6 +6,7 @@ import httpx
 import pytest
 
 from tests.core.once.calls import Call, verdict
+from tests.servers import ledger_of
 
 pytestmark = pytest.mark.slow
 
@@ -54,11 +55,12 @@ def test_refused_calls_stop_taking_room(site, tool, headers, code):
     assert site.books.orders("junk") == []
 
 
-def test_claims_to_follow_the_redirect_of_no_call_stop_taking_room(site):
+def test_requests_that_follow_the_redirect_of_no_call_stop_taking_room(site):
     (worker,) = site.start(1)
-    claim = {"Tool": "order", "Revision": "0" * 12, "Journey": "j", "Index": "1", "Page": "/", "Hop": "1"}
+    named = {"Tool": "order", "Revision": "0" * 12, "Journey": "j", "Index": "1", "Page": "/", "Hop": "1"}
+    named["Ledger"] = ledger_of(site.http, worker.url)
     for _ in range(230):
-        headers = {f"WebMCP-{name}": value for name, value in claim.items()}
+        headers = {f"WebMCP-{name}": value for name, value in named.items()}
         answer = site.http.post(
             worker.url + "/nowhere", headers=headers | {"WebMCP-Call": secrets.token_hex(16)}
         )
@@ -88,7 +90,7 @@ def test_a_site_that_is_switched_off_stores_nothing(site):
 
 def test_a_site_that_was_never_switched_on_creates_no_store(site, tmp_path):
     (off,) = site.start(1, enabled=False)
-    claim = {
+    named = {
         "Tool": "order",
         "Revision": "0" * 12,
         "Call": "c" * 32,
@@ -97,8 +99,8 @@ def test_a_site_that_was_never_switched_on_creates_no_store(site, tmp_path):
         "Page": "/",
     }
     for age in ("0", "5"):
-        headers = {f"WebMCP-{name}": value for name, value in (claim | {"Age": age}).items()}
+        headers = {f"WebMCP-{name}": value for name, value in (named | {"Age": age}).items()}
         assert verdict(site.http.post(off.url + "/order?item=tea", headers=headers))[0] == "unavailable"
-    site.http.post(off.url + "/_webmcp/ledger", headers={"WebMCP-Asks": claim["Call"]})
+    site.http.post(off.url + "/_webmcp/ledger", headers={"WebMCP-Asks": named["Call"]})
     assert not (tmp_path / "state").exists()
     assert site.store.url is None or site.store.client.keys() == []

@@ -44,7 +44,8 @@ def test_a_hanging_store_never_blocks_the_event_loop(site):
             served += verdict(read.send(worker)) == "ok"
     # A blocked loop would serve only the few reads that slip in before and after the write.
     assert served > 10
-    assert verdict(stuck.result()) == REFUSED
+    # A locked file can still name its ledger. The write is then sent, and may be a copy of one that ran.
+    assert verdict(stuck.result()) == (REFUSED if site.store.url else UNKNOWN)
     assert verdict(Call(site, "order", "jam").send(worker)) == "ok"
     assert site.books.orders("cake") == []
 
@@ -75,7 +76,7 @@ def test_a_store_that_lost_everything_does_not_run_an_older_call_again(site):
 
 
 @pytest.mark.parametrize("site", ["sqlite"], indirect=True)
-def test_waiting_for_a_new_store_does_not_make_a_call_younger_than_it(site):
+def test_a_call_that_waits_for_a_new_store_does_not_run_in_it(site):
     (worker,) = site.start(1)
     call, in_the_way = Call(site, "order", "tea"), Call(site, "order", "jam")
     call.send(worker)

@@ -11,6 +11,7 @@ from django.core.signing import b62_encode
 from fastapi import FastAPI, Response
 from fastapi.testclient import TestClient
 
+from tests.servers import ledger_of
 from webmcp_sdk import webmcp_tool
 from webmcp_sdk._core.credentials import IGNORED_COOKIES
 from webmcp_sdk.fastapi import WebMCP
@@ -46,18 +47,19 @@ class Order:
         self._revision = tool["revision"]
         assert self.send(headers, index=1).json() == {"number": 1001}
 
-    def _post(self, headers, note="hunter2", **claims):
+    def _post(self, headers, note="hunter2", **more):
         headers = {"cookie": headers} if isinstance(headers, str) else headers
-        claims = {"Tool": "order", "Digest": "0" * 64} | claims
-        named = {f"WebMCP-{name}": str(value) for name, value in claims.items()}
+        more = {"Tool": "order", "Digest": "0" * 64} | more
+        named = {f"WebMCP-{name}": str(value) for name, value in more.items()}
         return TestClient(self._app).post("/order", params={"note": note}, headers=headers | named)
 
-    def send(self, headers, index=2, **claims):
-        claims |= {"Revision": self._revision, "Call": self._id, "Journey": "j", "Page": "/", "Age": 0}
-        return self._post(headers, Index=index, **claims)
+    def send(self, headers, index=2, **more):
+        more |= {"Revision": self._revision, "Call": self._id, "Journey": "j", "Page": "/", "Age": 0}
+        more["Ledger"] = ledger_of(TestClient(self._app))
+        return self._post(headers, Index=index, **more)
 
-    def look_up(self, headers, **claims):
-        return self._post(headers, Call=secrets.token_hex(16), Lookup=self._id, **claims).json()
+    def look_up(self, headers, **more):
+        return self._post(headers, Call=secrets.token_hex(16), Lookup=self._id, **more).json()
 
     def is_shown_to(self, headers):
         """As a replay, and as a duplicate's earlier result."""

@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 from starlette.middleware.sessions import SessionMiddleware
 
 from tests.core.sdk.apps import Site, failed
-from tests.servers import wait_until
+from tests.servers import ledger_of, wait_until
 from webmcp_sdk import current_call, webmcp_tool
 from webmcp_sdk.testing import ToolClient
 
@@ -112,7 +112,7 @@ def test_a_handler_can_tell_a_call_from_a_persons_request():
         assert len(client.spans) == 1
 
 
-def claim(client, tool, **changes):
+def call_headers(client, tool, **changes):
     revisions = {item["name"]: item["revision"] for item in client.get("/_webmcp/tools.json").json()["tools"]}
     headers = {
         "tool": tool,
@@ -139,28 +139,35 @@ def claim(client, tool, **changes):
 def test_malformed_headers_get_a_4xx(changes, state_directory):
     app = site()
     client = TestClient(app)
-    assert client.post("/pay", json={}, headers=claim(client, "pay", **changes)).status_code == 400
+    assert client.post("/pay", json={}, headers=call_headers(client, "pay", **changes)).status_code == 400
     assert (app.state.ran, app.spans(), state_directory.exists()) == ([], [], False)
 
 
 def test_one_tool_cannot_be_passed_off_as_another():
     app = site()
     client = TestClient(app)
-    assert client.post("/pay", json={}, headers=claim(client, "look")).status_code == 400
-    assert client.post("/pay", json={}, headers=claim(client, "hanging_write")).status_code == 400
+    assert client.post("/pay", json={}, headers=call_headers(client, "look")).status_code == 400
+    assert client.post("/pay", json={}, headers=call_headers(client, "hanging_write")).status_code == 400
     assert (
-        client.post("/pay", json={}, headers=claim(client, "pay") | {"webmcp-tool": "invented"}).status_code
+        client.post(
+            "/pay", json={}, headers=call_headers(client, "pay") | {"webmcp-tool": "invented"}
+        ).status_code
         == 400
     )
-    assert client.post("/pay", json={}, headers=claim(client, "look", hop="1")).status_code == 400
+    assert client.post("/pay", json={}, headers=call_headers(client, "look", hop="1")).status_code == 400
     assert (app.state.ran, app.spans()) == ([], [])
-    assert client.post("/pay", json={}, headers=claim(client, "pay")).status_code == 200
+    assert (
+        client.post(
+            "/pay", json={}, headers=call_headers(client, "pay", ledger=ledger_of(client))
+        ).status_code
+        == 200
+    )
 
 
-def test_a_request_that_claims_to_follow_a_redirect_is_nobodys_call():
+def test_a_request_that_pretends_to_follow_a_redirect_is_nobodys_call():
     app = site()
     client = TestClient(app)
-    assert client.get("/look", headers=claim(client, "pay", hop="1")).json()["tool"] is None
+    assert client.get("/look", headers=call_headers(client, "pay", hop="1")).json()["tool"] is None
     assert app.spans() == []
 
 
@@ -173,7 +180,7 @@ def test_the_server_holds_arguments_to_the_limits_too(body, status):
     app = site()
     client = TestClient(app)
     response = client.post(
-        "/pay", content=body, headers=claim(client, "pay") | {"content-type": "application/json"}
+        "/pay", content=body, headers=call_headers(client, "pay") | {"content-type": "application/json"}
     )
     assert (response.status_code, failed(response.json())) == (
         status,

@@ -14,6 +14,7 @@ LONGEST_SECONDS = 600
 
 _LENGTH = re.compile(rb"content-length: (\d+)")
 _OUTCOME = re.compile(rb"webmcp-answer: (\w+)")
+_SOME_LEDGER = "?" * 16  # replaced as the write is sent
 
 
 def encoded(line, headers="", body=""):
@@ -28,16 +29,20 @@ class Load:
     cluster: object
     answers: Counter = field(default_factory=Counter)  # by kind, status and outcome
     writes: dict = field(default_factory=dict)  # each order's latest outcome
+    unrecorded: int = 0  # writes that the store kept from any worker's records, which the script would report
+    _ledgers: dict = field(default_factory=dict)
     _first_sent: dict = field(default_factory=dict)
 
-    def claim(self, tool, call=None):
+    def call_headers(self, tool, call=None):
         call = call or secrets.token_hex(16)
         values = {"tool": tool, "revision": self.cluster.revisions[tool], "call": call}
         values |= {"journey": call[:3], "index": 1, "page": f"/products/{call[:6]}"}
         return {f"webmcp-{name}": str(value) for name, value in values.items()}
 
     def call(self, tool, line, call=None, body="", age=None):
-        headers = self.claim(tool, call) | ({} if age is None else {"webmcp-age": age})
+        headers = self.call_headers(tool, call) | (
+            {} if age is None else {"webmcp-age": age, "webmcp-ledger": _SOME_LEDGER}
+        )
         return encoded(line, "".join(f"{name}: {value}\r\n" for name, value in headers.items()), body)
 
     def write(self, call=None):
@@ -74,7 +79,7 @@ class Load:
 
     @property
     def calls(self):
-        return sum(count for (kind, *_), count in self.answers.items() if kind != "person")
+        return sum(count for (kind, *_), count in self.answers.items() if kind != "person") - self.unrecorded
 
     def statuses(self, kind):
         return {status for answered, status, _ in self.answers if answered == kind}
@@ -90,11 +95,25 @@ class Load:
 
     async def _connection(self, port, requests):
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
-        for kind, request, order in requests:
+
+        async def exchange(request):
             writer.write(request)
             head = await reader.readuntil(b"\r\n\r\n")
-            length, outcome = _LENGTH.search(head), _OUTCOME.search(head)
-            await reader.readexactly(int(length[1]) if length else 0)
+            length = _LENGTH.search(head)
+            return head, await reader.readexactly(int(length[1]) if length else 0)
+
+        for kind, request, order in requests:
+            if order and order not in self._ledgers:
+                head, body = await exchange(encoded("POST /_webmcp/ledger", f"webmcp-asks: {order}\r\n"))
+                self._ledgers[order] = json.loads(body).get("ledger")
+            if not order:
+                head, _ = await exchange(request)
+            elif ledger := self._ledgers[order]:
+                head, _ = await exchange(request.replace(_SOME_LEDGER.encode(), ledger.encode()))
+                self.unrecorded += b" unsure" in head
+            else:
+                self.unrecorded += 1
+            outcome = _OUTCOME.search(head)
             outcome = outcome and outcome[1].decode()
             self.answers[kind, int(head[9:12]), outcome] += 1
             if order:

@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.core.sdk.apps import Site, temporary_store
-from tests.core.stress.wire import claim, request
+from tests.core.stress.wire import call_headers, request
 from webmcp_sdk import webmcp_tool
 
 LIMIT = 300
@@ -64,8 +64,8 @@ bodies = st.one_of(
 )
 def test_any_call_gets_an_answer_that_is_no_server_error(route, changes, extra, body, query):
     method, tool = route
-    claimed = dict(claim(app, tool)) | changes | {b"content-type": b"application/json"}
-    headers = [*((name, value) for name, value in claimed.items() if value is not None), *extra]
+    named = dict(call_headers(app, tool)) | changes | {b"content-type": b"application/json"}
+    headers = [*((name, value) for name, value in named.items() if value is not None), *extra]
     reply, spans = spans_of(lambda: answer(f"/{tool}", method, headers, body, query))
     assert reply.values(b"webmcp-answer")
     assert reply.status == 200 or reply.json()["isError"]
@@ -100,7 +100,7 @@ def test_any_report_is_one_span_or_is_refused(changes, noise, place):
 
 def result_of(response):
     responses.append(response)
-    reply, spans = spans_of(lambda: request(app, "/read", headers=claim(app, "read")))
+    reply, spans = spans_of(lambda: request(app, "/read", headers=call_headers(app, "read")))
     assert spans == 1
     return reply
 

@@ -132,7 +132,7 @@ def test_huge_responses_take_bounded_memory(cluster):
         assert sum(map(len, pieces)) > (HUGE_MEGABYTES - 1) * 10**6
     for_page = cluster.megabytes("VmHWM")[0] - before
     for tool in ["catalog", "huge"] * 5:
-        response = cluster.http.get(f"{cluster.url}/{tool}", headers=load.claim(tool))
+        response = cluster.http.get(f"{cluster.url}/{tool}", headers=load.call_headers(tool))
         assert "truncated" in response.json()
         assert len(response.text) <= 16_000
     for_calls = cluster.megabytes("VmHWM")[0] - before

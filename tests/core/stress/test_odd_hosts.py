@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 
 from tests.core.sdk.apps import PAGE, Site
 from tests.core.sdk.test_pages import TAG
-from tests.core.stress.wire import HTML, NAVIGATION, Pages, claim, request
+from tests.core.stress.wire import HTML, NAVIGATION, Pages, call_headers, request
 from webmcp_sdk import webmcp_tool
 
 BYTES = PAGE.encode()
@@ -42,7 +42,7 @@ def test_a_tools_header_names_may_have_capitals():
         (b"Cache-Control", b"public, max-age=60"),
     ]
     app.get("/read")(webmcp_tool(name="read")(lambda: response))
-    reply = request(app, "/read", headers=claim(app, "read"))
+    reply = request(app, "/read", headers=call_headers(app, "read"))
     assert (reply.json(), reply.values(b"cache-control")) == ({"a": 1}, [b"no-store"])
 
 
@@ -115,7 +115,7 @@ def test_a_busy_endless_stream_gives_what_came_in_time():
 
         return StreamingResponse(lines(), media_type="text/plain")
 
-    result = request(app, "/feed", headers=claim(app, "feed"), asgi={"spec_version": "2.4"}).json()
+    result = request(app, "/feed", headers=call_headers(app, "feed"), asgi={"spec_version": "2.4"}).json()
     assert result.keys() == {"result", "truncated"}
 
 
@@ -133,13 +133,13 @@ def test_a_stream_that_never_waits_does_not_hold_up_other_requests():
 
         return StreamingResponse(lines(), media_type="text/plain")
 
-    assert request(app, "/feed", headers=claim(app, "feed")).json() == {"result": "yes"}
+    assert request(app, "/feed", headers=call_headers(app, "feed")).json() == {"result": "yes"}
 
 
 def test_a_number_beyond_a_floats_range_stays_json():
     app, response = Site(), Response(b"[1e999]", media_type="application/json")
     app.get("/read")(webmcp_tool(name="read")(lambda: response))
-    assert request(app, "/read", headers=claim(app, "read")).json() == {"result": ["Infinity"]}
+    assert request(app, "/read", headers=call_headers(app, "read")).json() == {"result": ["Infinity"]}
 
 
 def test_arguments_with_too_many_secrets_to_search_for_are_not_captured(monkeypatch):
@@ -152,7 +152,7 @@ def test_arguments_with_too_many_secrets_to_search_for_are_not_captured(monkeypa
         return notes
 
     words = [f"word{number}" for number in range(1_000)]
-    headers = [*claim(app, "write"), (b"content-type", b"application/json")]
+    headers = [*call_headers(app, "write"), (b"content-type", b"application/json")]
     body = json.dumps({"password": words, "notes": words}).encode()
     assert request(app, "/write", method="POST", headers=headers, body=body).status == 200
     captured = app.spans(1)[0].attributes

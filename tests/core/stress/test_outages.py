@@ -40,9 +40,10 @@ def check_only_writes_suffered(cluster, load):
     assert {(outcome, orders[item]) for item, outcome in load.writes.items()} <= {
         ("ok", 1),
         ("not_dispatched", 0),
+        ("unknown", 0),  # the store failed after it had named its ledger
     }
     print(f"{load.answers.total()} requests; writes: {dict(Counter(load.writes.values()))}")
-    return Counter(load.writes.values())["not_dispatched"]
+    return sum(outcome != "ok" for outcome in load.writes.values())
 
 
 def check_usage_catches_up(calls):

@@ -57,12 +57,15 @@ def request(app, path, *, method="GET", headers=(), body=b"", **scope):
     return reply
 
 
-def claim(app, name):
+def call_headers(app, name):
     """The headers that the script sends with a new call of the tool."""
     tools = request(app, "/_webmcp/tools.json").json()["tools"]
-    revision = next(tool["revision"] for tool in tools if tool["name"] == name)
-    values = {"tool": name, "revision": revision, "call": secrets.token_hex(16)}
+    tool = next(tool for tool in tools if tool["name"] == name)
+    values = {"tool": name, "revision": tool["revision"], "call": secrets.token_hex(16)}
     values |= {"journey": "journey", "index": "1", "page": "/"}
+    if tool.get("once"):
+        asks = [(b"webmcp-asks", values["call"].encode())]
+        values["ledger"] = request(app, "/_webmcp/ledger", method="POST", headers=asks).json()["ledger"]
     return [(f"webmcp-{key}".encode(), value.encode()) for key, value in values.items()]
 
 

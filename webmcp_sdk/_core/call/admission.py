@@ -1,20 +1,21 @@
-"""The owner's rules for a call, in their order: `when`, `policy`, `rate_limit`."""
+"""Checks the owner's rules for a call, in their order: `when`, `policy`, `rate_limit`."""
 
 import math
 from urllib.parse import parse_qsl
 
 from webmcp_sdk._core.answer import Answer, Refuser, refusal
 from webmcp_sdk._core.call.context import ToolCall
+from webmcp_sdk._core.call.store import use_store
 from webmcp_sdk._core.declare.tool import RateLimit, Tool
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.gate import Gate, holds
 from webmcp_sdk._core.http import Request
 from webmcp_sdk._core.settings import Settings
-from webmcp_sdk._core.steps import Flow, Run, StoreDown, UseStore
+from webmcp_sdk._core.steps import Flow, Run, StoreDown
 
 
 def is_on_route(tool: Tool, request: Request) -> bool:
-    """By the request alone. The adapter's gate confirms that routing agrees."""
+    """Returns whether the request fits the tool's route. The adapter's gate confirms that routing agrees."""
     assert tool.endpoint is not None
     if not tool.path_pattern.fullmatch(request.path):
         return False
@@ -26,7 +27,7 @@ def is_on_route(tool: Tool, request: Request) -> bool:
 
 
 def check_rules(tool: Tool, call: ToolCall, gate: Gate, settings: Settings) -> Flow[Answer | None]:
-    """The refusal, if there is one."""
+    """Returns the refusal, or None if the call may run."""
     if not (yield from holds(gate, tool)):
         message = f"{tool.name} is not offered to this visitor right now. List the tools again."
         return refusal(403, "unavailable", message, "stale", by="when")
@@ -49,8 +50,10 @@ def check_rules(tool: Tool, call: ToolCall, gate: Gate, settings: Settings) -> F
 def _count(tool: Tool, limit: RateLimit, subject: str, who: str) -> Flow[Answer | None]:
     try:
         # A read goes on without its limit, so it need not wait for a store that has just failed.
-        counted = (f"{subject} {limit.seconds} {who}", limit.seconds, tool.read_only)
-        calls, seconds_left = yield UseStore("count", counted)
+        name = f"{subject} {limit.seconds} {who}"
+        calls, seconds_left = yield from use_store(
+            lambda store: store.count(name, limit.seconds, is_optional=tool.read_only)
+        )
     except StoreDown:
         return None if tool.read_only else store_down()
     if calls <= limit.calls:
@@ -72,6 +75,7 @@ def check_failed(by: Refuser) -> Answer:
 
 
 def wrong_route(tool: Tool) -> Answer:
+    """Refuses a call that routing gives to another route, as `/items/{id}` with the id "export"."""
     names = tuple(name for name, source in tool.arguments.items() if source.place == "path")
     message = f"{', '.join(names) or 'The request'}: this does not lead to {tool.name}. Give another value."
     answer = refusal(400, "invalid_arguments", message, by="sdk")

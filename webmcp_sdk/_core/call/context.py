@@ -1,66 +1,63 @@
 """The tool call that the current request is, for handlers and hooks."""
 
-from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from webmcp_sdk._core.declare.tool import Tool
-from webmcp_sdk._core.record import AttributeValue, CallRecord
+from webmcp_sdk._core.call.call import Call
+from webmcp_sdk._core.call.request import arguments_of
+from webmcp_sdk._core.record import AttributeValue
 
 
 class ToolCall:
-    """One call of a tool. What the client says of it is a claim: never base authorization on it."""
+    """One call of a tool. The client can forge what it says here: never base authorization on it."""
 
-    __slots__ = ("_page", "_read_arguments", "_record", "_request", "_tool")
+    __slots__ = ("_call",)
 
-    def __init__(
-        self, record: CallRecord, tool: Tool, page: str, read_arguments: Callable[[], dict[str, Any]]
-    ) -> None:
-        self._page = page
-        self._record, self._tool, self._read_arguments = record, tool, read_arguments
-        self._request: Any = None
+    def __init__(self, call: Call) -> None:
+        self._call = call
 
     @property
     def name(self) -> str:
         """The tool's name."""
-        return self._record.tool
+        return self._call.tool.name
 
     @property
     def read_only(self) -> bool:
-        return self._record.read_only
+        return self._call.tool.read_only
 
     @property
     def consequential(self) -> bool:
-        return "consequentialHint" in self._tool.definition["annotations"]
+        return "consequentialHint" in self._call.tool.definition["annotations"]
 
     @property
     def arguments(self) -> dict[str, Any]:
         """The arguments as sent, before the endpoint validates them. Values from a URL or a form are text."""
-        return self._read_arguments()
+        return arguments_of(self._call.tool, self._call.request)
 
     @property
     def journey(self) -> str:
         """A random id for one tab, across page loads."""
-        return self._record.journey
+        return self._call.headers.journey
 
     @property
     def page(self) -> str:
         """The path of the page that the call came from."""
-        return self._page
+        return self._call.headers.page
 
     @property
     def request(self) -> Any:
         """The framework's request, as the app's middleware left it. None inside that middleware."""
-        return self._request
+        return self._call.framework_request
 
     def set_attribute(self, key: str, value: AttributeValue) -> None:
         """Add an attribute, such as an order's value, to this call's span and event."""
-        self._record.attributes[key] = value
+        self._call.record.attributes[key] = value
 
 
-active_call: ContextVar[ToolCall | None] = ContextVar("webmcp_call", default=None)
+active_call: ContextVar[Call | None] = ContextVar("webmcp_call", default=None)
 
 
 def current_call() -> ToolCall | None:
     """The tool call that this request is, or None for a person's request."""
-    return active_call.get()
+    call = active_call.get()
+    return ToolCall(call) if call else None

@@ -7,7 +7,7 @@ RETENTION_SECONDS = 3600
 
 
 class Forgotten(Exception):
-    """The store lost its data after this call was first sent, so it cannot tell whether the call ran."""
+    """The store has lost this call's entry, so it cannot tell whether the call ran."""
 
 
 class OtherLedger(Exception):
@@ -16,7 +16,7 @@ class OtherLedger(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    claim: bytes
+    stamp: bytes  # tells which request inserted it. The stores' formats call it `claim`
     quiet_seconds: float  # since its worker last showed that it was alive, or finished
     finished: bool
     answer: bytes | None

@@ -6,19 +6,19 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
-from webmcp_sdk._core.answer import CHECK_FIRST, Answer, Code, Flag, failure, refusal
+from webmcp_sdk._core.answer import CHECK_FIRST, Answer, Code, Flag, WriteSummary, failure, refusal
 from webmcp_sdk._core.call import entries
 from webmcp_sdk._core.call.entries import Entry, Forgotten, OtherLedger
-from webmcp_sdk._core.call.tickets import Ticket
+from webmcp_sdk._core.call.keys import CallKeys
+from webmcp_sdk._core.call.store import use_store
 from webmcp_sdk._core.call_headers import CallHeaders
 from webmcp_sdk._core.credentials import SECRET_ARGUMENTS, changes_before_replay, replayed_headers
 from webmcp_sdk._core.declare.definition import DEFAULT_TIMEOUT
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.settings import Settings
-from webmcp_sdk._core.steps import Flow, Sleep, StoreDown, UseStore
+from webmcp_sdk._core.steps import Flow, Sleep, StoreDown
 
 # A write whose worker has missed its heartbeats for this long was cut off by a crash.
 CRASH_SECONDS = 4.0
@@ -34,7 +34,7 @@ class Replay:
     """The answer for a request that the ledger will not let run."""
 
     answer: Answer
-    observed: bool = False  # another request records this call
+    is_recorded_elsewhere: bool = False  # another request records this call
 
 
 class Ledger:
@@ -42,14 +42,14 @@ class Ledger:
         self._settings = settings
         self._refusals: deque[bytes] = deque()
 
-    def enter(self, ticket: Ticket, tool: Tool | None) -> Flow[Replay | None]:
-        """None means that this request is the one to run. Raises StoreDown."""
+    def enter(self, keys: CallKeys, tool: Tool | None) -> Flow[Replay | None]:
+        """Inserts the request's entry and returns None, or returns why it must not run. Raises StoreDown."""
         try:
-            if ticket.age > entries.RETENTION_SECONDS:
+            if keys.age > entries.RETENTION_SECONDS:
                 raise Forgotten
-            entry = yield UseStore("claim", (ticket,))
+            entry = yield from _insert(keys)
         except Forgotten:
-            return _forgotten(ticket)
+            return _forgotten(keys)
         except OtherLedger:
             log_fault(
                 "A write was meant for another call ledger, so it did not run here. Unless the store has "
@@ -58,98 +58,105 @@ class Ledger:
             )
             answer = _unknown("unavailable", "The call reached a host that cannot tell whether it ran.")
             answer.flags += ("unsure", "elsewhere")
-            return Replay(_ended(answer, ticket.age - _patience(tool)), observed=True)
-        return (yield from self._await_first(ticket, entry, tool)) if entry else None
+            return Replay(_ended(answer, keys.age - _timeout(tool)), is_recorded_elsewhere=True)
+        return (yield from self._await_first(keys, entry, tool)) if entry else None
 
-    def look_up(self, ticket: Ticket) -> Flow[Replay | None]:
-        """As `enter`, for a request that cannot run here. It stores nothing."""
-        if entry := (yield UseStore("peek", (ticket.key,))):
-            return (yield from self._await_first(ticket, entry, None))
-        return _forgotten(ticket) if ticket.age else None
+    def look_up(self, keys: CallKeys, tool: Tool | None) -> Flow[Replay | None]:
+        """Returns the answer to an earlier copy of a request that cannot run here. It inserts no entry."""
+        if entry := (yield from peek(keys)):
+            return (yield from self._await_first(keys, entry, tool))
+        return _forgotten(keys) if keys.age else None
 
     def is_entered(self, call_id: str, *, close: bool) -> Flow[bool]:
-        """Whether a request of that call has come. With `close`, none that comes later runs.
+        """Returns whether a request of that call has come. With `close`, none that comes later runs.
 
         Raises StoreDown.
         """
-        ticket = Ticket(CallHeaders("", "", call_id, "", _NO_INDEX, "", None, 0))
+        keys = CallKeys(CallHeaders("", "", call_id, "", _NO_INDEX, ""))
         try:
-            entry = yield UseStore("claim", (ticket,)) if close else UseStore("peek", (ticket.key,))
+            entry = yield from (_insert(keys) if close else peek(keys))
             if close and entry is None:
-                yield from self.finish(ticket, refusal(409, "conflict", "The call was closed."), refused=True)
+                yield from self.finish(keys, refusal(409, "conflict", "The call was closed."), refused=True)
         except Forgotten:
             return True
         finally:
-            ticket.is_held = False
-        return entry is not None and not ticket.compare(entry.claim)[0]
+            keys.is_running = False
+        return entry is not None and not keys.is_same_request(entry)
 
-    def finish(self, ticket: Ticket, answer: Answer, *, refused: bool) -> Flow[None]:
+    def finish(self, keys: CallKeys, answer: Answer, *, refused: bool) -> Flow[None]:
+        """Stores the answer. `refused` says that nothing was written, so that the entry may soon go."""
+        encrypted = keys.encrypt(answer)
         with suppress(StoreDown):  # the store keeps trying
-            yield UseStore("finish", (ticket.key, ticket.seal(answer), refused))
+            yield from use_store(lambda store: store.finish(keys.key, encrypted, refused), however_late=True)
             if refused:
-                self._refusals.append(ticket.key)
+                self._refusals.append(keys.key)
                 if len(self._refusals) > _KEPT_REFUSALS:
-                    yield UseStore("forget", (self._refusals.popleft(),))
+                    oldest = self._refusals.popleft()
+                    yield from use_store(lambda store: store.forget(oldest))
 
-    def handover_for(self, claim: CallHeaders) -> Flow[dict[str, Any] | None]:
-        """What a write's first request left for those that follow its redirect. Raises StoreDown."""
-        ticket = Ticket(replace(claim, hop=0))
-        entry = yield UseStore("peek", (ticket.key,))
-        stored = entry and ticket.unseal(entry.answer)
-        return stored[0].handover if stored else None
+    def summary_of_write(self, headers: CallHeaders) -> Flow[WriteSummary | None]:
+        """Returns what a write stored for the requests that follow its redirect. Raises StoreDown."""
+        keys = CallKeys(replace(headers, hop=0))
+        stored = keys.decrypt((yield from peek(keys)))
+        return stored.answer.summary if stored else None
 
-    def has_observed(self, ticket: Ticket) -> Flow[bool]:
-        """Whether a worker has recorded this very call, or is about to. Raises StoreDown."""
-        entry = yield UseStore("peek", (ticket.key,))
-        if entry is None or not ticket.compare(entry.claim)[1] or _crashed(entry):
+    def is_recorded(self, headers: CallHeaders) -> Flow[bool]:
+        """Returns whether a worker has recorded this very call, or is about to. Raises StoreDown."""
+        keys = CallKeys(headers)
+        entry = yield from peek(keys)
+        if entry is None or not keys.is_same_call(entry) or _crashed(entry):
             return False
-        stored = ticket.unseal(entry.answer)
-        return not (stored and "open" in stored[0].flags)
+        stored = keys.decrypt(entry)
+        return not (stored and "open" in stored.answer.flags)
 
-    def keep_landing(self, claim: CallHeaders, answer: Answer) -> Flow[None]:
+    def store_landing(self, headers: CallHeaders, answer: Answer) -> Flow[None]:
         """Stores the page that a write redirected to, since a duplicate is given the whole result."""
-        first, ticket = Ticket(replace(claim, hop=0)), Ticket(claim)
+        keys = CallKeys(headers)
         with suppress(StoreDown, Forgotten, OtherLedger):
             try:
-                entry = yield UseStore("peek", (first.key,))
-                stored = entry and first.unseal(entry.answer)
-                # Anyone can claim to be following a redirect, so there must be a write that made one.
-                if stored and stored[0].handover and not (yield UseStore("claim", (ticket,))):
-                    yield from self.finish(ticket, answer, refused=not stored[0].handover["reached"])
+                # Anyone can say that they follow a redirect, so there must be a write that made one.
+                summary = yield from self.summary_of_write(headers)
+                if summary and not (yield from _insert(keys)):
+                    yield from self.finish(keys, answer, refused=not summary["reached"])
             finally:
-                ticket.is_held = False
+                keys.is_running = False
 
-    def may_compare(self, ticket: Ticket, tool: Tool | None) -> Flow[bool]:
-        """False once a call with a secret has been compared too often.
+    def may_compare(self, keys: CallKeys, tool: Tool | None) -> Flow[bool]:
+        """Returns False once a call with a secret has been compared too often.
 
         Browser storage has the call's id. Without a limit, its holder could try passwords against the ledger.
         """
         if tool is None or not tool.sensitive:
             return True
         try:
-            count, _ = yield UseStore("count", (f"compare {ticket.key.hex()}", _COMPARISON_SECONDS))
+            name = f"compare {keys.key.hex()}"
+            count, _ = yield from use_store(lambda store: store.count(name, _COMPARISON_SECONDS))
         except StoreDown:
             return True
-        return bool(count <= _MAX_COMPARISONS)
+        return count <= _MAX_COMPARISONS
 
-    def _await_first(self, ticket: Ticket, entry: Entry, tool: Tool | None) -> Flow[Replay]:
-        matches, same_call = ticket.compare(entry.claim)
-        if not (yield from self.may_compare(ticket, tool)):
-            return Replay(_unknown("conflict", "This call has been repeated too often."), observed=same_call)
-        patience = _patience(tool)
+    def _await_first(self, keys: CallKeys, entry: Entry, tool: Tool | None) -> Flow[Replay]:
+        """Waits for the request that inserted the entry, and returns its answer or why there is none."""
+        matches, same_call = keys.is_same_request(entry), keys.is_same_call(entry)
+        if not (yield from self.may_compare(keys, tool)):
+            return Replay(
+                _unknown("conflict", "This call has been repeated too often."),
+                is_recorded_elsewhere=same_call,
+            )
+        timeout = _timeout(tool)
         arrived = time.monotonic()
         waited, pause = 0.0, 0.01
-        while matches and not entry.finished and not _crashed(entry) and waited < patience:
+        while matches and not entry.finished and not _crashed(entry) and waited < timeout:
             yield Sleep(pause)
             pause = min(pause * 2, 0.2)
             with suppress(StoreDown):
-                entry = (yield UseStore("peek", (ticket.key,))) or entry
+                entry = (yield from peek(keys)) or entry
             waited = time.monotonic() - arrived
 
         if not matches:
             answer = _unknown("conflict", "This call id was first used for another request.", "mismatch")
         elif entry.finished:
-            answer = self._stored(ticket, entry, same_call, tool)
+            answer = self._stored(keys, entry, same_call, tool)
         elif _crashed(entry):
             answer = _unknown("server_error", "The site stopped in the middle of this call.")
         else:
@@ -162,27 +169,37 @@ class Ledger:
             # The worker may have written after its last heartbeat.
             _ended(answer, entry.quiet_seconds - CRASH_SECONDS - waited)
         # After a mismatch the script sends the call anew, or reports it.
-        return Replay(answer, observed=(same_call and not _crashed(entry)) or "mismatch" in answer.flags)
+        return Replay(
+            answer, is_recorded_elsewhere=(same_call and not _crashed(entry)) or "mismatch" in answer.flags
+        )
 
-    def _stored(self, ticket: Ticket, entry: Entry, same_call: bool, tool: Tool | None) -> Answer:
-        stored = ticket.unseal(entry.answer)
+    def _stored(self, keys: CallKeys, entry: Entry, same_call: bool, tool: Tool | None) -> Answer:
+        stored = keys.decrypt(entry)
         if stored is None:
             return _unknown("unavailable", "The call's answer has expired.")
         answer, first = stored
-        if first is None:  # sealed by a release that did not note the visitor
+        if first is None:  # stored by a release that did not note the visitor
             if same_call:
                 return answer
         elif changed := changes_before_replay(
-            first, answer.headers, ticket.visitor, self._settings, same_call=same_call
+            first, answer.headers, keys.visitor, self._settings, same_call=same_call
         ):
             if answer.code == "unauthenticated" and not same_call:
                 # The site asked for a sign-in and one has followed, so the script sends the call anew.
                 return _unknown("conflict", "This call id was first used before a sign-in.", "mismatch")
             log_changed_credentials(tool.name if tool else "a tool", changed)
         else:
-            answer.headers = replayed_headers(first, answer.headers, ticket.visitor)
+            answer.headers = replayed_headers(first, answer.headers, keys.visitor)
             return answer
         return _unknown("conflict", "An equal call was made in this browser before the session changed.")
+
+
+def peek(keys: CallKeys) -> Flow[Entry | None]:
+    return use_store(lambda store: store.peek(keys.key))
+
+
+def _insert(keys: CallKeys) -> Flow[Entry | None]:
+    return use_store(lambda store: store.insert(keys))
 
 
 def log_changed_credentials(tool_name: str, names: Iterable[str]) -> None:
@@ -202,7 +219,7 @@ def log_changed_credentials(tool_name: str, names: Iterable[str]) -> None:
     )
 
 
-def _patience(tool: Tool | None) -> float:
+def _timeout(tool: Tool | None) -> float:
     return tool.timeout if tool else DEFAULT_TIMEOUT
 
 
@@ -210,9 +227,9 @@ def _crashed(entry: Entry) -> bool:
     return not entry.finished and entry.quiet_seconds > CRASH_SECONDS
 
 
-def _forgotten(ticket: Ticket) -> Replay:
+def _forgotten(keys: CallKeys) -> Replay:
     return Replay(
-        _ended(_unknown("unavailable", "The site no longer knows whether this call ran."), ticket.age)
+        _ended(_unknown("unavailable", "The site no longer knows whether this call ran."), keys.age)
     )
 
 

@@ -1,9 +1,9 @@
 """What all of a site's calls share."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 from webmcp_sdk._core.call.ledger import Ledger
+from webmcp_sdk._core.call.plan import plan_for
 from webmcp_sdk._core.observe.invented_names import InventedNames
 from webmcp_sdk._core.observe.observer import Observer
 from webmcp_sdk._core.observe.page_patterns import PagePatterns
@@ -11,12 +11,13 @@ from webmcp_sdk._core.publish.catalog import Catalog
 from webmcp_sdk._core.settings import Settings
 
 
-@dataclass(frozen=True)
 class Services:
-    settings: Settings
-    catalog: Catalog
-    observer: Observer
-    ledger: Ledger
+    def __init__(self, settings: Settings, catalog: Catalog, observer: Observer) -> None:
+        self.settings = settings
+        self.catalog = catalog
+        self.observer = observer
+        self.ledger = Ledger(settings)
+        self.plans = {name: plan_for(tool, settings) for name, tool in catalog.tools.items()}
 
     @cached_property
     def page_patterns(self) -> PagePatterns:

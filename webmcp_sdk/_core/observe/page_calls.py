@@ -1,6 +1,6 @@
 """Calls of the tools and declarative forms that a site's pages register themselves.
 
-They are in no catalog, so all that is known of them is what a browser claims.
+They are in no catalog, so all that is known of them is what a browser reports.
 """
 
 from collections.abc import Container
@@ -30,7 +30,7 @@ def fits(outcome: Outcome, code: str | None, rule: Rule | None) -> bool:
     return rule in _RULES[outcome] and (code is None) == (outcome in ("ok", "unconfirmed"))
 
 
-class ClaimedNames:
+class ReportedNames:
     """Keeps the first few names of each kind that a worker is told, and gives the rest a shared one."""
 
     def __init__(self, declared: Container[str]) -> None:

@@ -7,12 +7,11 @@ The patterns are matched here, because a framework's own matching runs the app's
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, Tool
-from webmcp_sdk._core.http import Request
-from webmcp_sdk._core.origins import is_cross_origin
+from webmcp_sdk._core.origins import OTHER_ORIGINS
 from webmcp_sdk._core.settings import PageRoute, Settings
 
 
@@ -62,14 +61,15 @@ class PagePatterns:
         self._of_site = _most_specific_first([*settings.page_routes, *offered_on, *named, home])
         # A front end on another origin has routes of its own, of which only `pages` tells.
         self._of_front_end = _most_specific_first([*offered_on, home])
+        self.find = lru_cache(maxsize=256)(self._find)  # an agent makes many calls from one page
 
-    def find(self, page: str, request: Request) -> str:
-        """The pattern of the page that sent this request, or "" if none matches."""
+    def _find(self, page: str, root: str, fetch_site: bytes) -> str:
+        """Returns a page's pattern, or "" if none matches. `fetch_site` is the request's Sec-Fetch-Site."""
         path = unquote(re.sub("%2[Ff]", "%252F", page))  # an encoded slash stays inside its segment
-        if is_cross_origin(request):
+        if fetch_site in OTHER_ORIGINS:
             patterns = self._of_front_end
-        elif f"{path}/".startswith(f"{request.root}/"):
-            patterns, path = self._of_site, path.removeprefix(request.root) or "/"
+        elif f"{path}/".startswith(f"{root}/"):
+            patterns, path = self._of_site, path.removeprefix(root) or "/"
         else:
             return ""
         return next((pattern.text for pattern in patterns if pattern.matches(path)), "")

@@ -2,18 +2,16 @@
 
 import re
 import time
-from collections.abc import Container
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from webmcp_sdk._core.answer import Code, Drift, Outcome, Rule
-from webmcp_sdk._core.call_headers import CALL_ID, JOURNEY_ID, PAGE_PATH, CallHeaders
+from webmcp_sdk._core.call_headers import CALL_ID, JOURNEY_ID, PAGE_PATH
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.observe.drift import browser_can_see
 from webmcp_sdk._core.observe.intent import MAX_INTENT_CHARS
-from webmcp_sdk._core.observe.observer import Observer
-from webmcp_sdk._core.observe.page_calls import EXCEPTION_NAME, ClaimedNames, PageSource, fits
+from webmcp_sdk._core.observe.page_calls import EXCEPTION_NAME, PageSource, ReportedNames, fits
 from webmcp_sdk._core.record import CallRecord
 
 MAX_REPORT_BYTES = 4_096
@@ -50,39 +48,39 @@ class Report(BaseModel):
     exception: str | None = Field(None, pattern=EXCEPTION_NAME)
 
 
-class ReportReader:
-    def __init__(self, declared: Container[str]) -> None:
-        self._names = ClaimedNames(declared)
+def record_of_page_call(report: Report, page: str, names: ReportedNames) -> CallRecord:
+    """Returns the record of a call of a tool or a form that the page registered itself."""
+    assert report.source is not None
+    name, duration = names.tool(report.tool, report.source), _duration_ns(report)
+    started = time.time_ns() - duration
+    record = CallRecord(name, "", report.read_only, report.journey, report.index, page, started)
+    record.source, record.duration_ns, record.rule = report.source, duration, report.rule
+    record.exception = report.exception and names.exception(report.exception)
+    return record
 
-    def record(self, report: Report, claim: CallHeaders, page: str, tool: Tool | None) -> CallRecord:
-        duration = min(max(report.milliseconds, 0), _LONGEST_MILLISECONDS) * 1_000_000
-        started = time.time_ns() - duration
-        if tool is None:
-            assert report.source is not None
-            name = self._names.tool(report.tool, report.source)
-            record = CallRecord(name, "", report.read_only, claim.journey, claim.index, page, started)
-            record.source, record.duration_ns, record.rule = report.source, duration, report.rule
-            record.exception = report.exception and self._names.exception(report.exception)
-            return record
-        record = Observer.record(tool, claim, page, started)
-        record.source, record.duration_ns, record.result_chars = "browser", duration, report.chars
-        if report.outcome == "not_dispatched" and not report.sent:
-            record.refused_by = "script"
-        if report.drift and report.outcome == "not_dispatched" and browser_can_see(report.drift, tool):
-            record.drift = report.drift
-            if report.drift == "field" and report.argument in tool.arguments:
-                record.drift_argument = report.argument
-        record.invalid_arguments = tuple(
-            name for name in dict.fromkeys(report.invalid) if name in tool.arguments
-        )
-        record.error_codes = {
-            name: ("required" if name in report.missing else "invalid",) for name in record.invalid_arguments
-        }
-        return record
+
+def fill_record(record: CallRecord, report: Report, tool: Tool) -> None:
+    """Adds what the report says to the record of a declared tool's call, as far as that is possible."""
+    record.source, record.duration_ns, record.result_chars = "browser", _duration_ns(report), report.chars
+    record.started_ns -= record.duration_ns
+    if report.outcome == "not_dispatched" and not report.sent:
+        record.refused_by = "script"
+    if report.drift and report.outcome == "not_dispatched" and browser_can_see(report.drift, tool):
+        record.drift = report.drift
+        if report.drift == "field" and report.argument in tool.arguments:
+            record.drift_argument = report.argument
+    record.invalid_arguments = tuple(name for name in dict.fromkeys(report.invalid) if name in tool.arguments)
+    record.error_codes = {
+        name: ("required" if name in report.missing else "invalid",) for name in record.invalid_arguments
+    }
+
+
+def _duration_ns(report: Report) -> int:
+    return min(max(report.milliseconds, 0), _LONGEST_MILLISECONDS) * 1_000_000
 
 
 def invented_in(report: Report, tool: Tool) -> tuple[str, ...]:
-    """The names that the agent invented, as it wrote them."""
+    """Returns the names that the agent invented, as it wrote them."""
     names = dict.fromkeys(report.unknown)
     return tuple(name for name in names if _ARGUMENT_NAME.fullmatch(name) and name not in tool.arguments)
 

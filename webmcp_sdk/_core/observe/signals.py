@@ -1,5 +1,11 @@
-"""A call as OpenTelemetry's three signals. `gen_ai.*` names are literals: their constants are deprecated."""
+"""Sends a call's record to OpenTelemetry, as a span, an event and a metric.
 
+The `gen_ai.*` names are literals, because their constants are deprecated.
+"""
+
+import importlib
+import importlib.util
+import json
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -8,12 +14,19 @@ from opentelemetry import metrics, trace
 from opentelemetry.trace import Link, Span, StatusCode, Tracer
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-from webmcp_sdk._core.observe.events import Events, logs
+from webmcp_sdk._core.answer import compact
 from webmcp_sdk._core.observe.page_calls import SHARED_NAMES
 from webmcp_sdk._core.record import SAMPLE_JOURNEY_PREFIX, CallRecord
 
+# OpenTelemetry 1.46 renamed the module, and Logfire needs an earlier release.
+logs = importlib.import_module(
+    "opentelemetry.logs" if importlib.util.find_spec("opentelemetry.logs") else "opentelemetry._logs"
+)
+
 SCOPE_NAME = "webmcp_sdk"
 
+_MOST_DEPTH = 16
+_CONTENT = ("gen_ai.tool.call.arguments", "gen_ai.tool.call.result")
 _DURATION_BUCKETS = [0.01 * 2**step for step in range(14)]
 
 
@@ -25,9 +38,11 @@ class Providers:
 
 
 class Signals:
+    """The instruments of one set of providers."""
+
     def __init__(self, providers: Providers) -> None:
         self._tracer: Tracer = providers.tracer.get_tracer(SCOPE_NAME)
-        self._events = Events((providers.logger or logs.NoOpLoggerProvider()).get_logger(SCOPE_NAME))
+        self._logger = (providers.logger or logs.NoOpLoggerProvider()).get_logger(SCOPE_NAME)
         meter = (providers.meter or metrics.NoOpMeterProvider()).get_meter(SCOPE_NAME)
         self._duration = meter.create_histogram(
             "gen_ai.execute_tool.duration",
@@ -58,44 +73,62 @@ class Signals:
         )
 
     def end(self, span: Span, call: CallRecord, for_event: CallRecord) -> None:
-        """The two records are of one call. They differ if content is captured on only one signal."""
+        """Ends the span, and adds the event and the metric.
+
+        The two records are of one call. They differ if content is captured on only one signal.
+        """
         ended = call.started_ns + call.duration_ns
-        outcome = _outcome(call)
-        identity = _identity(call.tool)
         attributes = _attributes(call)
-        span.set_attributes(_story(call) | attributes)
+        span.set_attributes(_input_and_output(call) | attributes)
         if call.code:
             span.set_status(StatusCode.ERROR, call.message or _status_text(call))
         span.end(ended)
         context = trace.set_span_in_context(span)
         # A name that comes from the browser may name a span, but never a metric's series.
-        labels = _identity(SHARED_NAMES.get(call.source, call.tool)) | outcome
+        labels = _identity(SHARED_NAMES.get(call.source, call.tool)) | _outcome(call)
         self._duration.record(call.duration_ns / 1e9, labels, context)
         if call.drift:
             self._drifts.add(1, {"gen_ai.tool.name": call.tool, "webmcp.drift": call.drift}, context)
         body = f"{call.tool}: {call.code or call.outcome}"
         if for_event is not call:
             attributes = _attributes(for_event)
-        self._events.emit("webmcp.tool.call", body, identity | attributes, ended, context, bool(call.code))
+        attributes = _identity(call.tool) | attributes
+        for key in _CONTENT:  # JSON text on a span, an object on an event
+            if key in attributes:
+                attributes[key] = _encodable(json.loads(attributes[key]), _MOST_DEPTH)
+        self._logger.emit(
+            event_name="webmcp.tool.call",
+            context=context,
+            timestamp=ended,
+            severity_number=logs.SeverityNumber.WARN if call.code else logs.SeverityNumber.INFO,
+            body=body,
+            attributes=attributes,
+        )
 
     def refused_registration(self, tool: str, reason: str, page: str) -> None:
         labels = {"gen_ai.tool.name": tool, "error.type": reason}
         self._refusals.add(1, labels)
-        body = f"{tool}: the browser refused to register it"
-        attributes = labels | {"webmcp.page": page} if page else labels
-        self._events.emit("webmcp.tool.refused", body, attributes, time.time_ns(), None, True)
+        self._logger.emit(
+            event_name="webmcp.tool.refused",
+            timestamp=time.time_ns(),
+            severity_number=logs.SeverityNumber.WARN,
+            body=f"{tool}: the browser refused to register it",
+            attributes=labels | {"webmcp.page": page} if page else labels,
+        )
 
 
 def _identity(tool: str) -> dict[str, Any]:
-    """What a sampler sees."""
+    """Returns the attributes that a span starts with, which are all that a sampler sees."""
     return {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tool, "gen_ai.tool.type": "function"}
 
 
 def _attributes(call: CallRecord) -> dict[str, Any]:
-    """What the span and the event gain at the call's end. A handler cannot replace the SDK's attributes."""
+    """Returns what the span and the event gain at the call's end. A handler cannot replace the SDK's."""
+    own = _outcome(call) | _details(call)
+    if not call.attributes:
+        return own
     identity = _identity(call.tool)
-    handlers = {key: value for key, value in call.attributes.items() if key not in identity}
-    return handlers | _outcome(call) | _details(call)
+    return {key: value for key, value in call.attributes.items() if key not in identity} | own
 
 
 def _status_text(call: CallRecord) -> str:
@@ -112,17 +145,17 @@ def _outcome(call: CallRecord) -> dict[str, Any]:
     return labels
 
 
-def _story(call: CallRecord) -> dict[str, str]:
-    """OpenInference's two attributes, which are all that Phoenix shows of each call in a journey.
+def _input_and_output(call: CallRecord) -> dict[str, str]:
+    """Returns OpenInference's two attributes, which are all that Phoenix shows of each call in a journey.
 
     They only repeat other attributes, so they hold content only where that is captured.
     """
     asked = call.arguments or call.missing_capability
-    story = {"input.value": f"{call.tool} {asked}" if asked else call.tool}
+    shown = {"input.value": f"{call.tool} {asked}" if asked else call.tool}
     if call.intent:
-        story["input.value"] += f" (intent: {call.intent})"
+        shown["input.value"] += f" (intent: {call.intent})"
     if call.result:  # Phoenix shows gen_ai.tool.call.result instead
-        return story
+        return shown
     notes = [f"{call.code} ({call.outcome})" if call.code else call.outcome]
     if call.invalid_arguments:
         notes.append(f"wrong: {', '.join(call.invalid_arguments)}")
@@ -134,7 +167,7 @@ def _story(call: CallRecord) -> dict[str, str]:
         notes.append(f"drift: {call.drift}")
     if call.replay:
         notes.append("replayed")
-    return story | {"output.value": "; ".join(notes)}
+    return shown | {"output.value": "; ".join(notes)}
 
 
 def _details(call: CallRecord) -> dict[str, Any]:
@@ -175,3 +208,14 @@ def _details(call: CallRecord) -> dict[str, Any]:
         if value:
             details[key] = value
     return details
+
+
+def _encodable(value: Any, depth: int) -> Any:
+    """Turns what OTLP or its SDK would refuse into JSON text. One such value could cost a whole batch."""
+    if isinstance(value, dict) and depth and all(value):
+        return {key: _encodable(item, depth - 1) for key, item in value.items()}
+    if isinstance(value, list) and depth:
+        items = [_encodable(item, depth - 1) for item in value]
+        return items if len(set(map(type, items))) <= 1 else [compact(item) for item in value]
+    refused = isinstance(value, dict | list) or (isinstance(value, int) and abs(value) >= 2**63)
+    return compact(value) if refused else value

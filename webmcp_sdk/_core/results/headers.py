@@ -16,6 +16,9 @@ _CACHING = (b"cache-control", b"surrogate-control", b"edge-control")
 _RESTRICTION = re.compile(
     rb"private|no-(?:cache|store|transform)|(?:must|proxy)-revalidate|(?:max-age|s-maxage)=0|bypass-cache"
 )
+_TOTALS = (b"x-total-count", b"x-total", b"x-wp-total")
+# The headers of a 200 that add to the result.
+FACT_HEADERS = frozenset({b"link", *_TOTALS})
 _LONG_AGO = re.compile(rb"0|-1|.* 19\d\d .*")
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _RELATION = re.compile(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))', re.IGNORECASE)
@@ -43,7 +46,7 @@ def with_header_facts(result: dict[str, Any], response: Response) -> dict[str, A
             for url, parameters in _LINK.findall(value.decode("latin-1")):
                 relations = "".join(map("".join, _RELATION.findall(parameters)[:1])).lower().split()
                 facts |= {_PAGES[relation]: url for relation in relations if relation in _PAGES}
-        elif name in (b"x-total-count", b"x-total", b"x-wp-total") and value.isdigit() and len(value) < 16:
+        elif name in _TOTALS and value.isdigit() and len(value) < 16:
             facts["total_count"] = int(value)
     if response.status in (201, 202) and (location := header(response.headers, b"location")):
         facts["location"] = location.decode("latin-1")

@@ -1,14 +1,14 @@
 """Masks the secrets in a call's result. The page still gets the real one."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
-from urllib.parse import unquote
 
 from webmcp_sdk._core.answer import Answer, compact
 from webmcp_sdk._core.results.addresses import own_address
 from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._core.results.exchange import Exchange
+from webmcp_sdk._core.results.json_checks import echoed_credentials
 from webmcp_sdk._core.results.notes import with_note
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._core.results.saving import Saving
@@ -18,7 +18,6 @@ from webmcp_sdk._core.scrubbing.values import is_opaque
 
 _MOST_KNOWN = 100  # each is searched for in every text. Of more, only whole values are found
 _SHORTEST_ISSUED = 8
-_SHORTEST_CREDENTIAL = 12
 _MOST_PLACES = 5
 _LONGEST_PLACE = 60
 _MAX_RESPONSE_BYTES = 16_384
@@ -125,25 +124,10 @@ class Masking:
         elif exchange.tool.sensitive or not is_success:
             _learn(scrubber, scrubber.secrets_in(self._read_arguments()))
         scrubber.learn_values(self._values[:_MOST_KNOWN])
-        for name, value in self._credentials():
-            for spelling in {value, unquote(value)} if len(value) >= _SHORTEST_CREDENTIAL else ():
-                if spelling in text and scrubber.secrecy(name):
-                    scrubber.learn_values([spelling])
+        for name, value in echoed_credentials(text, exchange.request.headers, self._response.headers):
+            if scrubber.secrecy(name):
+                scrubber.learn_values([value])
         return scrubber
-
-    def _credentials(self) -> Iterator[tuple[str, str]]:
-        """The names and values of the cookies that came and went, and of headers such as `Authorization`."""
-        cookies = [
-            value.partition(b";")[0] for name, value in self._response.headers if name == b"set-cookie"
-        ]
-        for name, value in self._exchange.request.headers:
-            if name == b"cookie":
-                cookies += value.split(b";")
-            elif name == b"authorization" or name.startswith(b"x-"):
-                yield name.decode("latin-1"), value.decode("latin-1").rpartition(" ")[2]
-        for cookie in cookies:
-            cookie_name, _, cookie_value = cookie.decode("latin-1").strip().partition("=")
-            yield cookie_name, cookie_value.strip('"')
 
     def _learn_from_unshaped(self, scrubber: Scrubber) -> None:
         """`result` may keep a secret and drop its name, as `values(@)` and `{t: access_token}` do."""

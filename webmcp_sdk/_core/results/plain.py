@@ -5,8 +5,9 @@ from typing import Any
 from webmcp_sdk._core.http import header
 from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._core.results.exchange import Exchange
+from webmcp_sdk._core.results.json_checks import may_hold_unsafe_number
 from webmcp_sdk._core.results.notes import with_note
-from webmcp_sdk._core.results.numbers import exact, may_hold_unsafe_number
+from webmcp_sdk._core.results.numbers import exact
 from webmcp_sdk._core.results.response import Response
 
 _DRAWN_BY_SCRIPTS = "This page is drawn by its scripts, which tools do not run. Open it to see its content."

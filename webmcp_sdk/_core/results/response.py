@@ -28,7 +28,7 @@ class Response:
     def __init__(self, status: int, headers: Headers) -> None:
         self.status = status
         self.headers = headers
-        first = dict(reversed(headers))
+        first = self.by_name = dict(reversed(headers))  # each header's first value
         self.media_type, is_text, self._charset = _read_content_type(first.get(b"content-type", b""))
         encoding = first.get(b"content-encoding", b"").replace(b"identity", b"")
         self._coding = coding_for(encoding) if encoding else None
@@ -38,7 +38,7 @@ class Response:
         self.size = 0
         self.complete = False
         self.broke_off = False  # the site stopped before the end, as opposed to the SDK reading no further
-        self._body = bytearray()
+        self.body = bytearray()  # decompressed, and only if it is text
         self._has_bytes = False
         length = first.get(b"content-length", b"")
         self._bytes_due = int(length) if length.isdigit() and status not in (204, 304) else 0
@@ -55,10 +55,10 @@ class Response:
         if self.is_text:
             if self._coding:
                 chunk = self._coding.decode_up_to(chunk, room + 1)
-            self._body += chunk[: room if len(chunk) <= room else _KEPT_OF_OVERSIZED_BYTES]
+            self.body += chunk[: room if len(chunk) <= room else _KEPT_OF_OVERSIZED_BYTES]
         self.size += len(chunk)
         if self.size + more > MAX_RESPONSE_BYTES:
-            del self._body[_KEPT_OF_OVERSIZED_BYTES:]
+            del self.body[_KEPT_OF_OVERSIZED_BYTES:]
         self.complete = not more and (not self.is_text or len(chunk) <= room)
         if self.complete:
             is_half_packed = (
@@ -71,7 +71,7 @@ class Response:
         """The body, decoded as a browser would: by its byte order mark, its header or its meta tag."""
         declared = self._charset
         if not declared and self.media_type == "text/html":
-            declared = _CHARSET.search(self._body, 0, 1024)
+            declared = _CHARSET.search(self.body, 0, 1024)
         encoding = webencodings.lookup(declared[1].decode()) if declared else None
-        text: str = webencodings.decode(bytes(self._body), encoding or webencodings.UTF8)[0]
+        text: str = webencodings.decode(bytes(self.body), encoding or webencodings.UTF8)[0]
         return text

@@ -6,6 +6,7 @@ from webmcp_sdk._core.answer import Answer
 from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._core.results.exchange import Exchange
 from webmcp_sdk._core.results.headers import with_header_facts
+from webmcp_sdk._core.results.json_checks import found_nothing
 from webmcp_sdk._core.results.notes import with_note
 from webmcp_sdk._core.results.plain import plain_value
 from webmcp_sdk._core.results.shaped import Shaped
@@ -13,7 +14,6 @@ from webmcp_sdk._core.results.sizing import sized_answer
 from webmcp_sdk._core.results.verdict import Verdict
 
 _MAX_FOR_PAGE_BYTES = 16_384
-_NOTHING: tuple[dict[str, Any], ...] = ({}, {"result": None}, {"result": ""})
 _NOTHING_MATCHED = (
     "The tool found nothing in the site's answer. Either there is nothing, or the site has changed."
 )
@@ -23,7 +23,7 @@ def success_answer(content: Content, exchange: Exchange, verdict: Verdict, shape
     response, tool = content.response, exchange.tool
     is_page = content.is_html and not response.is_empty
     result = _value(content, exchange, verdict, shaped)
-    empty = _found_nothing(result)
+    empty = found_nothing(result)
     if exchange.hop and not (is_page and result.get("page") == exchange.page):
         result = ({"result": result} if "page" in result else result) | {"page": exchange.page}
     if not (shaped or is_page):
@@ -63,14 +63,3 @@ def _suits_page(content: Content) -> bool:
     response = content.response
     small = response.complete and response.size <= _MAX_FOR_PAGE_BYTES
     return small and response.media_type.endswith("json") and content.json() is not None
-
-
-def _found_nothing(result: dict[str, Any]) -> bool:
-    """True for null, and when the first list is empty, as in {"items": [], "categories": [...]}."""
-    if result.get("total") == 0 or result in _NOTHING:
-        return True
-    for value in result.values():
-        if isinstance(value, list):
-            # A record with an empty list of tags is a find.
-            return not value and result.keys().isdisjoint(("id", "name", "title"))
-    return False

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from contextvars import Context, copy_context
 
 from webmcp_sdk._core.answer import Code
 from webmcp_sdk._core.call.call import Call
@@ -25,8 +26,38 @@ class EnoughRead(OSError):
     """Stops an endless response, the way a closed connection would."""
 
 
+class SlowCallTimer:
+    """Starts a watcher for each call that is still running after a while. One timer serves a loop's calls."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self.loop = loop
+        self._unwatched: dict[Dispatch, float] = {}  # with when each is due, earliest first
+        self._is_set = False
+
+    def add(self, dispatch: "Dispatch", now: float) -> None:
+        self._unwatched[dispatch] = now + _WATCH_AFTER_SECONDS
+        if not self._is_set:
+            self._set(_WATCH_AFTER_SECONDS)
+
+    def remove(self, dispatch: "Dispatch") -> None:
+        self._unwatched.pop(dispatch, None)
+
+    def _set(self, seconds: float) -> None:
+        self._is_set = True
+        self.loop.call_later(seconds, self._watch_due, context=Context())  # not that of one request
+
+    def _watch_due(self) -> None:
+        self._is_set, now = False, self.loop.time()
+        for dispatch, due in list(self._unwatched.items()):
+            if due > now:
+                self._set(due - now)
+                break
+            self.remove(dispatch)
+            dispatch.start_watching()
+
+
 class Dispatch:
-    """The answer goes as soon as it is known, though the app may work on, as for a background task.
+    """Runs one call. Its answer goes as soon as it is known, though the app may work on in the background.
 
     Args:
         has_more: The request's body goes on beyond what the call has read, as an upload's does.
@@ -37,6 +68,7 @@ class Dispatch:
         self,
         call: Call,
         runner: FlowRunner,
+        timer: SlowCallTimer,
         client: Receive,
         send: Send,
         *,
@@ -51,16 +83,18 @@ class Dispatch:
             "more_body": has_more,
         }
         self._has_more = has_more
-        self._loop = asyncio.get_running_loop()
-        self._deadline = self._loop.time() + call.tool.timeout
+        self._loop, self._timer, self._context = timer.loop, timer, copy_context()
+        now = self._loop.time()
+        self._deadline = now + call.tool.timeout
         self._response: Response | None = None
         self._collecting = True
         self._chunks = 0
         self._cut = self._delivered = self._client_left = False
-        self._hung_up = asyncio.Event()
-        self._timer = self._loop.call_later(_WATCH_AFTER_SECONDS, self._start_watching)
+        self._has_hung_up = False
+        self._hung_up: asyncio.Event | None = None  # made only for an app that waits for it
         self._watcher: asyncio.Task[None] | None = None
         self._delivery: asyncio.Task[None] | None = None
+        timer.add(self, now)
 
     async def run(self, app: ASGIApp, scope: Scope) -> None:
         # The response is read here and not by the browser, so it should be a plain one.
@@ -100,7 +134,9 @@ class Dispatch:
             self._has_more = message.get("more_body", False)
             return message
         # A write never learns of a dropped connection: it must finish, so that its answer can be recovered.
-        await self._hung_up.wait()
+        if not self._has_hung_up:
+            self._hung_up = self._hung_up or asyncio.Event()
+            await self._hung_up.wait()
         return {"type": "http.disconnect"}
 
     async def _collect(self, message: Message) -> None:
@@ -129,19 +165,29 @@ class Dispatch:
         self._stop_watching()
         if self._client_left:
             await self._runner.awaiting(self._call.abandon("cancelled"))
-        await send_reply(self._send, await self._runner.awaiting(self._call.finish(response)))
+        reply = self._call.finish_at_once(response) or await self._runner.awaiting(
+            self._call.finish(response)
+        )
+        await send_reply(self._send, reply)
         if self._cut or (response and response.complete):
+            self._hang_up()
+
+    def _hang_up(self) -> None:
+        """Tells an app that waits on `receive` that its client has gone."""
+        self._has_hung_up = True
+        if self._hung_up:
             self._hung_up.set()
 
-    def _start_watching(self) -> None:
-        self._watcher = self._loop.create_task(self._watch())
+    def start_watching(self) -> None:
+        self._watcher = self._loop.create_task(self._watch(), context=self._context)
 
     def _stop_watching(self) -> None:
-        self._timer.cancel()
+        self._timer.remove(self)
         if self._watcher:
             self._watcher.cancel()
 
     async def _watch(self) -> None:
+        """Ends the call's record at its timeout, and a read's when its client leaves."""
         nearly_over = self._deadline - self._tool.timeout * _LAST_SHARE
         if self._tool.read_only and not self._has_more:
             with suppress(TimeoutError):
@@ -162,7 +208,7 @@ class Dispatch:
         await self._runner.awaiting(self._call.abandon(code))
         if self._tool.read_only:
             self._collecting, self._cut = False, True
-            self._hung_up.set()
+            self._hang_up()
 
 
 def _is_caused_by_cut(error: BaseException | None, trail: tuple[int, ...] = ()) -> bool:

@@ -1,8 +1,7 @@
-"""Between ASGI's messages and the core's plain values."""
+"""Converts between ASGI's messages and the core's plain values."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, MutableMapping
-from contextlib import suppress
 from typing import Any
 
 from webmcp_sdk._core.http import Reply, Request
@@ -15,7 +14,7 @@ ASGIApp = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 
 def request_of(scope: Scope, root: str, path: str) -> Request:
-    """Routing rewrites a scope's root path and path, so those are given as they were on arrival."""
+    """Makes the core's request. Routing rewrites a scope's root and path, so pass those from its arrival."""
     root = root.rstrip("/")
     # Servers differ on whether `path` includes the root path.
     path = path[len(root) :] if root and path.startswith(root + "/") else path
@@ -23,7 +22,7 @@ def request_of(scope: Scope, root: str, path: str) -> Request:
 
 
 async def read_body(receive: Receive, limit: int) -> tuple[bytes, bool] | None:
-    """The request's body, cut soon after `limit` bytes, and whether more follows. None if the client left."""
+    """Returns the body, cut soon after `limit` bytes, and whether more follows. None if the client left."""
     body = bytearray()
     while True:
         message = await receive()
@@ -45,6 +44,8 @@ def bodiless(then: Receive = asyncio.Future) -> Receive:
 
 
 async def send_reply(send: Send, reply: Reply) -> None:
-    with suppress(OSError):  # the client has gone; the ledger has a write's answer
+    try:
         await send({"type": "http.response.start", "status": reply.status, "headers": reply.sized_headers()})
         await send({"type": "http.response.body", "body": reply.body})
+    except OSError:
+        pass  # the client has gone, and the ledger has a write's answer

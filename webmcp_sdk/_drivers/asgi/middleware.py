@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from webmcp_sdk._core.call.call import Call
+from webmcp_sdk._core.call.plain_read import PlainRead, match_plain_read
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.http import Headers, Request, lower_cased
@@ -11,7 +12,7 @@ from webmcp_sdk._core.publish.catalog import CATALOG_PATH, SDK_PREFIX
 from webmcp_sdk._core.publish.listing import Listing
 from webmcp_sdk._core.publish.pages import CONDITIONAL_HEADERS
 from webmcp_sdk._core.site import BODY_BYTES, OWN_HEADERS, Site
-from webmcp_sdk._drivers.asgi.dispatch import Dispatch
+from webmcp_sdk._drivers.asgi.dispatch import Dispatch, SlowCallTimer
 from webmcp_sdk._drivers.asgi.messages import (
     ASGIApp,
     Message,
@@ -34,17 +35,18 @@ class ASGIMiddleware:
 
     def __init__(self, app: ASGIApp, webmcp: BaseWebMCP[Any]) -> None:
         self.app, self._webmcp = app, webmcp
+        self._timer: SlowCallTimer | None = None
 
     def is_delegated(self, site: Site, request: Request) -> bool:
-        """Whether the request is for an app further in that has a WebMCP of its own."""
+        """Returns whether the request is for an app further in that has a WebMCP of its own."""
         return False
 
     def commits_late(self, tool: Tool) -> bool:
-        """Whether the app may still fail after its response to this write."""
+        """Returns whether the app may still fail after its response to this write."""
         return True
 
     def by_gate(self, tools: list[Tool]) -> list[tuple[str, list[Tool]]]:
-        """The tools that share a gate, and the path prefix that leads there."""
+        """Groups the tools by their gate, with the path prefix that leads there."""
         return [("", tools)]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -52,7 +54,7 @@ class ASGIMiddleware:
             return await self.app(
                 scope, receive, self._on_lifespan(send) if scope["type"] == "lifespan" else send
             )
-        site = self._webmcp._serving()
+        site = self._webmcp._served or self._webmcp._serving()
         root, path = scope.get("root_path", ""), scope["path"]
         scope[ROOT_KEY] = root
 
@@ -64,24 +66,31 @@ class ASGIMiddleware:
             if SDK_PREFIX not in path:
                 return await self.app(scope, receive, tagging_html(site, scope, root, send))
         request = request_of(scope, root, path)
+        if read := match_plain_read(site.services, request):
+            return await self._serve(site, request, read, scope, receive, send)
         if not site.owns(request):
             tagger = site.page_tagger(request)
             scope["headers"] = tagger.prepare(request)
             return await self.app(scope, receive, PageSender(tagger, send).send)
         if self.is_delegated(site, request):
             return await self.app(scope, receive, send)
-        return await self._serve(site, request, scope, receive, send)
+        return await self._serve(site, request, None, scope, receive, send)
 
-    async def _serve(self, site: Site, request: Request, scope: Scope, receive: Receive, send: Send) -> None:
-        read = await read_body(receive, BODY_BYTES)
-        if read is None:
+    async def _serve(
+        self, site: Site, request: Request, read: PlainRead | None, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        body = await read_body(receive, BODY_BYTES)
+        if body is None:
             return None
-        request.body, has_more = read
+        request.body, has_more = body
         runner = self._webmcp._runner
-        served = await runner.awaiting(site.serve(request))
+        served = read if read and read.start() else await runner.awaiting(site.serve(request))
         if isinstance(served, Call):
+            loop, timer = asyncio.get_running_loop(), self._timer
+            if timer is None or timer.loop is not loop:
+                timer = self._timer = SlowCallTimer(loop)
             waits = not served.tool.read_only and self.commits_late(served.tool)
-            dispatch = Dispatch(served, runner, receive, send, has_more=has_more, waits_for_app=waits)
+            dispatch = Dispatch(served, runner, timer, receive, send, has_more=has_more, waits_for_app=waits)
             return await dispatch.run(self.app, scope)
         if isinstance(served, Listing):
             served = served.reply(await self._ask_app(served, scope))

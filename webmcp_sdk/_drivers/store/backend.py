@@ -28,25 +28,24 @@ class Backend(Protocol):
     def start(self) -> None: ...
 
     def identity(self) -> str:
-        """Equal for all who share this ledger. Another ledger's differs, as does its own after a loss."""
+        """Returns a name that all who share this ledger agree on. It changes if the ledger loses data."""
 
-    def claim(self, key: bytes, claim: bytes, age: float, ledger: str | None = None) -> Entry | None:
-        """Enter the call and return None, or return the entry that was there first.
+    def insert(self, key: bytes, stamp: bytes, ledger: str | None = None) -> Entry | None:
+        """Adds an entry and returns None, or returns the entry that was there first.
 
-        Enters nothing, and raises OtherLedger, if `ledger` is not this identity; or Forgotten, if the
-        entry may have been lost. Without `ledger`, that is judged by the call's `age` in seconds.
+        Raises OtherLedger if `ledger` is given and is not this identity, or Forgotten if the entry was lost.
         """
 
     def peek(self, key: bytes) -> Entry | None:
-        """Stores nothing, and creates no ledger."""
+        """Returns an entry. It stores nothing, and creates no ledger."""
 
     def finish(self, key: bytes, answer: bytes, refused: bool = False) -> None:
-        """A refusal takes no room from other answers. Its caller must `forget` it before long."""
+        """Stores an answer. A refusal takes no room from others, but its caller must `forget` it soon."""
 
     def forget(self, key: bytes) -> None:
-        """Remove a call that never ran."""
+        """Removes a call that never ran."""
 
     def keep_alive(self, keys: Collection[bytes]) -> None: ...
 
     def count(self, key: bytes, seconds: int) -> tuple[int, float]:
-        """Add one to a counter that lives for `seconds`. Returns its value and its seconds left."""
+        """Adds one to a counter that lives for `seconds`. Returns its value and its seconds left."""

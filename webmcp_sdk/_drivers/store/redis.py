@@ -60,10 +60,10 @@ local function has_room(index, key, lifetime, limit)
   return true
 end
 
--- The ledger's identity, and since when it is known to be whole. A snapshot or a replica may lack the last
+-- The ledger's identity changes whenever entries may be lost. A snapshot or a replica may lack the last
 -- entries, so another Redis process starts afresh. Where INFO is forbidden, only a total loss shows.
 -- The index of calls tells of an evicted entry, so an evicted index is a loss too.
-local function whole()
+local function ledger_identity()
   local process = string.match(info('server'), 'run_id:(%x+)') or ''
   local known, since, indexed_until = unpack(redis.call('HMGET', epoch, 'process', 'since', 'until'))
   if known ~= process or (tonumber(indexed_until or 0) > now and redis.call('EXISTS', calls) == 0) then
@@ -71,7 +71,7 @@ local function whole()
     redis.call('SET', 'webmcp:format', version)
     redis.call('HSET', epoch, 'process', process, 'since', since, 'until', 0)
   end
-  return string.sub(redis.sha1hex(process .. ' ' .. since), 1, 16), tonumber(since)
+  return string.sub(redis.sha1hex(process .. ' ' .. since), 1, 16)
 end
 
 local function note_last_expiry()
@@ -80,19 +80,19 @@ end
 """
 )
 _SCRIPTS = {
-    "identity": "return (whole())",
+    "identity": "return ledger_identity()",
     "peek": "return entry(KEYS[1])",
-    "claim": """
-        local claim, age, lifetime, limit, ledger = unpack(ARGV)
+    "insert": """
+        local stamp, lifetime, limit, ledger = unpack(ARGV)
         local earlier = entry(KEYS[1])
         if earlier then return earlier end
-        local identity, since = whole()
+        local identity = ledger_identity()
         if ledger and ledger ~= identity then return 'elsewhere' end
         local evicted = tonumber(redis.call('ZSCORE', calls, KEYS[1]) or 0) > now
-        if evicted or (not ledger and tonumber(age) > 0 and now - age < since) then return 'forgotten' end
+        if evicted then return 'forgotten' end
         if not has_room(calls, KEYS[1], lifetime, limit) then return 'full' end
         note_last_expiry()
-        redis.call('HSET', KEYS[1], 'claim', claim, 'alive', now)
+        redis.call('HSET', KEYS[1], 'claim', stamp, 'alive', now)
         redis.call('PEXPIRE', KEYS[1], lifetime)
     """,
     "finish": """
@@ -149,13 +149,13 @@ class RedisBackend:
     def identity(self) -> str:
         return str(self._run("identity", []), "ascii")
 
-    def claim(self, key: bytes, claim: bytes, age: float, ledger: str | None = None) -> Entry | None:
-        arguments: list[bytes | int] = [claim, round(age * 1000), _lifetime(), backend.MAX_CALLS]
+    def insert(self, key: bytes, stamp: bytes, ledger: str | None = None) -> Entry | None:
+        arguments: list[bytes | int] = [stamp, _lifetime(), backend.MAX_CALLS]
         if ledger is not None:
             arguments.append(ledger.encode())
-        entry = _entry(self._run("claim", [_call(key)], *arguments))
+        entry = _entry(self._run("insert", [_call(key)], *arguments))
         # The client's own retry finds the entry that its first try made.
-        return None if entry and entry.claim == claim else entry
+        return None if entry and entry.stamp == stamp else entry
 
     def peek(self, key: bytes) -> Entry | None:
         return _entry(self._run("peek", [_call(key)]))

@@ -11,7 +11,7 @@ from pathlib import Path
 from weakref import WeakSet
 
 from webmcp_sdk._core.call import entries
-from webmcp_sdk._core.call.entries import Entry, Forgotten, OtherLedger
+from webmcp_sdk._core.call.entries import Entry, OtherLedger
 from webmcp_sdk._drivers.sqlite_locks import BUSY_SECONDS, use_write_ahead_log
 from webmcp_sdk._drivers.state import protect_database
 from webmcp_sdk._drivers.store import backend
@@ -49,8 +49,6 @@ class SQLiteBackend:
         self._identity = ""
         self._connection: sqlite3.Connection | None = None
         self._opened: tuple[int, int | None] | None = None  # by which process, and which file
-        # A ledger that is made on first use has missed no call since this moment.
-        self._absent_since = None if self._inode() else time.time()
         self._writes = 0
         self._swept = 0.0
         self._calls_full = self._counters_full = False
@@ -63,11 +61,11 @@ class SQLiteBackend:
         with self._database():
             return self._identity
 
-    def claim(self, key: bytes, claim: bytes, age: float, ledger: str | None = None) -> Entry | None:
+    def insert(self, key: bytes, stamp: bytes, ledger: str | None = None) -> Entry | None:
         try:
-            if self._insert(key, claim, age, ledger):
+            if self._try_insert(key, stamp, ledger):
                 return None
-        except (Forgotten, OtherLedger, sqlite3.OperationalError):
+        except (OtherLedger, sqlite3.OperationalError):
             # A file that is locked, or on a full disk, can still be read.
             if entry := self.peek(key):
                 return entry
@@ -76,19 +74,16 @@ class SQLiteBackend:
             return entry
         raise StoreFull("the call ledger is full")
 
-    def _insert(self, key: bytes, claim: bytes, age: float, ledger: str | None) -> bool:
-        first_sent = time.time() - age  # before any wait for the file
+    def _try_insert(self, key: bytes, stamp: bytes, ledger: str | None) -> bool:
         with self._database() as database:
             if ledger not in (None, self._identity):
                 raise OtherLedger
             self._sweep_if_due(database)
-            if not ledger and age and first_sent < database.execute("SELECT since FROM epoch").fetchone()[0]:
-                raise Forgotten
             if self._calls_full:
                 return False
             now = _begin_writing(database)
             insert = "INSERT OR IGNORE INTO calls (key, claim, created, alive) VALUES (?, ?, ?, ?)"
-            is_new = database.execute(insert, (key, claim, now, now)).rowcount > 0
+            is_new = database.execute(insert, (key, stamp, now, now)).rowcount > 0
             database.execute("COMMIT")
         return is_new
 
@@ -190,7 +185,7 @@ class SQLiteBackend:
             if self._connection is None or self._opened != (os.getpid(), self._inode()):
                 self._close()
                 self._connection = self._connect()
-                self._opened, self._absent_since = (os.getpid(), self._inode()), None
+                self._opened = (os.getpid(), self._inode())
             try:
                 yield self._connection
             except BaseException as error:
@@ -225,7 +220,7 @@ class SQLiteBackend:
             # A commit survives the death of any process. Only a power cut can lose the last ones.
             database.execute("PRAGMA synchronous = NORMAL")
             if version < FORMAT_VERSION:
-                database.executescript(_SCHEMA.format(since=self._absent_since or time.time()))
+                database.executescript(_SCHEMA.format(since=time.time()))
             # A copy of the file is another ledger, and after a power cut the last entries may be gone.
             file, epoch = os.stat(self._path), database.execute("SELECT * FROM epoch").fetchone()
             self._identity = sha256(repr((epoch, file.st_dev, file.st_ino, _boot_id())).encode()).hexdigest()[

@@ -1,4 +1,4 @@
-"""The store as the core asks for it: any failure is `StoreDown`, and running writes get heartbeats.
+"""Gives the core its store: turns a database's failures into `StoreDown`, and sends writes' heartbeats.
 
 Every method blocks.
 """
@@ -9,28 +9,30 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TypeVar, TypeVarTuple
 
 from webmcp_sdk._core.call.entries import Entry, Forgotten, OtherLedger
-from webmcp_sdk._core.call.tickets import Ticket
+from webmcp_sdk._core.call.keys import CallKeys
+from webmcp_sdk._core.call.store import Store
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.steps import StoreDown
 from webmcp_sdk._drivers.store.backend import Backend
 from webmcp_sdk._drivers.ticker import Ticker
 
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 HEARTBEAT_SECONDS = 0.5
 _RETRY_SECONDS = 60
 _BROKEN_SECONDS = 5
 
 
-class Store:
+class SharedStore(Store):
     def __init__(self, backend: Backend, note_state: Callable[[bool], None]) -> None:
         self._backend, self._note_state = backend, note_state
         self.threads = backend.threads
         self._broken_until = 0.0
-        self._running: dict[bytes, tuple[Ticket, int]] = {}  # with the process, since a fork copies this
+        self._running: dict[bytes, tuple[CallKeys, int]] = {}  # with the process, since a fork copies this
         self._unsaved: dict[bytes, tuple[bytes, bool, float]] = {}
         # From a thread, so that an endpoint which blocks the event loop is not taken for a crash.
         self._heartbeat = Ticker(HEARTBEAT_SECONDS, self._beat)
@@ -46,13 +48,10 @@ class Store:
     def identity(self) -> str:
         return self._use(self._backend.identity)
 
-    def claim(self, ticket: Ticket) -> Entry | None:
-        """None means that the caller runs the write."""
-        entry = self._use(
-            self._backend.claim, ticket.key, ticket.new_claim(), ticket.age_now(), ticket.ledger
-        )
+    def insert(self, keys: CallKeys) -> Entry | None:
+        entry = self._use(self._backend.insert, keys.key, keys.new_stamp(), keys.ledger)
         if entry is None:
-            self._running[ticket.key] = (ticket, os.getpid())
+            self._running[keys.key] = (keys, os.getpid())
             self._heartbeat.wake()
         return entry
 
@@ -89,7 +88,7 @@ class Store:
         )
         return StoreDown()
 
-    def _use(self, operation: Callable[..., T], *arguments: Any) -> T:
+    def _use(self, operation: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
         try:
             value = operation(*arguments)
         except (Forgotten, OtherLedger):
@@ -101,8 +100,8 @@ class Store:
         return value
 
     def _beat(self) -> bool:
-        for key, (ticket, process) in self._running.copy().items():
-            if not ticket.is_held or process != os.getpid():
+        for key, (keys, process) in self._running.copy().items():
+            if not keys.is_running or process != os.getpid():
                 self._running.pop(key, None)
         with suppress(StoreDown):
             if self._running:

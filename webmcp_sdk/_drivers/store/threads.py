@@ -12,14 +12,14 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from webmcp_sdk._core.steps import UseStore
-from webmcp_sdk._drivers.store.store import Store
+from webmcp_sdk._drivers.store.store import SharedStore
 
 _QUEUE_SECONDS = 1.5  # a job that waited this long is refused: the store cannot keep up
 _IDLE_SECONDS = 30  # then a thread ends
 
 
 class StoreThreads:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: SharedStore) -> None:
         self._store = store
         self._reset()
 
@@ -54,16 +54,16 @@ class StoreThreads:
     def _run(self, step: UseStore, future: asyncio.Future[Any], by: float) -> None:
         value, error = None, None
         try:
-            if time.monotonic() > by and step.method != "finish":  # an answer is worth saving, however late
+            if time.monotonic() > by and not step.however_late:
                 raise self._store.down(TimeoutError("it answers too slowly"))
-            value = getattr(self._store, step.method)(*step.arguments)
+            value = step.operation(self._store)
         except Exception as raised:
             error = raised
         with suppress(RuntimeError):  # the loop has closed
-            future.get_loop().call_soon_threadsafe(_settle, future, value, error)
+            future.get_loop().call_soon_threadsafe(_resolve, future, value, error)
 
 
-def _settle(future: asyncio.Future[Any], value: Any, error: Exception | None) -> None:
+def _resolve(future: asyncio.Future[Any], value: Any, error: Exception | None) -> None:
     if future.done():
         return
     if error is None:

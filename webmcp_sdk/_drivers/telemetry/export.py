@@ -23,7 +23,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import ConsoleSpanExporter
 
 from webmcp_sdk._core.faults import logger
-from webmcp_sdk._core.observe.events import logs
+from webmcp_sdk._core.observe.signals import logs
 from webmcp_sdk._drivers.telemetry.lost_spans import CountingProcessor
 from webmcp_sdk._drivers.telemetry.unsupported_signals import PausingExporter, SpanStatus, WatchedSpanExporter
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from opentelemetry import metrics, trace
 
 from webmcp_sdk._core.faults import log_fault
-from webmcp_sdk._core.observe.events import logs
 from webmcp_sdk._core.observe.signals import Providers as Providers
+from webmcp_sdk._core.observe.signals import logs
 from webmcp_sdk._drivers.telemetry.environment import usable_environment
 
 if TYPE_CHECKING:

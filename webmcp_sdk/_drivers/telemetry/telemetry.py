@@ -1,4 +1,4 @@
-"""An observer with providers: starts them once in each process, and flushes them before it ends."""
+"""Starts the OpenTelemetry providers once in each process, and flushes them before it ends."""
 
 import asyncio
 import atexit
@@ -11,11 +11,8 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any
 
-from opentelemetry.trace import Span
-
 from webmcp_sdk._core.observe.observer import Capture, Observer, Usage, guarded
 from webmcp_sdk._core.observe.signals import Providers, Signals
-from webmcp_sdk._core.record import CallRecord
 from webmcp_sdk._drivers.telemetry.providers import resolve
 
 _EXIT_SECONDS = 1.5
@@ -32,27 +29,23 @@ class Telemetry(Observer):
     def __init__(self, given: Providers, service_name: str | None, usage: Usage | None) -> None:
         super().__init__(usage)
         self._given, self._service_name = given, service_name
-        self._process: int | None = None  # the one that started the providers
         self._starting: dict[int, Any] = {}
-        self._signals: list[Signals] = []
         self._flushable: list[Any] = []
         self._private: list[Any] = []
-        self._draining = False
 
-    def start(self, *, has_lifespan: bool) -> list[Signals]:
+    def start(self, *, has_lifespan: bool) -> None:
         process = os.getpid()
-        if self._process != process:
+        if self.process != process:
             # The lock is made this late so that it is neither a parent's, nor older than gevent's patches.
             with self._starting.setdefault(process, threading.Lock()):
-                if self._process != process:
-                    self._signals, self._flushable, self._private, self._store_was_up = [], [], [], None
+                if self.process != process:
+                    self.signals, self._flushable, self._private, self._store_is_down = [], [], [], None
                     guarded(self._start, has_lifespan)
-                    self._process = process
-        return self._signals
+                    self.process = process
 
     def close(self) -> None:
         atexit.unregister(self.close)
-        started_here, self._process = self._process == os.getpid(), None
+        started_here, self.process = self.process == os.getpid(), None
         # SIGTERM under uvicorn skips the atexit hook on which the host's provider relies.
         jobs = [each.shutdown if each in self._private else each.force_flush for each in self._flushable]
         self._run_until_deadline(jobs if started_here else [])
@@ -62,10 +55,10 @@ class Telemetry(Observer):
         chosen, self._private = resolve(self._given, self._service_name, has_lifespan=has_lifespan)
         providers = (chosen.tracer, chosen.meter, chosen.logger)
         self._flushable = [provider for provider in providers if hasattr(provider, "force_flush")]
-        self._signals = [Signals(chosen)]
+        self.signals = [Signals(chosen)]
         if self._flushable:
             atexit.register(self.close)
-        if not has_lifespan and (self._flushable or self._usage):
+        if not has_lifespan and (self._flushable or self.usage):
             with suppress(RuntimeError, ValueError):  # no event loop, or not the main thread
                 self._drain_at_sigterm(asyncio.get_running_loop())
 
@@ -77,21 +70,14 @@ class Telemetry(Observer):
 
         def handler(number: int, frame: FrameType | None) -> None:
             with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(self._drain)
+                loop.call_soon_threadsafe(self.drain)
             servers_handler(number, frame)
 
         signal.signal(signal.SIGTERM, handler)
 
-    def _drain(self) -> None:
+    def drain(self) -> None:
         # Calls that are still running flush as they end, unless the collector has proved too slow.
-        self._draining = self._run_until_deadline([provider.force_flush for provider in self._flushable])
-
-    def _end(
-        self, attempt: str, record: CallRecord, captured: CallRecord, spans: list[tuple[Signals, Span]]
-    ) -> None:
-        super()._end(attempt, record, captured, spans)
-        if self._draining:
-            self._drain()
+        self.is_draining = self._run_until_deadline([provider.force_flush for provider in self._flushable])
 
     def _run_until_deadline(self, jobs: list[Callable[[], object]]) -> bool:
         """Runs them all at once, and says whether they finished. OpenTelemetry ignores its own deadlines."""
@@ -100,8 +86,8 @@ class Telemetry(Observer):
         with suppress(RuntimeError):  # Python 3.12.0 to 3.12.2 start no thread during exit
             for thread in threads:
                 thread.start()
-        if self._usage:
-            self._usage.flush(_EXIT_SECONDS)
+        if self.usage:
+            self.usage.flush(_EXIT_SECONDS)
         for thread in threads:
             if thread.is_alive():
                 thread.join(max(deadline - time.monotonic(), 0))

@@ -1,8 +1,9 @@
-"""Between WSGI's environ and the core's plain values."""
+"""Converts between WSGI's environ and the core's plain values."""
 
 import io
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from webmcp_sdk._core.http import Headers, Request, header
@@ -18,23 +19,30 @@ _MOST_DISCARDED_MB = 200
 
 
 def request_of(environ: Environ, root: str, path: str) -> Request:
-    """Inner middleware may rewrite the root and the path, so those are given as they were on arrival."""
+    """Makes the core's request. Middleware may rewrite the root and path, so pass those from its arrival."""
     headers = [
-        (
-            key.removeprefix("HTTP_").replace("_", "-").lower().encode("latin-1"),
-            value.encode("latin-1", "replace"),
-        )
+        (name, value.encode("latin-1", "replace"))
         for key, value in environ.items()
-        if key.startswith("HTTP_") or (key == "CONTENT_TYPE" and value)
+        if (name := _header_name(key)) and (value or key != "CONTENT_TYPE")
     ]
     query = environ.get("QUERY_STRING", "").encode("latin-1", "replace")
     return Request(environ["REQUEST_METHOD"], decoded(root).rstrip("/"), decoded(path), query, headers)
+
+
+@lru_cache(maxsize=512)
+def _header_name(key: str) -> bytes | None:
+    if not key.startswith("HTTP_") and key != "CONTENT_TYPE":
+        return None
+    return key.removeprefix("HTTP_").replace("_", "-").lower().encode("latin-1")
 
 
 def read_body(request: Request, environ: Environ) -> bool:
     """Gives the request the start of its body, and leaves all of it for the app. False if the client left."""
     declared = environ.get("CONTENT_LENGTH") or ""
     length = int(declared) if declared.isdecimal() else None if environ.get("wsgi.input_terminated") else 0
+    if length == 0:
+        environ["wsgi.input"] = io.BytesIO()
+        return True
     stream, wanted = environ["wsgi.input"], BODY_BYTES + 1 if length is None else min(length, BODY_BYTES + 1)
     body = bytearray()
     while len(body) < wanted and (chunk := stream.read(wanted - len(body))):
@@ -46,7 +54,7 @@ def read_body(request: Request, environ: Environ) -> bool:
 
 
 def discard_upload(request: Request, stream: Any) -> None:
-    """A server resets the connection of a body that is left unread, and the browser then loses the answer."""
+    """Reads the rest of an upload. Otherwise the server resets the connection, and the answer is lost."""
     if request.header(b"content-type").startswith(b"multipart/"):
         with suppress(OSError, ValueError):  # the client has left, or the app has closed the stream
             for _ in range(_MOST_DISCARDED_MB):

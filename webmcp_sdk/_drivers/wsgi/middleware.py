@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from webmcp_sdk._core.call.call import Call
+from webmcp_sdk._core.call.plain_read import PlainRead, match_plain_read
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.http import Reply, Request, header
 from webmcp_sdk._core.publish.catalog import SDK_PREFIX
@@ -32,7 +33,7 @@ from webmcp_sdk._drivers.wsgi.pages import PageRelay
 
 WATCHED_KEYS = frozenset(map(environ_key, OWN_HEADERS | CONDITIONAL_HEADERS))
 # In the last tenth of the timeout, a read's unfinished stream is no longer waited for.
-_PATIENCE = 0.9
+_SHARE_WAITED = 0.9
 
 
 class WSGIMiddleware:
@@ -42,32 +43,33 @@ class WSGIMiddleware:
         self.app, self._webmcp = app, webmcp
 
     def __call__(self, environ: Environ, start_response: StartResponse) -> Iterable[bytes]:
-        site = self._webmcp._serving()
+        site = self._webmcp._served or self._webmcp._serving()
         root, path = environ.get("SCRIPT_NAME", ""), environ.get("PATH_INFO", "")
         if path[:1] != "/":  # middleware that takes "/" for the prefix has cut it off
             path = "/" + path
         if SDK_PREFIX not in path and environ.keys().isdisjoint(WATCHED_KEYS):
             return PageRelay(site, environ, root, start_response).run(self.app)
         request = request_of(environ, root, path)
-        if site.owns(request):
-            reply = self._serve(site, request, environ)
+        read = match_plain_read(site.services, request)
+        if read or site.owns(request):
+            reply = self._serve(site, request, read, environ)
             start_response(
                 f"{reply.status} {responses.get(reply.status, 'Status')}", as_text(reply.sized_headers())
             )
             return [reply.body]
         return PageRelay(site, environ, root, start_response).run_conditional(self.app, request)
 
-    def _serve(self, site: Site, request: Request, environ: Environ) -> Reply:
+    def _serve(self, site: Site, request: Request, read: PlainRead | None, environ: Environ) -> Reply:
         if not read_body(request, environ):
             return Reply(400, [])
         stream = environ["wsgi.input"]
-        reply = self._reply(site, request, environ)
+        reply = self._reply(site, request, read, environ)
         discard_upload(request, stream)
         return reply
 
-    def _reply(self, site: Site, request: Request, environ: Environ) -> Reply:
+    def _reply(self, site: Site, request: Request, read: PlainRead | None, environ: Environ) -> Reply:
         runner = self._webmcp._runner
-        served = runner.blocking(site.serve(request))
+        served = read if read and read.start() else runner.blocking(site.serve(request))
         if isinstance(served, Reply):
             return served
         # The response is read here and not by the browser, so it should be a plain one.
@@ -77,10 +79,11 @@ class WSGIMiddleware:
             response = self._collect(environ, None)
             return served.reply(response.headers if response else [])
         with served.running():
-            return runner.blocking(served.finish(self._collect(environ, served)))
+            response = self._collect(environ, served)
+            return served.finish_at_once(response) or runner.blocking(served.finish(response))
 
     def _collect(self, environ: Environ, call: Call | None) -> Response | None:
-        """Closes the app's response first, since that is where a commit may come."""
+        """Runs the app, and reads and closes its response. A commit may come as late as the closing."""
         started: list[Response] = []
         written: list[bytes] = []
 
@@ -112,7 +115,7 @@ class WSGIMiddleware:
 def drain(call: Call, response: Response, chunks: Iterable[bytes]) -> bool:
     """Reads as much as is wanted. False for a write that was cut off, which may have rolled it back."""
     is_read = call.tool.read_only
-    deadline = time.monotonic() + call.tool.timeout * _PATIENCE
+    deadline = time.monotonic() + call.tool.timeout * _SHARE_WAITED
     is_wanted = True
     for chunk in chunks:
         is_wanted = is_wanted and response.add(chunk, True)
