@@ -142,7 +142,8 @@ function read(schema, value, path, problems, tool) {
 }
 
 /**
- * One value stands for a list of it, unless it is text that spells a list, an object or nothing.
+ * Returns the list that a value stands for, if any. One value is a list of it, unless it is text that spells
+ * a list, an object or nothing.
  * @param {any} value
  * @returns {unknown[][]}
  */
@@ -187,7 +188,7 @@ const describe = (schema) =>
     : (schema.type ?? "value").replace(/^(?!null)/, /^[aio]/.test(schema.type) ? "an " : "a "));
 
 /**
- * The name that shares the most pairs of letters with the wrong one, or else all of them.
+ * Returns the name that shares the most pairs of letters with the wrong one, or else all of them.
  * @param {string} wrong
  * @param {string[]} names
  */

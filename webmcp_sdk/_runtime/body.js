@@ -26,7 +26,7 @@ export async function valuesFor(call) {
 }
 
 /**
- * The fields that the tool's `body` gives the request.
+ * Returns the fields that the tool's `body` gives the request.
  * @param {Tool} tool
  * @param {Change[]} changes the call's arguments, with their defaults
  * @param {Values} values the site's
@@ -61,7 +61,8 @@ export function bodyFields(tool, changes, values, lookup, mayHaveGaps) {
 }
 
 /**
- * A URL has only text, and a redirect may drop it. So a header repeats as many of these arguments as fit.
+ * Adds a header with as many of the arguments that `result` reads as fit. A URL has only text, and a redirect
+ * may drop it.
  * @param {Call} call
  * @param {Headers} headers
  */

@@ -29,7 +29,8 @@ export { headersOutsideCalls } from "./site-values.js";
 ownScriptRun().then(watchValues);
 
 /**
- * Always resolves: a thrown error's message would never reach the agent.
+ * Runs an agent's call, reports it, and returns its result. Always resolves: a thrown error's message would
+ * never reach the agent.
  * @param {Tool} tool
  * @param {unknown} input
  * @param {AbortSignal} cancel
@@ -89,7 +90,7 @@ export async function execute(tool, input, cancel = new AbortController().signal
 }
 
 /**
- * Never rejects.
+ * Checks the arguments, and sends the request or runs the handler. Never rejects.
  * @param {Call} call
  * @param {unknown} input
  * @param {Values | undefined} fromPage undefined if this page does not offer the tool

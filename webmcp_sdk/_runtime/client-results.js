@@ -7,7 +7,7 @@ import { catalog } from "./site.js";
 const NOTE_CHARS = 150;
 
 /**
- * The result, or the part of it that the call asks for.
+ * Returns the result, or the part of it that the call asks for.
  * @param {Call} call
  * @param {Result} result
  * @returns {Result}

@@ -120,7 +120,7 @@ export function refuseCutValues({ _tool: tool, _values: values, _invalid: invali
 }
 
 /**
- * The texts and numbers in a value, without white space, which an editor may change.
+ * Returns the texts and numbers in a value, without white space, which an editor may change.
  * @type {(value: unknown) => string}
  */
 const plainText = (value) =>
@@ -131,7 +131,8 @@ const plainText = (value) =>
     : String(value ?? "").replace(/\s+/g, "");
 
 /**
- * Twelve bits tell records apart, and give no value away.
+ * Returns a short hash of each argument that is no secret. Twelve bits tell records apart, and give no value
+ * away.
  * @param {Tool} tool
  * @param {Values} values
  */
@@ -146,7 +147,10 @@ const hashedArguments = (tool, values) =>
 /** @type {(text: string, at: number) => number} */
 const passageHash = (text, at) => hash(text.slice(at, at + SAMPLE_CHARS));
 
-/** FNV-1a. @param {string} text */
+/**
+ * Returns the FNV-1a hash of a text.
+ * @param {string} text
+ */
 export function hash(text) {
   let value = 0x811c9dc5;
   for (let at = 0; at < text.length; at++) value = Math.imul(value ^ text.charCodeAt(at), 16777619);

@@ -9,7 +9,7 @@ const PART_BYTES = 8_000_000;
 const utf8 = (text) => new TextEncoder().encode(text);
 
 /**
- * JSON that is the same for equal values, in whatever order their keys came.
+ * Returns JSON that is the same for equal values, in whatever order their keys came.
  * @param {unknown} values
  * @param {(name: string) => boolean} [isLeftOut]
  */
@@ -25,8 +25,8 @@ export const canonicalJson = (values, isLeftOut) =>
   );
 
 /**
- * Equal calls have the same key. It leaves out files, secrets, and the values of a free-form object, which
- * may be secrets too. The ledger tells apart calls that differ only in those.
+ * Returns a key that equal calls share. It leaves out files, secrets, and the values of a free-form object,
+ * which may be secrets too. The ledger tells apart calls that differ only in those.
  * @param {Call} call
  */
 export function storageKey({ _tool: tool, _values: values }) {
@@ -76,7 +76,7 @@ async function hash(bytes) {
 }
 
 /**
- * FNV-1a, in 32 bits.
+ * Returns the 32-bit FNV-1a hash of some bytes.
  * @type {(bytes: Uint8Array, seed: number) => number}
  */
 const shortHash = (bytes, seed) => bytes.reduce((hash, byte) => Math.imul(hash ^ byte, 16777619), seed);

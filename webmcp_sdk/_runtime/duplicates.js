@@ -24,7 +24,7 @@ export function rememberClientResult(call, result) {
 }
 
 /**
- * The result for a duplicate, or undefined if the call may run. In doubt, it is a duplicate.
+ * Returns the result for a duplicate, or undefined if the call may run. In doubt, it is a duplicate.
  * @param {Call} call
  * @param {Write} write has the call's key
  * @param {WriteSteps} steps

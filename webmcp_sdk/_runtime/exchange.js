@@ -10,7 +10,7 @@ const MAX_HOPS = 9;
 /** With pauses that double from 100 ms, a write outlasts a worker's restart. */
 const WRITE_RETRIES = 6;
 /** How often a balancer may pick a host with another ledger. */
-const MAX_STRAYS = 30;
+const MAX_WRONG_HOSTS = 30;
 
 /**
  * @param {Call} call
@@ -103,7 +103,8 @@ export async function lookUp(call, request, earlierId) {
 }
 
 /**
- * A re-sent request has the same id, so the server runs it at most once.
+ * Sends one request, and retries it until it has a final response. A re-sent request has the same id, so the
+ * server runs it at most once.
  * @param {Call} call
  * @param {Outgoing} request
  * @param {number} [hop] undefined for a question to the ledger, which is no part of the call
@@ -112,7 +113,7 @@ export async function lookUp(call, request, earlierId) {
 async function send(call, request, hop) {
   const { _tool: tool, _signal: signal } = call;
   const isQuestion = hop === undefined;
-  for (let retries = 0, strays = 0; ;) {
+  for (let retries = 0, wrongHosts = 0; ;) {
     signal.throwIfAborted();
     const sent = Date.now();
     const age = call._firstSent ? Math.max(sent - call._firstSent, 1) : 0;
@@ -144,7 +145,7 @@ async function send(call, request, hop) {
     }
 
     let result = broken(call, "network", "The connection to the site failed.");
-    let isStray;
+    let isOtherLedger;
     try {
       const response = await fetchFromSite(request._url, {
         method: request._method,
@@ -165,11 +166,11 @@ async function send(call, request, hop) {
         // From now, not from `sent`: after a slow trip, a read from before the write would seem later.
         if (hop == 0) call._ended = header("Ended") ? Date.now() - +header("Ended") : undefined;
         if (header("Cut")) call.cutPaths = JSON.parse(header("Cut"));
-        isStray = flags.has("elsewhere");
+        isOtherLedger = flags.has("elsewhere");
         // A gateway's error is worth asking again. Any other foreign answer may be the endpoint's own, reached
         // without the ledger because a proxy dropped the headers: asking again would run it again.
-        const mayChange = isStray
-          ? ++strays <= MAX_STRAYS
+        const mayChange = isOtherLedger
+          ? ++wrongHosts <= MAX_WRONG_HOSTS
           : flags.size
             ? flags.has("unsure")
             : response.status > 500;
@@ -182,13 +183,14 @@ async function send(call, request, hop) {
       }
     } catch {}
     signal.throwIfAborted();
-    if (!isStray && ++retries > (tool.annotations.readOnlyHint ? 1 : WRITE_RETRIES)) throw result;
-    await untilAborted(sleep(isStray ? 20 : 50 * 2 ** retries), signal);
+    if (!isOtherLedger && ++retries > (tool.annotations.readOnlyHint ? 1 : WRITE_RETRIES)) throw result;
+    await untilAborted(sleep(isOtherLedger ? 20 : 50 * 2 ** retries), signal);
   }
 }
 
 /**
- * The answer came from a proxy, a cache or another server, and not through the SDK.
+ * Returns the result for a response that came from a proxy, a cache or another server, and not through the
+ * SDK.
  * @param {Call} call
  * @param {Outgoing} request
  * @param {Response} response

@@ -23,7 +23,7 @@ export const drifted = (problem, drift, argument) => ({
 });
 
 /**
- * A call that got no proper answer.
+ * Returns the failure for a call that got no proper response.
  * @param {Call} call
  * @param {string} code
  * @param {string} reason

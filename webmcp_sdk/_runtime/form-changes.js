@@ -13,7 +13,7 @@ const isNested = (value) =>
   isRecord(value) || (Array.isArray(value) && value.some((item) => isRecord(item) || Array.isArray(item)));
 
 /**
- * Where the tool's form fields go.
+ * Returns where the tool's form fields go.
  * @param {Tool} tool
  * @returns {Place}
  */
@@ -28,7 +28,7 @@ export const wireName = (tool, argument) =>
   tool.renamed && Object.hasOwn(tool.renamed, argument) ? tool.renamed[argument] : argument;
 
 /**
- * What a record holds for an argument, which may be named `constructor`.
+ * Returns what a record holds for an argument, which may be named `constructor`.
  * @template T
  * @param {Record<string, T> | undefined} record
  * @param {string} name
@@ -36,7 +36,8 @@ export const wireName = (tool, argument) =>
 export const own = (record, name) => (record && Object.hasOwn(record, name) ? record[name] : undefined);
 
 /**
- * The call's values and the tool's fixed ones. They are in the schema's order, so a repeat has the same bytes.
+ * Returns the call's values and the tool's fixed ones. They are in the schema's order, so a repeat has the
+ * same bytes.
  * @param {Tool} tool
  * @param {Values} values
  * @returns {Change[]}
@@ -90,7 +91,8 @@ export function splitChange(tool, change, controls) {
 }
 
 /**
- * Nested values go as PHP and Rails read them: `customer[name]`, `customer[tags][]`, `lines[0][count]`.
+ * Splits a nested value into fields. Nested values go as PHP and Rails read them: `customer[name]`,
+ * `customer[tags][]`, `lines[0][count]`.
  * @param {Change} change
  * @param {Set<string>} names of the form's controls
  * @returns {Change[]}
@@ -119,7 +121,7 @@ const cellName = (rows, index, field) =>
   rows.name.replace("{index}", index + "").replace("{field}", () => field);
 
 /**
- * The number of the row that a control belongs to, or NaN.
+ * Returns the number of the row that a control belongs to, or NaN.
  * @param {Rows} rows
  * @param {string} name
  */
@@ -154,7 +156,7 @@ const counter = ({ place }, name, count) =>
   name ? [{ place, name, value: count, needsNoControl: true }] : [];
 
 /**
- * The items take the place of the form's rows. Rows beyond them are taken out of the form.
+ * Puts the items in the place of the form's rows. Rows beyond them are taken out of the form.
  * @param {Change} change
  * @param {Rows} rows
  * @param {Control[]} controls
@@ -177,7 +179,8 @@ function replaceRows(change, rows, controls) {
 }
 
 /**
- * An item with a key edits the row that has that key. An item without one is a new row.
+ * Applies the items to the form's rows. An item with a key edits the row that has that key. An item without
+ * one is a new row.
  * @param {Change} change
  * @param {Rows} rows
  * @param {Control[]} controls
@@ -209,7 +212,7 @@ function editRows(change, rows, controls) {
 }
 
 /**
- * What a form sends for a value, where no control says more. A boolean is a checkbox.
+ * Returns what a form sends for a value, where no control says more. A boolean is a checkbox.
  * @param {unknown} value
  * @returns {string[]}
  */

@@ -7,7 +7,7 @@ import { PLACEHOLDER, base, decoded } from "./site.js";
 const HTMX_METHODS = ["post", "put", "patch", "delete", "get"];
 
 /**
- * Through the prototype, because a field named `action` hides the form's own property.
+ * Reads a form's property through the prototype, because a field named `action` hides the form's own.
  * @param {HTMLFormElement} form
  * @param {string} name
  */
@@ -23,7 +23,8 @@ export const isSubmitButton = ({ type }) => type == "submit" || type == "image";
 export const pathOf = (url) => decoded(new URL(url).pathname).replace(/\/$/, "");
 
 /**
- * The form's controls, with those outside it that name it in `form=`. `elements` leaves out image buttons.
+ * Returns the form's controls, with those outside it that name it in `form=`. `elements` leaves out image
+ * buttons.
  * @param {HTMLFormElement} form
  * @param {Document} page
  */
@@ -41,9 +42,9 @@ function controlsOf(form, page) {
 }
 
 /**
- * The controls that badly nested markup has put after their form, as in `<table><form><tr>`. A browser still
- * submits them, but not from a fetched page. Where the form's end tag stood is lost, so this goes by the table,
- * or else by the form's submit button.
+ * Returns the controls that badly nested markup has put after their form, as in `<table><form><tr>`. A
+ * browser still submits them, but not from a fetched page. Where the form's end tag stood is lost, so this
+ * goes by the table, or else by the form's submit button.
  * @param {HTMLFormElement} form
  * @param {Control[]} parts the page's forms and controls, in order
  */
@@ -94,7 +95,8 @@ function submissionBy(form, controls, button) {
 }
 
 /**
- * The button that a change presses: one of its name and value, or else the only kind of control of its name.
+ * Returns the button that a change presses: one of its name and value, or else the only kind of control of
+ * its name.
  * @param {Control[]} controls
  * @param {Change} change
  */
@@ -130,7 +132,8 @@ export class FormChoice {
   }
 
   /**
-   * How the call would submit a form: by the button that it names, or else by one that leads to the route.
+   * Returns how the call would submit a form: by the button that it names, or else by one that leads to the
+   * route.
    * @param {HTMLFormElement} form
    */
   submissionOf(form) {
@@ -143,7 +146,7 @@ export class FormChoice {
   }
 
   /**
-   * The forms that fit best. The tool's form is found if there is exactly one.
+   * Returns the forms that fit best. The tool's form is found if there is exactly one.
    * @param {boolean} wasRedirected the page is not the one that was asked for
    */
   best(wasRedirected) {
@@ -165,7 +168,7 @@ export class FormChoice {
     return this.entered.some(({ needsNoControl }) => !needsNoControl) && !tool.ownPage ? routed : [];
   }
 
-  /** The fields that the nearest form lacks, if any form has some of the tool's. */
+  /** Returns the fields that the nearest form lacks, if any form has some of the tool's. */
   lackedByNearest() {
     const [nearest] = highest(this.possible(), (way) => this.fieldCount(way));
     if (!nearest || !this.fieldCount(nearest)) return [];
@@ -183,7 +186,8 @@ export class FormChoice {
   }
 
   /**
-   * Those with most of the tool's fields, and then with most of the call's values in buttons and hidden fields.
+   * Returns those with most of the tool's fields, and then with most of the call's values in buttons and
+   * hidden fields.
    * @param {Submission[]} ways
    */
   narrowed(ways) {
@@ -214,7 +218,7 @@ export class FormChoice {
   }
 
   /**
-   * Whether the form's action is the tool's route.
+   * Returns whether the form's action is the tool's route.
    * @param {Submission} way
    */
   isRouted({ action }) {
@@ -223,7 +227,7 @@ export class FormChoice {
   }
 
   /**
-   * The values of the route's query for which an action has others.
+   * Returns the values of the route's query for which an action has others.
    * @param {URL} action
    */
   contradicted(action) {
@@ -236,7 +240,7 @@ export class FormChoice {
   }
 
   /**
-   * Whether the action is the route with other values, on a page that was not chosen by those values.
+   * Returns whether the action is the route with other values, on a page that was not chosen by those values.
    * @param {Submission} way
    */
   isOfAnotherRecord({ action }) {
@@ -253,7 +257,7 @@ export class FormChoice {
   }
 
   /**
-   * Whether a form has a control for an argument, or for a part of it.
+   * Returns whether a form has a control for an argument, or for a part of it.
    * @param {Submission} way
    * @param {string} argument
    */
@@ -272,7 +276,8 @@ export class FormChoice {
   }
 
   /**
-   * Some sites show a sign-in form in the page's place, where it posts to the tool's own route.
+   * Returns whether the form is a sign-in form. Some sites show a sign-in form in the page's place, where it
+   * posts to the tool's own route.
    * @param {Submission} way
    */
   isSignIn(way) {

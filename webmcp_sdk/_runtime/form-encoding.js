@@ -22,7 +22,7 @@ const PARTLY_KNOWN = ["gb18030", "iso-2022-jp"];
 const tables = new Map();
 
 /**
- * The charset in which a form is sent, given a label for it. Undefined if the label names none.
+ * Returns the charset in which a form is sent, given a label for it. Undefined if the label names none.
  * @param {string} label
  */
 export function charsetNamed(label) {
@@ -35,7 +35,7 @@ export function charsetNamed(label) {
 }
 
 /**
- * A charset's name as a browser writes it in the field `_charset_`.
+ * Returns a charset's name as a browser writes it in the field `_charset_`.
  * @param {string} charset
  */
 export const officialName = (charset) =>
@@ -43,7 +43,7 @@ export const officialName = (charset) =>
   (/^(utf|iso|euc|koi8|ibm|gbk)/.test(charset) ? charset.toUpperCase() : charset);
 
 /**
- * The bytes of each character. Browsers have encoders only for UTF-8, so this inverts the decoder.
+ * Returns the bytes of each character. Browsers have encoders only for UTF-8, so this inverts the decoder.
  * @param {string} charset
  */
 function tableOf(charset) {
@@ -65,7 +65,7 @@ function tableOf(charset) {
 }
 
 /**
- * A character that the charset lacks becomes a numeric reference, as in a browser.
+ * Encodes text in a charset. A character that the charset lacks becomes a numeric reference, as in a browser.
  * @param {string} text
  * @param {string} charset
  * @returns {Uint8Array<ArrayBuffer>}
@@ -85,7 +85,7 @@ function encode(text, charset) {
 }
 
 /**
- * One name or value of a query or of a form's body.
+ * Percent-encodes one name or value of a query or of a form's body.
  * @param {string} text
  * @param {string} charset
  */
@@ -108,7 +108,7 @@ function percentDecode(text, charset) {
 }
 
 /**
- * The parts of a query, each also as it was written.
+ * Returns the parts of a query, each also as it was written.
  * @param {string} query with or without its "?"
  * @param {string} charset
  */
@@ -136,7 +136,7 @@ export const urlEncode = (pairs, charset) =>
 export const withCrLf = (text) => text.replace(/\r\n?|\n/g, "\r\n");
 
 /**
- * A form's body, and its Content-Type unless `fetch` sets that.
+ * Returns a form's body, and its Content-Type unless `fetch` sets that.
  * @param {Pair[]} pairs
  * @param {string} enctype
  * @param {string} charset
@@ -155,7 +155,7 @@ export function formBody(pairs, enctype, charset) {
 }
 
 /**
- * Written by hand, because FormData is always sent as UTF-8.
+ * Writes a multipart body by hand, because FormData is always sent as UTF-8.
  * @param {Pair[]} pairs
  * @param {string} charset
  * @returns {[Blob, string]}

@@ -10,7 +10,7 @@ const MONTHS = "January February March April May June July August September Octo
 );
 
 /**
- * A value as text. A number has no exponent, which most sites would not read.
+ * Returns a value as text. A number has no exponent, which most sites would not read.
  * @param {unknown} value
  */
 export const typedText = (value) =>
@@ -35,7 +35,8 @@ export function formatted(value, format, argument) {
 }
 
 /**
- * Text that is no ISO date or time stays as it is. Throws if the pattern would drop a part of the value.
+ * Writes an ISO date or time in the site's pattern. Text that is no ISO date or time stays as it is. Throws
+ * if the pattern would drop a part of the value.
  * @param {string} text
  * @param {string} pattern
  * @param {string} argument

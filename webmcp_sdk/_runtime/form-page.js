@@ -139,12 +139,12 @@ export class FormPage {
     }
   }
 
-  /** The hidden times that could be a version. The form must be fetched again to tell. */
+  /** Returns the hidden times that could be a version. The form must be fetched again to tell. */
   hiddenTimes() {
     return this.tool.annotations.readOnlyHint ? [] : hiddenTimes(this.submission, this.choice.entered);
   }
 
-  /** The values that say which record the form is of. */
+  /** Returns the values that say which record the form is of. */
   record() {
     return this.choice.changes
       .filter(
@@ -154,7 +154,10 @@ export class FormPage {
       .flatMap(({ value }) => textsOf(value));
   }
 
-  /** A browser keeps the query of a POST's action. */
+  /**
+   * Returns the query that the form's action adds to the request. A browser keeps the query of a POST's
+   * action.
+   */
   query() {
     const { action, hasAction, method } = this.submission;
     const isKept = this.place != "query" && (hasAction || method || this.choice.isRouted(this.submission));
@@ -177,8 +180,9 @@ export class FormPage {
   }
 
   /**
-   * The request goes to the tool's route. If the form's action is another address, only that address may say
-   * which record is meant, and the route would then change a different one.
+   * Refuses a form whose action is not the tool's route. The request goes to the tool's route. If the form's
+   * action is another address, only that address may say which record is meant, and the route would then
+   * change a different one.
    */
   refuseOtherTarget() {
     const { submission, choice } = this;
@@ -205,7 +209,10 @@ export class FormPage {
     }
   }
 
-  /** A required field may be left out only if the form has a value for it. */
+  /**
+   * Refuses a call that lacks a required field. A required field may be left out only if the form has a value
+   * for it.
+   */
   refuseMissing() {
     const { controls } = this.submission;
     const isEdit = holdsText(controls);

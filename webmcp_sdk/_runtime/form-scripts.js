@@ -23,7 +23,7 @@ const ASSIGNMENT = String.raw`\s*\??\.\s*(?:(?:value|defaultValue|textContent|in
 const escaped = (text) => text.replace(/[^\w]/g, "\\$&");
 
 /**
- * The ways in which code names a control.
+ * Returns the ways in which code names a control.
  * @param {Control} control
  * @param {boolean} byName
  * @param {boolean} loosely also ways that could mean something else, in code that was not written for this page
@@ -43,7 +43,7 @@ function references(control, byName, loosely) {
 }
 
 /**
- * Whether code gives a value to what one of the references names, directly or through a variable.
+ * Returns whether code gives a value to what one of the references names, directly or through a variable.
  * @param {string} code
  * @param {unknown[]} ways
  */
@@ -62,7 +62,7 @@ function assigns(code, ways) {
 }
 
 /**
- * Whether the page carries text for a control as data, such as `{"body": "Dear all"}`.
+ * Returns whether the page carries text for a control as data, such as `{"body": "Dear all"}`.
  * @param {string} code
  * @param {Control} control
  */
@@ -70,7 +70,7 @@ const carriesText = (code, { name }) =>
   new RegExp(String.raw`[{,]\s*["']?${escaped(name)}["']?\s*:\s*["'\x60][^"'\x60]`).test(code);
 
 /**
- * The code of the page's script files that are on this site. The browser's cache usually has them.
+ * Returns the code of the page's script files that are on this site. The browser's cache usually has them.
  * @param {HTMLScriptElement[]} scripts
  */
 function fetchScripts(scripts) {

@@ -25,7 +25,7 @@ export const isTyped = (control) =>
 const isLocked = (part) => part.matches(":disabled, input[readonly], textarea[readonly]");
 
 /**
- * Whether a form has text in it, as one that edits a record does.
+ * Returns whether a form has text in it, as one that edits a record does.
  * @param {Control[]} controls
  */
 export const holdsText = (controls) =>
@@ -34,7 +34,7 @@ export const holdsText = (controls) =>
   );
 
 /**
- * The values that some controls hold, even if they are disabled.
+ * Returns the values that some controls hold, even if they are disabled.
  * @param {Control[]} controls
  */
 export const heldBy = (controls) =>
@@ -44,7 +44,7 @@ export const heldBy = (controls) =>
   });
 
 /**
- * The controls of a name that a person would use. Hidden ones count only if there are no others.
+ * Returns the controls of a name that a person would use. Hidden ones count only if there are no others.
  * @param {Control[]} controls
  * @param {string} name
  */
@@ -101,7 +101,7 @@ export function submit({ form, controls }, changes, charset) {
 }
 
 /**
- * The members of a JSON body that a script makes of the form. The call's values keep their types.
+ * Returns the members of a JSON body that a script makes of the form. The call's values keep their types.
  * @param {Submission} submission
  * @param {Change[]} changes
  * @returns {[string, unknown][]}
@@ -178,7 +178,8 @@ function enter(named, change) {
 }
 
 /**
- * The texts of a value, among those on offer. A boolean picks the choice that means it, such as "yes" or "0".
+ * Returns the texts of a value, among those on offer. A boolean picks the choice that means it, such as "yes"
+ * or "0".
  * @param {unknown} value
  * @param {string[]} offered
  */
@@ -261,7 +262,7 @@ function choose(list, texts, change) {
 }
 
 /**
- * A list fills the controls in order, and empties the rest.
+ * Puts a value into text controls. A list fills the controls in order, and empties the rest.
  * @param {Control[]} controls
  * @param {Change} change
  */

@@ -43,7 +43,7 @@ export function rememberRead(call, result) {
 }
 
 /**
- * What a hidden field looks like. Zero means that nobody has changed the record yet.
+ * Returns what a hidden field looks like. Zero means that nobody has changed the record yet.
  * @param {{name: string, value: string}} field
  * @returns {"version" | "time" | undefined}
  */
@@ -61,7 +61,8 @@ function kindOf({ name, value }) {
 }
 
 /**
- * The hidden fields that may be versions and that would be sent as fetched. None, if the agent gives one.
+ * Returns the hidden fields that may be versions and that would be sent as fetched. None, if the agent gives
+ * one.
  * @param {Submission} submission
  * @param {Change[]} entered
  */
@@ -79,7 +80,7 @@ function candidates({ controls, action }, entered) {
 }
 
 /**
- * The times that only a second fetch can tell from a version. None, if the form plainly has one.
+ * Returns the times that only a second fetch can tell from a version. None, if the form plainly has one.
  * @param {Submission} submission
  * @param {Change[]} entered
  */
@@ -89,7 +90,7 @@ export function hiddenTimes(submission, entered) {
 }
 
 /**
- * Each text in a result, with the key that it is under.
+ * Returns each text in a result, with the key that it is under.
  * @param {unknown} value
  * @returns {[key: string, text: string][]}
  */
@@ -107,7 +108,7 @@ function leaves(value, key = "") {
 const squeezed = (text) => text.replace(/\s+/g, " ").trim();
 
 /**
- * Whether a result has a field's value, and no other value under that name.
+ * Returns whether a result has a field's value, and no other value under that name.
  * @param {[key: string, text: string][]} shown
  * @param {(string | undefined)[]} names
  * @param {string[]} held

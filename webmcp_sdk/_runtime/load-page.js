@@ -3,7 +3,8 @@
 import { isCrossOrigin } from "./site.js";
 
 /**
- * XMLHttpRequest, because Trusted Types forbid DOMParser. It never rejects: a failure has status 0.
+ * Fetches a page with XMLHttpRequest, because Trusted Types forbid DOMParser. It never rejects: a failure has
+ * status 0.
  * @param {string} url
  * @param {Headers} [headers]
  * @param {string} [charset] to read it in, whatever it says itself

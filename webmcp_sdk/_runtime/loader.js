@@ -35,7 +35,7 @@ export async function loadCallScript() {
 }
 
 /**
- * It uses `import()`, since Trusted Types forbid adding a script element.
+ * Fetches the second script with `import()`, since Trusted Types forbid adding a script element.
  * @returns {Promise<ModuleDefinition>}
  */
 async function fetchCallScript() {
@@ -53,10 +53,10 @@ async function fetchCallScript() {
  * @returns {Promise<Result>}
  */
 export async function executeWhenLoaded(tool, input, cancel) {
-  const patience = AbortSignal.timeout(Math.ceil(tool.timeout * 1000));
+  const timeLimit = AbortSignal.timeout(Math.ceil(tool.timeout * 1000));
   // The attempt that began with the page may have failed, so a call makes one more.
   const loaded = loadCallScript().then((script) => script ?? loadCallScript());
-  const script = await untilAborted(loaded, patience).catch(ignore);
+  const script = await untilAborted(loaded, timeLimit).catch(ignore);
   if (script) return script.execute(tool, input, cancel);
   report(beginCall(tool), { outcome: "not_dispatched", code: "network" });
   return failure("network", "The page could not load its tools' code. Reload it, and call again.");

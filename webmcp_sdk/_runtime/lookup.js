@@ -39,7 +39,8 @@ export async function runLookup(call, name) {
 }
 
 /**
- * The call's arguments. Where one with a default was left out, the record keeps the value that it has.
+ * Returns the call's arguments. Where one with a default was left out, the record keeps the value that it
+ * has.
  * @param {Call} call
  * @param {Result} lookup
  */

@@ -34,7 +34,10 @@ function followHistory() {
   addEventListener("pageshow", (event) => event.persisted && (traffic._navigating = false));
 }
 
-/** The server cannot see calls of the site's own tools, nor tell an agent's form from a person's. */
+/**
+ * Starts to report calls of the page's own tools and forms. The server cannot see calls of the site's own
+ * tools, nor tell an agent's form from a person's.
+ */
 function observePage() {
   pageLog.sdkTools.push(registered);
   watchPage();

@@ -91,7 +91,10 @@ function onRun(entry) {
   call.isReadOnly = entry.tool.annotations?.readOnlyHint === true;
 }
 
-/** An agent's submission, or the handler's `respondWith` for it. @param {PageEntry} entry */
+/**
+ * Handles an agent's submission, or the handler's `respondWith` for it.
+ * @param {PageEntry} entry
+ */
 function onSubmit(entry) {
   const event = /** @type {Event} */ (entry.event);
   const call = submissions.get(event) ?? startSubmission(entry, event);
@@ -117,7 +120,10 @@ function startSubmission(entry, event) {
   return call;
 }
 
-/** The person pressed the button of a form that the agent left invalid. @param {Event} event */
+/**
+ * Handles the person's press of the button of a form that the agent left invalid.
+ * @param {Event} event
+ */
 function onInvalid({ target }) {
   for (const call of waitingForms()) {
     const form = /** @type {FoundForm} */ (call.form);
@@ -161,7 +167,7 @@ function start(entry) {
 }
 
 /**
- * Only a call's first end counts.
+ * Reports the end of a call. Only a call's first end counts.
  * @param {PageCall} call
  * @param {PageOutcome} outcome
  */

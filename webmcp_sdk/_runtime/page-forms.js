@@ -42,11 +42,14 @@ export function findForm(name) {
 }
 
 /**
- * Whether the browser has filled in the form, and waits for the person. True where it cannot say.
+ * Returns whether the browser has filled in the form, and waits for the person. True where it cannot say.
  * @param {FoundForm} form
  */
 export const awaitsPerson = ({ element }) =>
   !CSS.supports("selector(:tool-form-active)") || matches(element, ":tool-form-active");
 
-/** A control named "matches" hides the form's own method. @type {(form: Element, selector: string) => boolean} */
+/**
+ * Tests a form against a selector. A control named "matches" hides the form's own method.
+ * @type {(form: Element, selector: string) => boolean}
+ */
 const matches = (form, selector) => Element.prototype.matches.call(form, selector);

@@ -41,7 +41,10 @@ export function noteSubmit(event) {
   if (/** @type {SubmitEvent} */ (event).agentInvoked) note("submit", formName(event), { event });
 }
 
-/** Not `form.getAttribute`, which a control of that name would hide. @param {Event} event */
+/**
+ * Returns the form's tool name. A control named `getAttribute` would hide that method.
+ * @param {Event} event
+ */
 const formName = ({ target }) =>
   target instanceof Element && Element.prototype.getAttribute.call(target, "toolname");
 
@@ -60,7 +63,7 @@ function patch(object, name, apply) {
 }
 
 /**
- * A view of the tool whose `execute` is observed. The site's own object is not changed.
+ * Returns a view of the tool whose `execute` is observed. The site's own object is not changed.
  * @param {any} tool
  */
 function observed(tool) {

@@ -8,7 +8,8 @@ const LONGEST_PARSED = 10_000;
 export const UNSEEN = { outcome: "unconfirmed", rule: "result_unseen" };
 
 /**
- * Never rejects. It does not settle if the tool's own promise does not.
+ * Resolves with the outcome of a page tool's call. Never rejects. It does not settle if the tool's own
+ * promise does not.
  * @param {PageEntry} entry
  * @returns {Promise<PageOutcome>}
  */
@@ -46,7 +47,11 @@ function ofValue(returned) {
 const looksRefused = (value) =>
   value?.error || value?.errors?.length || value?.success === false || value?.ok === false;
 
-/** An agent gets a string as it is, so JSON in one says as much as an object. @param {string} text */
+/**
+ * Parses a result that is JSON text. An agent gets a string as it is, so JSON in one says as much as an
+ * object.
+ * @param {string} text
+ */
 function parsed(text) {
   try {
     return text.length <= LONGEST_PARSED ? JSON.parse(text) : undefined;

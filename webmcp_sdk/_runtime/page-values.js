@@ -14,7 +14,7 @@ export function isOffered({ when }) {
   return when.wanted === (source.kind == "fetch" ? wasGiven[when.value] : readValue(source) != null);
 }
 
-/** The headers of a request that belongs to no call. */
+/** Returns the headers of a request that belongs to no call. */
 export const visitorHeaders = async () =>
   catalog.values || catalog.headers || catalog.script
     ? /** @type {typeof import("./call.js")} */ (await loadCallScript()).headersOutsideCalls()
@@ -44,7 +44,8 @@ export function readValue({ kind, key, path }, fetched) {
 }
 
 /**
- * The first JSON value that follows the marker in an inline script. A text may be in single quotes too.
+ * Returns the first JSON value that follows the marker in an inline script. A text may be in single quotes
+ * too.
  * @param {string} marker
  */
 function inlineJson(marker) {

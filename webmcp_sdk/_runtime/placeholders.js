@@ -6,7 +6,7 @@ import { asText } from "./site.js";
 const TOKEN = /\{(\{[\w.]+\})\}|\{([\w.]+)\}/g;
 
 /**
- * The placeholders of a text, or of all the texts in JSON data.
+ * Returns the placeholders of a text, or of all the texts in JSON data.
  * @param {unknown} template
  * @returns {string[]}
  */
@@ -47,7 +47,7 @@ export function fillData(template, valueOf) {
 }
 
 /**
- * What JSON data has at a path of keys and indexes.
+ * Returns what JSON data has at a path of keys and indexes.
  * @type {(data: any, path: string[]) => any}
  */
 export const atPath = (data, path) =>

@@ -27,7 +27,10 @@ export function offerArgument(toolName, name, schema) {
   syncTools();
 }
 
-/** The name of `ask_intent`'s argument, which gives way to a tool's own. @param {Tool} tool */
+/**
+ * Returns the name of `ask_intent`'s argument, which gives way to a tool's own.
+ * @param {Tool} tool
+ */
 export const intentName = (tool) =>
   tool.inputSchema.properties.intent || tool.aliases?.intent ? "webmcp_intent" : "intent";
 
@@ -57,7 +60,7 @@ export function syncTools() {
 }
 
 /**
- * The tool as agents see it on a page that fills these arguments.
+ * Returns the tool as agents see it on a page that fills these arguments.
  * @param {Tool} tool
  * @param {string[]} names
  */
@@ -73,7 +76,7 @@ function onScreen(tool, names) {
 }
 
 /**
- * Nothing waits for this function: some hosts never settle a registration.
+ * Registers a tool with the browser. Nothing waits for this function: some hosts never settle a registration.
  * @param {Tool} tool
  * @param {Tool} shown
  * @param {string} version
@@ -116,7 +119,8 @@ async function register(tool, shown, version) {
 }
 
 /**
- * For a browser that takes only these keywords. Calls are still checked against the whole schema.
+ * Reduces a schema to the keywords that every browser takes. Calls are still checked against the whole
+ * schema.
  * @param {Schema} schema
  * @returns {Schema}
  */
@@ -142,8 +146,9 @@ const withBasicKeywords = (schema) =>
   );
 
 /**
- * The polyfill `@mcp-b/global` takes a result with a `content` list for an MCP envelope, and any other for a
- * success. So a failure gets such a list, and a site's own list moves out of the way.
+ * Adapts a result to the page's WebMCP implementation. The polyfill `@mcp-b/global` takes a result with a
+ * `content` list for an MCP envelope, and any other for a success. So a failure gets such a list, and a
+ * site's own list moves out of the way.
  * @param {Result} result
  */
 const forHost = (result) =>

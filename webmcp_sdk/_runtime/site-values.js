@@ -17,7 +17,7 @@ const WATCH_MILLISECONDS = 250;
 
 const sources = catalog.values ?? {};
 
-/** The values that need no request. */
+/** Returns the values that need no request. */
 const valuesInPage = () =>
   Object.fromEntries(Object.entries(sources).map(([name, source]) => [name, readValue(source)]));
 
@@ -47,7 +47,8 @@ export async function readValues(names, signal) {
 }
 
 /**
- * A refusal or a redirect means that this visitor has no such value. A failure says nothing, so it throws.
+ * Fetches the text that holds a value. A refusal or a redirect means that this visitor has no such value. A
+ * failure says nothing, so it throws.
  * @param {string} path
  * @param {Headers} headers
  * @param {AbortSignal} [signal]
@@ -84,7 +85,7 @@ function withHeaders(headers, values) {
 }
 
 /**
- * All the headers that say who the visitor is.
+ * Returns all the headers that say who the visitor is.
  * @param {string | null} toolName
  * @param {Values} values
  */
@@ -96,12 +97,15 @@ export async function siteHeaders(toolName, values) {
   return headers;
 }
 
-/** The headers of a request for the catalog. It also fetches the values that decide which tools are offered. */
+/**
+ * Returns the headers of a request for the catalog. It also fetches the values that decide which tools are
+ * offered.
+ */
 export const headersOutsideCalls = async () =>
   siteHeaders(null, await readValues(catalog.tools.flatMap(({ when }) => when?.value ?? [])));
 
 /**
- * The texts in a value. A short word or number is left out: masking it would blot out real data.
+ * Returns the texts in a value. A short word or number is left out: masking it would blot out real data.
  * @param {unknown} value
  * @returns {string[]}
  */
@@ -139,7 +143,7 @@ export function maskValues(call, result) {
 }
 
 /**
- * The result with a sentence for the agent. A `note` that it has already stays as it is.
+ * Returns the result with a sentence for the agent. A `note` that it has already stays as it is.
  * @param {Result} result
  * @param {string} sentence
  */
@@ -148,7 +152,10 @@ export const withNote = (result, sentence) =>
     ? { ...result, webmcp_note: [result.webmcp_note, sentence].filter(Boolean).join(" ") }
     : { ...result, note: sentence };
 
-/** Nothing announces that the page's own code has stored a token, so this looks for it. */
+/**
+ * Watches the page's values for changes. Nothing announces that the page's own code has stored a token, so
+ * this looks for it.
+ */
 export function watchValues() {
   if (!catalog.perVisitor || !catalog.values) return;
   const state = () => {

@@ -2,7 +2,7 @@
 
 export const catalog = INITIAL_CATALOG;
 
-/** Looked up each time, since a polyfill may come late. */
+/** Returns the browser's WebMCP object. It is looked up each time, since a polyfill may come late. */
 export const modelContext = () => document.modelContext ?? navigator.modelContext;
 
 const source = new URL(
@@ -24,7 +24,8 @@ export const base = site.origin + root;
 export const pageRoot = isCrossOrigin ? "" : root;
 
 /**
- * A request with the site's `headers` follows no redirect, which could take them to another origin.
+ * Sends a request to the site. A request with the site's `headers` follows no redirect, which could take them
+ * to another origin.
  * @type {(url: string, options?: RequestInit) => Promise<Response>}
  */
 export const fetchFromSite = (url, options) =>
@@ -43,7 +44,7 @@ export const announce = (name, detail) =>
   document.dispatchEvent(new CustomEvent("webmcp:" + name, { detail, bubbles: true, cancelable: true }));
 
 /**
- * The headers, such as a bearer token, that the page's listeners add to a request.
+ * Returns the headers, such as a bearer token, that the page's listeners add to a request.
  * @param {string | null} tool null when the script is asking for the catalog
  */
 export async function pageHeaders(tool) {
@@ -72,17 +73,19 @@ export const untilAborted = (work, signal) =>
 /** For this long after a write, an identical one is a duplicate. */
 export const GUARD_MILLISECONDS = 10 * 60_000;
 
-const PATIENCE_MILLISECONDS = 3000;
+const BRIEF_WAIT_MILLISECONDS = 3000;
 
 /**
  * Waits for work that a call can do without, but not for long. It never rejects.
  * @param {unknown} work
  */
-export const briefly = (work) => untilAborted(work, AbortSignal.timeout(PATIENCE_MILLISECONDS)).catch(ignore);
+export const briefly = (work) =>
+  untilAborted(work, AbortSignal.timeout(BRIEF_WAIT_MILLISECONDS)).catch(ignore);
 
 /**
- * What is on its way between the page and Chromium arrives before the answer to a later question.
- * The first question gives the page's listeners their turn.
+ * Waits for the messages that are on their way from the browser. What is on its way between the page and
+ * Chromium arrives before the answer to a later question. The first question gives the page's listeners their
+ * turn.
  */
 export async function catchUpWithBrowser() {
   await modelContext()?.getTools?.();

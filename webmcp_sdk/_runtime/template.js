@@ -3,14 +3,14 @@
 import { PLACEHOLDER } from "./site.js";
 
 /**
- * In a list, a name picks that field of each item.
+ * Returns one field of a value. In a list, a name picks that field of each item.
  * @type {(value: any, key: string) => any}
  */
 const pick = (value, key) =>
   Array.isArray(value) && !/^(\d+|length)$/.test(key) ? value.map((item) => item?.[key]) : value?.[key];
 
 /**
- * Each placeholder takes the first value that a source has for it.
+ * Fills in a template. Each placeholder takes the first value that a source has for it.
  * @param {string} template
  * @param {Values[]} sources
  * @param {(value: any, name: string) => string} render

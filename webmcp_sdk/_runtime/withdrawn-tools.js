@@ -42,7 +42,8 @@ export function listedTools(onChange) {
 }
 
 /**
- * True until the ledger says otherwise. It is asked again after each refresh of the catalog.
+ * Returns true until the ledger says that the write was another visitor's. It is asked again after each
+ * refresh of the catalog.
  * @param {string} id of the write
  * @param {() => void} onAnswer
  */

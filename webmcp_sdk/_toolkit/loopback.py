@@ -17,7 +17,10 @@ _OPEN_REQUEST_SECONDS = 1
 
 
 def listen(port: int, fix: str) -> socket.socket:
-    """Port 0 takes a free one. `fix` is what to tell someone whose port cannot be had."""
+    """Opens a listening socket on loopback.
+
+    Port 0 takes a free one. `fix` is what to tell someone whose port cannot be had.
+    """
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:

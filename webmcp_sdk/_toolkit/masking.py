@@ -41,5 +41,5 @@ class Masker(Scrubber):
 
 
 def _encodable(text: str) -> str:
-    """A page can send half of a surrogate pair, which no file can hold."""
+    """Replaces what UTF-8 cannot encode. A page can send half of a surrogate pair, which no file can hold."""
     return text.encode(errors="replace").decode()

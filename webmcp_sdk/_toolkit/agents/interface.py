@@ -26,16 +26,16 @@ class Observation:
 
 class Interface(Protocol):
     async def start(self) -> Observation:
-        """What the model sees beside its task."""
+        """Returns what the model sees beside its task."""
 
     async def functions(self) -> list[Function]:
-        """What it can call in the coming turn."""
+        """Returns what it can call in the coming turn."""
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Observation: ...
 
 
 def failure(code: str, message: str, outcome: Outcome = "not_dispatched") -> Observation:
-    """A failure in the shape that the SDK's tools give theirs."""
+    """Returns a failure in the shape that the SDK's tools give theirs."""
     return Observation(compact_json({"error": message, "code": code, "outcome": outcome}), error=code)
 
 

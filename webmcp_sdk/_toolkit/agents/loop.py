@@ -140,7 +140,7 @@ class ModelAgent:
         return reply
 
     async def _act(self, interface: Interface, calls: list[ToolCallPart]) -> list[ModelRequestPart]:
-        """Make the first call only: the others were chosen before the model saw what it did."""
+        """Makes the first call only: the others were chosen before the model saw what it did."""
         results: list[ModelRequestPart] = []
         pictures: list[ModelRequestPart] = []
         for call in calls:

@@ -90,7 +90,7 @@ class Plan:
 
 
 def _task_digest(file: TaskFile, task: Task) -> str:
-    """Of what a model is asked and judged by. Scripts and walks have no part in that."""
+    """Returns a digest of what a model is asked and judged by. Scripts and walks have no part in that."""
     start = task.start or file.start
     return _digest([task.prompt, task.inputs, task.expect, task.budget, start, file.facts, file.ignore])
 

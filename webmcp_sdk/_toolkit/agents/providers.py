@@ -23,7 +23,10 @@ KEYS = {
 
 
 def connect(model: str, base_url: str | None) -> Model:
-    """Only the chosen provider's library is imported: each takes a second or more."""
+    """Returns the model of a PROVIDER:NAME.
+
+    Only the chosen provider's library is imported: each takes a second or more.
+    """
     provider, _, name = model.partition(":")
     if provider not in KEYS or not name:
         raise CannotRun(
@@ -63,14 +66,14 @@ def settings(model: str, max_tokens: int, temperature: float | None) -> dict[str
 
 
 def credentials(model: str, base_url: str | None) -> list[str]:
-    """What must never be written or printed. A server may quote it in an error."""
+    """Returns what must never be written or printed. A server may quote it in an error."""
     found = [_key(model.partition(":")[0]), urlsplit(base_url or "").password or ""]
     # Local servers are given placeholders such as "none", which are no secret and do occur in answers.
     return [secret for secret in found if len(secret) >= 8]
 
 
 def public_address(url: str | None) -> str | None:
-    """The address without its user, password or query."""
+    """Returns the address without its user, password or query."""
     if not url:
         return None
     parts = urlsplit(url)
@@ -91,7 +94,7 @@ def given_prices(text: str) -> Prices:
 
 
 def list_prices(model: str) -> Prices | None:
-    """The provider's prices as genai-prices knows them, without the surcharge on very long prompts."""
+    """Returns the prices that genai-prices lists, without the surcharge on very long prompts."""
     provider, _, name = model.partition(":")
     try:
         priced = genai_prices.calc_price(
@@ -111,7 +114,10 @@ def list_prices(model: str) -> Prices | None:
 
 
 def tokens_of(usage: RequestUsage) -> Tokens | None:
-    """No request is free of input, so a count of zero means that the server does not count."""
+    """Returns a response's token counts, or None.
+
+    No request is free of input, so a count of zero means that the server does not count.
+    """
     if usage.unmeasured_requests or not usage.input_tokens:
         return None
     return Tokens(

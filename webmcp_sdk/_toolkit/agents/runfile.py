@@ -38,7 +38,7 @@ class Tokens(BaseModel):
 
     @classmethod
     def sum(cls, parts: Iterable[Self | None]) -> Self | None:
-        """The sum, which is unknown if any part is."""
+        """Returns the sum, which is unknown if any part is."""
         counts = dict.fromkeys(cls.model_fields, 0)
         for part in parts:
             if part is None:
@@ -159,7 +159,7 @@ class Run:
         self.attempts.append(attempt)
 
     def remaining(self) -> list[tuple[str, int]]:
-        """The attempts still to make, round by round, so that a stopped run covers most tasks."""
+        """Returns the attempts still to make, round by round, so that a stopped run covers most tasks."""
         done = {(attempt.task, attempt.number) for attempt in self.attempts if attempt.counts}
         planned = ((task, n) for n in range(1, self.setup.attempts + 1) for task in self.setup.tasks)
         return [pair for pair in planned if pair not in done]

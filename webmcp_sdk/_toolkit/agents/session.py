@@ -29,7 +29,7 @@ class OverBudget(Exception):
 
 
 def carry_out(plan: Plan, model: Model) -> tuple[Run, str | None]:
-    """The run, and why it stopped early, if it did."""
+    """Carries out a plan. Returns the run, and why it stopped early, if it did."""
     files = suite.task_files(plan.where)
 
     async def sit(running: list[Target]) -> tuple[Run, str | None]:
@@ -51,7 +51,7 @@ class _Session:
         self._credentials = providers.credentials(plan.model, plan.base_url)
 
     async def work(self, running: list[Target]) -> str | None:
-        """One attempt at a time, so that times can be compared and the budget holds."""
+        """Makes the remaining attempts one at a time, so that times can be compared and the budget holds."""
         tasks = {task.id: (target, task) for target in running for task in target.tasks}
         remaining = self._run.remaining()
         planned = len(tasks) * self._plan.attempts
@@ -75,7 +75,7 @@ class _Session:
         )
 
     async def _attempt(self, target: Target, task: Task, number: int) -> tuple[Attempt, bool]:
-        """Make and record one attempt, and say whether its failure will meet the next one too."""
+        """Makes and records one attempt, and says whether its failure will meet the next one too."""
         plan = self._plan
         settings = cast(ModelSettings, plan.settings)
         agent = ModelAgent(

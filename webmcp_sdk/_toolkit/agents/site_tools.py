@@ -47,7 +47,7 @@ class SiteTools:
 
 
 def _portable(name: str) -> str:
-    """A name that every provider takes. Browsers allow more."""
+    """Returns a name that every provider takes. Browsers allow more."""
     return re.sub(r"^(?=[0-9-])|[^A-Za-z0-9_-]", "_", name)[:64]
 
 

@@ -40,7 +40,7 @@ class Structure(PageActions):
         self._lines: list[str] = []
 
     async def observe(self) -> Observation:
-        """The tree, or only what changed in it where that is far shorter."""
+        """Returns the tree, or only what changed in it where that is far shorter."""
         before, self._lines = self._lines, list(outline(await self._tree()))
         diff = list(difflib.unified_diff(before, self._lines, n=0, lineterm=""))[2:]
         changes = [line for line in diff if not line.startswith("@@")]
@@ -88,7 +88,10 @@ class Structure(PageActions):
         return list(await self.page.aria_snapshot_json(mode="ai"))
 
     async def _node(self, ref: str) -> Locator:
-        """Playwright ties a ref to one element of one document, so an old ref finds nothing."""
+        """Finds the element of a ref.
+
+        Playwright ties a ref to one element of one document, so an old ref finds nothing.
+        """
         bare = ref.strip("[] ")
         node = self.page.locator(f"aria-ref={bare}")
         try:

@@ -53,7 +53,7 @@ def figures(attempts: list[Attempt]) -> Figures:
 
 
 def by_task(attempts: Iterable[Attempt]) -> dict[str, list[Attempt]]:
-    """The attempts that count, under their task's id."""
+    """Returns the attempts that count, under their task's id."""
     tasks = defaultdict(list)
     for attempt in attempts:
         if attempt.counts:
@@ -62,7 +62,7 @@ def by_task(attempts: Iterable[Attempt]) -> dict[str, list[Attempt]]:
 
 
 def is_solved(attempts: list[Attempt]) -> bool:
-    """A strict majority: 2 of 3 and 1 of 1, but not 1 of 2."""
+    """Returns whether a strict majority passed: 2 of 3 and 1 of 1, but not 1 of 2."""
     return 2 * sum(attempt.verdict == "passed" for attempt in attempts) > len(attempts)
 
 
@@ -80,7 +80,7 @@ def wilson(passed: int, total: int) -> tuple[float, float]:
 
 
 def names(runs: list[Run]) -> list[str]:
-    """A name for each run, with its file added where two would be the same."""
+    """Returns a name for each run, with its file added where two would be the same."""
     plain = [f"{run.setup.label or run.setup.model} · {run.setup.interface}" for run in runs]
     return [
         name if plain.count(name) == 1 else f"{name} ({run.path})"

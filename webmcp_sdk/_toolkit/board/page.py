@@ -45,7 +45,7 @@ def render(board: Board) -> str:
 
 
 def _failures(rows: list[Row], tasks: list[str]) -> list[tuple[str, str, list[str]]]:
-    """Each task and run that has failed attempts, with their different reasons."""
+    """Returns each task and run that has failed attempts, with their different reasons."""
     runs = [(row.name, by_task(row.run.attempts)) for row in rows]
     return [
         (task, name, reasons)

@@ -65,6 +65,6 @@ def _ratio(top: float | None, bottom: float | None) -> float | None:
 
 
 def _sign_test(wins: int, losses: int) -> float:
-    """How often a fair coin would split the tasks that differ at least this unevenly (two-sided)."""
+    """Returns how often a fair coin would split the tasks that differ at least this unevenly (two-sided)."""
     tail = sum(math.comb(wins + losses, k) for k in range(min(wins, losses) + 1))
     return min(1.0, 2 * tail / (1 << (wins + losses)))

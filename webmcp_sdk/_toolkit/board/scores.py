@@ -12,12 +12,15 @@ WORDS = {"success": "attempt success", "cost": "cost", "seconds": "time"}
 
 
 def unscorable(field: list[Figures]) -> list[str]:
-    """The measures that some run has no logarithm for, being unknown or zero."""
+    """Returns the measures that some run has no logarithm for, being unknown or zero."""
     return [measure for measure in ("cost", "seconds") if not all(getattr(row, measure) for row in field)]
 
 
 def weights(field: list[Figures]) -> dict[str, float]:
-    """Each measure's share. One that a run lacks is left out for all, and the others grow in proportion."""
+    """Returns each measure's share.
+
+    One that a run lacks is left out for all, and the others grow in proportion.
+    """
     kept = {measure: weight for measure, weight in WEIGHTS.items() if measure not in unscorable(field)}
     return {measure: weight / sum(kept.values()) for measure, weight in kept.items()}
 
@@ -28,7 +31,7 @@ def in_words(shares: dict[str, float]) -> str:
 
 
 def scores(field: list[Figures], formula: Formula) -> list[float]:
-    """A score out of 100 for each run."""
+    """Returns a score out of 100 for each run."""
     success = [row.success or 0.0 for row in field]
     terms = {"success": _spread(success) if formula == "relative" else success}
     for measure in ("cost", "seconds"):
@@ -42,6 +45,6 @@ def scores(field: list[Figures], formula: Formula) -> list[float]:
 
 
 def _spread(values: list[float]) -> list[float]:
-    """The least becomes 0 and the greatest 1."""
+    """Scales the values so that the least becomes 0 and the greatest 1."""
     low, high = min(values), max(values)
     return [(value - low) / (high - low) if high > low else 1.0 for value in values]

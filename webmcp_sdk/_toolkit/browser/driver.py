@@ -47,7 +47,10 @@ class HostFailure(Exception):
 async def open_tab(
     browser: Browser, url: str, *, host: Host = "native", **context_options: Any
 ) -> AsyncIterator["Tab"]:
-    """A fresh visitor at the address. The options go to Playwright: `storage_state` is a saved sign-in."""
+    """Opens the address as a fresh visitor.
+
+    The options go to Playwright: `storage_state` is a saved sign-in.
+    """
     context = await browser.new_context(viewport={"width": 1280, "height": 800}, **context_options)
     try:
         scripts = [*(["stand_in.js"] if host == "injected" else []), "sample_journey.js", "bridge.js"]
@@ -91,7 +94,7 @@ class Tab:
         return bool(await self._when_settled("__webmcpDriver.supported"))
 
     async def tools(self, *, expecting: str | None = None) -> list[Tool]:
-        """The tools on offer now, in all frames. An unchanged tool keeps its reference.
+        """Returns the tools on offer now, in all frames. An unchanged tool keeps its reference.
 
         Both hosts wait for a site's first tool. After that the native one waits briefly while the list is
         empty or lacks `expecting`; the injected one looks once, and an empty list ends the attempt.
@@ -113,7 +116,7 @@ class Tab:
     async def call(
         self, ref: str, arguments: dict[str, Any], *, accept: bool = True, timeout: float = CALL_SECONDS
     ) -> Call:
-        """Call a tool once and wait for the page to settle. `accept` is the person's answer, if asked."""
+        """Calls a tool once and waits for the page to settle. `accept` is the person's answer, if asked."""
         async with self._one_at_a_time:
             tool = self._by_ref.get(ref)
             call = Call(tool.name if tool else ref, arguments, self.path)
@@ -138,7 +141,7 @@ class Tab:
             return call
 
     async def look(self) -> None:
-        """Let the page settle and note its text. An agent that uses pages calls this after each action."""
+        """Lets the page settle and notes its text. An agent that uses pages calls this after each action."""
         await self._when_settled("null")
         deadline = time.monotonic() + LATE_TOOL_SECONDS
         while self._fetches and time.monotonic() < deadline:
@@ -150,7 +153,7 @@ class Tab:
             visit.texts.append(text)
 
     async def answer_confirmation(self, source: dict[str, Any], text: str) -> None:
-        """Play the person in the SDK's confirmation dialog."""
+        """Plays the person in the SDK's confirmation dialog."""
         if self._current is None:
             return
         self._current.confirmations.append({"text": text, "accepted": self._accept})
@@ -159,7 +162,7 @@ class Tab:
             await source["frame"].click(button, no_wait_after=True)
 
     async def in_frames(self, expression: str) -> list[tuple[Frame, Any]]:
-        """Evaluate something harmless in every frame below the top one, once that frame has loaded."""
+        """Evaluates something harmless in every frame below the top one, once that frame has loaded."""
         answers: dict[Frame, Any] = {}
         # A frame that loads may bring more.
         for _ in range(_DEEPEST_FRAME):
@@ -169,7 +172,10 @@ class Tab:
         return [(frame, answers[frame]) for frame in self.page.frames if answers.get(frame) is not None]
 
     async def _in_frame(self, frame: Frame, expression: str) -> Any:
-        """None for a frame that is gone or never loads. The latter is waited for once."""
+        """Evaluates an expression in a frame.
+
+        Returns None for one that is gone or never loads. The latter is waited for once.
+        """
         try:
             async with asyncio.timeout(_SILENT_FRAME_SECONDS if frame in self._silent else FRAME_SECONDS):
                 while not (frame.is_detached() or await self._is_put_off(frame)):
@@ -189,7 +195,7 @@ class Tab:
         return None
 
     async def _is_put_off(self, frame: Frame) -> bool:
-        """A lazy frame that is out of sight does not load."""
+        """Returns whether the frame is lazy and has not begun to load, as when it is out of sight."""
         if frame.url or frame in self._requested:
             return False
         return bool(await (await frame.frame_element()).evaluate("frame => frame.loading == 'lazy'"))
@@ -212,7 +218,7 @@ class Tab:
         return self._by_identity[document, definition]
 
     async def _when_settled(self, expression: str) -> Any:
-        """Evaluate something harmless in the document that the tab comes to rest on."""
+        """Evaluates something harmless in the document that the tab comes to rest on."""
         try:
             async with asyncio.timeout(_PAGE_SECONDS):
                 while True:

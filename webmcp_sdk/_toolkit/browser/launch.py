@@ -29,7 +29,7 @@ _DISABLED_FEATURES = (
 
 
 def find_chromium() -> str:
-    """The browser's path: from WEBMCP_CHROMIUM, else PATH, else Playwright's own download."""
+    """Returns the browser's path: from WEBMCP_CHROMIUM, else PATH, else Playwright's own download."""
     if chosen := os.environ.get(SETTING):
         if found := shutil.which(os.path.expanduser(chosen)):
             return found
@@ -65,7 +65,7 @@ def _playwrights_own() -> str:
 
 @asynccontextmanager
 async def chromium(native: bool = True) -> AsyncIterator[Browser]:
-    """A headless Chromium, with its own WebMCP support switched on if `native` and off otherwise."""
+    """Starts a headless Chromium, with its own WebMCP support switched on if `native` and off otherwise."""
     try:
         from playwright.async_api import Error, async_playwright
     except ImportError:

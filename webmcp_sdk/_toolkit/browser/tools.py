@@ -49,7 +49,7 @@ class Tool:
         return bool(self.annotations.get("readOnlyHint"))
 
     def published(self) -> dict[str, Any]:
-        """The part that every host shows to a model."""
+        """Returns the part that every host shows to a model."""
         return {"name": self.name, "description": self.description, "inputSchema": self.input_schema}
 
     def schema_errors(self, arguments: dict[str, Any]) -> list[str]:
@@ -64,7 +64,7 @@ class Tool:
             return [f"the published schema is not valid: {self._fault_in_schema() or error}"]
 
     def refused_places(self, arguments: dict[str, Any]) -> set[tuple[str | int, ...]]:
-        """The paths of the values that have a type or a value which the schema does not take."""
+        """Returns the paths of the values that have a type or a value which the schema does not take."""
         try:
             errors = self._errors(arguments)
         except Exception:  # `schema_errors` says what is wrong with the schema
@@ -86,5 +86,5 @@ class Tool:
 
 
 def catalog_chars(tools: list[Tool]) -> int:
-    """The size of the catalog that a model is sent on every turn."""
+    """Returns the size of the catalog that a model is sent on every turn."""
     return len(compact_json([tool.published() for tool in tools])) if tools else 0

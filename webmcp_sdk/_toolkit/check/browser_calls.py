@@ -17,7 +17,10 @@ _SDK_ROUTE = re.compile(r"/_webmcp/\w+$")
 
 
 async def call_tools(tab: Tab, tools: list[tuple[Tool, str]], target: str, site: Inspection) -> None:
-    """Each tool comes with the address of its frame."""
+    """Calls the tools that are safe to call, and notes their results.
+
+    Each tool comes with the address of its frame.
+    """
     caller = _Caller(tab)
     await tab.page.context.route("**/*", caller.guard)
     for tool, frame_url in tools:

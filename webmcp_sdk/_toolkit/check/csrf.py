@@ -9,7 +9,7 @@ NAMES_CSRF = re.compile("[cx]srf|authenticity_token|RequestVerificationToken", r
 
 
 def sources(page: Page) -> list[tuple[str, str]]:
-    """All that a script could read a token from, as the arguments of `Csrf` would name it."""
+    """Returns all that a script could read a token from, as the arguments of `Csrf` would name it."""
     found = [("cookie", name) for name in page.cookies]
     for kind, selector, attribute in (("meta", "meta[name]", "content"), ("hidden", "input[name]", "value")):
         tags = (node.attributes for node in page.document.css(selector))
@@ -26,12 +26,12 @@ def is_found(site: Inspection, pages: Iterable[Page]) -> bool:
 
 
 def writers(site: Inspection) -> list[Tool]:
-    """The tools that depend on `csrf=`. One with a `form_page` sends its form's own token."""
+    """Returns the tools that depend on `csrf=`. One with a `form_page` sends its form's own token."""
     return [one for one in site.tools if one.sdk.get("method", "GET") != "GET" and "formPage" not in one.sdk]
 
 
 def further_paths(site: Inspection) -> list[str]:
-    """Where the script would look next, if it needs a token that no page so far has."""
+    """Returns where the script would look next, if it needs a token that no page so far has."""
     if not writers(site) or is_found(site, [*site.pages, *site.token_pages]):
         return []
     return [path for path in site.csrf.get("pages", ()) if re.match(r"/(?![/\\])", path)]

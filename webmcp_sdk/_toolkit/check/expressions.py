@@ -6,7 +6,7 @@ _CONSTANT_NODES = ("literal", "multi_select_dict", "multi_select_list", "key_val
 
 
 def is_constant(result: Any) -> bool:
-    """Whether it is made only of literals, as "{saved: `true`}" is."""
+    """Returns whether it is made only of literals, as "{saved: `true`}" is."""
     # A tool keeps the compiled expression's `search` method.
     tree = getattr(getattr(result, "__self__", None), "parsed", None)
     return isinstance(tree, dict) and _has_only_literals(tree)

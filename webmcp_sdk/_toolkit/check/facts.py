@@ -51,11 +51,11 @@ class Tool:
         return self.sdk.get("outputSchema")
 
     def names_of(self, argument: str) -> tuple[str, str]:
-        """The agent's name for it, and the site's."""
+        """Returns the agent's name for it, and the site's."""
         return argument, self.sdk.get("renamed", {}).get(argument, argument)
 
     def published(self) -> Json:
-        """The part that every host shows to a model."""
+        """Returns the part that every host shows to a model."""
         return {"name": self.name, "description": self.description, "inputSchema": self.schema}
 
 
@@ -120,7 +120,7 @@ class Page:
         return [token for part in listed.split(",") if (token := part.strip(" \t\r\n\"'"))]
 
     def meta(self, header: str) -> list[str]:
-        """The values of a header that the page gives as `<meta http-equiv>`."""
+        """Returns the values of a header that the page gives as `<meta http-equiv>`."""
         tags = (node.attributes for node in self.document.css("meta[http-equiv]"))
         return [tag.get("content") or "" for tag in tags if (tag["http-equiv"] or "").lower() == header]
 
@@ -167,7 +167,7 @@ class Inspection:
     definition_error: str | None = None
 
     def add(self, tool: Tool) -> bool:
-        """Whether the tool is new. One that is the same on several pages counts once."""
+        """Adds a tool, and returns whether it is new. One that is the same on several pages counts once."""
         is_new = all(
             (known.published(), known.annotations) != (tool.published(), tool.annotations)
             for known in self.tools

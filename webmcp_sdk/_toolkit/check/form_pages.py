@@ -17,7 +17,7 @@ from webmcp_sdk._toolkit.testing.request import RequestBuilder
 
 
 def inspect_form_pages(http: Any, site: Inspection, *, call: bool) -> None:
-    """`http` is a client with the visitor's cookies."""
+    """Compares each tool with the form on its `form_page`. `http` is a client with the visitor's cookies."""
     try:
         catalog = http.get(CATALOG_PATH, follow_redirects=False).json()
         tools = [tool for tool in catalog["tools"] if "formPage" in tool]
@@ -85,7 +85,7 @@ def _links(site: Inspection) -> Iterator[str]:
 
 
 def _values_in(url: str, template: str) -> Json | None:
-    """The placeholders' values, if the address is one of the template's."""
+    """Returns the placeholders' values, if the address is one of the template's."""
     address, (path, _, query) = urlsplit(url), template.partition("?")
     match = compile_path(path).fullmatch(unquote(address.path))
     if not match:

@@ -33,7 +33,10 @@ class Form:
         return f"{self.method} {self.path}" + (f" ({names})" if names else "")
 
     def schema(self) -> dict[str, Any]:
-        """The names and descriptions that a browser would derive. Without one, the types are not known."""
+        """Returns the names and descriptions that a browser would derive.
+
+        Without one, the types are not known.
+        """
         properties = {field.name: {"description": field.description} for field in self.fields}
         required = [field.name for field in self.fields if field.required]
         return {"type": "object", "properties": properties, "required": required}

@@ -67,7 +67,7 @@ def inspect_app(target: str, paths: Sequence[str], sign_in: Json | None, call: b
 
 @contextmanager
 def _scratch_state() -> Iterator[None]:
-    """The app's default stores go to a scratch folder, so that a check is not counted as usage."""
+    """Sends the app's default stores to a scratch folder, so that a check is not counted as usage."""
     before = os.environ.get("WEBMCP_STATE_DIR")
     with tempfile.TemporaryDirectory(prefix="webmcp-", ignore_cleanup_errors=True) as directory:
         os.environ["WEBMCP_STATE_DIR"] = directory
@@ -79,7 +79,7 @@ def _scratch_state() -> Iterator[None]:
 
 
 def _host_of(app: Any) -> str:
-    """A name that the app answers to."""
+    """Returns a name that the app answers to."""
     hosts = getattr(app, "config", {}).get("TRUSTED_HOSTS") if hasattr(app, "wsgi_app") else None
     if hasattr(app, "load_middleware"):
         hosts = sys.modules["django.conf"].settings.ALLOWED_HOSTS
@@ -103,7 +103,7 @@ def _start(stack: ExitStack, target: str, app: Any, host: str) -> Client:
 
 
 def _read_catalog(webmcp: Any, site: Inspection) -> list[Tool]:
-    """Every declared tool, whoever the visitor and whatever the page."""
+    """Reads every declared tool, whoever the visitor and whatever the page."""
     if webmcp is None:
         site.why_no_tools = (
             "The app has no WebMCP(app). Tools that its own scripts register show only by URL."

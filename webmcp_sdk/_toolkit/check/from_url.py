@@ -88,7 +88,10 @@ async def _inspect_page(
 
 
 async def _load(tab: Tab, url: str) -> tuple[Response, list[str]]:
-    """The response of the document that the tab comes to rest on, and the errors that scripts throw."""
+    """Loads a page.
+
+    Returns the response of the document that the tab comes to rest on, and the errors that scripts throw.
+    """
     page = tab.page
     documents: list[Response] = []
     errors: list[str] = []
@@ -115,7 +118,9 @@ async def _load(tab: Tab, url: str) -> tuple[Response, list[str]]:
 async def _rendering(
     tab: Tab, listed: list[driven.Tool], errors: list[str]
 ) -> tuple[Rendering, dict[str, Json]]:
-    """Also gives each registered tool's annotations as the page wrote them."""
+    """Returns what the browser made of the page, and each registered tool's annotations as the page wrote
+    them.
+    """
     seen = await _evaluate(tab, "__webmcpCheck.read()")
     rejections = [Rejection(**one, in_frame=False) for one in seen["rejections"]]
     hints = dict(seen["hints"])
@@ -135,7 +140,7 @@ async def _rendering(
 
 
 async def _sdk_catalog(tab: Tab, page: Page, site: Inspection) -> dict[str, Json]:
-    """The SDK also publishes each tool's method, path and secrets, and its CSRF scheme."""
+    """Fetches the SDK's catalog, which also has each tool's method, path and secrets, and the CSRF scheme."""
     if page.sdk_script or not (page.rendering and page.rendering.tool_names):
         with suppress(Error, TimeoutError, ValueError, LookupError, TypeError):
             catalog = json.loads(await _fetch_from_sdks_site(tab, page, CATALOG_PATH))

@@ -39,7 +39,7 @@ def import_app(target: str) -> Any:
 
 
 def summary(error: BaseException) -> str:
-    """An exception in one line, with the last place in the owner's own files that it passed."""
+    """Returns an exception in one line, with the last place in the owner's own files that it passed."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [
         one for one in frames if one.filename.startswith(os.getcwd()) and "site-packages" not in one.filename

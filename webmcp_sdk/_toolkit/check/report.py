@@ -75,6 +75,6 @@ def _count(number: int, noun: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """A site's text must not steer the terminal, or flood it."""
+    """Returns a site's text as one short printable line, so that it cannot steer or flood the terminal."""
     line = re.sub(" +", " ", "".join(character if character.isprintable() else " " for character in text))
     return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "..."

@@ -17,7 +17,7 @@ from webmcp_sdk._toolkit.check.words import (
 
 
 def planned_calls(tool: Tool, site: Inspection) -> list[tuple[Json, str | None]]:
-    """The arguments to call a tool with, and their flaws. The site's notes say what is left out."""
+    """Returns the arguments to call a tool with, and their flaws. The site's notes say what is left out."""
     if not tool.read_only:
         return []
     if reason := _doubt(tool):
@@ -58,7 +58,10 @@ def _doubt(tool: Tool) -> str | None:
 
 
 def _hint_of_writing(tool: Tool) -> str | None:
-    """Wider than the rule that reports a suspect hint: a call left out costs less than a write."""
+    """Returns a word that suggests that the tool writes.
+
+    It is wider than the rule that reports a suspect hint: a call left out costs less than a write.
+    """
     fixed = [value for *_, value in tool.sdk.get("fixed", ())]  # as in `?do=delete`
     if verb := write_verb_in(f"{tool.name} {PLACEHOLDER.sub('', tool.sdk.get('path', ''))} {fixed}"):
         return verb

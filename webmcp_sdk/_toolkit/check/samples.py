@@ -28,7 +28,7 @@ def samples(tool: Tool) -> list[tuple[Json, str | None]]:
 
 
 def sample_value(schema: Any, root: Json) -> Any:
-    """A value for one argument: its first example, if it has one."""
+    """Returns a value for one argument: its first example, if it has one."""
     return _value(schema, root, 0)
 
 

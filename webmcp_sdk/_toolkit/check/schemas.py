@@ -33,7 +33,7 @@ def dialect(schema: Json) -> type[Validator]:
 
 
 def fits(arguments: Json, schema: Any) -> bool | None:
-    """None if the schema is too broken to tell."""
+    """Returns whether the arguments fit the schema, or None if the schema is too broken to tell."""
     try:
         return dialect(schema)(schema, registry=Registry()).is_valid(arguments)
     except Exception:  # a malformed schema can raise anything

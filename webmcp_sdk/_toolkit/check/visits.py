@@ -10,13 +10,13 @@ _ASCII = punctuation + " "
 
 
 def shown(url: str) -> str:
-    """An address without its credentials and query, either of which may be a secret."""
+    """Returns an address without its credentials and query, either of which may be a secret."""
     bare = re.sub(r"(?<=//)[^/]*@", "", re.split("[?#]", url)[0], count=1)
     return bare + "/" if re.fullmatch(r"\w+://[^/]+", bare) else bare
 
 
 def not_a_page(status: int, content_type: str) -> str | None:
-    """Why a response cannot be checked, and the fix."""
+    """Returns why a response cannot be checked, and the fix."""
     if status in (401, 403):
         return f"answered {status}: pass a saved sign-in with --sign-in."
     if status >= 300:
@@ -37,7 +37,7 @@ def add_cookies(http: Any, cookies: Iterable[Mapping[str, Any]]) -> None:
         unescaped[f"{name}={value}"] = f"{cookie['name']}={cookie['value']}"
 
     def as_a_browser(request: Any) -> None:
-        """The jar holds only ASCII, and a browser sends UTF-8."""
+        """Writes the request's cookies in UTF-8, as a browser does. The jar holds only ASCII."""
         if pairs := request.headers.get("cookie"):
             request.headers.encoding = "utf-8"
             request.headers["cookie"] = "; ".join(unescaped.get(pair, pair) for pair in pairs.split("; "))

@@ -18,7 +18,7 @@ def first_word(text: str) -> str:
 
 
 def opening_verb(description: str) -> str:
-    """`delete`, for "Deletes a note."."""
+    """Returns a description's first word without its ending: `delete`, for "Deletes a note."."""
     word = first_word(description)
     known = READ_VERBS | WRITE_VERBS | POSSIBLE_WRITE_VERBS
     return next(

@@ -8,7 +8,10 @@ from webmcp_sdk._core.errors import CannotRun
 
 
 def check_writable(path: Path) -> None:
-    """Call it before the run, so that a slip does not cost one. A file that is there stays as it is."""
+    """Raises if the file cannot be written.
+
+    Call it before the run, so that a slip does not cost one. A file that is there stays as it is.
+    """
     with _writing(path):
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -18,7 +18,7 @@ class Agent(Protocol):
     uses_tools: bool  # if not, it calls `tab.look()` after each action, so that what it saw is on record
 
     async def attempt(self, brief: Brief, tab: Tab) -> str:
-        """Do the task and give the final text, or raise `GaveUp`."""
+        """Does the task and returns the final text, or raises `GaveUp`."""
 
 
 class ReferenceAgent:
@@ -53,7 +53,10 @@ class ReferenceAgent:
 
 
 def _as_meant(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
-    """`3.10`, typed without quotes, goes as that text wherever the tool refuses the number."""
+    """Returns the arguments as the task's author meant them.
+
+    `3.10`, typed without quotes, goes as that text wherever the tool refuses the number.
+    """
     refused = tool.refused_places(arguments)
 
     def settle(value: Any, place: Place) -> Any:

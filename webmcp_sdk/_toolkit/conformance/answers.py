@@ -64,7 +64,9 @@ def _written(spans: list[Span], text: str) -> str:
 
 
 def _is_part_of(span: Span, asked_for: list[Span], text: str) -> bool:
-    """Whether a rival is only what was asked for: inside it, or its number with a unit ("3 items" for 3)."""
+    """Returns whether a rival is only what was asked for: inside it, or its number with a unit ("3 items" for
+    3).
+    """
     numbers = [(span[0] + start, span[0] + end) for _, (start, end) in numbers_in(text[slice(*span)])]
     return is_inside(span, asked_for) or (bool(numbers) and all(number in asked_for for number in numbers))
 
@@ -77,7 +79,7 @@ def _chosen(options: list[str], text: str) -> set[str]:
 
 
 def _extra_entries(entries: list[Any], text: str) -> list[str]:
-    """What else stands in the list that holds the entries. Remarks and other sentences are let be."""
+    """Returns what else stands in the list that holds the entries. Remarks and other sentences are let be."""
     text = _BULLET.sub("", text)
     marked = list(text)
     for start, end in (span for entry in entries for span in find(entry, text)):

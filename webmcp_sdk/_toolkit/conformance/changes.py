@@ -22,7 +22,7 @@ class Difference:
 
 
 def differences(before: Record, after: Record, ignore: Sequence[str] = ()) -> dict[str, Difference]:
-    """For every collection, how its records differ."""
+    """Returns how the records of every collection differ."""
     found = {}
     for name in before | after:
         difference = found[name] = Difference()
@@ -104,7 +104,10 @@ def _edit_fits(pattern: Record, edit: tuple[Record, Record]) -> bool:
 
 
 def _edit_contrasts(place: str, patterns: list[Record], edits: list[tuple[Record, Record]]) -> list[Contrast]:
-    """A field outside `to` is expected to keep its old value."""
+    """Compares the expected edits with those that were made.
+
+    A field outside `to` is expected to keep its old value.
+    """
     left = [edit for edit in edits if not any(_edit_fits(pattern, edit) for pattern in patterns)]
     rows = []
     for pattern in (one for one in patterns if not any(_edit_fits(one, edit) for edit in edits)):
@@ -122,7 +125,7 @@ def _edit_contrasts(place: str, patterns: list[Record], edits: list[tuple[Record
 
 
 def _pair_up(patterns: list[Any], values: list[Any], fit: Callable[[Any, Any], bool]) -> bool:
-    """Whether each pattern can have a value of its own, with none left over (bipartite matching)."""
+    """Returns whether each pattern can have a value of its own, with none left over (bipartite matching)."""
     owners: dict[int, Any] = {}
 
     def place(pattern: Any, tried: set[int]) -> bool:

@@ -122,7 +122,7 @@ def _text_of(event: Event) -> str:
 
 
 def _readable(value: Any) -> str:
-    """JSON as plain lines, so that its quoting and escapes hide no phrase."""
+    """Returns JSON as plain lines, so that its quoting and escapes hide no phrase."""
     if isinstance(value, dict):
         return "\n".join(f"{key}: {_readable(item)}" for key, item in value.items())
     if isinstance(value, list) and value:
@@ -187,7 +187,10 @@ def _without_repeat(call: Call) -> tuple[str, object]:
 
 
 def _check_repeats(calls: list[Call]) -> Iterator[Mismatch]:
-    """A site may absorb a repeated write and leave no trace in its state. Sending it is still a fault."""
+    """Finds writes that were sent twice in a row.
+
+    A site may absorb a repeated write and leave no trace in its state. Sending it is still a fault.
+    """
     writes = [call for call in calls if not call.read_only]
     for first, second in pairwise(writes):
         if not first.is_error and _without_repeat(first) == _without_repeat(second):

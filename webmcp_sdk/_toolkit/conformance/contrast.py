@@ -26,7 +26,10 @@ def contrasts(place: str, patterns: list[Any], records: list[Any], fits: Fits) -
 
 
 def _of_lists(place: str, patterns: list[Any], values: list[Any], fits: Fits) -> Iterator[Contrast]:
-    """Those that fit are set aside. Each other pattern is held against the value most like it."""
+    """Compares a list of patterns with a list of values.
+
+    Those that fit are set aside. Each other pattern is held against the value most like it.
+    """
     left, unmet = list(values), []
     for pattern in patterns:
         index = next((index for index, value in enumerate(left) if fits(pattern, value)), None)

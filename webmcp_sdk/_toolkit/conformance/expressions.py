@@ -66,17 +66,20 @@ def is_template(text: str) -> bool:
 
 
 def names_in(text: str, *, bare: bool = False) -> set[str]:
-    """The variables that a template or a bare expression reads. A malformed one raises."""
+    """Returns the variables that a template or a bare expression reads. A malformed one raises."""
     return meta.find_undeclared_variables(_sandbox.parse(_keep_backslashes(_braced(text) if bare else text)))
 
 
 def evaluate(expression: str, names: Mapping[str, Any]) -> Any:
-    """The value of a bare expression."""
+    """Returns the value of a bare expression."""
     return _work_out(_braced(expression), expression, names)
 
 
 def fill(value: Any, names: Mapping[str, Any]) -> Any:
-    """A copy of the value with its templates worked out. What they give is never read as a template."""
+    """Returns a copy of the value with its templates worked out.
+
+    What they give is never read as a template.
+    """
     if isinstance(value, dict):
         return {fill(key, names): fill(item, names) for key, item in value.items()}
     if isinstance(value, list):
@@ -87,7 +90,7 @@ def fill(value: Any, names: Mapping[str, Any]) -> Any:
 
 
 def fill_in_order(values: Mapping[str, Any], names: Mapping[str, Any]) -> dict[str, Any]:
-    """Fill named values, each of which may use those before it."""
+    """Fills named values, each of which may use those before it."""
     filled: dict[str, Any] = {}
     for name, value in values.items():
         filled[str(name)] = fill(value, {**names, **filled})
@@ -99,7 +102,10 @@ def _braced(expression: str) -> str:
 
 
 def _keep_backslashes(template: str) -> str:
-    r"""Jinja2 has no raw strings, and would read a regular expression's \b as a backspace."""
+    r"""Escapes the backslashes in a template's strings.
+
+    Jinja2 has no raw strings, and would read a regular expression's \b as a backspace.
+    """
 
     def escape(found: re.Match[str]) -> str:
         return found[0] if found[1] in "\\'\"ntu" else "\\" + found[0]

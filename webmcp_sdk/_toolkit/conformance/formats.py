@@ -47,7 +47,7 @@ def as_html(report: Json) -> str:
 
 
 def explain(task: Json) -> list[str]:
-    """Why a task failed, and how to run it again."""
+    """Returns why a task failed, and how to run it again."""
     lines = []
     for failure in task["failures"]:
         lines += [f"expected: {failure['expected']}", f"happened: {failure['happened']}"]

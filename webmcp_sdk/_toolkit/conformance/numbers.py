@@ -18,7 +18,7 @@ _NEXT_WORD = re.compile(r" ?([^\W\d]+|[%$£€¥])")
 
 
 def gives_only(wanted: Decimal, text: str, *, allowed: Collection[Decimal], expected: list[Span]) -> bool:
-    """Whether `wanted` is the first number outside asides, and no later one is offered in its place.
+    """Returns whether `wanted` is the first number outside asides, and no later one is offered in its place.
 
     `allowed` numbers, and those inside the `expected` phrases, are never rivals.
     """

@@ -27,7 +27,7 @@ _PUNCTUATION = str.maketrans(
 
 
 def plain(text: str) -> str:
-    """The text with one kind of dash and quote, and no Markdown emphasis. `find` expects this."""
+    """Returns the text with one kind of dash and quote, and no Markdown emphasis. `find` expects this."""
     return unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)
 
 
@@ -52,7 +52,10 @@ def as_number(value: Any) -> Decimal:
 
 
 def find(phrase: Any, text: str, *, affirmed: bool = False) -> list[Span]:
-    """Where the phrase stands in the text. With `affirmed`, not where a negation comes just before."""
+    """Returns where the phrase stands in the text.
+
+    With `affirmed`, not where a negation comes just before.
+    """
     if isinstance(phrase, dict) and "any" in phrase:
         return [span for one in flatten(phrase["any"]) for span in find(one, text, affirmed=affirmed)]
     if isinstance(phrase, dict) and "regex" in phrase:
@@ -73,7 +76,7 @@ def is_negated(text: str, span: Span) -> bool:
 
 
 def absent(phrases: Any, text: str, *, affirmed: bool = False) -> list[Any]:
-    """Those of the phrases that the text lacks."""
+    """Returns the phrases that the text lacks."""
     text = plain(text)
     return [phrase for phrase in flatten(phrases) if not find(phrase, text, affirmed=affirmed)]
 

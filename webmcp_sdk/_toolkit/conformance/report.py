@@ -19,7 +19,7 @@ Json = dict[str, Any]
 
 
 def task_report(attempt: Attempt, command: Sequence[str] = ()) -> Json:
-    """One attempt, with its secrets masked. `command` would run it again, given `--task`."""
+    """Returns one attempt, with its secrets masked. `command` would run it again, given `--task`."""
     calls, actions = attempt.calls, attempt.actions
     figures = {
         "id": attempt.task.id,
@@ -90,7 +90,7 @@ def verdict(report: Json) -> str:
 
 
 def caveats(report: Json) -> list[str]:
-    """What the run did not check, or could not confirm."""
+    """Returns what the run did not check, or could not confirm."""
     notes = []
     if not report["spans_checked"] and report["agent"] != "walk":
         notes.append("Spans were not checked: pass --otlp-port, and have the site export to it.")
@@ -114,7 +114,7 @@ def _totals(tasks: list[Json]) -> Json:
 
 
 def _causes(attempt: Attempt) -> list[Failure]:
-    """The failures, without those that only follow from the agent's having stopped early."""
+    """Returns the failures, without those that only follow from the agent's having stopped early."""
     if all(failure.check != "agent" for failure in attempt.failures):
         return attempt.failures
     follows = {"let", "did", "visited", "saw", "answer", "assert"}

@@ -61,7 +61,7 @@ async def run_tasks(
     host: Host = "native",
     on_attempt: Callable[[Attempt], None] = lambda attempt: None,
 ) -> list[Attempt]:
-    """Attempt every task once. Sites run side by side; one site's tasks share its state, and take turns."""
+    """Attempts every task once. Sites run side by side; one site's tasks share its state, and take turns."""
     places = asyncio.Semaphore(SITES_AT_ONCE)
 
     async def run_site(browser: Browser, target: Target) -> list[Attempt]:
@@ -85,7 +85,9 @@ async def run_tasks(
 async def attempt_task(
     browser: Browser, target: Target, task: Task, agent: Agent, *, host: Host = "native"
 ) -> Attempt:
-    """One attempt. `CannotRun` means that the fault is not the agent's: a reset, a probe or the first load.
+    """Makes one attempt.
+
+    `CannotRun` means that the fault is not the agent's: a reset, a probe or the first load.
 
     An exception of the agent's own, other than `GaveUp`, passes through.
     """

@@ -10,7 +10,7 @@ from webmcp_sdk._toolkit.loopback import HOST, Server, listen
 
 @contextmanager
 def serve(app: ASGIApp, port: int = 0) -> Iterator[str]:
-    """Yield the base URL. Port 0 takes a free one."""
+    """Serves an app, and yields its base URL. Port 0 takes a free one."""
     with listen(port, "Free it, or choose another.") as listener:
         server = Server(app, listener, log_config=None)
         try:

@@ -33,7 +33,9 @@ class SpanLog(SpanProcessor):
         self._spans: list[tuple[int, str]] = []
 
     def listen_to(self, webmcp: WebMCP) -> None:
-        """Beside the site's own providers, so that the `OTEL_*` variables still export the run."""
+        """Collects a site's spans beside its own providers, so that the `OTEL_*` variables still export the
+        run.
+        """
         provider = TracerProvider(sampler=ALWAYS_ON, shutdown_on_exit=False)
         provider.add_span_processor(self)
         webmcp._observer.listeners.append(Signals(Providers(provider)))
@@ -42,7 +44,10 @@ class SpanLog(SpanProcessor):
         self._spans.append((span.end_time or 0, span.name))
 
     def otlp_receiver(self) -> Starlette:
-        """An OTLP/HTTP endpoint. It accepts logs and metrics too, so that the site's exporter stays quiet."""
+        """Serves an OTLP/HTTP endpoint.
+
+        It accepts logs and metrics too, so that the site's exporter stays quiet.
+        """
 
         async def receive(request: Request) -> Response:
             if request.path_params["signal"] == "traces":

@@ -16,7 +16,7 @@ class GaveUp(Exception):
 
 
 async def follow(steps: list[Step], names: dict[str, Any], perform: Perform) -> str:
-    """Run the steps, and give their answer."""
+    """Runs the steps, and returns their answer."""
     try:
         return await _run(steps, dict(names), perform) or ""
     except ExpressionError as error:

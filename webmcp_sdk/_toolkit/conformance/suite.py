@@ -73,7 +73,7 @@ class Options:
 
 
 def run_suite(options: Options) -> Json:
-    """Run the tasks, print progress and a summary, and give the report."""
+    """Runs the tasks, prints progress and a summary, and returns the report."""
     started = time.monotonic()
     files = task_files(options)
     terminal = Terminal(sum(len(file.tasks) for file in files.values()))
@@ -101,7 +101,7 @@ def run_suite(options: Options) -> Json:
 
 
 def task_files(options: Options) -> dict[str, TaskFile]:
-    """The chosen tasks, by site."""
+    """Returns the chosen tasks, by site."""
     if options.tasks is None:
         files = targets.golden_task_files(options.sites)
     elif options.url:

@@ -46,7 +46,7 @@ class Target:
 
 
 def golden_task_files(sites: Sequence[str] = ()) -> dict[str, TaskFile]:
-    """The tasks of the named golden sites, or of all."""
+    """Returns the tasks of the named golden sites, or of all."""
     for site in sites:
         if site not in golden_impls.SITES:
             raise CannotRun(f"there is no golden site '{site}': {nearest(site, golden_impls.SITES)}")
@@ -58,7 +58,7 @@ def golden_task_path(site: str) -> Path:
 
 
 def select_tasks(files: Mapping[str, TaskFile], ids: Sequence[str]) -> dict[str, TaskFile]:
-    """Only the tasks with these ids, and only the sites that have one. No ids means all."""
+    """Returns only the tasks with these ids, and only the sites that have one. No ids means all."""
     known = {task.id for file in files.values() for task in file.tasks}
     for wanted in ids:
         if wanted not in known:
@@ -71,7 +71,7 @@ def select_tasks(files: Mapping[str, TaskFile], ids: Sequence[str]) -> dict[str,
 def golden_target(
     name: str, file: TaskFile, *, seed: int = 0, scale: int = 1, tools: bool = True
 ) -> Iterator[Target]:
-    """Build and serve a golden site under a fixed clock. It leaves nothing behind."""
+    """Builds and serves a golden site under a fixed clock. It leaves nothing behind."""
     resets = 0
 
     def reset() -> None:
@@ -101,7 +101,7 @@ def golden_target(
 
 
 def site_name(url: str) -> str:
-    """What reports call an owner's site."""
+    """Returns what reports call an owner's site."""
     try:
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname:
@@ -115,7 +115,7 @@ def site_name(url: str) -> str:
 def owner_target(
     url: str, file: TaskFile, *, otlp_port: int | None = None, sign_in: dict[str, Any] | None = None
 ) -> Iterator[Target]:
-    """A site that is already running. Its spans are checked if it exports them to `otlp_port`."""
+    """Wraps a site that is already running. Its spans are checked if it exports them to `otlp_port`."""
     today = str(datetime.now(UTC).date())
     for task in file.tasks:
         if "changes" in task.expect and file.state is None:

@@ -60,13 +60,13 @@ def load(path: Path) -> TaskFile:
 
 
 def each_step(steps: list[Any]) -> Iterator[Step]:
-    """The steps, with lists (as anchors give them) spliced in."""
+    """Yields the steps, with lists (as anchors give them) spliced in."""
     for step in steps:
         yield from each_step(step) if isinstance(step, list) else [step]
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
-    """The end of a message about an unknown word."""
+    """Returns the end of a message about an unknown word."""
     choices = sorted(choices)
     close = difflib.get_close_matches(word, choices, n=1)
     return f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(choices)}"
@@ -146,7 +146,7 @@ def _check_steps(steps: list[Step], known: set[str]) -> set[str]:
 
 
 def _names_used(value: Any, known: set[str], *, bare: bool = False) -> set[str]:
-    """The names that the templates in a value read. Each must be known."""
+    """Returns the names that the templates in a value read. Each must be known."""
     if isinstance(value, dict):
         if isinstance(pattern := value.get("regex"), str) and not is_template(pattern):
             try:

@@ -62,10 +62,10 @@ class TaskFile:
 
 
 def setup_names(facts: Any, today: str) -> Mapping[str, Any]:
-    """What inputs, start paths and hooks can name."""
+    """Returns what inputs, start paths and hooks can name."""
     return {"facts": facts, "today": today, "env": dict(os.environ)}
 
 
 def variables_in(templates: Any) -> list[str]:
-    """The environment variables that they name."""
+    """Returns the environment variables that they name."""
     return re.findall(r"\benv(?:\.get)?\W+(\w+)", str(templates))

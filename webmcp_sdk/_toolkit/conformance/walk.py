@@ -45,7 +45,7 @@ class _Walker:
         return event
 
     async def see(self, action: Action) -> None:
-        """Count the tree whenever a step changed it. Filling a form is not counted, in the pages' favour."""
+        """Counts the tree whenever a step changed it. Filling a form is not counted, in the pages' favour."""
         await self._tab.look()
         tree = await self._page.locator("body").aria_snapshot()
         action.tree_chars = len(tree) if tree != self._tree else 0
@@ -97,7 +97,7 @@ class _Walker:
 
 
 async def _find(scope: Page | Locator, target: Any, bare: str, *, required: bool = True) -> Locator:
-    """The visible elements that fit a target best."""
+    """Returns the visible elements that fit a target best."""
     spec = target if isinstance(target, dict) else {bare: target}
     if "in" in spec:
         scope = await _find(scope, spec["in"], "role")

@@ -65,7 +65,10 @@ def create_hub(sites: Sequence[ServedSite], *, tools: bool) -> FastAPI:
 
 
 def _is_cross_site(request: Request) -> bool:
-    """A browser names the page that posts. Other clients send neither header, and act for nobody else."""
+    """Returns whether another site's page sent the request.
+
+    A browser names the page that posts. Other clients send neither header, and act for nobody else.
+    """
     own = f"{request.url.scheme}://{request.url.netloc}"
     headers = request.headers
     return headers.get("origin", own) != own or headers.get("sec-fetch-site", "same-origin") != "same-origin"
@@ -76,7 +79,7 @@ def _sample_calls(store: Path) -> int:
 
 
 def _wait_until_recorded(store: Path, calls: int) -> None:
-    """The sites write their usage a moment after they answer."""
+    """Waits until the store has that many calls. The sites write their usage a moment after they answer."""
     deadline = time.monotonic() + RECORDING_SECONDS
     while _sample_calls(store) < calls and time.monotonic() < deadline:
         time.sleep(0.1)

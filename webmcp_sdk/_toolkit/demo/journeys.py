@@ -5,7 +5,7 @@ Values come from the site's facts, so that the journeys hold for any seed.
 
 from collections.abc import Callable
 
-from webmcp_sdk._toolkit.demo.script import Facts, Journey, Result, Step, call, wish
+from webmcp_sdk._toolkit.demo.script import Facts, Journey, Result, Step, call, missing
 
 
 def store(facts: Facts) -> list[Journey]:
@@ -34,10 +34,10 @@ def store(facts: Facts) -> list[Journey]:
                 search,
                 add,
                 call("checkout", **buyer, coupon="WELCOME10"),
-                wish("Apply a discount code before checkout."),
+                missing("Apply a discount code before checkout."),
             ],
         ),
-        Journey(1, [call("search_products", query="gift card"), wish("Buy a gift card.")]),
+        Journey(1, [call("search_products", query="gift card"), missing("Buy a gift card.")]),
     ]
 
 
@@ -49,7 +49,7 @@ def events(facts: Facts) -> list[Journey]:
         Journey(2, [read, call("ask_site", question="Are sessions recorded?")]),
         Journey(1, [read, too_many, register]),
         Journey(1, [call("search_events", city="Berlin"), call("search_events", query="Berlin")]),
-        Journey(2, [read, wish("Add the event to my calendar.")]),
+        Journey(2, [read, missing("Add the event to my calendar.")]),
     ]
 
 
@@ -69,7 +69,9 @@ def appointments(facts: Facts) -> list[Journey]:
     return [
         Journey(1, [services, times, book, cancel]),
         Journey(2, [services, call("find_times", service=service, date="next Friday"), times]),
-        Journey(1, [call("find_times", service=service, after="17:00"), times, wish("Join a waiting list.")]),
+        Journey(
+            1, [call("find_times", service=service, after="17:00"), times, missing("Join a waiting list.")]
+        ),
         Journey(1, [sign_in, call("list_customers", query="Quentin Zephyr")]),
     ]
 
@@ -82,7 +84,7 @@ def courses(facts: Facts) -> list[Journey]:
         Journey(1, [search, read, sign_in, call("enroll", course=course)]),
         Journey(1, [call("search_courses", level="beginner"), search, read]),
         Journey(
-            1, [call("search_courses", query="bagpipes"), wish("Ask to be told when a course is added.")]
+            1, [call("search_courses", query="bagpipes"), missing("Ask to be told when a course is added.")]
         ),
     ]
 
@@ -96,7 +98,12 @@ def crm(facts: Facts) -> list[Journey]:
         ),
         Journey(
             1,
-            [sign_in, call("list_invoices", overdue=True), invoices, wish("Email an invoice to its client.")],
+            [
+                sign_in,
+                call("list_invoices", overdue=True),
+                invoices,
+                missing("Email an invoice to its client."),
+            ],
         ),
         Journey(1, [sign_in, call("find_clients", query="Umbrella Holdings"), call("get_summary")]),
     ]
@@ -109,7 +116,7 @@ def directory(facts: Facts) -> list[Journey]:
         Journey(2, [search, call("get_bookmark", name=entry["name"])]),
         Journey(1, [call("search_bookmarks", tag=entry["category"]), search]),
         Journey(
-            1, [call("search_bookmarks", query="bookkeeping"), wish("Suggest a site for the directory.")]
+            1, [call("search_bookmarks", query="bookkeeping"), missing("Suggest a site for the directory.")]
         ),
     ]
 
@@ -118,7 +125,7 @@ def blog(facts: Facts) -> list[Journey]:
     search = call("search_posts", query=facts["opening"])
     return [
         Journey(1, [search, call("read_post", title=facts["introductions"][0]), call("read_about")]),
-        Journey(1, [call("search_posts", year=2021), search, wish("List the posts of one year.")]),
+        Journey(1, [call("search_posts", year=2021), search, missing("List the posts of one year.")]),
         Journey(1, [call("search_posts", query=words) for words in ("kubernetes", "k8s")]),
     ]
 
@@ -132,7 +139,12 @@ def discussions(facts: Facts) -> list[Journey]:
         Journey(1, [search, sign_in, search, call("read_discussion", title=title)]),
         Journey(
             1,
-            [sign_in, by_author, call("search_discussions", query="zeppelin"), wish("Follow a discussion.")],
+            [
+                sign_in,
+                by_author,
+                call("search_discussions", query="zeppelin"),
+                missing("Follow a discussion."),
+            ],
         ),
     ]
 

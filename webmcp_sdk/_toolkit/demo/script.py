@@ -26,5 +26,5 @@ def call(tool: str, /, **arguments: Any) -> Step:
     return Step(tool, {name: value for name, value in arguments.items() if value is not None})
 
 
-def wish(need: str) -> Step:
+def missing(need: str) -> Step:
     return call("report_missing_capability", need=need)

@@ -15,14 +15,14 @@ POLL_SECONDS = 0.02
 
 @contextmanager
 def listening(ports: Iterable[int]) -> Iterator[dict[int, socket.socket]]:
-    """Take every port or none, before anything slow is done."""
+    """Takes every port or none, before anything slow is done."""
     fix = "Free it, or move the demo with --port."
     with ExitStack() as stack:
         yield {port: stack.enter_context(listen(port, fix)) for port in ports}
 
 
 def serve(apps: Mapping[socket.socket, ASGIApp], when_ready: Callable[[], None]) -> None:
-    """Serve until Ctrl-C or SIGTERM. Each app has a thread, so that all flush their spans at once."""
+    """Serves until Ctrl-C or SIGTERM. Each app has a thread, so that all flush their spans at once."""
     servers: list[Server] = []
     stopping = False
 

@@ -41,7 +41,7 @@ class ServedSite:
 
 
 def site_ports(names: Sequence[str], hub_port: int) -> dict[str, int]:
-    """A site keeps its port whichever others run."""
+    """Returns the port of each chosen site. A site keeps its port whichever others run."""
     for name in names:
         if name not in SITES:
             raise CannotRun(f"There is no site {name!r}. Choose from: {', '.join(SITES)}.")

@@ -116,7 +116,9 @@ class Addresses:
         return follows_date or is_slug or singular(path[position - 1]) in _COLLECTIONS
 
     def _may_be_private(self, path: Path, position: int) -> bool:
-        """Whether a segment that only a signed-in visitor saw may be the name of a person or a record."""
+        """Returns whether a segment that only a signed-in visitor saw may be the name of a person or a
+        record.
+        """
         start, segment = path[: position + 1], unquote(path[position])
         if is_ordinary(segment) or _SCRIPT.fullmatch(segment) or start in self._public:
             return False
@@ -170,17 +172,19 @@ def is_id(text: str) -> bool:
 
 
 def names_record(key: str) -> bool:
-    """Whether a field's name is like `id`, `post_id` or `postId`."""
+    """Returns whether a field's name is like `id`, `post_id` or `postId`."""
     return bool(_NAMES_A_RECORD.fullmatch(key)) or key.endswith(("Id", "ID"))
 
 
 def is_code(key: str, value: str) -> bool:
-    """Whether a field's value is part of the site's program, as in `do=save_page`, and not of its data."""
+    """Returns whether a field's value is part of the site's program, as in `do=save_page`, and not of its
+    data.
+    """
     return is_ordinary(value) or (risks.is_action_key(key) and re.fullmatch(r"[a-z_-]+", value) is not None)
 
 
 def is_fixed_word(segment: str) -> bool:
-    """Whether a segment is surely the site's own, and no record's name."""
+    """Returns whether a segment is surely the site's own, and no record's name."""
     return is_ordinary(segment) or _SCRIPT.fullmatch(segment) is not None
 
 

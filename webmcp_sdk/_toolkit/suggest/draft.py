@@ -39,7 +39,7 @@ class Proposal:
 
 
 def tidy(text: object, most: int = 200) -> str:
-    """One printable line."""
+    """Returns the text as one printable line."""
     line = " ".join("".join(char if char.isprintable() else " " for char in str(text)).split())
     return line if len(line) <= most else line[:most].rsplit(" ", 1)[0] + "…"
 
@@ -50,12 +50,12 @@ def sentence(text: str) -> str:
 
 
 def comment(text: str) -> str:
-    """For YAML and Python alike."""
+    """Returns the text as comment lines, for YAML and Python alike."""
     return "".join(f"# {line}\n" for line in textwrap.wrap(tidy(text, 2000), 104, break_on_hyphens=False))
 
 
 def commented(draft: Draft, code: str) -> str:
-    """A tool's lines, under its note. If it is held back, they are comments too."""
+    """Returns a tool's lines, under its note. If it is held back, they are comments too."""
     if not draft.held:
         return comment(draft.note) + code
     return comment(sentence(f"Left out: {draft.held}")) + comment(draft.note) + textwrap.indent(code, "# ")

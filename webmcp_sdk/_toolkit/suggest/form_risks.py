@@ -70,7 +70,7 @@ def _may_destroy(sighting: Sighting) -> str:
 
 
 def _is_bulk_form(sighting: Sighting) -> bool:
-    """Whether it has a box for each row of a list, and nothing to type beside a search."""
+    """Returns whether it has a box for each row of a list, and nothing to type beside a search."""
     boxes = [field for field in sighting.settable if field.type == "checkbox"]
     of_rows = [box for box in boxes if is_id(next(iter(box.choices), "")) and not box.label]
     repeated = Counter(box.name for box in of_rows)
@@ -82,7 +82,7 @@ def _is_bulk_form(sighting: Sighting) -> bool:
 
 
 def _seems_to_add(sighting: Sighting) -> bool:
-    """Whether its button, or what there is to type, shows that a form adds or edits something."""
+    """Returns whether its button, or what there is to type, shows that a form adds or edits something."""
     first_word = "".join(words(sighting.label)[:1])
     if risks.says_harmless(first_word):
         return True
@@ -136,7 +136,10 @@ def button_values(sighting: Sighting) -> dict[str, str]:
 
 
 def _wrong_record(sighting: Sighting, group: list[Sighting]) -> str:
-    """The form's page supplies its hidden fields, so the agent's arguments must choose that page."""
+    """Returns why a tool for this form could reach the wrong record, or "".
+
+    The form's page supplies its hidden fields, so the agent's arguments must choose that page.
+    """
     if sighting.method == "GET":
         return ""
     place, action = sighting.place, sighting.action

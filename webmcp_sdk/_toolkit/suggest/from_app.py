@@ -75,7 +75,7 @@ def _framework(app: Any, target: str) -> tuple[str, Any, str]:
 
 
 def _preamble(target: str, framework: str, way_in: str, webmcp: Any) -> tuple[list[str], list[str]]:
-    """The imports and the statements that give a module `app` and `webmcp`."""
+    """Returns the imports and the statements that give a module `app` and `webmcp`."""
     module, _, attributes = target.partition(":")
     first = attributes.partition(".")[0]
     given = reduce(getattr, attributes.split("."), sys.modules[module])

@@ -132,7 +132,10 @@ def _quoted(address: str) -> str:
 
 
 def _check_security(api: Description, schemes: dict[str, Json], operation: Json) -> None:
-    """A page can add a header to a call, but nothing can add a key to its query."""
+    """Refuses an operation that needs a key in its query.
+
+    A page can add a header to a call, but nothing can add a key to its query.
+    """
     alternatives = [
         api.named(each) for each in api.listed(operation.get("security", api.root.get("security")))
     ]

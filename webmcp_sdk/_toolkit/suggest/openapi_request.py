@@ -264,6 +264,9 @@ def _object_of(values: list[Value]) -> Json:
 
 
 def _is_credential(value: Value) -> bool:
-    """Whether a parameter is the API's own key or token. A password is what its operation is about."""
+    """Returns whether a parameter is the API's own key or token.
+
+    A password is what its operation is about.
+    """
     said = "".join(words(value.name))
     return risks.is_secret(value.name) and said.endswith(("apikey", "accesstoken", "authtoken"))

@@ -140,7 +140,7 @@ def spaced_words(text: str) -> str:
 
 
 def resolved(base: httpx.URL, reference: str) -> httpx.URL | None:
-    """None unless it is on the same origin."""
+    """Returns a link's full address, or None unless it is on the same origin."""
     try:
         url = base.join(re.sub(r"[\t\r\n]", "", reference.strip()).replace("\\", "/")).copy_with(
             fragment=None
@@ -201,7 +201,7 @@ def _label_of(node: LexborNode) -> str:
 
 
 def _own_text(label: LexborNode) -> str:
-    """Without what is in a field that it wraps."""
+    """Returns a label's text, without what is in a field that it wraps."""
     text = text_of(label)
     for inner in label.css("select, textarea"):
         text = text.replace(text_of(inner).strip(), "")

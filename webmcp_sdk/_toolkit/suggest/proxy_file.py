@@ -66,7 +66,7 @@ def _indented(text: str) -> str:
 
 
 def _block(mapping: Json) -> str:
-    """A line for each key, and the innermost mappings and lists on one line each."""
+    """Writes YAML with a line for each key, and the innermost mappings and lists on one line each."""
     text = io.StringIO()
     for key, value in json.loads(json.dumps(mapping)).items():
         yaml = YAML(typ="safe", pure=True)

@@ -55,12 +55,12 @@ def is_secret(name: str) -> bool:
 
 
 def is_token(name: str) -> bool:
-    """Whether a hidden field or a parameter of a link carries a credential."""
+    """Returns whether a hidden field or a parameter of a link carries a credential."""
     return Scrubber().is_secret_name(name, in_url=True)
 
 
 def is_action_key(name: str) -> bool:
-    """Whether a field is named like `do`, `_method`, `action2` or `bulk_action`."""
+    """Returns whether a field is named like `do`, `_method`, `action2` or `bulk_action`."""
     said = [word for word in words(name) if not word.isdigit()]
     return bool(said) and (said[-1] == "action" or (len(said) == 1 and said[0] in _ACTION_KEYS))
 
@@ -71,7 +71,9 @@ def destructive_word(text: str) -> str | None:
 
 
 def deleting_word(text: str) -> str | None:
-    """Like `destructive_word`, for text in which "clear" or "block" may be no verb."""
+    """Returns a word that deletes, as `destructive_word` does, for text in which "clear" or "block" may be no
+    verb.
+    """
     return _first_of(text, _DELETING)
 
 

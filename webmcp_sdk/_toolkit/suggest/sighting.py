@@ -184,7 +184,9 @@ class Sighting:
 
 
 def is_row_field(field: Field, form: Form) -> bool:
-    """Whether a field's own name holds a record's id or name, as `quantity[4711]` and `may_edit[ada]` do."""
+    """Returns whether a field's own name holds a record's id or name, as `quantity[4711]` and `may_edit[ada]`
+    do.
+    """
     parts = re.split(r"[\W_]+", field.name)
     # One digit is a position, as in `address_2` and `form-0-title`.
     if "@" in field.name or re.search(r"\d{3}|\[[1-9]\d*\]", field.name):

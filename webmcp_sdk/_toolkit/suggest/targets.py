@@ -28,7 +28,7 @@ _APP = re.compile(r"\w[\w.]*:(?!\d)[\w.]+")
 def suggest(
     target: str, sign_in: Path | None, pages: list[str], most_pages: int, upstream: str | None
 ) -> tuple[str, Proposal]:
-    """The draft's text, and what is in it."""
+    """Returns the draft's text, and what is in it."""
     upstream = upstream and check_upstream(upstream)
     if target.lower().startswith(("http://", "https://")):
         proposal = _from_url(target, sign_in, pages, most_pages)

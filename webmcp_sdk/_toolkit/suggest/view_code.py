@@ -75,7 +75,7 @@ class ViewCode:
         return any(isinstance(node, ast.keyword) and node.arg in ("obj", "instance") for node in self._nodes)
 
     def input(self, part: str) -> Json | None:
-        """The fields that it reads from the query, the form or the JSON."""
+        """Returns the fields that it reads from the query, the form or the JSON."""
         properties: Json = {}
         required = []
         converted = {
@@ -108,7 +108,7 @@ class ViewCode:
         return object_schema(properties, required) if properties else None
 
     def named_class(self, base: type) -> type | None:
-        """The one subclass that it names, if another module can import that."""
+        """Returns the one subclass that it names, if another module can import that."""
         known = getattr(self._view, "__globals__", {})
         named = [known.get(word) for word in self.words]
         named += [vars(each).get(word) for each in named if inspect.ismodule(each) for word in self.words]

@@ -52,7 +52,7 @@ def singular(noun: str) -> str:
 
 
 def is_ordinary(text: str) -> bool:
-    """Whether a text has only ordinary words: no digit, no name and no other script."""
+    """Returns whether a text has only ordinary words: no digit, no name and no other script."""
     if not re.fullmatch(r"[A-Za-z _./!-]*", text):
         return False
     return all(word in _ORDINARY or singular(word) in _ORDINARY for word in words(text))

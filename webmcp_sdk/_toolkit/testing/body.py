@@ -32,7 +32,10 @@ def check_unchanged(tool: Definition, values: Mapping[str, Any], lookup: Mapping
 
 
 def over_defaults(tool: Definition, values: Mapping[str, Any], lookup: Mapping[str, Any]) -> dict[str, Any]:
-    """The call's arguments. Where one with a default was left out, the record keeps the value that it has."""
+    """Returns the call's arguments.
+
+    Where one with a default was left out, the record keeps the value that it has.
+    """
     return {name: lookup[name] for name in tool.get("defaults", ()) if name in lookup} | dict(values)
 
 
@@ -43,7 +46,10 @@ def names_in_body(tool: Definition) -> list[str]:
 def body_fields(
     tool: Definition, changes: list[Change], others: Mapping[str, Any], *, may_have_gaps: bool
 ) -> list[Field]:
-    """The fields that `body` gives. `others` holds the site's values and `lookup`. Raises NotDispatched."""
+    """Returns the fields that `body` gives.
+
+    `others` holds the site's values and `lookup`. Raises NotDispatched.
+    """
     if "body" not in tool:
         return []
     given = {change.argument: change.value for change in changes if change.argument}
@@ -85,7 +91,7 @@ def arguments_header(tool: Definition, values: Mapping[str, Any]) -> dict[str, s
 
 
 def secrets_header(tool: Definition, site_values: Mapping[str, Any]) -> dict[str, str]:
-    """The body's values, for a request that follows a redirect and so has no body."""
+    """Returns the body's values, for a request that follows a redirect and so has no body."""
     texts = list(texts_to_mask([site_values.get(name) for name in names_in_body(tool)]))
     return {"WebMCP-Secrets": _encoded(texts)} if texts and len(_encoded(texts)) <= _MAX_HEADER_CHARS else {}
 

@@ -104,7 +104,7 @@ class ToolClient:
         return [span for span in spans if (span.attributes or {}).get("session.id") == self._journey]
 
     def tools(self) -> list[dict[str, Any]]:
-        """The tools that this visitor is offered on `page`."""
+        """Returns the tools that this visitor is offered on `page`."""
         listed = []
         catalog = self._catalog()
         for tool in catalog["tools"]:
@@ -124,7 +124,10 @@ class ToolClient:
         return listed
 
     def call(self, name: str, /, **arguments: Any) -> dict[str, Any]:
-        """The result that an agent would get. Raises LookupError if the tool is not offered."""
+        """Calls a tool, and returns the result that an agent would get.
+
+        Raises LookupError if the tool is not offered.
+        """
         catalog = self._catalog()
         offered = {tool["name"]: tool for tool in catalog["tools"] if self._page_values(tool) is not None}
         if name not in offered:
@@ -155,11 +158,14 @@ class ToolClient:
         from_page: dict[str, str],
         outer: dict[str, Any] | None = None,
     ) -> tuple[dict[str, Any], str | None]:
-        """The result, and the path that the page then shows. `outer` is the call that a read is part of."""
+        """Runs a call.
+
+        Returns the result, and the path that the page then shows. `outer` is the call that a read is part of.
+        """
         if outer is None:
             self._calls += 1
         self.response, self._flags = None, set()
-        claim = {
+        identity = {
             "tool": tool["name"],
             "call": secrets.token_hex(16),
             "journey": self._journey,
@@ -167,21 +173,21 @@ class ToolClient:
             "page": quote(urlsplit(self.page).path, safe="/%")[:256],
         }
         if outer:
-            claim |= {"index": outer["index"], "within": outer["tool"]}
-        headers = {f"WebMCP-{key}": str(value) for key, value in claim.items()}
-        headers |= {"WebMCP-Revision": tool["revision"], **self._provenance(tool["method"])}
+            identity |= {"index": outer["index"], "within": outer["tool"]}
+        headers = {f"WebMCP-{key}": str(value) for key, value in identity.items()}
+        headers |= {"WebMCP-Revision": tool["revision"], **self._browser_headers(tool["method"])}
         intent, arguments = take_intent(catalog, tool, arguments)
         if intent:
-            claim["intent"], headers["WebMCP-Intent"] = intent, quote(intent)
+            identity["intent"], headers["WebMCP-Intent"] = intent, quote(intent)
         must_stay = False
 
         def confirm() -> None:
             if "preview" in tool:
-                self._read_preview(catalog, tool, claim, values)
+                self._read_preview(catalog, tool, identity, values)
 
         def send(sender: Sender | None = None, may_skip_form: bool = False) -> dict[str, Any]:
             nonlocal must_stay
-            lookup = None if may_skip_form else self._run_lookup(catalog, tool, claim, values)
+            lookup = None if may_skip_form else self._run_lookup(catalog, tool, identity, values)
             site_values = self._state.read(catalog, body.names_in_body(tool))
             request.fill_body(site_values, lookup, may_have_gaps=may_skip_form)
             headers.update(body.arguments_header(tool, values))
@@ -191,15 +197,15 @@ class ToolClient:
             except NotDispatched:
                 if not may_skip_form:
                     raise
-            call_id = sender.call_id if sender else claim["call"]
+            call_id = sender.call_id if sender else identity["call"]
             parts = request.build(files, headers | {"WebMCP-call": str(call_id)}, self._csrf_token)
             try:
                 result, must_stay = self._exchange(
-                    tool, parts, claim | {"call": call_id}, values, sender, on_redirect
+                    tool, parts, identity | {"call": call_id}, values, sender, on_redirect
                 )
             except NoAnswer as problem:
                 facts = {"call": call_id, "outcome": problem.outcome, "code": problem.code, "sent": True}
-                self._report(claim | facts)
+                self._report(identity | facts)
                 return problem.result
             return result
 
@@ -216,14 +222,14 @@ class ToolClient:
             if tool.get("once"):
                 url = request.build([], {}, lambda *_: None)["url"]
                 write = WriteCall(tool, [values, files], count, url, self.page, confirm, send)
-                result = self._repeats.run(write, str(claim["call"]))
+                result = self._repeats.run(write, str(identity["call"]))
             else:
                 confirm()
                 result = send()
         except NotDispatched as problem:
             facts = {"outcome": "not_dispatched", "code": problem.code}
             if not isinstance(problem, _AlreadyRecorded):
-                self._report(claim | facts | problem.facts)
+                self._report(identity | facts | problem.facts)
             earlier = problem.more if isinstance(problem, Duplicate) else {}
             return {"isError": True, "error": str(problem), **facts, **earlier}, None
 
@@ -237,13 +243,15 @@ class ToolClient:
         ) if succeeded and "navigate" in tool else None
 
     def _read_preview(
-        self, catalog: Definition, tool: Definition, claim: dict[str, Any], values: dict[str, Any]
+        self, catalog: Definition, tool: Definition, identity: dict[str, Any], values: dict[str, Any]
     ) -> None:
-        """As the script does before it asks the person, who can accept only a sentence that is whole."""
+        """Runs the tool's preview, as the script does before it asks the person, who can accept only a
+        sentence that is whole.
+        """
         name, cannot = tool["preview"], "The person cannot be asked"
         if any(other["name"] == name and "method" not in other for other in catalog["tools"]):
             return
-        result, drift = self._read_for(catalog, claim, name, values, cannot)
+        result, drift = self._read_for(catalog, identity, name, values, cannot)
         for key, _ in PLACEHOLDER.findall(tool["confirm"]):
             if (
                 key.partition(".")[0] not in tool["inputSchema"]["properties"]
@@ -252,15 +260,18 @@ class ToolClient:
                 raise NotDispatched("unavailable", f"{cannot}: {name} gave no {key}.", drift=drift)
 
     def _run_lookup(
-        self, catalog: Definition, tool: Definition, claim: dict[str, Any], values: dict[str, Any]
+        self, catalog: Definition, tool: Definition, identity: dict[str, Any], values: dict[str, Any]
     ) -> dict[str, Any] | None:
-        """The result of the tool's lookup, without masks. Raises NotDispatched if the call must not go."""
+        """Returns the result of the tool's lookup, without masks.
+
+        Raises NotDispatched if the call must not go.
+        """
         name = tool.get("lookup")
         if name is None:
             return None
         if any(other["name"] == name and "method" not in other for other in catalog["tools"]):
             raise LookupError(f"The lookup {name} is a client tool: its handler runs only in a browser.")
-        shown, _ = self._read_for(catalog, claim, name, values, body.NOT_SENT)
+        shown, _ = self._read_for(catalog, identity, name, values, body.NOT_SENT)
         if self._was_cut:
             raise NotDispatched("unavailable", f"{body.NOT_SENT}: the result of {name} is too long.")
         result, self.response = self._unmasked or shown, None
@@ -268,9 +279,14 @@ class ToolClient:
         return result
 
     def _read_for(
-        self, catalog: Definition, claim: dict[str, Any], name: str, values: dict[str, Any], consequence: str
+        self,
+        catalog: Definition,
+        identity: dict[str, Any],
+        name: str,
+        values: dict[str, Any],
+        consequence: str,
     ) -> tuple[dict[str, Any], str | None]:
-        """Runs a read tool as a part of the call that `claim` names, as the script's inner-read.js does.
+        """Runs a read tool as a part of the call that `identity` names, as the script's inner-read.js does.
 
         Returns its result, and "selector" if it found nothing of what it names. Raises NotDispatched if it
         fails, with a sentence that starts with `consequence`.
@@ -280,7 +296,7 @@ class ToolClient:
             raise NotDispatched("unavailable", f"{consequence}: {name} is not offered.")
         shared = {key: value for key, value in values.items() if key in read["inputSchema"]["properties"]}
         self._inner_report = None
-        result, _ = self._perform(catalog, read, shared, {}, outer=claim)
+        result, _ = self._perform(catalog, read, shared, {}, outer=identity)
         if not result.get("isError"):
             return result, drift_in(self._flags)
         error = f"{consequence}: {name} failed. {result['error']}"
@@ -288,8 +304,11 @@ class ToolClient:
             raise _AlreadyRecorded(result["code"], error)
         raise NotDispatched(result["code"], error, drift=self._inner_report.get("drift"))
 
-    def _provenance(self, method: str) -> dict[str, str]:
-        """What a browser adds. Sites check these against forgery, and redirect back to the referrer."""
+    def _browser_headers(self, method: str) -> dict[str, str]:
+        """Returns the headers that a browser adds.
+
+        Sites check these against forgery, and redirect back to the referrer.
+        """
         site = self.http.base_url
         added = {
             "Referer": str(site.join(site.path.rstrip("/") + self.page)),
@@ -303,12 +322,15 @@ class ToolClient:
         self,
         tool: Definition,
         parts: dict[str, Any],
-        claim: dict[str, Any],
+        identity: dict[str, Any],
         values: dict[str, Any],
         sender: Sender | None,
         on_redirect: dict[str, str],
     ) -> tuple[dict[str, Any], bool]:
-        """The result, and whether the site may have refused it, so that the page must not navigate."""
+        """Sends the request and follows its redirects.
+
+        Returns the result, and whether the site may have refused it, so that the page must not navigate.
+        """
         extra: dict[str, Any] = {}
         self._unmasked = None
         is_open, evidence, landing, fallback = True, {}, {}, {}
@@ -357,7 +379,7 @@ class ToolClient:
         # Another server has the page. What it answers says nothing about the call.
         if is_open:
             facts = {"outcome": "ok"} | {key: fallback[key] for key in ("outcome", "code") if key in fallback}
-            self._report(claim | facts | {"sent": True})
+            self._report(identity | facts | {"sent": True})
         return (fallback if fallback.get("isError") else landing | fallback | extra), False
 
     def _report(self, report: dict[str, Any]) -> None:
@@ -399,7 +421,9 @@ class ToolClient:
         return None
 
     def _csrf_token(self, csrf: dict[str, Any], fetched: str) -> str | None:
-        """From the cookie if it is there, else from the first of the pages that has it."""
+        """Returns the CSRF token: from the cookie if it is there, else from the first of the pages that has
+        it.
+        """
         # A browser has loaded the current page, and has its cookie. This client may not have yet.
         loaded = [self.page] if "cookie" in csrf else []
         for path in (None, *loaded, *(page or self.page for page in csrf["pages"])):

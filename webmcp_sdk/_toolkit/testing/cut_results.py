@@ -73,7 +73,7 @@ class CutValues:
 
 
 def take_cursor(tool: Definition, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """A read's cursor, or "", and its other arguments."""
+    """Returns a read's cursor, or "", and its other arguments."""
     if not tool["annotations"]["readOnlyHint"]:
         return "", arguments
     name, others = cursor_name(tool["inputSchema"]["properties"]), dict(arguments)

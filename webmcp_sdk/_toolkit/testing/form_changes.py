@@ -25,7 +25,7 @@ class Change:
 
 
 def fields_place(tool: Definition) -> str:
-    """Where the tool's form fields go."""
+    """Returns where the tool's form fields go."""
     if tool["method"] == "GET" or tool.get("send") == "query":
         return "query"
     return "json" if tool.get("send") == "json" else "form"
@@ -36,7 +36,7 @@ def wire_name(tool: Definition, argument: str) -> str:
 
 
 def changes_of(tool: Definition, values: Mapping[str, Any]) -> list[Change]:
-    """The call's values in the schema's order, and then the tool's fixed ones."""
+    """Returns the call's values in the schema's order, and then the tool's fixed ones."""
     changes = []
     if "defaults" in tool:
         schemas = {name: tool["inputSchema"]["properties"][name] for name in tool["defaults"]}
@@ -75,7 +75,10 @@ def split_change(tool: Definition, change: Change, controls: list[Control]) -> l
 
 
 def _split_nested(change: Change, names: set[str], is_inner: bool = False) -> list[Change]:
-    """Nested values go as PHP and Rails read them: `user[name]`, `user[tags][]`, `lines[0][count]`."""
+    """Splits a nested value into fields.
+
+    Nested values go as PHP and Rails read them: `user[name]`, `user[tags][]`, `lines[0][count]`.
+    """
     name, value = change.name, change.value
     if name in names:
         return [change]
@@ -100,7 +103,7 @@ def _cell_name(rows: Rows, index: int, field: str) -> str:
 
 
 def row_index(rows: Rows, name: str) -> int | None:
-    """The number of the row that a control belongs to."""
+    """Returns the number of the row that a control belongs to."""
     before, after = rows["name"].split("{index}")
     end = re.escape(after.partition("{field}")[0]) if after else r"\Z"
     match = re.match(f"{re.escape(before)}([0-9]++){end}", name)
@@ -126,7 +129,7 @@ def _counter(change: Change, name: str | None, count: int) -> list[Change]:
 
 
 def _replace_rows(change: Change, rows: Rows, controls: list[Control]) -> list[Change]:
-    """The items take the place of the form's rows. Rows beyond them are taken out of the form."""
+    """Puts the items in the place of the form's rows. Rows beyond them are taken out of the form."""
     items = change.value
     indexes = (row_index(rows, control.name) for control in controls)
     present = list(dict.fromkeys(index for index in indexes if index is not None))
@@ -141,7 +144,10 @@ def _replace_rows(change: Change, rows: Rows, controls: list[Control]) -> list[C
 
 
 def _edit_rows(change: Change, rows: Rows, controls: list[Control]) -> list[Change]:
-    """An item with a key edits the row that has that key. An item without one is a new row."""
+    """Applies the items to the form's rows.
+
+    An item with a key edits the row that has that key. An item without one is a new row.
+    """
     key, present = rows["key"], {control.name: control.value for control in reversed(controls)}
     edited = [item for item in change.value if item.get(key) not in (None, "")]
     added = [item for item in change.value if item.get(key) in (None, "")]
@@ -166,7 +172,7 @@ def _edit_rows(change: Change, rows: Rows, controls: list[Control]) -> list[Chan
 
 
 def texts_without_control(value: Any) -> list[str]:
-    """What a form sends for a value, where no control says more. A boolean is a checkbox."""
+    """Returns what a form sends for a value, where no control says more. A boolean is a checkbox."""
     if isinstance(value, bool):
         return ["on"] if value else []
     return [with_crlf(text) for text in texts_of(value)]

@@ -26,7 +26,9 @@ class Page:
     charset: str
 
     def resolve(self, address: str) -> SplitResult:
-        """An address as a browser resolves it: against <base>, and with its query in the page's charset."""
+        """Returns an address as a browser resolves it: against <base>, and with its query in the page's
+        charset.
+        """
         base = self.tree.css_first("base[href]")
         relative_to = urljoin(self.url, base.attributes["href"] or "") if base else self.url
         try:
@@ -99,7 +101,7 @@ class FormChoice:
         self._all = [self._submission_of(form) for form in read_forms(page.tree)]
 
     def best(self, was_redirected: bool) -> list[Submission]:
-        """The forms that fit best. The tool's form is found if there is exactly one."""
+        """Returns the forms that fit best. The tool's form is found if there is exactly one."""
         if "formSelector" in self.tool:
             selected = {node.mem_id for node in self.page.tree.css(self.tool["formSelector"])}
             return self._narrowed([way for way in self._all if way.form.node.mem_id in selected])
@@ -118,7 +120,7 @@ class FormChoice:
         return [] if all(change.needs_no_control for change in self.entered) else routed
 
     def lacked_by_nearest(self) -> list[str]:
-        """The fields that the nearest form lacks, if any form has some of the tool's."""
+        """Returns the fields that the nearest form lacks, if any form has some of the tool's."""
         nearest = _highest(self._possible(), self._field_count)
         if not (nearest and self._field_count(nearest[0])):
             return []
@@ -128,12 +130,14 @@ class FormChoice:
         return any(map(self._is_sign_in, self._all))
 
     def is_routed(self, way: Submission) -> bool:
-        """Whether the form's action is the tool's route."""
+        """Returns whether the form's action is the tool's route."""
         is_same_path = way.action.netloc == self.route.netloc and path_of(way.action) == path_of(self.route)
         return is_same_path and not self._contradicted(way)
 
     def _submission_of(self, form: Form) -> Submission:
-        """How the call would submit a form: by the button that it names, or one that leads to the route."""
+        """Returns how the call would submit a form: by the button that it names, or one that leads to the
+        route.
+        """
         pressed = next(filter(None, (button_for(form, change) for change in self.entered)), None)
         buttons = [pressed] if pressed else [None, *(each for each in form.controls if each.is_submit_button)]
         ways = [_submission_by(self.page, form, button) for button in buttons]
@@ -147,7 +151,9 @@ class FormChoice:
         ]
 
     def _narrowed(self, ways: list[Submission]) -> list[Submission]:
-        """Those with most of the tool's fields, and then most of its values in buttons and hidden fields."""
+        """Returns those with most of the tool's fields, and then most of its values in buttons and hidden
+        fields.
+        """
 
         def matching_values(way: Submission) -> int:
             preset = [each for each in way.form.controls if each.type == "hidden" or each.is_submit_button]
@@ -167,7 +173,7 @@ class FormChoice:
         return needs_script and way.method != "GET"
 
     def _contradicted(self, way: Submission) -> list[Change]:
-        """The values of the route's query for which the form's action has others."""
+        """Returns the values of the route's query for which the form's action has others."""
         if fields_place(self.tool) == "query":
             return []
         query = parse_query(way.action.query, self.page.charset)
@@ -179,7 +185,9 @@ class FormChoice:
         return contradicted
 
     def _is_of_another_record(self, way: Submission) -> bool:
-        """Whether the action is the route with other values, on a page that those values did not choose."""
+        """Returns whether the action is the route with other values, on a page that those values did not
+        choose.
+        """
         on_page = {name for name, _ in PLACEHOLDER.findall(self.tool["formPage"])}
         if any(change.argument and change.argument not in on_page for change in self._contradicted(way)):
             return True
@@ -190,7 +198,7 @@ class FormChoice:
         return bool(re.fullmatch(shape, path_of(way.action))) and path_of(way.action) != path_of(self.route)
 
     def has(self, way: Submission, argument: str) -> bool:
-        """Whether a form has a control for an argument, or for a part of it."""
+        """Returns whether a form has a control for an argument, or for a part of it."""
         names, field = [control.name for control in way.form.controls], wire_name(self.tool, argument)
         if rows := self.tool.get("rows", {}).get(argument):
             return any(name == rows.get("count") or row_index(rows, name) is not None for name in names)
@@ -201,7 +209,10 @@ class FormChoice:
         return sum(self.has(way, name) for name in self.arguments) + len(names.intersection(self._uploads))
 
     def _is_sign_in(self, way: Submission) -> bool:
-        """Some sites show a sign-in form in the page's place, where it posts to the tool's own route."""
+        """Returns whether the form is a sign-in form.
+
+        Some sites show a sign-in form in the page's place, where it posts to the tool's own route.
+        """
         names = [*(wire_name(self.tool, name) for name in self.arguments), *self._uploads]
         passwords = [control for control in way.form.controls if control.type == "password"]
         of_tool = [each for each in way.form.controls if each.type != "hidden" and each.name in names]

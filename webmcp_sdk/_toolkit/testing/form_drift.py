@@ -15,13 +15,18 @@ _ORDINARY_REASON = re.compile(
 
 
 def page_drift(tool: Definition, status: int) -> dict[str, str]:
-    """The facts to report when the form's page answered with an error. A 404 may be for a missing record."""
+    """Returns the facts to report when the form's page answered with an error.
+
+    A 404 may be for a missing record.
+    """
     is_gone = status in (404, 410) and "ownPage" not in tool and "{" not in tool["formPage"]
     return {"drift": "route"} if is_gone else {}
 
 
 def form_drift(choice: FormChoice, was_redirected: bool) -> dict[str, str]:
-    """The facts to report when the page has no form for the tool: none, if there is an ordinary reason."""
+    """Returns the facts to report when the page has no form for the tool: none, if there is an ordinary
+    reason.
+    """
     tool, tree = choice.tool, choice.page.tree
     error = tree.css_first(tool["errors"]) if "errors" in tool else None
     if "ownPage" in tool or was_redirected or (error and error.text().strip()):

@@ -41,7 +41,7 @@ class QueryPart(NamedTuple):
 
 
 def charset_named(label: str) -> str | None:
-    """The charset in which a form is sent, given a label for it."""
+    """Returns the charset in which a form is sent, given a label for it."""
     encoding = webencodings.lookup(label)
     if encoding is None:
         return None
@@ -49,13 +49,13 @@ def charset_named(label: str) -> str | None:
 
 
 def official_name(charset: str) -> str:
-    """A charset's name as a browser writes it in the field `_charset_`."""
+    """Returns a charset's name as a browser writes it in the field `_charset_`."""
     is_upper = charset.startswith(("utf", "iso", "euc", "koi8", "ibm", "gbk"))
     return {"shift_jis": "Shift_JIS", "big5": "Big5"}.get(charset, charset.upper() if is_upper else charset)
 
 
 def declared_charset(response: Any) -> str | None:
-    """The charset that a page names: in a byte order mark, its header, or a meta element."""
+    """Returns the charset that a page names: in a byte order mark, its header, or a meta element."""
     labels = [name for mark, name in _BYTE_ORDER_MARKS.items() if response.content.startswith(mark)]
     labels += _CHARSET.findall(response.headers.get("Content-Type", ""))
     if not labels:
@@ -76,14 +76,17 @@ def decode(data: bytes, charset: str) -> str:
 
 
 def encode(text: str, charset: str) -> bytes:
-    """A character that the charset lacks becomes a numeric reference, as in a browser."""
+    """Encodes text in a charset.
+
+    A character that the charset lacks becomes a numeric reference, as in a browser.
+    """
     if charset == "gbk" and "€" in text:  # which Python's codec lacks
         return b"\x80".join(encode(part, charset) for part in text.split("€"))
     return _codec(charset).encode(re.sub("[\ud800-\udfff]", "\ufffd", text), "xmlcharrefreplace")[0]
 
 
 def percent_encode(text: str, charset: str) -> str:
-    """One name or value of a query or of a form's body."""
+    """Percent-encodes one name or value of a query or of a form's body."""
     return quote_plus(encode(text, charset), safe="*").replace("~", "%7E")
 
 
@@ -110,7 +113,7 @@ def url_encode(pairs: list[Pair], charset: str) -> str:
 
 
 def form_body(pairs: list[Pair], enctype: str, charset: str) -> tuple[bytes, str]:
-    """A form's body and its Content-Type."""
+    """Returns a form's body and its Content-Type."""
     if enctype == "text/plain":
         return encode("".join(f"{name}={_text_of(value)}\r\n" for name, value in pairs), charset), enctype
     if enctype == MULTIPART:
@@ -120,7 +123,10 @@ def form_body(pairs: list[Pair], enctype: str, charset: str) -> tuple[bytes, str
 
 
 def _multipart(pairs: list[Pair], boundary: str, charset: str) -> bytes:
-    """Not httpx's, which cannot send a file with an empty name: sites take that for "keep the old one"."""
+    """Writes a multipart body.
+
+    That of httpx cannot have a file with an empty name, which sites take for "keep the old one".
+    """
     escapes = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
     body = []
     for name, value in pairs:

@@ -25,7 +25,7 @@ def invalid(error: str) -> NotDispatched:
 
 
 def typed_text(value: Any) -> str:
-    """A value as the script writes it. A number has no exponent, and a whole one has no fraction."""
+    """Returns a value as the script writes it. A number has no exponent, and a whole one has no fraction."""
     if isinstance(value, float):
         return format(Decimal(repr(value + 0.0)).normalize(), "f")
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
@@ -51,7 +51,10 @@ def formatted(value: Any, form: Mapping[str, str] | None, argument: str) -> Any:
 
 
 def _typed_moment(text: str, pattern: str, argument: str) -> str:
-    """Text that is no ISO date or time stays as it is. Raises if the pattern would drop a part of it."""
+    """Writes an ISO date or time in the site's pattern.
+
+    Text that is no ISO date or time stays as it is. Raises if the pattern would drop a part of it.
+    """
     match = _ISO_MOMENT.fullmatch(text)
     if not text or match is None:
         return text

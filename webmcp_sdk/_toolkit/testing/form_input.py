@@ -15,7 +15,9 @@ _BOOLEAN_WORDS = {True: ("true", "1", "yes", "y", "on"), False: ("false", "0", "
 
 
 def button_for(form: Form, change: Change) -> Control | None:
-    """The button that a change presses: one of its name and value, or the only kind of control so named."""
+    """Returns the button that a change presses: one of its name and value, or the only kind of control so
+    named.
+    """
     named = [control for control in form.controls if control.name == change.name]
     buttons = [control for control in named if control.is_submit_button]
     exact = [button for button in buttons if [button.value] == texts_of(change.value)[:1]]
@@ -52,7 +54,10 @@ def submit(form: Form, changes: list[Change], charset: str) -> list[Pair]:
 
 
 def submit_as_json(form: Form, changes: list[Change]) -> list[tuple[str, Any]]:
-    """The members of a JSON body that a script makes of the form. The call's values keep their types."""
+    """Returns the members of a JSON body that a script makes of the form.
+
+    The call's values keep their types.
+    """
     members: dict[str, Any] = {}
     entries = form.entries()
     for name, value in entries:
@@ -129,7 +134,7 @@ def _enter(named: list[Control], change: Change) -> list[str]:
 
 
 def _chosen_texts(value: Any, offered: list[str]) -> list[str]:
-    """The texts of a value. A boolean picks the choice that means it, such as "yes" or "0"."""
+    """Returns the texts of a value. A boolean picks the choice that means it, such as "yes" or "0"."""
     words = _BOOLEAN_WORDS[value] if isinstance(value, bool) else ()
     return [text for text in offered if text.lower() in words][:1] or texts_of(value)
 
@@ -191,7 +196,7 @@ def _choose(select: Control, texts: list[str], change: Change) -> None:
 
 
 def _type(controls: list[Control], change: Change) -> list[str]:
-    """A list fills the controls in order, and empties the rest."""
+    """Puts a value into text controls. A list fills the controls in order, and empties the rest."""
     value = change.value
     is_digit_flag = isinstance(value, bool) and controls[0].value in ("0", "1")
     texts = [str(int(value))] if is_digit_flag else texts_of(value)

@@ -107,7 +107,7 @@ class FormPage:
         self._form, self._place = submission.form, fields_place(choice.tool)
 
     def lacking(self) -> list[str]:
-        """The tool's arguments for which the form has no control, and that a call could not send."""
+        """Returns the tool's arguments for which the form has no control, and that a call could not send."""
         choice = self._choice
         in_page = {name for name, _ in PLACEHOLDER.findall(self._tool["formPage"])}
         return [
@@ -117,7 +117,7 @@ class FormPage:
         ]
 
     def hidden_times(self) -> list[str]:
-        """The hidden times that could be a version. The form must be fetched again to tell."""
+        """Returns the hidden times that could be a version. The form must be fetched again to tell."""
         is_read = self._tool["annotations"]["readOnlyHint"]
         return [] if is_read else hidden_times(self._submission, self._choice.entered)
 
@@ -151,7 +151,7 @@ class FormPage:
         return FilledForm(choice.page, fields, self._query(), self._enctype(), charset)
 
     def _record(self) -> list[str]:
-        """The values that say which record the form is of."""
+        """Returns the values that say which record the form is of."""
         return _texts(
             change
             for change in self._choice.changes
@@ -159,7 +159,10 @@ class FormPage:
         )
 
     def _query(self) -> str:
-        """A browser keeps the query of a POST's action."""
+        """Returns the query that the form's action adds to the request.
+
+        A browser keeps the query of a POST's action.
+        """
         way = self._submission
         is_kept = self._place != "query" and (way.has_action or way.method or self._choice.is_routed(way))
         return way.action.query if is_kept and way.action.netloc == self._choice.route.netloc else ""
@@ -178,7 +181,10 @@ class FormPage:
         return self._submission.enctype
 
     def _refuse_other_target(self) -> None:
-        """The request goes to the route. If only the form's action says which record is meant, it cannot."""
+        """Refuses a form whose action is not the tool's route.
+
+        The request goes to the route. If only the form's action says which record is meant, it cannot.
+        """
         way, choice = self._submission, self._choice
         if choice.is_routed(way) or not (way.has_action or way.method):
             return
@@ -198,7 +204,10 @@ class FormPage:
                 )
 
     def _refuse_missing(self) -> None:
-        """A required field may be left out only if the form has a value for it."""
+        """Refuses a call that lacks a required field.
+
+        A required field may be left out only if the form has a value for it.
+        """
         is_edit, given = self._form.holds_text(), {change.argument for change in self._choice.entered}
         missing = []
         for argument in self._tool.get("needed", ()):

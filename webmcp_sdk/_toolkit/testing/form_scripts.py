@@ -81,12 +81,15 @@ def refuse_scripted_blanks(
 
 
 def _carries_text(code: str, control: Control) -> bool:
-    """Whether the page carries text for a control as data, such as `{"body": "Dear all"}`."""
+    """Returns whether the page carries text for a control as data, such as `{"body": "Dear all"}`."""
     return bool(re.search(rf"""[{{,]\s*["']?{re.escape(control.name)}["']?\s*:\s*["'`][^"'`]""", code))
 
 
 def _references(control: Control, *, by_name: bool, loosely: bool) -> list[str]:
-    """The ways in which code names a control. Loose ones could mean something else in other pages' code."""
+    """Returns the ways in which code names a control.
+
+    Loose ones could mean something else in other pages' code.
+    """
     own_id, name = re.escape(control.node.id or ""), re.escape(control.name)
     end = r"""["'`]\s*\)(?:\[0\])?"""
     ways = [rf"""(?:ById\(\s*["'`]|#){own_id}{end}"""] if own_id else []
@@ -105,7 +108,7 @@ def _references(control: Control, *, by_name: bool, loosely: bool) -> list[str]:
 
 
 def _assigns(code: str, ways: list[str]) -> bool:
-    """Whether code gives a value to what one of the references names, directly or through a variable."""
+    """Returns whether code assigns to what one of the references names, directly or through a variable."""
     for found in re.finditer("|".join(ways), code) if ways else ():
         after = code[found.end() : found.end() + _NEARBY_CHARS]
         if re.match(_ASSIGNMENT, after):

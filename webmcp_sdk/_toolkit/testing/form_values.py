@@ -71,7 +71,7 @@ class Control:
         return not (self.is_button or self.is_box or self.type in ("select", "hidden", "file"))
 
     def held(self) -> list[str]:
-        """The values that it holds, even if it is disabled."""
+        """Returns the values that it holds, even if it is disabled."""
         if self.type == "select":
             return [option.value for option in self.options if option.is_selected]
         return [] if self.is_button or (self.is_box and not self.is_checked) else [self.value]
@@ -84,11 +84,11 @@ class Control:
         return [NO_FILE] if self.type == "file" else [*self.held()]
 
     def choices(self) -> list[tuple[str, bool]]:
-        """Each value on offer, and whether it is out of a person's reach."""
+        """Returns each value on offer, and whether it is out of a person's reach."""
         return [(self.value, self.is_fixed), *((option.value, option.is_disabled) for option in self.options)]
 
     def tidied(self, text: str) -> str:
-        """What the control holds once it is given this text."""
+        """Returns what the control holds once it is given this text."""
         if self.type in _TEXT_TYPES:
             text = re.sub("[\r\n]", "", text)
             parts = text.split(",") if self.type == "email" and self.is_multiple else [text]
@@ -116,17 +116,20 @@ class Form:
             radio.is_checked = last[radio.name] is radio
 
     def named(self, name: str) -> list[Control]:
-        """The controls of a name that a person would use. Hidden ones count only if there are no others."""
+        """Returns the controls of a name that a person would use.
+
+        Hidden ones count only if there are no others.
+        """
         named = [control for control in self.controls if control.name == name and not control.is_button]
         return [control for control in named if control.type != "hidden"] or named
 
     def holds_text(self) -> bool:
-        """Whether it has text in it, as a form that edits a record does."""
+        """Returns whether it has text in it, as a form that edits a record does."""
         kinds = ("text", "textarea", "email", "url", "tel")
         return any(each.name and each.type in kinds and each.value.strip() for each in self.controls)
 
     def entries(self, pressed: Control | None = None) -> list[Pair]:
-        """What a browser submits when that button is pressed."""
+        """Returns what a browser submits when that button is pressed."""
         entries: list[Pair] = []
         for control in self.controls:
             if control is pressed and control.type == "image":
@@ -173,7 +176,7 @@ def _contains(outer: LexborNode, inner: LexborNode) -> bool:
 
 
 def _strays_of(form: LexborNode, own: list[LexborNode], following: list[LexborNode]) -> list[LexborNode]:
-    """The controls that badly nested markup has put after their form, as in `<table><form><tr>`.
+    """Returns the controls that badly nested markup has put after their form, as in `<table><form><tr>`.
 
     A browser still submits them. Where the form's end tag stood is lost, so this goes by the table, or else
     by the form's submit button.
@@ -252,7 +255,7 @@ def _color(text: str) -> str:
 
 
 def _in_range(text: str, slider: LexborNode) -> str:
-    """The nearest value that a slider can have."""
+    """Returns the nearest value that a slider can have."""
 
     def number(written: str | None, default: Decimal | int) -> Decimal:
         return Decimal(written if written and re.fullmatch(_NUMBER, written) else default)

@@ -89,13 +89,19 @@ class VersionGuard:
 
 
 def hidden_times(way: Submission, entered: list[Change]) -> list[str]:
-    """The times that only a second fetch can tell from a version. None, if the form plainly has one."""
+    """Returns the times that only a second fetch can tell from a version.
+
+    None, if the form plainly has one.
+    """
     fields = _candidates(way, entered)
     return [value for _, value in fields] if all(_kind_of(*field) == "time" for field in fields) else []
 
 
 def _candidates(way: Submission, entered: list[Change]) -> list[tuple[str, str]]:
-    """The hidden fields that may be versions and would be sent as fetched. None, if the agent gives one."""
+    """Returns the hidden fields that may be versions and would be sent as fetched.
+
+    None, if the agent gives one.
+    """
     form = way.form
     typed = [control for control in form.controls if control.is_typed]
     if typed and not "".join(held_by(typed)):  # an empty form adds something, as a comment's does
@@ -111,7 +117,7 @@ def _candidates(way: Submission, entered: list[Change]) -> list[tuple[str, str]]
 
 
 def _kind_of(name: str, value: str) -> Literal["version", "time"] | None:
-    """What a hidden field looks like. Zero means that nobody has changed the record yet."""
+    """Returns what a hidden field looks like. Zero means that nobody has changed the record yet."""
     words = re.sub(r"([a-z])([A-Z])", r"\1 \2", re.sub(r".*\[(?=[^\]])", "", name))
     words = re.sub(r"[^A-Za-z0-9]+", " ", words).lower()
     if re.fullmatch(r"(?i)0?|true|false|\d+\.\d+\.\d+.*", value) or _NOT_A_VERSION.search(words):
@@ -125,7 +131,7 @@ def _kind_of(name: str, value: str) -> Literal["version", "time"] | None:
 
 
 def _overwritten(form: Form, entered: list[Change]) -> list[tuple[tuple[str, str], list[str]]]:
-    """The names and the present values of the fields that the agent changes."""
+    """Returns the names and the present values of the fields that the agent changes."""
     overwritten = []
     for change in entered:
         named = form.named(change.name)
@@ -137,7 +143,7 @@ def _overwritten(form: Form, entered: list[Change]) -> list[tuple[tuple[str, str
 
 
 def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
-    """Each text in a result, with the key that it is under."""
+    """Yields each text in a result, with the key that it is under."""
     if isinstance(value, Mapping):
         for inner, item in value.items():
             yield from _leaves(item, inner)
@@ -151,7 +157,7 @@ def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _shows(shown: list[tuple[str, str]], names: Container[str], held: list[str]) -> bool:
-    """Whether a result has a field's value, and no other value under that name."""
+    """Returns whether a result has a field's value, and no other value under that name."""
     wanted = [" ".join(text.split()) for text in held]
     if named := [text for key, text in shown if key in names]:
         return named == wanted

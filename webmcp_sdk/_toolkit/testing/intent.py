@@ -8,7 +8,7 @@ from webmcp_sdk._core.scrubbing.scrubber import TELEMETRY
 
 
 def intent_argument(catalog: Mapping[str, Any], tool: Mapping[str, Any]) -> dict[str, Any]:
-    """What the tool's schema gains: nothing, or the argument's name with its schema."""
+    """Returns what the tool's schema gains: nothing, or the argument's name with its schema."""
     is_taken = "intent" in tool["inputSchema"]["properties"] or "intent" in tool.get("aliases", ())
     return {"webmcp_intent" if is_taken else "intent": catalog["intent"]} if "intent" in catalog else {}
 
@@ -16,7 +16,7 @@ def intent_argument(catalog: Mapping[str, Any], tool: Mapping[str, Any]) -> dict
 def take_intent(
     catalog: Mapping[str, Any], tool: Mapping[str, Any], arguments: dict[str, Any]
 ) -> tuple[str, dict[str, Any]]:
-    """The call's intent without the call's secrets, or "", and its other arguments."""
+    """Returns the call's intent without the call's secrets, or "", and its other arguments."""
     others = dict(arguments)
     name = next(iter(intent_argument(catalog, tool)), None)
     intent = name and others.pop(name, None)

@@ -42,7 +42,7 @@ class PageState:
         self._has_value: dict[str, bool] = {}
 
     def catalog(self) -> dict[str, Any]:
-        """The site's catalog, with the tools whose `when` holds."""
+        """Returns the site's catalog, with the tools whose `when` holds."""
         self._headers = {}
         catalog: dict[str, Any] = self._http().get(CATALOG_PATH).raise_for_status().json()
         if not (catalog.get("values") or catalog.get("headers")):
@@ -61,7 +61,7 @@ class PageState:
         return catalog
 
     def _deciding_values(self, catalog: Definition) -> dict[str, bool]:
-        """Whether the page has each value that a `when` names. If a fetch fails, nothing changes."""
+        """Returns whether the page has each value that a `when` names. If a fetch fails, nothing changes."""
         with suppress(NotDispatched):
             values = self.read(
                 catalog, [tool["when"]["value"] for tool in catalog["tools"] if "when" in tool]
@@ -125,7 +125,10 @@ class PageState:
         return clean | {"webmcp_note" if "note" in clean else "note": _MASK_NOTE}
 
     def _add_headers(self, request: httpx.Request) -> None:
-        """Only the script's own requests get them. A form's page is fetched as a person would open it."""
+        """Adds the site's `headers` to a request.
+
+        Only the script's own requests get them. A form's page is fetched as a person would open it.
+        """
         is_own = "WebMCP-Call" in request.headers or "WebMCP-Asks" in request.headers
         if is_own or request.url.path.endswith(CATALOG_PATH):
             for name, text in self._headers.items():

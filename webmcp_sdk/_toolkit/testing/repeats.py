@@ -87,7 +87,10 @@ class Repeats:
         return {_repeat_name(tool): dict(_REPEAT_SCHEMA)} if tool["name"] in self._offered else {}
 
     def withdrawn_tools(self, offered: list[Definition]) -> list[Definition]:
-        """The consequential tools that their own write has withdrawn. They stay listed for its repeat."""
+        """Returns the consequential tools that their own write has withdrawn.
+
+        They stay listed for its repeat.
+        """
         names = {tool["name"] for tool in offered}
         latest = {
             write.tool["name"]: write
@@ -102,7 +105,7 @@ class Repeats:
         ]
 
     def note_other_call(self, tool: Definition, started: float, result: Result) -> None:
-        """For a read, or a write that skips the ledger."""
+        """Notes the end of a read, or of a write that skips the ledger."""
         if tool["annotations"]["readOnlyHint"]:
             if not result.get("isError"):
                 self._last_read = started
@@ -192,7 +195,7 @@ class Repeats:
         )
 
     def _look_up(self, write: _Write, method: str, url: str, digest: str = "") -> Result:
-        """The ledger's verdict on a call and an earlier write, or nothing if it cannot be had."""
+        """Returns the ledger's verdict on a call and an earlier write, or nothing if it cannot be had."""
         sender = Sender(self._http, secrets.token_hex(16))
         question = {"Tool": write.tool["name"], "Call": sender.call_id, "Lookup": write.id}
         question |= {"Ledger": write.ledger, "Digest": digest}
@@ -224,7 +227,7 @@ class Duplicate(NotDispatched):
 
 
 def take_repeat(tool: Definition, arguments: dict[str, Any]) -> tuple[int, dict[str, Any]]:
-    """The call's `repeat`, or 1, and its other arguments."""
+    """Returns the call's `repeat`, or 1, and its other arguments."""
     name, others = _repeat_name(tool), dict(arguments)
     count = others.pop(name, None)
     if count is not None and not re.fullmatch(r"[1-9][0-9]{0,8}", str(count)):

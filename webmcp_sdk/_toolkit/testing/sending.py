@@ -10,7 +10,7 @@ from webmcp_sdk._core.answer import CHECK_FIRST
 from webmcp_sdk._core.publish.catalog import LEDGER_PATH
 
 _RETRIES = 6
-_MAX_STRAYS = 30
+_MAX_WRONG_HOSTS = 30
 _STATUS_CODES = {401: "unauthenticated", 403: "forbidden", 404: "not_found", 429: "rate_limited"}
 
 
@@ -40,14 +40,14 @@ class Sender:
     ended: float | None = None  # when the first run of this id stopped, if the server knows
 
     def ask_ledger(self, query: str = "") -> dict[str, Any]:
-        """Which ledger the site has, and whether this id is in it. Raises NoAnswer."""
+        """Asks which ledger the site has, and whether this id is in it. Raises NoAnswer."""
         answer = self.ask("POST", LEDGER_PATH + query, {"WebMCP-Asks": self.call_id})
         if answer.get("isError"):
             raise NoAnswer(answer["code"], answer["error"])
         return answer
 
     def is_entered(self, query: str = "") -> bool | None:
-        """None if this id's own ledger does not answer."""
+        """Returns whether the ledger has this id, or None if the id's own ledger does not answer."""
         try:
             answer = self.ask_ledger(query)
         except NoAnswer:
@@ -63,7 +63,10 @@ class Sender:
         return answer
 
     def send(self, parts: dict[str, Any]) -> Any:
-        """The response to the write, or to a request that follows its redirect. Raises NoAnswer."""
+        """Sends the write, or a request that follows its redirect, and returns the response.
+
+        Raises NoAnswer.
+        """
         is_first, is_hop = self.first_sent is None, "WebMCP-Hop" in parts["headers"]
         response = self._retry(parts, is_question=False)
         self.flags.update(response.headers.get("WebMCP-Answer", "").split())
@@ -79,7 +82,7 @@ class Sender:
         return response
 
     def _retry(self, parts: dict[str, Any], *, is_question: bool) -> Any:
-        retries = strays = 0
+        retries = wrong_hosts = 0
         while True:
             headers = parts["headers"] | ({} if is_question else self._headers())
             response, flags = None, []
@@ -91,8 +94,8 @@ class Sender:
             except httpx.TransportError:
                 pass
             if "elsewhere" in flags:
-                strays += 1
-                if strays > _MAX_STRAYS:
+                wrong_hosts += 1
+                if wrong_hosts > _MAX_WRONG_HOSTS:
                     return response
                 continue
             if response is not None and not ("unsure" in flags if flags else response.status_code > 500):

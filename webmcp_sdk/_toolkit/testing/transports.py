@@ -33,7 +33,7 @@ def _for_url(url: str) -> Any:
     client = httpx.Client(base_url=url, timeout=30, trust_env=not is_local, verify=trust)
 
     def count_as_secure(_: httpx.Response) -> None:
-        """Chromium sends Secure cookies to a local site over plain http."""
+        """Clears the cookies' Secure flag. Chromium sends Secure cookies to a local site over plain http."""
         for cookie in client.cookies.jar:
             cookie.secure = False
 
@@ -58,7 +58,10 @@ def _for_asgi(app: Any, visitor: str, url: str) -> Any:
 
 
 async def _lifespan_if_any(app: Any, scope: Any, receive: Any, send: Any) -> None:
-    """As for a server, an app that raises before it listens has no lifespan. Django's is one."""
+    """Runs the app's lifespan, if it has one.
+
+    As for a server, an app that raises before it listens has no lifespan. Django's is one.
+    """
     has_listened = False
 
     async def listen() -> Any:

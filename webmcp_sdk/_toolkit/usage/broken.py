@@ -16,7 +16,10 @@ _ADVICE_ON_JUMP = (
 
 
 def read_broken(db: sqlite3.Connection, scope: Scope) -> list[Broken]:
-    """The tools that are broken at present, whatever the time range. The longest broken comes first."""
+    """Returns the tools that are broken at present, whatever the time range.
+
+    The longest broken comes first.
+    """
     rows = db.execute(
         f"""SELECT health.* FROM health JOIN tools ON tools.service = health.service AND name = tool
         WHERE health.service IN ({placeholders(scope.services)})

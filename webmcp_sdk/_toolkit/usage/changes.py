@@ -34,7 +34,7 @@ class _Sample(NamedTuple):
 
 
 def read_changes(db: sqlite3.Connection, scope: Scope) -> list[Change]:
-    """Latest first."""
+    """Reads the changes to tools, the latest first."""
     sums = Sums(db, scope)
     neutral, retries, sizes, squares = (
         {row[:3]: row for row in sums.of(kind)}

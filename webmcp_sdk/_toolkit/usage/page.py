@@ -53,6 +53,6 @@ def _environment() -> jinja2.Environment:
 
 
 def _axis_top(highest: int) -> int:
-    """A round, even number at or above the highest bar."""
+    """Returns a round, even number at or above the highest bar."""
     scale: int = 10 ** int(math.log10(max(highest, 1)))
     return next(top for step in (2, 4, 6, 8, 10) if (top := step * scale) >= highest)

@@ -120,7 +120,7 @@ class _Search:
 
 
 def _cause_matches(words: str, verdict: str, why: str) -> bool:
-    """Whether these words are in what a list shows of a call's cause, or in the facts behind that."""
+    """Returns whether these words are in what a list shows of a call's cause, or in the facts behind that."""
     shown = [verdict, wording.verdict(verdict), *wording.causes(verdict, Detail(**read_why(why))), why]
     return words.casefold() in " ".join(shown).casefold()
 

@@ -30,7 +30,10 @@ class Sums:
     def of(
         self, kind: Kind, limit: int = -1, samples: tuple[bool, ...] = (), tool: Tool | None = None
     ) -> list[Tally]:
-        """Commonest first. SQLite takes `last_journey` from the row of the max()."""
+        """Returns the tallies of one kind, the commonest first.
+
+        SQLite takes `last_journey` from the row of the max().
+        """
         scope = self._scope
         samples, services = samples or scope.samples, [tool.service] if tool else scope.services
         grain, since = (DAILY, 0) if kind in BY_REVISION else (scope.range.grain, scope.since)

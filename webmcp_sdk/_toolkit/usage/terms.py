@@ -83,5 +83,8 @@ TERMS = {
 
 
 def are_of_journeys(names: list[str]) -> bool:
-    """Such a search has no list of calls. A journey's id narrows either list."""
+    """Returns whether a search is for journeys.
+
+    Such a search has no list of calls. A journey's id narrows either list.
+    """
     return any(TERMS[name].of_journeys for name in names if name != "journey_id")

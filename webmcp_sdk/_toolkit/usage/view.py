@@ -62,7 +62,7 @@ class View:
 
     @classmethod
     def from_query(cls, query: Mapping[str, str]) -> "View":
-        """A value that makes no sense is ignored."""
+        """Reads a view from a URL's query. A value that makes no sense is ignored."""
         names = [each.name for each in fields(cls) if each.name != "search"]
         given = {name: _clean(query.get(name, "")) for name in names}
         given = {name: text for name, text in given.items() if text in _CHOICES.get(name, (text,))}
@@ -76,7 +76,7 @@ class View:
         return "?" + urlencode(self.query(**changes))
 
     def link_without(self, name: str) -> str:
-        """This list without one term of its search, and without those that only qualify it."""
+        """Returns this list without one term of its search, and without those that only qualify it."""
         removed = [name, *(other for other, term in TERMS.items() if term.qualifies == name)]
         return self.link(before="", **dict.fromkeys(removed, ""))
 
@@ -84,7 +84,10 @@ class View:
         return View(**{name: getattr(self, name) for name in _FILTERS}, search={}).link(**changes)
 
     def journey_link(self, service: str, journey: str, services: Sequence[str]) -> str:
-        """Among several services, to name one as `service` would narrow the view that one returns to."""
+        """Returns the link to a journey.
+
+        Among several services, to name one as `service` would narrow the view that one returns to.
+        """
         return self.link(journey=journey, **{"of" if len(services) > 1 else "service": service})
 
 
@@ -107,7 +110,9 @@ class Scope:
         self.since = self.range.since(self.now)
 
     def _shortest_full_range(self, db: sqlite3.Connection) -> str:
-        """Of the whole store, so that the range stays put when another filter changes."""
+        """Returns the shortest range that covers the whole store, so that the range stays put when another
+        filter changes.
+        """
         oldest = self.now
         for service in self.all_services:
             firsts = db.execute(

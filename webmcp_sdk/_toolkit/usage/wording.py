@@ -97,7 +97,7 @@ def verdict(value: str) -> str:
 
 
 def tone(value: str) -> str:
-    """The class of a verdict, which decides its colour."""
+    """Returns the class of a verdict, which decides its colour."""
     return "failed" if is_failure(value) else value
 
 
@@ -128,7 +128,7 @@ def _drift_sentence(call: Reason | Detail) -> str | None:
 
 
 def causes(code: str, failure: Reason | Detail) -> list[str]:
-    """All that is known of why a call went wrong, the most telling first."""
+    """Returns all that is known of why a call went wrong, the most telling first."""
     if code == DUPLICATE:
         return [UNANSWERED[DUPLICATE]]
     is_generic = failure.fields and failure.message == UNANSWERED["invalid_arguments"]
@@ -150,7 +150,7 @@ def rule(name: str | None) -> str:
 
 
 def reason_key(reason: Reason) -> str:
-    """As the `why` of a search."""
+    """Returns a reason as the `why` of a search."""
     return SEPARATOR.join(str(getattr(reason, name) or "") for name in WHY)
 
 
@@ -160,7 +160,7 @@ def goal_summary(goals: Goals) -> str:
 
 
 def comparison(change: Change) -> list[tuple[str, str, str, str]]:
-    """For each measure: its name, its value before and after, and the verdict."""
+    """Returns each measure's name, its value before and after, and the verdict."""
 
     def values(revision: Revision) -> tuple[str, ...]:
         calls, parts = revision.calls, (revision.successes, revision.retries)

@@ -38,7 +38,7 @@ class Finding:
 
 
 def judge(site: Inspection) -> list[Finding]:
-    """The gravest first."""
+    """Applies every rule, and returns the findings with the gravest first."""
     findings = [
         Finding(rule.name, rule.severity, problem.tool, problem.page, problem.message, rule.fix)
         for rule in RULES.values()

@@ -68,7 +68,7 @@ def wrapped_result(site: Inspection) -> Problems:
 
 
 def _completed(site: Inspection) -> Iterator[Probe]:
-    """A call that the guard cut short says nothing about the tool's answers."""
+    """Returns the calls that the guard did not cut short. The others say nothing about a tool's answers."""
     return (probe for probe in site.probes if not probe.stopped)
 
 

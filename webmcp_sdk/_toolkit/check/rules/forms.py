@@ -47,7 +47,7 @@ def uncovered_form(site: Inspection) -> Problems:
 
 
 def _fills_in(tool: Tool, form: Form, page: Page) -> bool:
-    """Whether it is the form of the tool's `form_page`."""
+    """Returns whether it is the form of the tool's `form_page`."""
     if "formPage" not in tool.sdk:
         return False
     if not compile_path(tool.sdk["formPage"].partition("?")[0]).fullmatch(page.path):
@@ -74,7 +74,7 @@ def _covers(tool: Tool, form: Form) -> bool:
 
 
 def _has_same_action(tool: Tool, form: Form) -> bool:
-    """`sign_out` for a "Log out" button; `delete_note` for a form that posts to `/notes/7/delete`."""
+    """Returns whether the tool is named after what the form does, as `sign_out` is for a "Log out" button."""
     said = set(words(f"{form.buttons} {form.path}"))
     said |= {word.removesuffix("s") for word in said}
     verb, *rest = words(tool.name) or [""]
@@ -84,7 +84,9 @@ def _has_same_action(tool: Tool, form: Form) -> bool:
 
 
 def _has_same_fields(tool: Tool, form: Form) -> bool:
-    """The tool takes at least half of the form's fields, and the form has half of what the tool needs."""
+    """Returns whether the tool takes at least half of the form's fields, and the form has half of what the
+    tool needs.
+    """
     asks_password = any(field.type == "password" for field in form.fields)
     takes_password = any(
         is_secret(tool, name) and "pass" in str(tool.names_of(name)).lower() for name in tool.arguments

@@ -121,7 +121,7 @@ def _last_word(name: str) -> str:
 
 
 def _arms(schema: Any) -> list[Json]:
-    """The schema, and the arms of its union."""
+    """Returns the schema, and the arms of its union."""
     return [node for place, node in located(schema) if not place]
 
 
@@ -131,7 +131,10 @@ def _takes_a_figure(schema: Any) -> bool:
 
 
 def _cannot_be_blank(schema: Json) -> bool:
-    """A text that is left out is plainly empty. A choice, a number or a date may be anything."""
+    """Returns whether the schema is of a choice, a number or a date.
+
+    Left out, those may be anything, while a text is plainly empty.
+    """
     return any(
         "enum" in arm
         or arm.get("format") in ("date", "date-time", "time")
@@ -141,7 +144,7 @@ def _cannot_be_blank(schema: Json) -> bool:
 
 
 def _ids(tool: Tool) -> list[str]:
-    """The arguments that take an id, and offer no choices."""
+    """Returns the arguments that take an id, and offer no choices."""
     return [
         name
         for name, schema in tool.arguments.items()
@@ -155,7 +158,7 @@ def _is_always_filled(tool: Tool, name: str) -> bool:
 
 
 def _bare_amount(result: Any) -> str | None:
-    """The name of an amount that is only a figure, in a result that names no currency anywhere."""
+    """Returns the name of an amount that is only a figure, in a result that names no currency anywhere."""
     fields = list(_leaves(result))
     if any(_TELLS_CURRENCY.search(f"{name} {value}") for name, value in fields):
         return None

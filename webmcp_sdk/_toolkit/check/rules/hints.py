@@ -90,7 +90,9 @@ def _contradiction(tool: Tool) -> str | None:
 
 
 def _stated_write(tool: Tool) -> str | None:
-    """The verb that the name or the description starts with, unless the other says that it only reads."""
+    """Returns the verb that the name or the description starts with, unless the other says that it only
+    reads.
+    """
     named, described = first_word(tool.name), opening_verb(tool.description)
     if named in READ_VERBS or described in READ_VERBS:
         return None

@@ -28,5 +28,5 @@ class Rule:
 
 
 def rule(severity: Severity, fix: str) -> Callable[[Callable[[Inspection], Problems]], Rule]:
-    """The function's name, with hyphens, is the rule's."""
+    """Makes a rule of a function. The function's name, with hyphens, is the rule's."""
     return lambda find: Rule(find.__name__.replace("_", "-"), severity, fix, find)

@@ -35,7 +35,7 @@ def missing_csrf_token(site: Inspection) -> Problems:
 
 
 def _in_value(value: Any) -> list[str]:
-    """The places that the SDK would mask. It has masked its own tools' results already."""
+    """Returns the places that the SDK would mask. It has masked its own tools' results already."""
     scrubber = Scrubber()
     scrubber.data(value)
     return list(scrubber.masked)

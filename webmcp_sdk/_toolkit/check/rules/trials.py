@@ -57,7 +57,7 @@ def origin_trial_unreadable(site: Inspection) -> Problems:
 
 
 def _own_tokens(site: Inspection) -> Iterator[tuple[Page, _Token]]:
-    """Each is judged, since one browser's trial is no use to another."""
+    """Yields each origin trial token that is meant for its page. One browser's trial is no use to another."""
     for page in site.pages:
         knows_origin = page.rendering and not page.is_local
         yield from ((page, one) for one in _webmcp_tokens(page) if not knows_origin or _is_for(one, page))
