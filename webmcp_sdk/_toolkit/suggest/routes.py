@@ -90,10 +90,10 @@ def django_routes() -> Routes:
 
     from webmcp_sdk.django._discovery import Discovery
     from webmcp_sdk.django._languages import default_language
-    from webmcp_sdk.django._settings import owners_options
+    from webmcp_sdk.django._settings import configured_settings
     from webmcp_sdk.django._views import ClassView, View
 
-    discovery = Discovery(default_language(), owners_options().get("csrf"), frozenset(), [], [])
+    discovery = Discovery(default_language(), configured_settings().get("csrf"), frozenset(), [], [])
 
     serializer = getattr(sys.modules.get("rest_framework.serializers"), "BaseSerializer", BaseForm)
 
