@@ -120,5 +120,5 @@ def _lacks_keys(content: Content, exchange: Exchange) -> bool:
         return Array(map(watched, value)) if isinstance(value, list) else value
 
     with suppress(Exception):  # the first run has logged it
-        result(watched(content.value()))
+        result(watched(content.value()), exchange.arguments)
     return bool(missed)
