@@ -14,7 +14,7 @@ from tests.servers import serving, wait_until
 from webmcp_sdk.testing import ToolClient
 
 VECTORS = YAML(typ="safe").load(Path(__file__).with_name("vectors.yaml").read_text(encoding="utf-8"))
-CASES = VECTORS["arguments"] + VECTORS["requests"]
+CASES = VECTORS["arguments"] + VECTORS["requests"] + VECTORS["faults"]
 REPORT = "POST /_webmcp/report"
 
 
@@ -34,6 +34,7 @@ class Recorder:
 
     def __init__(self):
         self.seen = []
+        self.statuses = []  # with which a proxy answers the next requests of a call
         self._app = app = Site(store=temporary_store())
         app.get("/lists/{id}")(lambda id: HTMLResponse(PAGE))
         for name, tool in VECTORS["tools"].items():
@@ -50,7 +51,8 @@ class Recorder:
     @staticmethod
     async def _endpoint(request):
         await request.body()
-        return RedirectResponse("/lists/1", 303) if request.url.path == "/move" else JSONResponse({"a": 1})
+        target = {"/move": "/lists/1", "/circle": "/circle"}.get(request.url.path)
+        return RedirectResponse(target, 303) if target else JSONResponse({"a": 1})
 
     async def __call__(self, scope, receive, send):
         if scope["type"] != "http":
@@ -58,6 +60,9 @@ class Recorder:
         target = scope["raw_path"] + (scope["query_string"] and b"?" + scope["query_string"])
         headers = {name.decode(): value.decode() for name, value in scope["headers"]}
         seen = Seen(f"{scope['method']} {target.decode()}", headers)
+
+        if self.statuses and "webmcp-tool" in headers:
+            return await HTMLResponse("Back soon", self.statuses.pop(0))(scope, receive, send)
 
         async def keep_body():
             message = await receive()
@@ -78,19 +83,20 @@ class Recorder:
 def site():
     recorder = Recorder()
     with serving(recorder) as url:
-        yield url, recorder.seen
+        recorder.url = url
+        yield recorder
 
 
 @pytest.fixture(scope="module", params=["script", "ToolClient"])
 def visit(request, site):
     """`visit(page)` returns the client, on that page."""
     if request.param == "ToolClient":
-        with ToolClient(site[0]) as client:
+        with ToolClient(site.url) as client:
             yield lambda page: setattr(client, "page", page) or client
         return
     browser = request.getfixturevalue("native_browser")
     context = browser.do(browser.playwright.new_context())
-    tab = Tab(browser, context, site[0])
+    tab = Tab(browser, context, site.url)
     yield lambda page: tab if tab.page.url == tab.url + page else tab.goto(page)
     browser.do(context.close())
 
@@ -104,9 +110,17 @@ def refusal_report(seen):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['tool']} {json.dumps(case['arguments'])}")
 def test_vector(site, visit, case):
-    client, seen = visit(case.get("page", "/")), site[1]
+    client, seen = visit(case.get("page", "/")), site.seen
     seen.clear()
+    site.statuses = list(case.get("proxy", ()))
     result = client.call(case["tool"], **case["arguments"])
+    assert not site.statuses
+    if "failure" in case:
+        assert list(failed(result)) == case["failure"]
+        wait_until(lambda: seen and seen[-1].line == REPORT)
+        report = json.loads(seen[-1].body)
+        assert [report["code"], report["outcome"], report["sent"]] == [*case["failure"], True]
+        return
     if "error" in case:
         assert (failed(result), result["error"]) == (INVALID, case["error"])
         report = refusal_report(seen)
@@ -121,7 +135,7 @@ def test_vector(site, visit, case):
         "body": seen[-1].body.decode(),
         "requests": list(map(str, seen)),
     }
-    expected = {key: case[key] for key in case.keys() - {"tool", "arguments", "page"}}
+    expected = {key: case[key] for key in case.keys() - {"tool", "arguments", "page", "proxy"}}
     assert expected
     assert {key: found[key] for key in expected} == expected
 
@@ -134,7 +148,7 @@ def test_vector(site, visit, case):
     ],
 )
 def test_long_arguments_are_refused_before_any_request(site, visit, tool, length, error):
-    client, seen = visit("/"), site[1]
+    client, seen = visit("/"), site.seen
     seen.clear()
     assert client.call(tool, text="a" * length)["error"] == error
     assert refusal_report(seen)["code"] == "invalid_arguments"

@@ -4,6 +4,7 @@
 # A case has a tool, its arguments, and perhaps the page that the visitor is on. It expects one of:
 #   sent     the request's method and target, with `body` and `type` if it has a body
 #   error    the sentence of an `invalid_arguments` result, with `report` for the names that are reported
+# With `proxy`, a proxy answers the call's first requests with those statuses, and `failure` is the code and outcome.
 # `requests` lists every request of the call, apart from the catalog's, with the names of its WebMCP headers.
 
 tools:
@@ -61,6 +62,10 @@ tools:
     route: POST /order
     send: json
     properties: { item: { type: string } }
+  circle:
+    route: GET /circle
+    send: query
+    properties: {}
   move:
     route: POST /move
     send: json
@@ -163,3 +168,18 @@ requests:
       - "POST /_webmcp/ledger: Asks"
       - "POST /move: Age Call Digest Index Journey Ledger Page Revision Tool"
       - "GET /lists/1: Age Call Digest Hop Index Journey Ledger Page Revision Tool"
+
+faults:
+  - { tool: search, arguments: {}, proxy: [502], sent: GET /search }
+  - { tool: search, arguments: {}, proxy: [502, 502], failure: [unavailable, failed] }
+  - { tool: search, arguments: {}, proxy: [200], failure: [unavailable, failed] }
+  - { tool: search, arguments: {}, proxy: [429], failure: [rate_limited, failed] }
+  - { tool: circle, arguments: {}, failure: [server_error, failed] }
+  - { tool: save, arguments: { count: 1 }, proxy: [502, 503], body: '{"count":1}' }
+  - { tool: save, arguments: { count: 1 }, proxy: [403], failure: [forbidden, failed] }
+  - { tool: save, arguments: { count: 1 }, proxy: [502, 403], failure: [forbidden, unknown] }
+  - { tool: save, arguments: { count: 1 }, proxy: [200], failure: [unavailable, unknown] }
+  - { tool: order, arguments: { item: a }, proxy: [502], body: '{"item":"a"}' }
+  - { tool: order, arguments: { item: b }, proxy: [429], failure: [rate_limited, failed] }
+  - { tool: order, arguments: { item: c }, proxy: [502, 429], failure: [rate_limited, unknown] }
+  - { tool: order, arguments: { item: d }, proxy: [200], failure: [unavailable, unknown] }

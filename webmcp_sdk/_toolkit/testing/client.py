@@ -179,7 +179,7 @@ class ToolClient:
         intent, arguments = take_intent(catalog, tool, arguments)
         if intent:
             identity["intent"], headers["WebMCP-Intent"] = intent, quote(intent)
-        must_stay = False
+        must_stay, is_read = False, tool["annotations"]["readOnlyHint"]
 
         def confirm() -> None:
             if "preview" in tool:
@@ -197,8 +197,9 @@ class ToolClient:
             except NotDispatched:
                 if not may_skip_form:
                     raise
-            call_id = sender.call_id if sender else identity["call"]
-            parts = request.build(files, headers | {"WebMCP-call": str(call_id)}, self._csrf_token)
+            sender = sender or Sender(self.http, str(identity["call"]), is_read=is_read)
+            call_id = sender.call_id
+            parts = request.build(files, headers | {"WebMCP-call": call_id}, self._csrf_token)
             try:
                 result, must_stay = self._exchange(
                     tool, parts, identity | {"call": call_id}, values, sender, on_redirect
@@ -214,7 +215,7 @@ class ToolClient:
             count, arguments = take_repeat(tool, arguments)
             headers |= {"WebMCP-Continue": cursor} if cursor else {}
             values = checked(tool, arguments, from_page)
-            if not tool["annotations"]["readOnlyHint"]:
+            if not is_read:
                 self._cut_values.refuse(values)
                 refuse_masks(values)
             files = chosen_files(tool, self.files)
@@ -235,7 +236,7 @@ class ToolClient:
 
         if cursor and not result.get("isError") and "truncated" not in result:
             self._cut_values.note_last_part(tool, values)
-        if tool["annotations"]["readOnlyHint"] and not (outer or result.get("isError")):
+        if is_read and not (outer or result.get("isError")):
             self._versions.remember_read(values, result)
         succeeded = not (result.get("isError") or must_stay)
         return result, filled_path(
@@ -324,7 +325,7 @@ class ToolClient:
         parts: dict[str, Any],
         identity: dict[str, Any],
         values: dict[str, Any],
-        sender: Sender | None,
+        sender: Sender,
         on_redirect: dict[str, str],
     ) -> tuple[dict[str, Any], bool]:
         """Sends the request and follows its redirects.
@@ -336,9 +337,7 @@ class ToolClient:
         is_open, evidence, landing, fallback = True, {}, {}, {}
         for hop in range(_MAX_HOPS + 1):
             try:
-                response = (
-                    sender.send(parts) if sender else self.http.request(**parts, follow_redirects=False)
-                )
+                response = sender.send(parts)
             except NoAnswer:
                 if is_open:
                     raise
@@ -374,7 +373,9 @@ class ToolClient:
             }
         else:
             if is_open:
-                raise RuntimeError("The site redirects in a circle.")
+                raise NoAnswer(
+                    "server_error", "The site redirects in a circle.", sender.outcome_without_answer
+                )
 
         # Another server has the page. What it answers says nothing about the call.
         if is_open:

@@ -1,4 +1,4 @@
-"""Sends a write's requests as the script's exchange.js does: under one ledger, and again if one is lost."""
+"""Sends a call's requests as the script's exchange.js does, and retries those whose response is lost."""
 
 import time
 from dataclasses import dataclass, field
@@ -9,13 +9,13 @@ import httpx
 from webmcp_sdk._core.answer import CHECK_FIRST
 from webmcp_sdk._core.publish.catalog import LEDGER_PATH
 
-_RETRIES = 6
+_READ_RETRIES, _WRITE_RETRIES = 1, 6
 _MAX_WRONG_HOSTS = 30
 _STATUS_CODES = {401: "unauthenticated", 403: "forbidden", 404: "not_found", 429: "rate_limited"}
 
 
 class NoAnswer(Exception):
-    """The SDK's answer did not come. The outcome is that of a write whose request has left."""
+    """The SDK's response did not come. The default outcome is that of a write whose request has left."""
 
     def __init__(self, code: str, reason: str, outcome: str = "unknown") -> None:
         super().__init__(reason)
@@ -33,11 +33,13 @@ class Sender:
 
     http: Any
     call_id: str
-    ledger: str | None = None
+    ledger: str | None = None  # None for a read or an idempotent write
     digest: str = ""
     first_sent: float | None = None
+    is_read: bool = False
     flags: set[str] = field(default_factory=set)
     ended: float | None = None  # when the first run of this id stopped, if the server knows
+    _requests_sent: int = 0
 
     def ask_ledger(self, query: str = "") -> dict[str, Any]:
         """Asks which ledger the site has, and whether this id is in it. Raises NoAnswer."""
@@ -63,23 +65,27 @@ class Sender:
         return answer
 
     def send(self, parts: dict[str, Any]) -> Any:
-        """Sends the write, or a request that follows its redirect, and returns the response.
+        """Sends the call, or a request that follows its redirect, and returns the response.
 
         Raises NoAnswer.
         """
-        is_first, is_hop = self.first_sent is None, "WebMCP-Hop" in parts["headers"]
+        is_new, is_hop = self.first_sent is None, "WebMCP-Hop" in parts["headers"]
         response = self._retry(parts, is_question=False)
         self.flags.update(response.headers.get("WebMCP-Answer", "").split())
         if is_hop:
             return response
         if "WebMCP-Answer" not in response.headers:
             # What a proxy refused may be a copy of a request that ran, or is still on its way.
-            is_refusal = is_first and 300 <= response.status_code < 500
-            has_failed = is_refusal and self.is_entered("?close") is False
-            raise _foreign(response.status_code, "failed" if has_failed else "unknown")
+            is_refusal = is_new and self._requests_sent == 1 and 300 <= response.status_code < 500
+            has_failed = is_refusal and (self.ledger is None or self.is_entered("?close") is False)
+            raise _foreign(response.status_code, "failed" if has_failed else self.outcome_without_answer)
         if ended := response.headers.get("WebMCP-Ended"):
             self.ended = time.monotonic() - int(ended) / 1000
         return response
+
+    @property
+    def outcome_without_answer(self) -> str:
+        return "failed" if self.is_read else "unknown"
 
     def _retry(self, parts: dict[str, Any], *, is_question: bool) -> Any:
         retries = wrong_hosts = 0
@@ -90,7 +96,7 @@ class Sender:
                 response = self.http.request(**parts | {"headers": headers}, follow_redirects=False)
                 flags = response.headers.get("WebMCP-Answer", "").split()
             except httpx.TimeoutException:
-                raise NoAnswer("timeout", "No answer came in time.") from None
+                raise NoAnswer("timeout", "No answer came in time.", self.outcome_without_answer) from None
             except httpx.TransportError:
                 pass
             if "elsewhere" in flags:
@@ -101,17 +107,22 @@ class Sender:
             if response is not None and not ("unsure" in flags if flags else response.status_code > 500):
                 return response
             retries += 1
-            if retries > _RETRIES:
+            if retries > (_READ_RETRIES if self.is_read else _WRITE_RETRIES):
                 if response is None:
-                    raise NoAnswer("network", "The connection to the site failed.")
+                    raise NoAnswer(
+                        "network", "The connection to the site failed.", self.outcome_without_answer
+                    )
                 return response
             time.sleep(0.05 * 2**retries)
 
     def _headers(self) -> dict[str, str]:
+        self._requests_sent += 1
+        if self.ledger is None:
+            return {}
         now = time.monotonic()
         age = 0 if self.first_sent is None else max(int((now - self.first_sent) * 1000), 1)
         self.first_sent = self.first_sent or now
-        return {"WebMCP-Age": str(age), "WebMCP-Ledger": self.ledger or "", "WebMCP-Digest": self.digest}
+        return {"WebMCP-Age": str(age), "WebMCP-Ledger": self.ledger, "WebMCP-Digest": self.digest}
 
 
 def _foreign(status: int, outcome: str = "unknown") -> NoAnswer:
