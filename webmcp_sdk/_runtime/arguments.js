@@ -34,13 +34,6 @@ export function readArguments(call, input, fromPage) {
   /** @type {Problem[]} */
   const problems = [];
   const given = { ...input };
-  // Given beside the present name, the old one stays unknown.
-  for (const [old, name] of Object.entries(tool.aliases ?? {})) {
-    if (Object.hasOwn(given, old) && given[name] == null) {
-      given[name] = given[old];
-      delete given[old];
-    }
-  }
   for (const [name, value] of Object.entries(given)) {
     // A URL or a form cannot carry null, so there it means "left out".
     if (value === undefined || (value === null && ["query", "form"].includes(tool.places?.[name] ?? ""))) {

@@ -31,8 +31,7 @@ export function offerArgument(toolName, name, schema) {
  * Returns the name of `ask_intent`'s argument, which gives way to a tool's own.
  * @param {Tool} tool
  */
-export const intentName = (tool) =>
-  tool.inputSchema.properties.intent || tool.aliases?.intent ? "webmcp_intent" : "intent";
+export const intentName = (tool) => (tool.inputSchema.properties.intent ? "webmcp_intent" : "intent");
 
 /** @param {Tool} tool */
 export const pageValues = (tool) => (tool.pages ? matchPage(tool, tool.pages) : {});

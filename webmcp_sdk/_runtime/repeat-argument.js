@@ -11,8 +11,8 @@ const REPEAT_SCHEMA = {
 };
 
 /** @param {Tool} tool */
-const repeatName = ({ inputSchema, aliases }) =>
-  Object.hasOwn(inputSchema.properties, "repeat") || aliases?.repeat ? "webmcp_repeat" : "repeat";
+const repeatName = ({ inputSchema }) =>
+  Object.hasOwn(inputSchema.properties, "repeat") ? "webmcp_repeat" : "repeat";
 
 /**
  * Notes the count on the call, and returns the other arguments.

@@ -67,8 +67,6 @@ interface Tool {
   navigate?: string;
   confirm?: string;
   preview?: string;
-  /** Older names of arguments. */
-  aliases?: Record<string, string>;
   /** The call goes through the server's ledger. */
   once?: boolean;
   /** Its arguments were made for this visitor. */

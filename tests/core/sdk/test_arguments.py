@@ -384,10 +384,11 @@ def test_null_is_left_out_only_where_it_is_optional_and_no_value(agent):
         assert failed(agent.call("basket", **wrong)) == INVALID
 
 
-def test_an_arguments_old_name_still_works(agent):
+def test_a_call_takes_an_arguments_safer_name_and_not_its_wire_name(agent):
     assert agent.call("odata", filter="a", valueOf="b") == {"$filter": "a", "valueOf": "b"}
-    assert agent.call("odata", **{"$filter": "a"}) == {"$filter": "a"}
-    assert failed(agent.call("odata", **{"$filter": "a", "filter": "b"})) == INVALID
+    refused = agent.call("odata", **{"$filter": "a"})
+    assert failed(refused) == INVALID
+    assert "did you mean filter?" in refused["error"]
 
 
 def test_a_body_has_its_declared_media_type(agent):

@@ -93,13 +93,12 @@ def text(text: Annotated[str, Body(media_type="text/plain")], request: Request):
     return [request.headers["content-type"].partition(";")[0], text]
 
 
-def test_names_that_providers_refuse_get_safer_ones_and_keep_working(tab):
+def test_names_that_providers_refuse_get_safer_ones(tab):
     tool = published(app)["odd"]
     assert list(tool["inputSchema"]["properties"]) == ["filter_2", "filter", "ids", "size", "x_key"]
     assert tool["sensitive"] == ["x-key", "x_key"]
     expected = {"result": ["a", "b", [1, 2], "L"]}
     assert tab.call("odd", filter_2="a", filter="b", ids=[1, 2], size="L") == expected
-    assert tab.call("odd", **{"$filter": "a", "filter": "b", "ids[]": [1, 2], "größe": "L"}) == expected
 
 
 def test_an_alias_is_the_one_that_this_fastapi_reads(tab):
@@ -152,7 +151,7 @@ def test_a_documented_body_that_cannot_be_read_stops_start_up(extra):
     assert definition(raw, {"openapi_extra": extra}, input=Line)["places"] == {"item": "json"}
 
 
-def test_options_may_use_an_arguments_old_name():
+def test_options_may_use_an_arguments_wire_name():
     def verify(code: Annotated[str, Query(alias="2nd")], who: Annotated[str, Query(alias="user.name")]): ...
 
     tool = definition(verify, confirm="Use {2nd}?", navigate="/done/{2nd}", pages="/users/{user.name}")

@@ -114,7 +114,6 @@ def _define(
         "inputSchema": schema,
         "outputSchema": output_schema(declared),
         "annotations": annotations,
-        "aliases": arguments.aliases,
         "pages": [templates.page_pattern(pattern) for pattern in listed("pages", options.get("pages"))],
         "navigate": templates.navigate(options.get("navigate"), declared),
         "preview": _preview(options),
@@ -222,7 +221,7 @@ def _sensitive(schema: Schema, arguments: Arguments, options: ToolOptions) -> fr
         names = {name, source.wire_name, source.python_name}
         if name in found or is_secret(source.wire_name, source.schema) or not names.isdisjoint(declared):
             found |= {name} if source.wire_name in arguments.by_name else {name, source.wire_name}
-    found |= {arguments.aliases[name] for name in declared if name in arguments.aliases}
+    found |= {arguments.safer_names[name] for name in declared if name in arguments.safer_names}
     if not arguments.complete:
         for pair in mapped("rename", options.get("rename"), "").items():
             found |= set(pair) if any(looks_secret(name) or name in declared for name in pair) else set()

@@ -16,25 +16,26 @@ def is_argument_name(name: str) -> bool:
 
 
 class Arguments:
-    """The values by the agent's names. Options may also call one by its old, its wire or its Python name."""
+    """A tool's inputs by the agent's names. Options may also call one by its wire or its Python name."""
 
     def __init__(self, inputs: Iterable[Input], complete: bool = True) -> None:
         self.complete = complete  # false if a visitor's form decides which fields there are
         self.by_name: dict[str, Input] = {}
-        self._old_names: dict[str, Input] = {}
+        self._by_unsafe_name: dict[str, Input] = {}
         flat = _flatten(list(inputs))
         taken = set(flat)
         for name, source in flat.items():
             if not _SAFE.fullmatch(name):
-                self._old_names[name] = source
+                self._by_unsafe_name[name] = source
                 name = _safer(name, source, taken)
                 taken.add(name)
             self.by_name[name] = source
 
     @property
-    def aliases(self) -> dict[str, str]:
+    def safer_names(self) -> dict[str, str]:
+        """Maps each name that a provider would refuse, such as `$filter`, to the agent's name for it."""
         names = {id(source): name for name, source in self.by_name.items()}
-        return {old: names[id(source)] for old, source in self._old_names.items() if id(source) in names}
+        return {old: names[id(source)] for old, source in self._by_unsafe_name.items() if id(source) in names}
 
     def find(self, name: str) -> str | None:
         if name in self.by_name:
@@ -42,7 +43,7 @@ class Arguments:
         others = (
             own for own, source in self.by_name.items() if name in (source.wire_name, source.python_name)
         )
-        return self.aliases.get(name) or next(others, None)
+        return self.safer_names.get(name) or next(others, None)
 
     def named_by(self, option: str, name: str) -> str | None:
         found = self.find(name)
@@ -53,9 +54,11 @@ class Arguments:
         return found
 
     def replace(self, name: str, source: Input) -> None:
-        """Changes an argument, and keeps its old names."""
+        """Changes an argument, and keeps its other names."""
         before, self.by_name[name] = self.by_name[name], source
-        self._old_names = {old: source if each is before else each for old, each in self._old_names.items()}
+        self._by_unsafe_name = {
+            old: source if each is before else each for old, each in self._by_unsafe_name.items()
+        }
 
     def rename(self, renames: Mapping[str, str]) -> None:
         new_names: dict[str, str] = {}

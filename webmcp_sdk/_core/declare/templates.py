@@ -32,14 +32,14 @@ class Templates:
             )
         # Never by a Python name: a pattern's placeholder need not mean an argument at all.
         known = {source.wire_name: name for name, source in reversed(self._arguments.by_name.items())}
-        known |= self._arguments.aliases | {name: name for name in self._arguments.by_name}
+        known |= self._arguments.safer_names | {name: name for name in self._arguments.by_name}
         return _renamed(pattern, known.get)
 
     def navigate(self, template: str | None, result: Schema | None) -> str | None:
         if template is None:
             return None
         _check_path("navigate", template, "/orders/{id}")
-        template = self._checked("navigate", template, self._arguments.aliases.get)
+        template = self._checked("navigate", template, self._arguments.safer_names.get)
         if result and self._arguments.complete:
             check_filled("navigate", template, self._schema, result, "the return type")
         return template
@@ -50,7 +50,7 @@ class Templates:
         if not isinstance(template, str) or not template.strip():
             raise DeclarationError('confirm= is the sentence to show. Write it like "Cancel order {id}?".')
         # With a preview, another name may be a field of its result.
-        find = self._arguments.aliases.get if has_preview else self._arguments.find
+        find = self._arguments.safer_names.get if has_preview else self._arguments.find
         template = self._checked("confirm", template, find)
         if not has_preview and self._arguments.complete:
             check_filled("confirm", template, self._schema)

@@ -28,9 +28,6 @@ def checked(tool: Definition, arguments: dict[str, Any], from_page: dict[str, st
     given: dict[str, Any] = as_received(arguments)
     if len(as_json(given).encode(errors="backslashreplace")) > MAX_ARGUMENT_BYTES:
         raise NotDispatched("invalid_arguments", f"The arguments exceed {MAX_ARGUMENT_BYTES} bytes.")
-    for old, name in tool.get("aliases", {}).items():
-        if old in given and given.get(name) is None:
-            given[name] = given.pop(old)
     # A URL or a form cannot carry null, so there it means "left out".
     places = tool.get("places", {})
     given = {

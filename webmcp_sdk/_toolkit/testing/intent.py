@@ -9,7 +9,7 @@ from webmcp_sdk._core.scrubbing.scrubber import TELEMETRY
 
 def intent_argument(catalog: Mapping[str, Any], tool: Mapping[str, Any]) -> dict[str, Any]:
     """Returns what the tool's schema gains: nothing, or the argument's name with its schema."""
-    is_taken = "intent" in tool["inputSchema"]["properties"] or "intent" in tool.get("aliases", ())
+    is_taken = "intent" in tool["inputSchema"]["properties"]
     return {"webmcp_intent" if is_taken else "intent": catalog["intent"]} if "intent" in catalog else {}
 
 

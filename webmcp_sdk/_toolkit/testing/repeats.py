@@ -238,7 +238,7 @@ def take_repeat(tool: Definition, arguments: dict[str, Any]) -> tuple[int, dict[
 
 
 def _repeat_name(tool: Definition) -> str:
-    is_taken = "repeat" in tool["inputSchema"]["properties"] or "repeat" in tool.get("aliases", ())
+    is_taken = "repeat" in tool["inputSchema"]["properties"]
     return "webmcp_repeat" if is_taken else "repeat"
 
 
