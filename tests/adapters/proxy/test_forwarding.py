@@ -147,6 +147,8 @@ def test_with_the_proxy_stopped_people_are_served(name, alone, tmp_path, open_ta
             assert http.post("/echo", headers={"WebMCP-Tool": "echo"}).status_code == 502
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(not Path("/proc/self").exists(), reason="It reads the peak memory from Linux's /proc.")
 def test_a_large_upload_takes_constant_memory(alone):
     def peak_kilobytes():
         for process in Path("/proc").glob("[0-9]*"):

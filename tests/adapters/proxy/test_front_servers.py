@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from contextlib import ExitStack, contextmanager
 
 import httpx
@@ -111,10 +112,12 @@ def url_of(running, tmp_path_factory):
         yield started
 
 
-each_server = pytest.mark.parametrize("name", ["nginx", "caddy"])
+each_server = pytest.mark.parametrize("name", ["nginx", pytest.param("caddy", marks=pytest.mark.slow)])
 
 
 def visiting_from(address, url):
+    if sys.platform == "darwin":
+        pytest.skip("macOS has only one loopback address.")
     return client(url, transport=httpx.HTTPTransport(local_address=address, verify=False))
 
 
@@ -270,6 +273,7 @@ def test_an_address_that_nginx_cannot_listen_on_is_refused(listen):
         ("example.com", ":443"),
     ],
 )
+@pytest.mark.slow
 def test_caddy_binds_to_the_address_that_is_given(tmp_path, listen, bound):
     (tmp_path / "Caddyfile").write_text(printed_for("caddy", listen=listen))
     adapted = subprocess.run(["caddy", "adapt"], cwd=tmp_path, capture_output=True, check=True)

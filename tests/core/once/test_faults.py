@@ -8,12 +8,10 @@ import pytest
 from tests.core.once import members_shop
 from tests.core.once.fault_run import run_faults
 from tests.core.once.nginx import DEAF
-from tests.core.once.stores import RedisStore
 from tests.core.once.wishes import CROSSINGS, FAULTS, SECOND_TABS, SIGN_INS, TIME_OUTS, wishes
-from tests.turns import has_turn
 
 SEED = int(os.environ.get("WEBMCP_FAULT_SEED", 1))
-COUNT = int(os.environ.get("WEBMCP_FAULT_COUNT", 1100))
+COUNT = int(os.environ.get("WEBMCP_FAULT_COUNT", 12 * len(FAULTS)))
 
 
 @pytest.fixture
@@ -49,14 +47,13 @@ def test_each_check_can_fail(site, native_browser, check, deployment, faults, we
 @pytest.mark.slow
 @pytest.mark.timeout(300 + COUNT)
 def test_no_fault_duplicates_a_write_falsifies_an_outcome_or_crosses_an_answer(site, native_browser):
-    count = COUNT if has_turn(isinstance(site.store, RedisStore), among=2) else 5 * len(FAULTS)
-    run = run_faults(site, native_browser, wishes(SEED, count), tabs=12, seed=SEED)
+    run = run_faults(site, native_browser, wishes(SEED, COUNT), tabs=12, seed=SEED)
     print("\n" + json.dumps({"store": type(site.store).__name__, "seed": SEED, **run.figures()}))
     for name, cases in run.violations().items():
         print(name, *cases, sep="\n")
     assert not run.violations()
     # One tab's kill can end another's write before the fault planned for that one strikes.
-    assert run.inflicted.total() >= 0.8 * count
+    assert run.inflicted.total() >= 0.8 * COUNT
     for word in ("kill", "reload", "another signs", "the same signs", "cancel as", "time out", "second tab"):
         assert any(fault.startswith(word) for fault in run.inflicted)
     assert run.figures()["duplicates refused"]
