@@ -1,6 +1,7 @@
 """The keywords of `WebMCP(...)` as a type, for a constructor that passes them on."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import os
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, TypedDict
 
 from opentelemetry.metrics import MeterProvider
@@ -37,3 +38,6 @@ class WebMCPSettings(TypedDict, total=False):
     tracer_provider: TracerProvider | None
     meter_provider: MeterProvider | None
     logger_provider: Any
+    values: Mapping[str, Mapping[str, str]] | None
+    headers: Mapping[str, str] | None
+    script: str | os.PathLike[str] | None
