@@ -160,11 +160,25 @@ function formAddress(call, template) {
 function fieldsWithoutForm(tool, changes) {
   return changes.flatMap((change) => {
     const { place } = change;
+    const around = own(tool.around, change.argument ?? "");
+    if (around) return [[place, change.name, surrounded(change, around)]];
     if (place != "form" || !tool.htmlForm) return [[place, change.name, change.value]];
     return splitChange(tool, change, []).map(
       ({ name, value }) => /** @type {Field} */ ([place, name, textsWithoutControl(value)]),
     );
   });
+}
+
+/**
+ * Where a query's value is a path, as in `?route=/posts/{id}`, the argument must stay one segment of it.
+ * @param {Change} change
+ * @param {[string, string]} around
+ */
+function surrounded({ argument, value }, [before, after]) {
+  const text = typedText(value);
+  if (before.includes("/") && /^\.{0,2}$|\//.test(text))
+    throw invalid(`${argument}: cannot be empty, "." or "..", or contain "/".`);
+  return before + text + after;
 }
 
 /**

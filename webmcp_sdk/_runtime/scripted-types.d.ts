@@ -21,6 +21,8 @@ interface Catalog {
 interface Tool {
   /** It is offered while the page has this value, or, if that is not `wanted`, while it lacks it. */
   when?: { value: string; wanted: boolean };
+  /** The text before and after an argument that is only a part of a query's value. */
+  around?: Record<string, [string, string]>;
   lookup?: string;
   unchanged?: string[];
   body?: unknown;

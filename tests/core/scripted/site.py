@@ -73,6 +73,7 @@ TOOLS = {
     },
     "order": {"route": "POST /api/orders", "save": SAVE_TOKEN, "result": "{order: order}"},
     "pay": {"route": "POST /api/pay", "body": {"sum": "{sum}", "k": "{api_key}"}},
+    "routed": {"route": "GET /api/routed?to=/posts/{id}/raw", "result": "{to: to, id: {id}}"},
     "echo": {"route": "GET /api/echo"},
     "list_services": {
         "route": "GET /",
@@ -99,6 +100,7 @@ class Blog:
         app.add_url_rule("/", "home", lambda: PAGE)
         app.add_url_rule("/plain", "plain", lambda: "<!doctype html><title>Plain</title>")
         app.add_url_rule("/thanks", "thanks", lambda: f"<!doctype html><p>Booked under {CSRF}</p>")
+        app.add_url_rule("/api/routed", "routed", lambda: request.args.to_dict())
         app.add_url_rule("/index.json", "index", lambda: redirect("/moved.json"))
         for route, view in {
             "GET /ajax": self._nonce,

@@ -144,6 +144,12 @@ def test_result_sees_the_arguments_with_their_types_after_a_redirect(agent):
     assert agent.call("search", words="'] | @")["hits"] == []
 
 
+def test_an_argument_may_be_one_segment_of_a_path_in_the_query(agent):
+    assert agent.call("routed", id="a&b") == {"to": "/posts/a&b/raw", "id": "a&b"}
+    for id in ("1/../../users", "..", ""):
+        assert failed(agent.call("routed", id=id)) == ("invalid_arguments", "not_dispatched")
+
+
 def test_a_call_with_a_lookup_is_one_span_and_no_value_is_exported_or_stored(monkeypatch, state_directory):
     monkeypatch.setenv(CAPTURE, "true")
     blog = Blog().with_tools(usage=True)

@@ -273,7 +273,7 @@ class Keyed(BaseModel):
         ({"endpoint": with_list, "form_page": "/edit"}, "needs named fields"),
         ({"form_selector": "#edit"}, "Add that page's path"),
         ({"form_page": "/edit", "form_selector": "form["}, "is not a CSS selector"),
-        ({"path": "/thing?q=a{q}"}, "one whole {name}"),
+        ({"path": "/thing?q={q}{r}"}, "give it one {name}"),
         ({"endpoint": with_json, "confirm": "{tags.0.nmae}?"}, "'tags.0.nmae', which is no argument"),
         ({"preview": "view_cart"}, "only fills the sentence of confirm="),
         ({"confirm": "Pay?", "preview": view_cart}, "is the name of a read tool"),

@@ -1,6 +1,7 @@
 """Checks the owner's rules for a call, in their order: `when`, `policy`, `rate_limit`."""
 
 import math
+import re
 from urllib.parse import parse_qsl
 
 from webmcp_sdk._core.answer import Answer, Refuser, refusal
@@ -19,10 +20,17 @@ def is_on_route(tool: Tool, request: Request) -> bool:
     assert tool.endpoint is not None
     if not tool.path_pattern.fullmatch(request.path):
         return False
-    if not tool.endpoint.query:
+    partial = {item.wire_name: item.around for item in tool.arguments.values() if item.around}
+    if not (tool.endpoint.query or partial):
         return True
     wanted = dict(tool.endpoint.query)
     sent = parse_qsl(request.query.decode("latin-1"), keep_blank_values=True)
+    for key, (before, after) in partial.items():
+        # Where the value is a path, as in `?route=/posts/{id}`, a slash would lead to another route.
+        pattern = re.escape(before) + ("[^/]+" if "/" in before else ".*") + re.escape(after)
+        values = [value for name, value in sent if name == key]
+        if len(values) != 1 or not re.fullmatch(pattern, values[0], re.DOTALL):
+            return False
     return {pair for pair in sent if pair[0] in wanted} == set(wanted.items())
 
 

@@ -47,7 +47,7 @@ def match_plain_read(services: Services, request: Request) -> "PlainRead | None"
     assert tool.endpoint is not None
     if request.method != tool.endpoint.method or not tool.path_pattern.fullmatch(request.path):
         return None
-    if tool.endpoint.query and not admission.is_on_route(tool, request):
+    if (tool.endpoint.query or "around" in tool.definition) and not admission.is_on_route(tool, request):
         return None
     try:
         headers = parse_call_headers(request.headers)

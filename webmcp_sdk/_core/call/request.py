@@ -80,6 +80,8 @@ def arguments_of(tool: Tool, request: Request) -> dict[str, Any]:
         if (request.body if source.place == "body" else source.wire_name in places.get(source.place, ()))
     }
     for name, source in tool.arguments.items():
+        if source.around and isinstance(text := arguments.get(name), str):
+            arguments[name] = text.removeprefix(source.around[0]).removesuffix(source.around[1])
         is_in_parts = name not in arguments and source.place in ("form", "query")
         if is_in_parts and (value := gathered(source, places[source.place])) is not None:
             arguments[name] = value

@@ -78,6 +78,7 @@ class Request:
             "mayBeEmpty": [name for name in in_path.values() if not arguments[name].required],
             "places": {name: source.place for name, source in arguments.items()},
             "renamed": {name: item.wire_name for name, item in arguments.items() if name != item.wire_name},
+            "around": {name: item.around for name, item in arguments.items() if item.around},
             "needsJson": endpoint.needs_json_body,
             "csrfPlace": endpoint.csrf_place,
             "fixed": [*(("query", *pair) for pair in endpoint.query), *self._fixed],
@@ -210,10 +211,11 @@ class Request:
         path, _, query = self.endpoint.path.partition("?")
         literal = list(self.endpoint.query)
         for key, value in parse_qsl(query, keep_blank_values=True):
-            placeholder = PLACEHOLDER.fullmatch(value)
-            if re.search("[{}]", key if placeholder else key + value):
+            placeholder = PLACEHOLDER.search(value)
+            before, _, after = value.partition(placeholder[0]) if placeholder else (value, "", "")
+            if re.search("[{}]", key + before + after):
                 raise DeclarationError(
-                    f"its query has {key}={value}. Make a value literal, or one whole {{name}}."
+                    f"its query has {key}={value}. Make a value literal, or give it one {{name}}."
                 )
             name = placeholder[1] if placeholder else key
             same = [
@@ -225,6 +227,8 @@ class Request:
             inputs = [item for item in inputs if item not in same]
             if placeholder:
                 source = same[0] if same else Input("query", key, {"type": "string"}, True)
+                if before or after:
+                    source = replace(source, required=True, around=(before, after))
                 inputs.append(replace(_moved(source, "query"), wire_name=key, name=name))
             else:
                 literal.append((key, value))
@@ -325,6 +329,8 @@ class Request:
                 )
             filled = re.sub(rf"\{{{source.wire_name}(:path)?\}}", str(value), self.endpoint.path)
             self.endpoint = replace(self.endpoint, path=filled)
+        elif source.around:
+            raise DeclarationError(f"fixed= names {name!r}, which fills the route. Write the value there.")
         elif source.place == "page":
             raise DeclarationError(f"fixed= names {name!r}, which fills form_page=. Write the value there.")
         elif source.place == "json" and any(item.place == "body" for item in arguments.by_name.values()):

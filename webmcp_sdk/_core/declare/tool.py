@@ -58,6 +58,7 @@ class Input:
     name: str | None = None  # what the route's query calls it, as in `?id={page}`
     format: Format | None = None
     rows: Rows | None = None
+    around: tuple[str, str] | None = None  # the text before and after it, as in `?route=/posts/{id}`
 
 
 @dataclass(frozen=True, slots=True)

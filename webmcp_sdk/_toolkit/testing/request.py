@@ -234,12 +234,23 @@ def _fields_without_form(tool: Definition, changes: list[Change]) -> list[Field]
     """The request's fields, where no fetched form decides them."""
     fields: list[Field] = []
     for change in changes:
-        if change.place == "form" and "htmlForm" in tool:
+        if around := tool.get("around", {}).get(change.argument):
+            fields.append((change.place, change.name, _surrounded(change, *around)))
+        elif change.place == "form" and "htmlForm" in tool:
             parts = split_change(tool, change, [])
             fields += [("form", part.name, texts_without_control(part.value)) for part in parts]
         else:
             fields.append((change.place, change.name, change.value))
     return fields
+
+
+def _surrounded(change: Change, before: str, after: str) -> str:
+    """Where a query's value is a path, as in `?route=/posts/{id}`, the argument must stay one segment."""
+    text = typed_text(change.value)
+    if "/" in before and ("/" in text or text in ("", ".", "..")):
+        problem = f'{change.argument}: cannot be empty, "." or "..", or contain "/".'
+        raise NotDispatched("invalid_arguments", problem)
+    return before + text + after
 
 
 def _pairs_at(fields: list[Field], wanted: str) -> list[Pair]:
