@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from webmcp_sdk._core.declare.placeholders import names_in
 from webmcp_sdk._toolkit.check.facts import Inspection, Page, Tool
 
 NAMES_CSRF = re.compile("[cx]srf|authenticity_token|RequestVerificationToken", re.IGNORECASE)
@@ -23,6 +24,16 @@ def wanted_source(site: Inspection) -> tuple[str, str] | None:
 
 def is_found(site: Inspection, pages: Iterable[Page]) -> bool:
     return any(wanted_source(site) in sources(page) for page in pages)
+
+
+def is_sent_as_value(site: Inspection, tool: Tool, found: tuple[str, str]) -> bool:
+    """Whether the site's `headers` or the tool's `body` have a value that is this token, or one like it."""
+    used = {name.partition(".")[0] for name in names_in([site.catalog.get("headers"), tool.sdk.get("body")])}
+    return any(
+        (source["kind"], source["key"]) == found or NAMES_CSRF.search(f"{name} {source}")
+        for name, source in site.catalog.get("values", {}).items()
+        if name in used
+    )
 
 
 def writers(site: Inspection) -> list[Tool]:

@@ -154,6 +154,7 @@ class Inspection:
     pages: list[Page] = field(default_factory=list)
     offers: dict[str, list[Tool]] = field(default_factory=dict)  # the tools offered together, by page
     csrf: Json = field(default_factory=dict)  # the SDK's scheme, as its script is told
+    catalog: Json = field(default_factory=dict)  # the SDK's, for its `values` and `headers`
     token_pages: list[Page] = field(default_factory=list)  # fetched only to look for the CSRF token
     probes: list[Probe] = field(default_factory=list)
     form_mismatches: list[FormMismatch] = field(default_factory=list)

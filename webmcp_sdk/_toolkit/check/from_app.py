@@ -61,7 +61,7 @@ def inspect_app(target: str, paths: Sequence[str], sign_in: Json | None, call: b
         if site.expects_script:
             inspect_form_pages(http, site, call=call)
         if call and site.expects_script:
-            _call_tools(app, http, declared, site)
+            _call_tools(_tool_client(app, http, sign_in, site), declared, site)
     return site
 
 
@@ -117,7 +117,10 @@ def _read_catalog(webmcp: Any, site: Inspection) -> list[Tool]:
     for tool in tools:
         tool.has_constant_result = is_constant(services.catalog.tools[tool.name].shaping.result)
     site.tools += tools
-    site.has_conditional_tools = any(one.when for one in services.catalog.tools.values())
+    site.has_conditional_tools = any(
+        one.when or "when" in one.definition for one in services.catalog.tools.values()
+    )
+    site.catalog = services.settings.page_values.published()
     for pattern in ["/", *(pattern for one in entries for pattern in one.get("pages", ()))]:
         path = PLACEHOLDER.sub("x", pattern).replace("*", "x")
         site.offers[pattern] = [tool for tool in tools if _is_offered(tool, path)]
@@ -160,9 +163,21 @@ def _read_page(http: Client, path: str, site: Inspection, *, is_named: bool) -> 
             site.add(Tool(form.tool_name, form.tool_description, form.schema(), {}, form=form))
 
 
-def _call_tools(app: Any, http: Client, tools: list[Tool], site: Inspection) -> None:
+def _tool_client(app: Any, http: Client, sign_in: Json | None, site: Inspection) -> ToolClient:
     client = ToolClient(app, journey="sample-check")
     client.http = http  # already started, and signed in
+    for origin in (sign_in or {}).get("origins", ()):
+        client.local_storage.update((item["name"], item["value"]) for item in origin.get("localStorage", ()))
+    for name, source in site.catalog.get("values", {}).items():
+        if source["kind"] == "global":
+            client.globals[source["key"]] = None
+            site.notes.append(
+                f"The value {name!r} needs a browser, so the calls lack it. Check the site by URL."
+            )
+    return client
+
+
+def _call_tools(client: ToolClient, tools: list[Tool], site: Inspection) -> None:
     offered: dict[str, tuple[str, Json]] = {}
     for path in [page.path for page in site.pages] or ["/"]:
         client.page = path

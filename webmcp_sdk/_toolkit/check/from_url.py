@@ -149,6 +149,7 @@ async def _sdk_catalog(tab: Tab, page: Page, site: Inspection) -> dict[str, Json
             if catalog.get("perVisitor"):
                 site.has_conditional_tools = True
                 site.unseen_cookies |= await _cookies_not_sent_to_script(tab, page)
+            site.catalog = catalog
             site.csrf = catalog.get("csrf") or {}
             return entries
     return {}

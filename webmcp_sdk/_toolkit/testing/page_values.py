@@ -143,15 +143,8 @@ class PageState:
                     f"Set client.globals[{source.key!r}] to its content, or to None if the page lacks it."
                 )
             return value_in(json.dumps(self.globals[source.key]), source)
-        if source.kind == "script":
-            root = page().root
-            found = at_path(inline_json(root, source.key), source.path or ()) if root else None
-            return None if found is False or found == "" else found
-        if source.kind == "meta":
-            tags = (node.attributes for node in page().css("meta"))
-            return value_in(
-                next((tag.get("content") for tag in tags if tag.get("name") == source.key), None), source
-            )
+        if source.kind in ("meta", "script"):
+            return value_in_html(page(), source)
         if source.kind == "cookie":
             return value_in(self._readable_cookie(source.key), source)
         return value_in(getattr(self, source.kind).get(source.key), source)
@@ -182,6 +175,17 @@ class PageState:
             raise NotDispatched("unavailable", _NOT_FETCHED)
         text: str = response.text.strip()
         return text if response.is_success and not text.startswith("<") else None
+
+
+def value_in_html(page: LexborHTMLParser, source: Source) -> Any:
+    """A value whose source is `meta` or `script`, or None."""
+    if source.kind == "meta":
+        tags = (node.attributes for node in page.css("meta"))
+        return value_in(
+            next((tag.get("content") for tag in tags if tag.get("name") == source.key), None), source
+        )
+    found = at_path(inline_json(page.root, source.key), source.path or ()) if page.root else None
+    return None if found is False or found == "" else found
 
 
 def _sources(catalog: Definition) -> dict[str, Source]:

@@ -15,16 +15,13 @@ from webmcp_sdk._toolkit.check.rules import (
     schemas,
     secrets,
     trials,
+    values,
 )
 from webmcp_sdk._toolkit.check.rules.rule import Rule, Severity
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
-RULES = {
-    rule.name: rule
-    for module in (registration, trials, schemas, catalog, guesswork, hints, secrets, forms, drift, calls)
-    for rule in vars(module).values()
-    if isinstance(rule, Rule)
-}
+_MODULES = (registration, trials, schemas, catalog, guesswork, hints, secrets, values, forms, drift, calls)
+RULES = {rule.name: rule for module in _MODULES for rule in vars(module).values() if isinstance(rule, Rule)}
 
 
 @dataclass(frozen=True)

@@ -26,9 +26,10 @@ def missing_csrf_token(site: Inspection) -> Problems:
         return
     for page in site.pages:
         for kind, name in csrf.sources(page):
-            if csrf.NAMES_CSRF.search(name):
+            lacking = [tool for tool in writers if not csrf.is_sent_as_value(site, tool, (kind, name))]
+            if lacking and csrf.NAMES_CSRF.search(name):
                 problem = (
-                    f"The page has a CSRF token ({kind} {name!r}), which {writers[0].name} does not send."
+                    f"The page has a CSRF token ({kind} {name!r}), which {lacking[0].name} does not send."
                 )
                 yield Problem(problem, page=page.path)
                 return
