@@ -4,7 +4,12 @@ from host import FRONT_ENDS, app, get_current_user
 
 from webmcp_sdk.fastapi import WebMCP
 
-webmcp = WebMCP(app, origins=FRONT_ENDS)
+webmcp = WebMCP(
+    app,
+    origins=FRONT_ENDS,
+    values={"token": {"local_storage": "access_token"}},
+    headers={"Authorization": "Bearer {token}"},
+)
 webmcp.expose(
     "POST",
     "/api/v1/login/access-token",
@@ -12,7 +17,8 @@ webmcp.expose(
     description="Sign in. Tools for your items then appear.",
     rename={"email": "username"},
     hide=["grant_type", "scope", "client_id", "client_secret"],
-    result="{signed_in: `true`}",  # the token goes to the page alone
+    save={"local_storage": "access_token", "value": "access_token"},
+    result="{signed_in: `true`}",
 )
 webmcp.client_tool("sign_out", description="Sign out.", when=get_current_user)
 webmcp.expose("GET", "/api/v1/items/", name="list_items", description="List my items.", when=get_current_user)

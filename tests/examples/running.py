@@ -11,7 +11,9 @@ from pathlib import Path
 from tests.end_to_end.programs import ROOT, run, server
 from tests.servers import free_port
 
-_SHARES_WITH = {"dokuwiki": "gitea", "static": "gitea"}  # the proxy's environment
+_SHARES_WITH = dict.fromkeys(
+    ("dokuwiki", "node-red", "static", "wordpress"), "gitea"
+)  # the proxy's environment
 
 
 @contextmanager

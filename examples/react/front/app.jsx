@@ -1,6 +1,6 @@
 import { useEffect, useState, useSyncExternalStore } from "react";
 import { createRoot } from "react-dom/client";
-import { api, getToken, getVersion, invalidate, setToken, subscribe } from "./store.js";
+import { api, getToken, getVersion, invalidate, setToken, signOut, subscribe } from "./store.js";
 import "./webmcp.js";
 
 function Form({ send, button, children }) {
@@ -56,7 +56,7 @@ function Items({ version }) {
     <>
       <header>
         <h1>Items</h1>
-        <button onClick={() => setToken(null)}>Sign out</button>
+        <button onClick={signOut}>Sign out</button>
       </header>
       <ul>
         {items.map((item) => (

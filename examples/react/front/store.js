@@ -11,6 +11,8 @@ export function setToken(token) {
   invalidate();
 }
 
+export const signOut = () => setToken(null);
+
 /** Has the views fetch their data again. */
 export function invalidate() {
   version++;
@@ -30,7 +32,7 @@ export async function api(path, { headers, ...options } = {}) {
   if (getToken()) headers = { ...headers, Authorization: `Bearer ${getToken()}` };
   const response = await fetch(`${API}/api/v1${path}`, { headers, ...options });
   const body = await response.json();
-  if (response.status == 403) setToken(null);
+  if (response.status == 403) signOut();
   if (!response.ok) throw Error(body.detail[0].msg ?? body.detail);
   return body;
 }

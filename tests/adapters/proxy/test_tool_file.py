@@ -74,7 +74,7 @@ def test_the_schema_has_every_option_and_setting_that_is_plain_data():
     assert {name for name in missing if "provider" not in name} == {"app", "templates", "policy", "visitor"}
 
 
-@pytest.mark.parametrize("name", ["gitea", "dokuwiki"])
+@pytest.mark.parametrize("name", ["gitea", "dokuwiki", "node-red"])
 def test_an_examples_file_is_sound_and_short(name):
     file = ROOT / "examples" / name / "tools.yaml"
     assert (load(file).warnings, len(file.read_text().splitlines()) <= 80) == ([], True)
