@@ -145,14 +145,14 @@ def failure(status: int, code: Code, outcome: Outcome, message: str, *flags: Fla
 
 
 def refusal(status: int, code: Code, message: str, *flags: Flag, by: Refuser | None = None) -> Answer:
-    """The endpoint certainly did not run."""
+    """Returns the answer to a call whose endpoint certainly did not run."""
     answer = failure(status, code, "not_dispatched", message, *flags)
     answer.refused_by = by
     return answer
 
 
 def broken(status: int, code: Code, reason: str, read_only: bool) -> Answer:
-    """The call started and gave no proper answer."""
+    """Returns the answer to a call that started, and then gave no proper response."""
     if read_only:
         return failure(status, code, "failed", reason)
     return failure(status, code, "unknown", f"{reason} {CHECK_FIRST}")

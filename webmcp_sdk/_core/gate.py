@@ -20,10 +20,10 @@ class Gate(Protocol):
         """The client's."""
 
     def reaches(self, tool: Tool) -> bool:
-        """Whether routing gives this request to the tool's own route, and to no other."""
+        """True if routing gives this request to the tool's own route, and to no other."""
 
     def condition(self, tool: Tool) -> Callable[[Any], Any]:
-        """The tool's `when`, as a function of `request`, plain or async."""
+        """Returns the tool's `when`, as a function of `request`, plain or async."""
 
 
 def holds(gate: Gate, tool: Tool) -> Flow[bool]:

@@ -15,7 +15,7 @@ NO_SHARED_CACHE = [
 
 
 def header(headers: Iterable[tuple[bytes, bytes]], name: bytes) -> bytes:
-    """The first value of a header, or nothing."""
+    """Returns the first value of a header, or nothing."""
     for key, value in headers:
         if key == name:
             return value
@@ -45,7 +45,7 @@ def lower_cased(headers: Iterable[tuple[bytes, bytes]]) -> Headers:
 
 
 def varying(headers: Headers, names: bytes) -> Headers:
-    """With more names in `Vary`. It stays one line, since some caches read only one."""
+    """Adds names to `Vary`. It stays one line, since some caches read only one."""
     values = [value for name, value in headers if name == b"vary"]
     return [*(pair for pair in headers if pair[0] != b"vary"), (b"vary", b", ".join([*values, names]))]
 

@@ -15,7 +15,7 @@ ITEM = {"type": "object", "properties": {"item": {"type": "string"}}, "required"
 urlpatterns = []
 
 
-def configure(books, own_settings):
+def configure(order_log, own_settings):
     @csrf_exempt  # the test's own request, which no page makes
     def sign_in_or_out(request):
         response = JsonResponse({})
@@ -30,9 +30,9 @@ def configure(books, own_settings):
         item, visitor = request.GET["item"], visitor_of(request.COOKIES.get("session"))
         if not visitor:
             return HttpResponse(status=401)
-        books.pass_through_blocking(item, "before")
-        receipt = books.add(item, visitor)
-        books.pass_through_blocking(item, "after")
+        order_log.pass_through_blocking(item, "before")
+        receipt = order_log.add(item, visitor)
+        order_log.pass_through_blocking(item, "after")
         response = JsonResponse({"receipt": receipt, "visitor": visitor})
         response.set_cookie("session", session_for(visitor))
         return response
@@ -41,7 +41,7 @@ def configure(books, own_settings):
     def list_orders(request):
         if not (visitor := visitor_of(request.COOKIES.get("session"))):
             return HttpResponse(status=401)
-        found = {"receipts": books.orders(request.GET["item"], visitor), "visitor": visitor}
+        found = {"receipts": order_log.orders(request.GET["item"], visitor), "visitor": visitor}
         return JsonResponse(found, headers=NOT_FOR_CACHES)
 
     urlpatterns[:] = [
@@ -60,11 +60,11 @@ def configure(books, own_settings):
     )
 
 
-def build_wsgi(books, **own_settings):
-    configure(books, own_settings)
+def build_wsgi(order_log, **own_settings):
+    configure(order_log, own_settings)
     return get_wsgi_application()
 
 
-def build_asgi(books, **own_settings):
-    configure(books, own_settings)
+def build_asgi(order_log, **own_settings):
+    configure(order_log, own_settings)
     return get_asgi_application()

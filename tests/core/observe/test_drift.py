@@ -146,7 +146,7 @@ def test_the_script_and_the_client_name_the_same_drift_of_a_form(open_tab):
 
 
 @pytest.mark.parametrize(
-    ("options", "claim", "recorded"),
+    ("options", "sent", "recorded"),
     [
         ({"form_page": "/note-form"}, {"drift": "field", "argument": "ada@example.com"}, "field"),
         ({"form_page": "/note-form"}, {"drift": "selector"}, None),
@@ -154,10 +154,10 @@ def test_the_script_and_the_client_name_the_same_drift_of_a_form(open_tab):
         ({}, {"drift": "form"}, None),
     ],
 )
-def test_a_browsers_claim_counts_only_as_far_as_it_could_be_true(options, claim, recorded):
+def test_a_browsers_report_counts_only_as_far_as_it_could_be_true(options, sent, recorded):
     app = site_that_answers(None, "POST", "/notes", input=takes("title"), **options)
     call = {"tool": "tool", "call": secrets.token_hex(16), "journey": "j", "index": 1, "page": "/"}
-    report = call | {"outcome": "not_dispatched", "code": "rejected"} | claim
+    report = call | {"outcome": "not_dispatched", "code": "rejected"} | sent
     with ToolClient(app) as agent:
         assert agent.http.post("/_webmcp/report", json=report | {"drift": "anything"}).status_code == 400
         assert agent.http.post("/_webmcp/report", json=report).status_code == 204

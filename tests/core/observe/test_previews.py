@@ -77,8 +77,8 @@ def test_a_declined_call_is_the_last_of_its_journey(app, open_tab):
 
 
 def test_a_read_that_is_no_preview_of_the_named_tool_is_a_call(app):
-    claim = {"Tool": "hours", "Call": secrets.token_hex(16), "Journey": "j", "Index": "1", "Page": "/"}
+    sent = {"Tool": "hours", "Call": secrets.token_hex(16), "Journey": "j", "Index": "1", "Page": "/"}
     with ToolClient(app) as client:
-        claim |= {"Revision": published(app)["hours"]["revision"], "Within": "pay"}
-        client.http.get("/hours", headers={f"WebMCP-{name}": value for name, value in claim.items()})
+        sent |= {"Revision": published(app)["hours"]["revision"], "Within": "pay"}
+        client.http.get("/hours", headers={f"WebMCP-{name}": value for name, value in sent.items()})
     assert facts(app, 1) == [(1, "hours", "ok", None, None)]

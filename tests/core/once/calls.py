@@ -53,15 +53,15 @@ class Call:
     @contextmanager
     def held(self, worker, point):
         """Sends the call, keeps it at that point of its write, and yields the future response."""
-        books = self._site.books
-        books.hold(self.item, point)
+        order_log = self._site.order_log
+        order_log.hold(self.item, point)
         with ThreadPoolExecutor(1) as pool:
             try:
                 response = pool.submit(self.send, worker)
-                wait_until(lambda: books.reached(self.item, point), 60)
+                wait_until(lambda: order_log.reached(self.item, point), 60)
                 yield response
             finally:
-                books.release(self.item, point)
+                order_log.release(self.item, point)
 
 
 def verdict(response):

@@ -4,7 +4,7 @@ import json
 import sys
 from collections import Counter
 
-from tests.core.once.wishes import FAULTS, SECOND_TABS, SIGN_INS, TIME_OUTS
+from tests.core.once.scenarios import FAULTS, SECOND_TABS, SIGN_INS, TIME_OUTS
 
 STORES = {"SQLiteStore": "SQLite", "RedisStore": "Redis"}
 
@@ -43,7 +43,7 @@ RESULT_ROWS = {
     "**Successes for a write that did not happen**": ["false success"],
     "**`not_dispatched` or `failed` for one that did**": ["false failure"],
     "**Answers or cookies that reached another visitor**": ["crossed answer"],
-    "**Orders still in doubt after 12 calls**": ["never settled"],
+    "**Orders still in doubt after 12 calls**": ["never resolved"],
 }
 
 

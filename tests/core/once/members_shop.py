@@ -22,7 +22,7 @@ def visitor_of(session):
     return visitor if len(secret) == 16 else ""
 
 
-def build(books, cookie="session", flaw=None, **settings):
+def build(order_log, cookie="session", flaw=None, **settings):
     """`cookie` and `flaw` serve only to show that the test's checks can fail."""
     app = FastAPI()
     WebMCP(app, **settings)
@@ -48,9 +48,9 @@ def build(books, cookie="session", flaw=None, **settings):
     @webmcp_tool(description="Order an item.", idempotent=flaw == "skips the ledger")
     async def order(item: str, request: Request, response: Response):
         visitor = signed_in(request)
-        await books.pass_through(item, "before")
-        receipt = "none" if flaw == "only says so" else books.add(item, visitor)
-        await books.pass_through(item, "after")
+        await order_log.pass_through(item, "before")
+        receipt = "none" if flaw == "only says so" else order_log.add(item, visitor)
+        await order_log.pass_through(item, "after")
         if flaw == "denies it":
             raise HTTPException(409)
         response.set_cookie(cookie, session_for(visitor))
@@ -61,6 +61,6 @@ def build(books, cookie="session", flaw=None, **settings):
     async def list_orders(item: str, request: Request, response: Response):
         visitor = signed_in(request)
         response.headers.update(NOT_FOR_CACHES)
-        return {"receipts": books.orders(item, visitor), "visitor": visitor}
+        return {"receipts": order_log.orders(item, visitor), "visitor": visitor}
 
     return app

@@ -1,4 +1,4 @@
-"""A loopback proxy that takes turns between workers, and mistreats the requests that it is told to."""
+"""A loopback proxy that takes turns between workers, and injects the faults that are planned for requests."""
 
 import asyncio
 import itertools
@@ -40,7 +40,7 @@ class Proxy:
         self.plans = defaultdict(deque)  # for each item, the faults that its next writes meet
         self.outages = {}  # for each item, the fault that all of its writes meet
         self.asks_to_drop = 0  # how many of the script's next questions about the ledger get no answer
-        self.inflicted = Counter()
+        self.injected = Counter()
         self.copies = Counter()
 
     async def start(self):
@@ -62,7 +62,7 @@ class Proxy:
             keep_open = True
             while keep_open:
                 request = await _read_message(reader)
-                answer, keep_open = await self._treat(request, self._fault_for(request))
+                answer, keep_open = await self._inject(request, self._fault_for(request))
                 writer.write(answer)
                 await writer.drain()
         writer.close()
@@ -70,7 +70,7 @@ class Proxy:
     def _fault_for(self, request):
         if self.asks_to_drop and request.startswith(b"POST /_webmcp/ledger"):
             self.asks_to_drop -= 1
-            self.inflicted["drop the question before the write"] += 1
+            self.injected["drop the question before the write"] += 1
             return "drop after"
         if not (match := _ITEM.match(request)):
             return None
@@ -79,10 +79,10 @@ class Proxy:
         if item in self.outages or not self.plans[item]:
             return self.outages.get(item)
         fault = self.plans[item].popleft()
-        self.inflicted[fault] += 1
+        self.injected[fault] += 1
         return fault
 
-    async def _treat(self, request, fault):
+    async def _inject(self, request, fault):
         """What the browser gets, and whether its connection stays open."""
         if fault == "drop before":
             return b"", False

@@ -1,4 +1,4 @@
-"""Both stores behind one set of misfortunes, so that each test runs on either."""
+"""Both stores behind one set of failures, so that each test runs on either."""
 
 import shutil
 import sqlite3

@@ -34,7 +34,7 @@ def test_entries_expire_and_make_room_and_a_copy_that_old_does_not_run(site):
     assert verdict(Call(site, "order", "cake").send(worker)) == "ok"
     assert site.store.calls() <= 1
     assert verdict(old.resend(worker)) == ("unavailable", "unknown")
-    assert len(site.books.orders("tea")) == 1
+    assert len(site.order_log.orders("tea")) == 1
 
 
 def test_a_full_ledger_refuses_new_writes_and_keeps_the_old_ones(site):
@@ -43,7 +43,7 @@ def test_a_full_ledger_refuses_new_writes_and_keeps_the_old_ones(site):
     answers = [call.send(workers[number % 2]) for number, call in enumerate(calls)]
     assert [verdict(answer) for answer in answers] == ["ok"] * 3 + [("unavailable", "not_dispatched")] * 2
     assert calls[0].resend(workers[1]).content == answers[0].content
-    assert site.store.calls() == len(site.books.orders("tea")) == 3
+    assert site.store.calls() == len(site.order_log.orders("tea")) == 3
 
 
 def test_the_oldest_answers_give_way_but_their_writes_stay_done(site):
@@ -52,7 +52,7 @@ def test_the_oldest_answers_give_way_but_their_writes_stay_done(site):
     answers = [call.send(worker) for call in calls]
     assert [verdict(call.resend(worker)) for call in calls[:3]] == [("unavailable", "unknown")] * 3
     assert [call.resend(worker).content for call in calls[4:]] == [answer.content for answer in answers[4:]]
-    assert len(site.books.orders("tea")) == 6
+    assert len(site.order_log.orders("tea")) == 6
 
 
 def test_counters_are_bounded(site):

@@ -18,16 +18,16 @@ def test_a_copy_gets_the_first_answer_and_its_cookies_on_any_worker_and_after_a_
     two.restart()
     copies += [call.resend(one), repeat := call.resend(two, index=2)]
 
-    assert first.json() == {"receipt": site.books.orders("tea")[0], "note": "thé ☕\nnow"}
+    assert first.json() == {"receipt": site.order_log.orders("tea")[0], "note": "thé ☕\nnow"}
     assert len(first.headers.get_list("set-cookie")) == 2
     for copy in copies:
         assert (copy.status_code, copy.content) == (first.status_code, first.content)
         assert copy.headers.get_list("set-cookie") == first.headers.get_list("set-cookie")
         assert ("replay" in flags(copy)) == (copy is repeat)
-    assert len(site.books.orders("tea")) == 1
+    assert len(site.order_log.orders("tea")) == 1
 
     assert Call(site, "order", "tea", note="thé ☕\nnow").send(two).json() != first.json()
-    assert len(site.books.orders("tea")) == 2
+    assert len(site.order_log.orders("tea")) == 2
 
 
 def test_fifty_copies_at_once_run_once_on_a_store_that_nobody_has_opened(site):
@@ -35,7 +35,7 @@ def test_fifty_copies_at_once_run_once_on_a_store_that_nobody_has_opened(site):
     call = Call(site, "order", "tea")
     with ThreadPoolExecutor(50) as pool:
         answers = list(pool.map(call.send, workers * 25))
-    (receipt,) = site.books.orders("tea")
+    (receipt,) = site.order_log.orders("tea")
     assert [answer.json() for answer in answers] == [{"receipt": receipt, "note": ""}] * 50
 
 
@@ -54,10 +54,10 @@ def test_a_copy_waits_for_a_slow_write_but_one_cut_off_by_a_crash_is_unknown(sit
         time.sleep(0.3)
         assert not waiting.done()
 
-    (receipt,) = site.books.orders("tea")
+    (receipt,) = site.order_log.orders("tea")
     assert waiting.result().json() == first.result().json() == {"receipt": receipt}
     assert isinstance(cut_off.exception(), httpx.TransportError)
-    assert (len(site.books.orders("early")), len(site.books.orders("late"))) == (0, 1)
+    assert (len(site.order_log.orders("early")), len(site.order_log.orders("late"))) == (0, 1)
 
 
 def test_failures_are_replayed_too(site):
@@ -69,7 +69,7 @@ def test_failures_are_replayed_too(site):
         call = Call(site, tool, tool)
         first, copy = call.send(one), call.resend(two)
         assert (verdict(first), copy.content) == (expected, first.content)
-        assert len(site.books.orders(tool)) == 1
+        assert len(site.order_log.orders(tool)) == 1
 
 
 def test_an_id_used_for_another_request_neither_runs_nor_reveals_the_answer(site):
@@ -83,26 +83,26 @@ def test_an_id_used_for_another_request_neither_runs_nor_reveals_the_answer(site
         assert first.json()["receipt"] not in other.text
         assert "set-cookie" not in other.headers
     assert call.send(two).content == first.content
-    assert (len(site.books.orders("tea")), site.books.orders("cake")) == (1, [])
+    assert (len(site.order_log.orders("tea")), site.order_log.orders("cake")) == (1, [])
 
 
 def test_an_idempotent_write_skips_the_ledger(site):
     one, two = site.start()
     Call(site, "order", "cake").send(one)
     call = Call(site, "order_unguarded", "tea")
-    assert [call.send(worker).json()["receipt"] for worker in (one, one, two)] == site.books.orders("tea")
+    assert [call.send(worker).json()["receipt"] for worker in (one, one, two)] == site.order_log.orders("tea")
     assert site.store.calls() == 1
 
 
 def test_a_commit_after_the_response_decides_the_outcome(site):
     one, two = site.start()
     assert Call(site, "order_in_transaction", "tea", commit_seconds=0.1).send(one).json() == {"ordered": True}
-    assert len(site.books.orders("tea")) == 1
+    assert len(site.order_log.orders("tea")) == 1
     # A commit that fails has often waited for a lock first.
     for seconds in (0, 1.3):
         call = Call(site, "order_in_transaction", "cake", commit_fails=True, commit_seconds=seconds)
         assert verdict(call.send(one)) == verdict(call.resend(two)) == ("server_error", "unknown")
-    assert site.books.orders("cake") == []
+    assert site.order_log.orders("cake") == []
 
 
 def test_a_deploy_between_a_write_and_its_copy(site):
@@ -118,7 +118,7 @@ def test_a_deploy_between_a_write_and_its_copy(site):
     # Once one worker has said so, it stays true when a slower copy reaches an old one.
     for worker in (changed, old):
         assert verdict(refused.send(worker)) == ("unavailable", "not_dispatched")
-    assert (len(site.books.orders("tea")), site.books.orders("cake")) == (1, [])
+    assert (len(site.order_log.orders("tea")), site.order_log.orders("cake")) == (1, [])
 
 
 def test_a_deploy_that_removes_a_tool_gives_no_false_failure(site):
@@ -131,7 +131,7 @@ def test_a_deploy_that_removes_a_tool_gives_no_false_failure(site):
 
     for worker in (new, old):
         assert verdict(refused.send(worker)) == ("unavailable", "not_dispatched")
-    assert site.books.orders("tea") == []
+    assert site.order_log.orders("tea") == []
 
     assert "redirect" in flags(redirected.send(old))
     assert verdict(redirected.resend(new, headers={"WebMCP-Hop": "1"})) == ("unavailable", "unknown")

@@ -119,7 +119,7 @@ def test_a_fail_over_behind_one_address(start_redis, site_on, cleanup):
     assert runs_once(site, "after")
     assert kept.resend(two).content == first.content
     assert verdict(lost.resend(one)) == ("unavailable", "unknown")
-    assert [len(site.books.orders(item)) for item in ("kept", "lost", "after")] == [1, 1, 1]
+    assert [len(site.order_log.orders(item)) for item in ("kept", "lost", "after")] == [1, 1, 1]
 
 
 @pytest.mark.slow
@@ -144,7 +144,7 @@ def test_sentinels_with_passwords_a_database_and_one_of_them_down(start_redis, s
     wait_until(lambda: sentinel.client.sentinel_master("shop")["port"] == new.port, 60)
     assert runs_once(site, "cake")
     assert call.resend(site.workers[1]).content == first.content
-    assert len(site.books.orders("tea")) == len(site.books.orders("cake")) == 1
+    assert len(site.order_log.orders("tea")) == len(site.order_log.orders("cake")) == 1
 
 
 @pytest.mark.parametrize(
@@ -188,4 +188,4 @@ def test_valkey(start_redis, site_on, valkey, scheme, tmp_path):
     server.kill()
     server.start()
     assert verdict(call.resend(site.workers[1])) == ("unavailable", "unknown")
-    assert len(site.books.orders("tea")) == len(site.books.orders("cake")) == 1
+    assert len(site.order_log.orders("tea")) == len(site.order_log.orders("cake")) == 1

@@ -8,7 +8,7 @@ import pytest
 from tests.core.once import members_shop
 from tests.core.once.fault_run import run_faults
 from tests.core.once.nginx import DEAF
-from tests.core.once.wishes import CROSSINGS, FAULTS, SECOND_TABS, SIGN_INS, TIME_OUTS, wishes
+from tests.core.once.scenarios import CROSSINGS, FAULTS, SECOND_TABS, SIGN_INS, TIME_OUTS, plan_scenarios
 
 SEED = int(os.environ.get("WEBMCP_FAULT_SEED", 1))
 COUNT = int(os.environ.get("WEBMCP_FAULT_COUNT", 12 * len(FAULTS)))
@@ -37,9 +37,9 @@ def site(site):
     ],
 )
 def test_each_check_can_fail(site, native_browser, check, deployment, faults, weakness):
-    planned = [wish for seed in range(6) for wish in wishes(seed, 1, faults)]
-    for number, wish in enumerate(planned):
-        wish.item, wish.blind_repeats, wish.is_second = f"item{number}", 1, False
+    planned = [scenario for seed in range(6) for scenario in plan_scenarios(seed, 1, faults)]
+    for number, scenario in enumerate(planned):
+        scenario.item, scenario.blind_repeats, scenario.is_second = f"item{number}", 1, False
     run = run_faults(site, native_browser, planned, tabs=2, deployments=[deployment], **weakness)
     assert check in run.violations()
 
@@ -47,13 +47,13 @@ def test_each_check_can_fail(site, native_browser, check, deployment, faults, we
 @pytest.mark.slow
 @pytest.mark.timeout(300 + COUNT)
 def test_no_fault_duplicates_a_write_falsifies_an_outcome_or_crosses_an_answer(site, native_browser):
-    run = run_faults(site, native_browser, wishes(SEED, COUNT), tabs=12, seed=SEED)
+    run = run_faults(site, native_browser, plan_scenarios(SEED, COUNT), tabs=12, seed=SEED)
     print("\n" + json.dumps({"store": type(site.store).__name__, "seed": SEED, **run.figures()}))
     for name, cases in run.violations().items():
         print(name, *cases, sep="\n")
     assert not run.violations()
     # One tab's kill can end another's write before the fault planned for that one strikes.
-    assert run.inflicted.total() >= 0.8 * COUNT
+    assert run.injected.total() >= 0.8 * COUNT
     for word in ("kill", "reload", "another signs", "the same signs", "cancel as", "time out", "second tab"):
-        assert any(fault.startswith(word) for fault in run.inflicted)
+        assert any(fault.startswith(word) for fault in run.injected)
     assert run.figures()["duplicates refused"]

@@ -52,7 +52,7 @@ def test_refused_calls_stop_taking_room(site, tool, headers, code):
     assert site.store.calls() <= 210
     assert real.resend(worker).content == first.content
     assert verdict(Call(site, "order", "cake").send(worker)) == "ok"
-    assert site.books.orders("junk") == []
+    assert site.order_log.orders("junk") == []
 
 
 def test_requests_that_follow_the_redirect_of_no_call_stop_taking_room(site):

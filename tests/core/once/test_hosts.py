@@ -44,7 +44,7 @@ def test_a_copy_never_runs_on_another_host(visit, fault):
 def test_the_agents_repeat_after_a_reload_finds_the_first_host(visit):
     call = visit.held("order", "reloaded", "after")
     visit.reload()
-    visit.books.release("reloaded", "after")
+    visit.order_log.release("reloaded", "after")
     assert outcome(call.result(120)) in ("lost", "unknown")
     assert visit.call("order", "reloaded") == visit.placed("reloaded", replayed=True)
 
@@ -62,4 +62,4 @@ def test_a_browsers_own_copy_does_not_run_on_a_store_that_has_just_lost_the_firs
     call.send(worker)
     site.store.lose_everything()
     assert call.send(worker).json()["outcome"] == "unknown"
-    assert len(site.books.orders("tea")) == 1
+    assert len(site.order_log.orders("tea")) == 1

@@ -26,7 +26,7 @@ def test_while_it_is_down_writes_are_refused_and_all_else_goes_on(site):
         for tool in ("list_orders", "count_orders", "order_unguarded"):
             assert verdict(Call(site, tool, "jam").send(two)) == "ok"
         assert site.http.post(one.url + "/order?item=jam").status_code == 200
-    assert site.books.orders("cake") == []
+    assert site.order_log.orders("cake") == []
     assert site.log().count("The WebMCP store is not usable") == 2  # once for each worker
 
     assert earlier.resend(two).content == first.content
@@ -47,17 +47,17 @@ def test_a_hanging_store_never_blocks_the_event_loop(site):
     # A locked file can still name its ledger. The write is then sent, and may be a copy of one that ran.
     assert verdict(stuck.result()) == (REFUSED if site.store.url else UNKNOWN)
     assert verdict(Call(site, "order", "jam").send(worker)) == "ok"
-    assert site.books.orders("cake") == []
+    assert site.order_log.orders("cake") == []
 
 
 def test_an_answer_is_delivered_without_the_store_and_saved_when_it_returns(site):
     one, two = site.start()
     call = Call(site, "order", "tea")
     with call.held(one, "after") as first, site.store.down():
-        site.books.release("tea", "after")
+        site.order_log.release("tea", "after")
         assert verdict(first.result()) == "ok"
     wait_until(lambda: call.resend(two).content == first.result().content, 60)
-    assert len(site.books.orders("tea")) == 1
+    assert len(site.order_log.orders("tea")) == 1
 
 
 def test_a_store_that_lost_everything_does_not_run_an_older_call_again(site):
@@ -71,8 +71,10 @@ def test_a_store_that_lost_everything_does_not_run_an_older_call_again(site):
 
     assert [verdict(call.resend(worker)) for worker in (two, one, changed)] == [UNKNOWN] * 3
     fresh = Call(site, "order", "cake")
-    assert fresh.resend(one).json() == fresh.resend(two).json() | {"receipt": site.books.orders("cake")[0]}
-    assert len(site.books.orders("tea")) == len(site.books.orders("cake")) == 1
+    assert fresh.resend(one).json() == fresh.resend(two).json() | {
+        "receipt": site.order_log.orders("cake")[0]
+    }
+    assert len(site.order_log.orders("tea")) == len(site.order_log.orders("cake")) == 1
 
 
 @pytest.mark.parametrize("site", ["sqlite"], indirect=True)
@@ -89,7 +91,7 @@ def test_a_call_that_waits_for_a_new_store_does_not_run_in_it(site):
         again = pool.submit(call.resend, worker)
         time.sleep(0.7)
     assert verdict(again.result()) == UNKNOWN
-    assert len(site.books.orders("tea")) == 1
+    assert len(site.order_log.orders("tea")) == 1
 
 
 @on_redis
@@ -103,7 +105,7 @@ def test_redis_restored_from_an_older_snapshot(site):
     site.store.server.start()
     assert saved.resend(worker).content == first.content
     assert verdict(lost.resend(worker)) == UNKNOWN
-    assert len(site.books.orders("cake")) == 1
+    assert len(site.order_log.orders("cake")) == 1
 
 
 @on_redis
@@ -113,7 +115,7 @@ def test_an_entry_that_redis_evicted(site):
     call.send(worker)
     site.store.client.delete(*site.store.client.keys("webmcp:1:call:*"))
     assert verdict(call.send(worker)) == UNKNOWN
-    assert len(site.books.orders("tea")) == 1
+    assert len(site.order_log.orders("tea")) == 1
 
 
 @on_redis
@@ -121,7 +123,7 @@ def test_a_redis_user_who_may_not_run_info(site):
     site.store.client.execute_command("ACL", "SETUSER", "default", "-@dangerous")
     one, two = site.start()
     call = Call(site, "order", "tea")
-    assert call.send(one).json() == call.resend(two).json() | {"receipt": site.books.orders("tea")[0]}
+    assert call.send(one).json() == call.resend(two).json() | {"receipt": site.order_log.orders("tea")[0]}
 
 
 @pytest.mark.parametrize("site", ["sqlite"], indirect=True)

@@ -17,7 +17,7 @@ def test_workers_share_a_limit_that_says_when_to_retry(site):
     with ThreadPoolExecutor(10) as pool:
         answers = list(pool.map(Call.send, calls, workers * 5))
     refusals = [answer for answer in answers if verdict(answer) == LIMITED]
-    assert (len(refusals), len(site.books.orders("tea"))) == (7, 3)
+    assert (len(refusals), len(site.order_log.orders("tea"))) == (7, 3)
     wait = int(refusals[0].headers["retry-after"])
     assert 3400 < wait <= 3600
     assert f"Retry in {wait} seconds" in refusals[0].json()["error"]

@@ -35,7 +35,7 @@ def test_a_lost_answer_is_recovered_with_its_cookies(visit):
         visit.proxy.plans[item].extend([fault] * 2)
         assert visit.call("order", item) == visit.placed(item)
         assert visit.proxy.copies[item] == 3
-        assert f"receipt={visit.books.orders(item)[0]}" in visit.tab.js("document.cookie")
+        assert f"receipt={visit.order_log.orders(item)[0]}" in visit.tab.js("document.cookie")
 
 
 def test_an_answer_that_is_not_the_sites_own_is_no_success(visit):
@@ -54,7 +54,7 @@ def test_a_write_that_is_answered_without_the_sdk_is_not_sent_again(visit, tool)
     item = f"bare_{tool}"
     visit.proxy.outages[item] = "strip the headers"
     assert outcome(visit.call(tool, item)) == "unknown"
-    assert len(visit.books.orders(item)) == 1
+    assert len(visit.order_log.orders(item)) == 1
 
 
 def test_the_same_call_after_a_delivered_result_runs_only_with_repeat(visit):
@@ -62,7 +62,7 @@ def test_the_same_call_after_a_delivered_result_runs_only_with_repeat(visit):
     visit.reload()
     assert visit.call("order", "twice")["earlier"] == results[1]
     results.append(visit.call("order", "twice", repeat=3))
-    assert results == [{"receipt": receipt, "note": ""} for receipt in visit.books.orders("twice")]
+    assert results == [{"receipt": receipt, "note": ""} for receipt in visit.order_log.orders("twice")]
 
 
 def test_after_a_time_out_a_repeat_waits_for_the_first_call_whatever_was_read(visit):
@@ -73,7 +73,7 @@ def test_after_a_time_out_a_repeat_waits_for_the_first_call_whatever_was_read(vi
 
     repeat = visit.begin("order_hastily", "slow")
     wait_until(lambda: visit.proxy.copies["slow"] > 1, 60)
-    visit.books.release("slow", "before")
+    visit.order_log.release("slow", "before")
     result = repeat.result(120)
     while outcome(result) == "unknown":  # a busy machine may miss so short a time-out again
         result = visit.call("order_hastily", "slow")
@@ -92,8 +92,8 @@ def test_after_an_interruption_a_repeat_gets_the_first_answer_and_the_next_is_a_
     if interruption == "cancel":
         told = wait_until(lambda: visit.tab.js("window.told"), 60)
         assert (told["code"], told["outcome"]) == ("cancelled", "unknown")
-    visit.books.release(item, "before")
-    wait_until(lambda: visit.books.orders(item), 60)
+    visit.order_log.release(item, "before")
+    wait_until(lambda: visit.order_log.orders(item), 60)
     visit.call("list_orders", item)
 
     assert visit.call("order", item) == visit.placed(item, replayed=True)
@@ -115,11 +115,15 @@ def test_a_proxys_refusal_of_the_browsers_own_copy_is_no_failure_of_a_write_that
     visit.proxy.plans["refused"].extend(["drop after", "refuse"])
     result = visit.call("order", "refused")
     assert outcome(result) in ("ok", "unknown")
-    assert len(visit.books.orders("refused")) == 1
+    assert len(visit.order_log.orders("refused")) == 1
 
     visit.proxy.plans["barred"].append("refuse")
     result = visit.call("order", "barred")
-    assert (result["code"], result["outcome"], visit.books.orders("barred")) == ("rate_limited", "failed", [])
+    assert (result["code"], result["outcome"], visit.order_log.orders("barred")) == (
+        "rate_limited",
+        "failed",
+        [],
+    )
 
 
 def test_a_proxys_refusal_of_the_browsers_own_copy_is_no_failure_of_a_write_that_is_on_its_way(visit):
@@ -127,12 +131,12 @@ def test_a_proxys_refusal_of_the_browsers_own_copy_is_no_failure_of_a_write_that
         visit.proxy.plans[item].extend(["drop and deliver late", "refuse"])
         result = visit.call("order", item)
         visit.tab.do(visit.proxy.settle())
-        assert (outcome(result), len(visit.books.orders(item))) in (("failed", 0), ("unknown", 1))
+        assert (outcome(result), len(visit.order_log.orders(item))) in (("failed", 0), ("unknown", 1))
 
 
 def test_a_repeat_runs_if_the_first_call_never_arrived(visit):
     visit.lose("order", "unsent", "drop before")
-    assert visit.books.orders("unsent") == []
+    assert visit.order_log.orders("unsent") == []
     assert visit.call("order", "unsent") == visit.placed("unsent")
 
 
@@ -148,8 +152,8 @@ def test_a_crashed_call_stays_unknown_until_the_agent_has_read_since(visit):
     call = visit.held("order", "crash", "before")
     # Too early to count: the write could still have followed it.
     assert visit.call("list_orders", "crash") == {"receipts": []}
-    visit.site.crash(*visit.books.reached("crash", "before"))
-    visit.books.release("crash", "before")
+    visit.site.crash(*visit.order_log.reached("crash", "before"))
+    visit.order_log.release("crash", "before")
     result = call.result(120)
     assert (result["code"], result["outcome"]) == ("server_error", "unknown")
     assert "check before repeating" in result["error"]
@@ -164,7 +168,7 @@ def test_a_crashed_call_stays_unknown_until_the_agent_has_read_since(visit):
 def test_a_redirecting_write_is_replayed_to_its_landing_page(visit):
     visit.lose("order_by_form", "form")
     result = visit.call("order_by_form", "form")
-    (receipt,) = visit.books.orders("form")
+    (receipt,) = visit.order_log.orders("form")
     assert unconfirmed(result) == {"receipts": [receipt], "page": "/list_orders", "replayed": True}
 
 
@@ -172,7 +176,7 @@ def test_a_results_own_fields_do_not_make_it_unknown(visit):
     visit.lose("place_bet", "bet")
     visit.call("list_orders", "bet")
     assert visit.call("place_bet", "bet")["replayed"]
-    assert len(visit.books.orders("bet")) == 1
+    assert len(visit.order_log.orders("bet")) == 1
 
 
 def test_another_password_is_another_call_and_the_tab_keeps_neither(visit):
@@ -181,7 +185,7 @@ def test_another_password_is_another_call_and_the_tab_keeps_neither(visit):
     assert "writes" in stored
     assert "hunter2" not in stored
     result = visit.call("sign_in", "ada", password="correct horse")
-    assert result == {"receipt": visit.books.orders("ada")[1], "length": 13}
+    assert result == {"receipt": visit.order_log.orders("ada")[1], "length": 13}
 
 
 def test_a_write_is_not_dispatched_while_the_store_is_down(visit):

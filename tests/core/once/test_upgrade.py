@@ -41,7 +41,7 @@ def test_copies_of_calls_from_before_an_upgrade_are_replayed(site, version):
             headers = call["headers"] | {"webmcp-age": age}
             copy = site.http.post(worker.url + call["target"], headers=headers, content=call["body"])
             assert (copy.status_code, copy.json()) == (call["status"], call["answer"])
-    assert (site.books.orders("tea"), site.store.calls()) == ([], len(calls) + 1)
+    assert (site.order_log.orders("tea"), site.store.calls()) == ([], len(calls) + 1)
 
 
 def test_an_answer_of_version_2_goes_to_its_own_visitors_repeat_only(site):

@@ -8,7 +8,7 @@ class Visit:
     """One tab, behind the faulty proxy."""
 
     def __init__(self, tab, site, proxy):
-        self.tab, self.site, self.books, self.proxy = tab, site, site.books, proxy
+        self.tab, self.site, self.order_log, self.proxy = tab, site, site.order_log, proxy
         self._agent = Agent(tab.page, proxy.url)
 
     def begin(self, tool, item, **arguments):
@@ -18,9 +18,9 @@ class Visit:
         return self.begin(tool, item, **arguments).result(120)
 
     def held(self, tool, item, point):
-        self.books.hold(item, point)
+        self.order_log.hold(item, point)
         call = self.begin(tool, item)
-        wait_until(lambda: self.books.reached(item, point), 60)
+        wait_until(lambda: self.order_log.reached(item, point), 60)
         return call
 
     def reload(self):
@@ -43,5 +43,5 @@ class Visit:
 
     def placed(self, item, **more):
         """The result that belongs to the item's one and only order."""
-        (receipt,) = self.books.orders(item)
+        (receipt,) = self.order_log.orders(item)
         return {"receipt": receipt, "note": "", **more}

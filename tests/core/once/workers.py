@@ -14,7 +14,7 @@ import uvicorn
 from gunicorn.app.base import BaseApplication
 
 from tests.core.once import shop
-from tests.core.once.books import Books
+from tests.core.once.order_log import OrderLog
 from webmcp_sdk._core.call import entries
 from webmcp_sdk._drivers.store import backend, sqlite
 
@@ -59,7 +59,7 @@ def _serve(listener, directory, build, server, limits, settings):
     for name, value in (limits or {}).items():
         setattr(backend if hasattr(backend, name) else entries, name, value)
         sqlite._SWEEP_EVERY_WRITES = 1
-    server(build(Books(directory), **settings), listener)
+    server(build(OrderLog(directory), **settings), listener)
 
 
 class Worker:
@@ -94,12 +94,12 @@ class Worker:
 
 
 class Site:
-    """Each worker calls `build(books, **settings)` for its app, and has `server` run it."""
+    """Each worker calls `build(order_log, **settings)` for its app, and has `server` run it."""
 
     def __init__(self, directory, store, build=shop.build, server=under_uvicorn):
         self.directory, self.store = directory, store
         self.build, self.server = build, server
-        self.books = Books(directory)
+        self.order_log = OrderLog(directory)
         self.workers = []
         self.http = httpx.Client(
             timeout=90,

@@ -1,4 +1,4 @@
-"""Whatever a client claims and an endpoint answers, the result is bounded JSON and one span."""
+"""Whatever a client sends and an endpoint answers, the result is bounded JSON and one span."""
 
 import json
 import secrets

@@ -10,7 +10,7 @@ _MAX_DEPTH = 32
 
 
 def gathered(source: Input, fields: Mapping[str, Any]) -> Any:
-    """The value of `customer[name]`, `tags[]` or `lines-0-count`, whole. None if no part was sent."""
+    """Returns the value of `customer[name]`, `tags[]` or `lines-0-count`, whole. None if no part was sent."""
     tree: dict[str, Any] = {}
     for name, value in fields.items():
         keys = _keys(source, name)
@@ -29,7 +29,7 @@ def gathered(source: Input, fields: Mapping[str, Any]) -> Any:
 
 
 def _keys(source: Input, name: str) -> list[str]:
-    """The way from the argument to a field. Empty if the field is no part of it."""
+    """Returns the path from the argument to a field. Empty if the field is no part of it."""
     if source.rows:
         pattern = re.escape(source.rows.name).replace(r"\{index\}", r"(\d+)").replace(r"\{field\}", "(.+)")
         match = re.fullmatch(pattern, name)

@@ -14,7 +14,7 @@ from webmcp_sdk._core.http import Request
 
 
 def sent_values(tool: Tool, request: Request, page: PageValues) -> list[str]:
-    """The texts of the values that the call has sent, which the site may echo."""
+    """Returns the texts of the values that the call has sent, which the site may echo."""
     if not page.sources:
         return []
     # A request that follows a redirect has lost the body, so the script repeats the body's values.
@@ -34,7 +34,7 @@ def sent_values(tool: Tool, request: Request, page: PageValues) -> list[str]:
 
 
 def result_arguments(tool: Tool, request: Request) -> dict[str, Any]:
-    """The arguments that `result` reads.
+    """Returns the arguments that `result` reads.
 
     A URL has only text, and a redirect may drop it. So the script repeats the short ones in a header.
     """

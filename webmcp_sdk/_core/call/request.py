@@ -48,7 +48,7 @@ def has_many_fields(request: Request) -> bool:
 
 
 def identity(tool_name: str, request: Request, csrf_field: str | None) -> bytes:
-    """Equal for two requests that ask for the same thing, whatever their key order and CSRF token."""
+    """Returns bytes that are equal for equal requests, whatever their key order and CSRF token."""
     start = [tool_name, request.method, request.path]
     if has_many_fields(request):  # the script keeps their order
         sent = b"&%s&#&%s" % (request.query, request.body)
@@ -62,7 +62,7 @@ def identity(tool_name: str, request: Request, csrf_field: str | None) -> bytes:
 
 
 def arguments_of(tool: Tool, request: Request) -> dict[str, Any]:
-    """The request's values under their argument names. Values from a URL or a form are text."""
+    """Returns the request's values under their argument names. Values from a URL or a form are text."""
     assert tool.endpoint is not None
     match = tool.path_pattern.fullmatch(request.path)
     names = [placeholder[1] for placeholder in PLACEHOLDER.finditer(tool.endpoint.path)]
@@ -98,12 +98,12 @@ def arguments_of(tool: Tool, request: Request) -> dict[str, Any]:
 
 
 def body_placeholders(tool: Tool, request: Request) -> dict[str, Any]:
-    """What each placeholder of the tool's `body` was filled with."""
+    """Returns what each placeholder of the tool's `body` was filled with."""
     return tool.body.read(_body(request)) if tool.body and not has_many_fields(request) else {}
 
 
 def secret_arguments(tool: Tool, request: Request) -> str:
-    """The secret arguments, and nested ones that may hold a secret, as JSON. Empty if the tool has none."""
+    """Returns the secret arguments, and nested ones that may hold a secret, as JSON, or else nothing."""
     if not tool.sensitive or tool.endpoint is None or has_many_fields(request):
         return ""
     arguments = arguments_of(tool, request).items()
@@ -125,7 +125,7 @@ def _encoding(request: Request) -> str:
 
 
 def _charset(request: Request) -> str:
-    """Python's name for the charset of a form's values. A form does not name it, so the script does."""
+    """Returns Python's name for a form's charset. A form does not name it, so the script does."""
     label = request.header(b"webmcp-charset").decode("latin-1")
     encoding = webencodings.lookup(label) if label else None
     is_usable = encoding and encoding.name not in ("replacement", "x-user-defined")

@@ -44,5 +44,5 @@ def log_drift(call: CallRecord) -> None:
 
 
 def browser_can_see(drift: Drift, tool: Tool) -> bool:
-    """Whether the script could have found this drift. It sees forms' pages, and the reads inside a call."""
+    """True if the script could have found this drift. It sees forms' pages, and the reads inside a call."""
     return bool(tool.inner_reads) or ("formPage" in tool.definition and drift in ("form", "field", "route"))

@@ -42,7 +42,7 @@ class InventedNames:
         self._words = {*_COMMON_WORDS.split(), *(word for name in declared for word in _words_of(name))}
 
     def recordable(self, names: Iterable[str], tool: Tool) -> tuple[str, ...]:
-        """The names, with `OTHER_NAME` in place of any that could say something about a visitor."""
+        """Returns the names, with `OTHER_NAME` in place of any that could say something about a visitor."""
         return tuple(dict.fromkeys(name if self._is_known(name, tool) else OTHER_NAME for name in names))
 
     def _is_known(self, name: str, tool: Tool) -> bool:
@@ -63,7 +63,7 @@ def _words_of(name: str) -> list[str]:
 
 
 def _is_misspelling(name: str, real: str) -> bool:
-    """Whether a letter was dropped or doubled, or two were swapped. Such a name has no letter of its own."""
+    """True if a letter was dropped or doubled, or two were swapped. Such a name adds no letter."""
     for index, letter in enumerate(real):
         before, after = real[:index], real[index + 1 :]
         if name in (before + after, before + 2 * letter + after, before + after[:1] + letter + after[1:]):

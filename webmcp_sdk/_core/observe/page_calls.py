@@ -26,7 +26,7 @@ _RULES: dict[Outcome, tuple[Rule | None, ...]] = {
 
 
 def fits(outcome: Outcome, code: str | None, rule: Rule | None) -> bool:
-    """Whether the script can report these together."""
+    """True if the script can report these together."""
     return rule in _RULES[outcome] and (code is None) == (outcome in ("ok", "unconfirmed"))
 
 

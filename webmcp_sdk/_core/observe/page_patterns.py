@@ -84,7 +84,7 @@ def _paths_of(tool: Tool) -> Iterator[str]:
 
 
 def _most_specific_first(routes: list[PageRoute]) -> list[_Pattern]:
-    """Among equals the earlier one wins, as in routing. "*" alone says nothing about a page."""
+    """Sorts the patterns. Among equals the earlier wins, as in routing. "*" alone is left out."""
     patterns: dict[str, _Pattern] = {}
     for route in routes:
         if route.path != "*" and route.path not in patterns:

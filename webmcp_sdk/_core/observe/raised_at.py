@@ -20,7 +20,7 @@ _LIBRARIES = sys.stdlib_module_names | {
 
 
 def raised_at(error: BaseException) -> tuple[CodeLine, ...]:
-    """The innermost line that is the owner's, if any, and its caller if that is the owner's too.
+    """Returns the innermost line that is the owner's, if any, and its caller if that is the owner's too.
 
     The caller tells apart the refusals of a shared helper, such as `get_or_404`.
     """

@@ -41,7 +41,7 @@ def sentence_of(answer: Answer, redactor: Redactor) -> str:
 
 
 def generalized(sentence: str, arguments: dict[str, Any]) -> str:
-    """The sentence with gaps for numbers and the call's values, so that equal failures look equal."""
+    """Replaces numbers and the call's values with gaps, so that equal failures look equal."""
     lower = sentence.lower()
     quoted = {value for value in _texts(arguments) if value.strip() and value.lower() in lower}
     for value in sorted(quoted, key=len, reverse=True)[:_MOST_VALUES]:

@@ -33,12 +33,12 @@ async def read_body(receive: Receive, limit: int) -> tuple[bytes, bool] | None:
             return bytes(body), bool(message.get("more_body"))
 
 
-def bodiless(then: Receive = asyncio.Future) -> Receive:
-    """For a request that the SDK makes of the app. By default, its client never leaves."""
+def bodiless() -> Receive:
+    """Returns a `receive` for a request that the SDK makes of the app. Its client never leaves."""
     unread: list[Message] = [{"type": "http.request", "body": b"", "more_body": False}]
 
     async def receive() -> Message:
-        return unread.pop() if unread else await then()
+        return unread.pop() if unread else await asyncio.Future()
 
     return receive
 

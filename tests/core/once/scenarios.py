@@ -28,7 +28,7 @@ FAULTS = NETWORK_FAULTS + INTERRUPTIONS + CROSSINGS + SIGN_INS + OPENINGS + TIME
 
 
 @dataclass
-class Wish:
+class Scenario:
     """One order that a visitor's agent wants placed, once."""
 
     item: str
@@ -47,8 +47,8 @@ class Wish:
     abandoned: bool = False  # its visitor has left
 
 
-def wishes(seed, faults, kinds=FAULTS):
-    """Each kind of fault comes equally often. A wish meets up to three, all but the last in the network."""
+def plan_scenarios(seed, faults, kinds=FAULTS):
+    """Each kind of fault comes equally often. A scenario meets up to three, all but the last in the network."""
     chance = random.Random(seed)
     left = [kinds[number % len(kinds)] for number in range(faults)]
     chance.shuffle(left)
@@ -57,9 +57,9 @@ def wishes(seed, faults, kinds=FAULTS):
         share = [left.pop()]
         while left and len(share) < 3 and _can_follow(share[-1], left[-1]) and chance.random() < 0.5:
             share.append(left.pop())
-        wish = Wish(f"item{len(planned)}", share, chance.randrange(3), chance.uniform(0, 0.05))
-        wish.is_second = chance.random() < 0.15 and share[-1] not in SIGN_INS
-        planned.append(wish)
+        scenario = Scenario(f"item{len(planned)}", share, chance.randrange(3), chance.uniform(0, 0.05))
+        scenario.is_second = chance.random() < 0.15 and share[-1] not in SIGN_INS
+        planned.append(scenario)
     return planned
 
 

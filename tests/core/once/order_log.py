@@ -6,8 +6,8 @@ import secrets
 import time
 
 
-class Books:
-    """The truth about orders. A test can also hold a write just "before" or "after" it takes effect."""
+class OrderLog:
+    """The orders that were really placed. A test can also hold a write just "before" or "after" it takes effect."""
 
     def __init__(self, directory):
         self._directory = directory
