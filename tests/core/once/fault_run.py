@@ -1,4 +1,4 @@
-"""Scripted agents place orders under seeded faults. What they were told is then compared with the order log."""
+"""Scripted agents place orders under seeded faults. Their results are compared with the order log."""
 
 import asyncio
 import itertools

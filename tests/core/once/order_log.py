@@ -7,7 +7,7 @@ import time
 
 
 class OrderLog:
-    """The orders that were really placed. A test can also hold a write just "before" or "after" it takes effect."""
+    """The orders that were placed. A test can also hold a write "before" or "after" it takes effect."""
 
     def __init__(self, directory):
         self._directory = directory

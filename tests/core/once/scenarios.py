@@ -48,7 +48,7 @@ class Scenario:
 
 
 def plan_scenarios(seed, faults, kinds=FAULTS):
-    """Each kind of fault comes equally often. A scenario meets up to three, all but the last in the network."""
+    """Deals each kind of fault equally often: up to three to a scenario, all but the last in the network."""
     chance = random.Random(seed)
     left = [kinds[number % len(kinds)] for number in range(faults)]
     chance.shuffle(left)

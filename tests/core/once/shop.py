@@ -65,7 +65,7 @@ def build(order_log, description="Order an item.", **settings):
         raise RuntimeError("the printer is on fire")
 
     @app.post("/order_sold_out")
-    @webmcp_tool(description="Note the scenario, and refuse it.")
+    @webmcp_tool(description="Note the wish, and refuse it.")
     async def order_sold_out(item: str):
         order_log.add(item)
         raise HTTPException(409, "Sold out.")

@@ -41,7 +41,8 @@ def test_a_full_ledger_refuses_new_writes_and_keeps_the_old_ones(site):
     workers = site.start(limits={"MAX_CALLS": 3})
     calls = [Call(site, "order", "tea") for _ in range(5)]
     answers = [call.send(workers[number % 2]) for number, call in enumerate(calls)]
-    assert [verdict(answer) for answer in answers] == ["ok"] * 3 + [("unavailable", "not_dispatched")] * 2
+    # The refusal cannot be stored, so a slower copy could still run once there is room.
+    assert [verdict(answer) for answer in answers] == ["ok"] * 3 + [("unavailable", "unknown")] * 2
     assert calls[0].resend(workers[1]).content == answers[0].content
     assert site.store.calls() == len(site.order_log.orders("tea")) == 3
 

@@ -1,6 +1,7 @@
 """A store that is down, hangs, or loses what it held."""
 
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -27,7 +28,8 @@ def test_while_it_is_down_writes_are_refused_and_all_else_goes_on(site):
             assert verdict(Call(site, tool, "jam").send(two)) == "ok"
         assert site.http.post(one.url + "/order?item=jam").status_code == 200
     assert site.order_log.orders("cake") == []
-    assert site.log().count("The WebMCP store is not usable") == 2  # once for each worker
+    logged = Counter(line for line in site.log().splitlines() if "The WebMCP store is not usable" in line)
+    assert max(logged.values()) == 2  # each cause once for each worker
 
     assert earlier.resend(two).content == first.content
     assert verdict(Call(site, "order", "cake").send(one)) == "ok"

@@ -80,7 +80,11 @@ end
 """
 )
 _SCRIPTS = {
-    "identity": "return ledger_identity()",
+    "identity": """
+        -- A write, so that a primary that has become a replica refuses, and the client finds the new one.
+        redis.call('SET', 'webmcp:format', version)
+        return ledger_identity()
+    """,
     "peek": "return entry(KEYS[1])",
     "insert": """
         local stamp, lifetime, limit, ledger = unpack(ARGV)
