@@ -102,7 +102,7 @@ def test_a_settled_call_stays_a_success(status):
 
 
 @pytest.mark.parametrize(
-    ("evidence", "outcome"),
+    ("facts", "outcome"),
     [({}, "unknown"), ({"reached": False}, "failed"), ({"raised": PermissionError()}, "failed")],
 )
 def test_a_guards_redirect_to_sign_in_is_a_refusal_also_with_a_session(facts, outcome):
