@@ -64,11 +64,12 @@ end
 -- entries, so another Redis process starts afresh. Where INFO is forbidden, only a total loss shows.
 -- The index of calls tells of an evicted entry, so an evicted index is a loss too.
 local function ledger_identity()
+  -- A write, so that a primary that has become a replica refuses, and the client finds the new one.
+  redis.call('SET', 'webmcp:format', version)
   local process = string.match(info('server'), 'run_id:(%x+)') or ''
   local known, since, indexed_until = unpack(redis.call('HMGET', epoch, 'process', 'since', 'until'))
   if known ~= process or (tonumber(indexed_until or 0) > now and redis.call('EXISTS', calls) == 0) then
     since = string.format('%.0f', math.max(now, (since or 0) + 1))
-    redis.call('SET', 'webmcp:format', version)
     redis.call('HSET', epoch, 'process', process, 'since', since, 'until', 0)
   end
   return string.sub(redis.sha1hex(process .. ' ' .. since), 1, 16)
@@ -80,11 +81,7 @@ end
 """
 )
 _SCRIPTS = {
-    "identity": """
-        -- A write, so that a primary that has become a replica refuses, and the client finds the new one.
-        redis.call('SET', 'webmcp:format', version)
-        return ledger_identity()
-    """,
+    "identity": "return ledger_identity()",
     "peek": "return entry(KEYS[1])",
     "insert": """
         local stamp, lifetime, limit, ledger = unpack(ARGV)
