@@ -79,7 +79,7 @@ _PAGING = _set(
 )
 _CURSORS = _set("cursor after before marker")
 # In a URL these give access, though in JSON they are as often data.
-_PARAMETERS = _set("key sig signature sid auth session sessionid hmac")
+_PARAMETERS = _set("key sig signature sid auth session sessionid hmac otk")
 _DATA_KEYS = _set(
     "sort order group filter search cache primary foreign partition row object project issue item meta field"
     " lookup public idempotency product category start end"
@@ -87,7 +87,7 @@ _DATA_KEYS = _set(
 
 # Every name that is more than `NONE` contains one of these, in lower case.
 _STEM = re.compile(
-    "pw|pin|otp|cv[vc]|ssn|jwt|srf|sectok|sess|sid|token|key|secret|credential|auth|nonce|bearer|card|number"
+    "pw|pin|ot[pk]|cv[vc]|ssn|jwt|srf|sectok|sess|sid|token|key|secret|credential|auth|nonce|bearer|card|number"
     "|answer|code|phrase|cookie|seed|sig|salt|hmac|ticket|pass|" + "|".join(_PASSWORDS)
 )
 

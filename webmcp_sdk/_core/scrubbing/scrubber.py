@@ -44,6 +44,7 @@ _MARK_IN_URL = "\ue000\x01"
 
 _LONGEST_RETRIED = 200
 _URL_PASSWORD = re.compile(r"(://[^\s/:@\"']{0,200}:)[^\s/\"']{1,500}(?=@)")
+_RECORD_KEY = re.compile(r"[A-Z]{2,10}-\d{1,6}")  # as trackers number their tickets: PROJ-123
 _PARAMETER = re.compile(r"(?<=[?&#;])([\w.%\[\]$-]{1,64})=([^\s&#;\"'<>)}\\]+)")
 _BEARER = re.compile(r"(?<=\bBearer )[\w.~+/=-]{8,}")
 _LABEL = re.compile(
@@ -320,7 +321,9 @@ class Scrubber:
         return values.looks_random(text) and "/" not in text[:8] and not values.is_uuid(text)
 
     def _is_named_secret(self, name: str, value: str) -> bool:
-        return self._fits(self.secrecy(name, in_url=True), value)
+        secrecy = self.secrecy(name, in_url=True)
+        is_guess = name.lower() == "key" and secrecy != Secrecy.DECLARED and not self.context.strict
+        return not (is_guess and _RECORD_KEY.fullmatch(value)) and self._fits(secrecy, value)
 
     def _is_secret_parameter(self, name: str, value: str) -> bool:
         if self._is_named_secret(name, value):
