@@ -142,6 +142,18 @@ def test_a_forms_own_id_is_no_record(drafted):
     assert list(draft.routes) == ["POST /things"]
 
 
+def test_an_at_sign_before_an_ordinary_word_names_no_person(drafted, pages):
+    fields = '<textarea name="@note"></textarea><input name="@zelda"><button>Comment</button>'
+    draft = drafted({"/": form(fields) + form('<input name="@search_text">', "/find", "")}, private=True)
+    assert "zelda" not in draft.text
+    with draft.proxy() as url, ToolClient(url) as client:
+        client.http.cookies.set("session", "wren")
+        client.call(draft.routes["GET /find"], search_text="owl")
+        assert pages.asked[-1] == "/find?%40search_text=owl"
+        client.call(draft.routes["POST /things"], note="Hi")
+    assert pages.posted[-1][1]["@note"] == "Hi"
+
+
 def test_nothing_of_a_signed_in_page_is_in_the_draft(drafted, pages):
     note = f"""<h1>Notes on Zelda</h1><form method="post" id="zelda"><legend>Edit Zelda</legend>
         <label>Message for Zelda <textarea name="text" placeholder="Zelda">Zelda is ill</textarea></label>

@@ -188,8 +188,11 @@ def is_row_field(field: Field, form: Form) -> bool:
     do.
     """
     parts = re.split(r"[\W_]+", field.name)
+    # An address or a handle names a person. `@note` is how some sites mark a field of their own.
+    if "@" in field.name and not (field.name[0] == "@" and is_ordinary(field.name.replace("@", " "))):
+        return True
     # One digit is a position, as in `address_2` and `form-0-title`.
-    if "@" in field.name or re.search(r"\d{3}|\[[1-9]\d*\]", field.name):
+    if re.search(r"\d{3}|\[[1-9]\d*\]", field.name):
         return True
     if any(is_id(part) and len(part) > 1 for part in parts):
         return True
