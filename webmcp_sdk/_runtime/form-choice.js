@@ -153,7 +153,7 @@ export class FormChoice {
     const { tool } = this;
     if (tool.formSelector) {
       const selected = new Set(this.page.querySelectorAll(tool.formSelector));
-      return this.narrowed(this.all.filter(({ form }) => selected.has(form)));
+      return this.narrowed(this.all.filter((way) => selected.has(way.form) && !this.awaitsSignIn(way)));
     }
     const possible = this.possible();
     const routed = possible.filter((way) => this.isRouted(way));
@@ -165,7 +165,21 @@ export class FormChoice {
     const others = possible.filter((way) => mayDiffer && this.fieldCount(way) == count);
     if (others[0]) return this.narrowed(others);
     // This one lacks the tool's fields, and the refusal will name them.
-    return this.entered.some(({ needsNoControl }) => !needsNoControl) && !tool.ownPage ? routed : [];
+    return this.needsControl() && !tool.ownPage ? routed.filter((way) => !this.awaitsSignIn(way)) : [];
+  }
+
+  needsControl() {
+    return this.entered.some(({ needsNoControl }) => !needsNoControl);
+  }
+
+  /**
+   * Returns whether a form has nothing to fill in, on a page that offers a sign-in. Some sites keep the form's
+   * element for a visitor who may only read, and show its values as text.
+   * @param {Submission} way
+   */
+  awaitsSignIn(way) {
+    const isBare = way.controls.every(({ type }) => type == "hidden") && !this.fieldCount(way);
+    return isBare && this.needsControl() && this.showsSignIn();
   }
 
   /** Returns the fields that the nearest form lacks, if any form has some of the tool's. */

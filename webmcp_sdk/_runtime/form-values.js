@@ -6,6 +6,7 @@ import { buttonFor, isSubmitButton } from "./form-choice.js";
 import { officialName, withCrLf } from "./form-encoding.js";
 
 const MAX_LISTED_CHOICES = 30;
+const MAX_LABEL_CHARS = 40;
 const BOOLEAN_WORDS = { true: /^(true|1|yes|y|on)$/i, false: /^(false|0|no|n|off)$/i };
 
 /** @param {Control} control */
@@ -177,24 +178,51 @@ function enter(named, change) {
   return type(usable, change);
 }
 
+/** @typedef {{value: string, label: string}} Choice */
+
+/** @param {string | null | undefined} text */
+const tidied = (text) => (text ?? "").replace(/\s+/g, " ").trim();
+
+/**
+ * Returns what some lists or boxes offer.
+ * @param {Control[]} controls
+ * @returns {Choice[]}
+ */
+const choicesOf = (controls) =>
+  controls.flatMap((control) =>
+    isSelect(control)
+      ? Array.from(control.options, ({ value, text }) => ({ value, label: tidied(text) }))
+      : { value: control.value, label: tidied(control.labels?.[0]?.textContent) },
+  );
+
 /**
  * Returns the texts of a value, among those on offer. A boolean picks the choice that means it, such as "yes"
- * or "0".
- * @param {unknown} value
- * @param {string[]} offered
+ * or "0". An argument that is no choice's value picks the only choice with that label. A number does not,
+ * since it may be the id of a record that has gone.
+ * @param {Change} change
+ * @param {Choice[]} choices
  */
-function chosenTexts(value, offered) {
+function chosenTexts({ value, argument }, choices) {
+  const offered = choices.map((choice) => choice.value);
   const meant = typeof value == "boolean" && offered.find((text) => BOOLEAN_WORDS[`${value}`].test(text));
-  return meant ? [meant] : textsOf(value);
+  if (meant) return [meant];
+  return textsOf(value).map((text) => {
+    if (!argument || offered.includes(text) || !/\p{L}/u.test(text)) return text;
+    const labelled = choices.filter(({ label }) => label.toLowerCase() == tidied(text).toLowerCase());
+    return new Set(labelled.map((choice) => choice.value)).size == 1 ? labelled[0].value : text;
+  });
 }
 
 /**
  * @param {Change} change
- * @param {string[]} offered
+ * @param {Choice[]} choices
  */
-function notOffered({ argument }, offered) {
-  const listed = offered.slice(0, MAX_LISTED_CHOICES).map((text) => JSON.stringify(text));
-  const more = offered.length > listed.length ? " and others" : "";
+function notOffered({ argument }, choices) {
+  const listed = choices.slice(0, MAX_LISTED_CHOICES).map(({ value, label }) => {
+    const meaning = label && label != value ? ` (${label.slice(0, MAX_LABEL_CHARS)})` : "";
+    return JSON.stringify(value) + meaning;
+  });
+  const more = choices.length > listed.length ? " and others" : "";
   return invalid(`${argument}: the form offers only ${listed.join(", ")}${more}.`);
 }
 
@@ -212,9 +240,9 @@ function tick(boxes, change) {
     return [];
   }
   const offered = boxes.map((box) => box.value);
-  const texts = chosenTexts(value, offered).filter((text) => text || offered.includes(text));
+  const texts = chosenTexts(change, choicesOf(boxes)).filter((text) => text || offered.includes(text));
   const unknown = texts.filter((text) => !offered.includes(text));
-  if (unknown[0] && change.argument) throw notOffered(change, offered);
+  if (unknown[0] && change.argument) throw notOffered(change, choicesOf(boxes));
   if (texts.length > 1 && boxes[0].type == "radio") throw takesOne(change);
   for (const text of texts) {
     const own = boxes.filter((box) => box.value == text);
@@ -229,8 +257,7 @@ function tick(boxes, change) {
  * @param {Change} change
  */
 function select(selects, change) {
-  const offered = selects.flatMap(({ options }) => Array.from(options, ({ value }) => value));
-  const texts = chosenTexts(change.value, offered);
+  const texts = chosenTexts(change, choicesOf(selects));
   if (selects[1])
     return texts.flatMap((text, at) => (selects[at] ? choose(selects[at], [text], change) : [text]));
   if (texts.length > 1 && !selects[0].multiple) throw takesOne(change);
@@ -253,7 +280,7 @@ function choose(list, texts, change) {
     const option = own.find((one) => !isLocked(one)) ?? own.find((one) => one.selected);
     if (option) return option;
     if (own[0]) throw readOnly(change.name);
-    if (isComplete && change.argument) throw notOffered(change, offered);
+    if (isComplete && change.argument) throw notOffered(change, choicesOf([list]));
     return list.appendChild(Object.assign(list.ownerDocument.createElement("option"), { value: text }));
   });
   for (const option of list.options) if (list.multiple) option.selected = false;

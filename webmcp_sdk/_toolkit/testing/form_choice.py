@@ -104,7 +104,8 @@ class FormChoice:
         """Returns the forms that fit best. The tool's form is found if there is exactly one."""
         if "formSelector" in self.tool:
             selected = {node.mem_id for node in self.page.tree.css(self.tool["formSelector"])}
-            return self._narrowed([way for way in self._all if way.form.node.mem_id in selected])
+            ways = [way for way in self._all if way.form.node.mem_id in selected]
+            return self._narrowed([way for way in ways if not self._awaits_sign_in(way)])
         possible = self._possible()
         routed = [way for way in possible if self.is_routed(way)]
         count = len(self.arguments) + len(self._uploads)
@@ -117,7 +118,18 @@ class FormChoice:
         if others := [way for way in possible if not was_redirected and self._field_count(way) == count]:
             return self._narrowed(others)
         # This one lacks the tool's fields, and the refusal will name them.
-        return [] if all(change.needs_no_control for change in self.entered) else routed
+        return [way for way in routed if self._needs_control() and not self._awaits_sign_in(way)]
+
+    def _needs_control(self) -> bool:
+        return not all(change.needs_no_control for change in self.entered)
+
+    def _awaits_sign_in(self, way: Submission) -> bool:
+        """Returns whether a form has nothing to fill in, on a page that offers a sign-in.
+
+        Some sites keep the form's element for a visitor who may only read, and show its values as text.
+        """
+        is_bare = all(each.type == "hidden" for each in way.form.controls) and not self._field_count(way)
+        return is_bare and self._needs_control() and self.shows_sign_in()
 
     def lacked_by_nearest(self) -> list[str]:
         """Returns the fields that the nearest form lacks, if any form has some of the tool's."""

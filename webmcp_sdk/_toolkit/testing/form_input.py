@@ -11,6 +11,7 @@ from webmcp_sdk._toolkit.testing.form_formats import invalid, texts_of
 from webmcp_sdk._toolkit.testing.form_values import Control, Form, Option, held_by
 
 _MAX_LISTED_CHOICES = 30
+_MAX_LABEL_CHARS = 40
 _BOOLEAN_WORDS = {True: ("true", "1", "yes", "y", "on"), False: ("false", "0", "no", "n", "off")}
 
 
@@ -93,10 +94,19 @@ def _read_only(change: Change) -> NotDispatched:
     return NotDispatched("forbidden", f"The form's field {change.name} is read-only.")
 
 
-def _not_offered(change: Change, offered: list[str]) -> NotDispatched:
-    listed = ", ".join(json.dumps(text, ensure_ascii=False) for text in offered[:_MAX_LISTED_CHOICES])
-    more = " and others" if len(offered) > _MAX_LISTED_CHOICES else ""
-    return invalid(f"{change.argument}: the form offers only {listed}{more}.")
+def _choices_of(controls: list[Control]) -> list[tuple[str, str]]:
+    """Returns the value and the label of each choice that some lists or boxes offer."""
+    boxes = [(control.value, control.label()) for control in controls if control.is_box]
+    return boxes + [(option.value, option.label) for control in controls for option in control.options]
+
+
+def _not_offered(change: Change, controls: list[Control]) -> NotDispatched:
+    choices, listed = _choices_of(controls), []
+    for value, label in choices[:_MAX_LISTED_CHOICES]:
+        meaning = f" ({label[:_MAX_LABEL_CHARS]})" if label and label != value else ""
+        listed.append(json.dumps(value, ensure_ascii=False) + meaning)
+    more = " and others" if len(choices) > _MAX_LISTED_CHOICES else ""
+    return invalid(f"{change.argument}: the form offers only {', '.join(listed)}{more}.")
 
 
 def _takes(change: Change, what: str) -> NotDispatched:
@@ -133,10 +143,25 @@ def _enter(named: list[Control], change: Change) -> list[str]:
     return _type(usable, change)
 
 
-def _chosen_texts(value: Any, offered: list[str]) -> list[str]:
-    """Returns the texts of a value. A boolean picks the choice that means it, such as "yes" or "0"."""
-    words = _BOOLEAN_WORDS[value] if isinstance(value, bool) else ()
-    return [text for text in offered if text.lower() in words][:1] or texts_of(value)
+def _chosen_texts(change: Change, controls: list[Control]) -> list[str]:
+    """Returns the texts of a value. A boolean picks the choice that means it, such as "yes" or "0".
+
+    An argument that is no choice's value picks the only choice with that label. A number does not, since it
+    may be the id of a record that has gone.
+    """
+    choices = _choices_of(controls)
+    offered = [value for value, _ in choices]
+    words = _BOOLEAN_WORDS[change.value] if isinstance(change.value, bool) else ()
+    if meant := [text for text in offered if text.lower() in words]:
+        return meant[:1]
+
+    def value_of(text: str) -> str:
+        if not change.argument or text in offered or not any(map(str.isalpha, text)):
+            return text
+        labelled = {value for value, label in choices if label.lower() == " ".join(text.split()).lower()}
+        return labelled.pop() if len(labelled) == 1 else text
+
+    return [value_of(text) for text in texts_of(change.value)]
 
 
 def _tick(boxes: list[Control], change: Change) -> list[str]:
@@ -144,10 +169,10 @@ def _tick(boxes: list[Control], change: Change) -> list[str]:
         boxes[0].is_checked = change.value
         return []
     offered = [box.value for box in boxes]
-    texts = [text for text in _chosen_texts(change.value, offered) if text or text in offered]
+    texts = [text for text in _chosen_texts(change, boxes) if text or text in offered]
     unknown = [text for text in texts if text not in offered]
     if unknown and change.argument:
-        raise _not_offered(change, offered)
+        raise _not_offered(change, boxes)
     if len(texts) > 1 and boxes[0].type == "radio":
         raise _takes(change, "one value")
     for text in texts:
@@ -161,7 +186,7 @@ def _tick(boxes: list[Control], change: Change) -> list[str]:
 
 
 def _select(selects: list[Control], change: Change) -> list[str]:
-    texts = _chosen_texts(change.value, [option.value for select in selects for option in select.options])
+    texts = _chosen_texts(change, selects)
     if len(selects) > 1:
         for select, text in zip(selects, texts, strict=False):
             _choose(select, [text], change)
@@ -186,7 +211,7 @@ def _choose(select: Control, texts: list[str], change: Change) -> None:
         if own and not usable:
             raise _read_only(change)
         if not own and is_complete and change.argument:
-            raise _not_offered(change, offered)
+            raise _not_offered(change, [select])
         if not own:
             usable = [Option(text, is_selected=True)]
             select.options += usable

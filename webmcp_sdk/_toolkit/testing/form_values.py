@@ -36,6 +36,7 @@ class Option:
     value: str
     is_selected: bool
     is_disabled: bool = False
+    label: str = ""
 
 
 class Control:
@@ -86,6 +87,16 @@ class Control:
     def choices(self) -> list[tuple[str, bool]]:
         """Returns each value on offer, and whether it is out of a person's reach."""
         return [(self.value, self.is_fixed), *((option.value, option.is_disabled) for option in self.options)]
+
+    def label(self) -> str:
+        """Returns the text of the `<label>` that names it or wraps it."""
+        lineage, id = list(_lineage(self.node)), self.node.attributes.get("id")
+        around = {node.mem_id for node in lineage}
+        for label in lineage[-1].css("label"):
+            target = label.attributes.get("for")
+            if (target == id) if target else (label.mem_id in around):
+                return " ".join(label.text().split())
+        return ""
 
     def tidied(self, text: str) -> str:
         """Returns what the control holds once it is given this text."""
@@ -230,7 +241,7 @@ def _options_of(select: LexborNode) -> list[Option]:
         value = (node.attributes["value"] or "") if "value" in node.attributes else label
         parts = (each for each in _lineage(node) if each.tag in ("option", "optgroup"))
         is_disabled = any("disabled" in part.attributes for part in parts)
-        options.append(Option(value, "selected" in node.attributes, is_disabled))
+        options.append(Option(value, "selected" in node.attributes, is_disabled, " ".join(label.split())))
     if "multiple" not in select.attributes:
         is_drop_down = (select.attributes.get("size") or "1") in ("0", "1")
         first = [option for option in options if is_drop_down and not option.is_disabled][:1]
