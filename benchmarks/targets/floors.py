@@ -19,6 +19,8 @@ class SignalsAlone:
             "webmcp.outcome": "ok",
         }
         self._of_event = self._labels | {
+            "gen_ai.tool.call.id": "0" * 24,
+            "gen_ai.tool.description": "Find products by name. The best matches come first.",
             "session.id": "0" * 32,
             "webmcp.call.index": 1,
             "webmcp.page": "/",
