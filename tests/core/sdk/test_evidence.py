@@ -81,7 +81,7 @@ def test_a_landing_pages_leftovers_do_not_count():
         ({"location": "/x", "options": {"errors": ".error"}}, ("redirect", "open")),
         ({"location": "/x", "options": {"success": "redirect"}, "status": 307}, ("redirect", "open")),
         ({"location": "/x", "options": {"success": "redirect"}, "reached": False}, ("redirect", "open")),
-        ({"location": "/login", "hop": 1, "settled": True}, ("redirect", "settled")),
+        ({"location": "/login", "hop": 1, "has_succeeded": True}, ("redirect", "settled")),
         (
             {"location": "/x", "options": {"errors": ".error"}, "valid_form": True},
             ("redirect", "open", "valid"),

@@ -28,7 +28,7 @@ from typing import Any
 from webmcp_sdk._core.answer import CHECK_FIRST, Answer, Flag, broken, compact, failure
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.http import header
-from webmcp_sdk._core.results import signs
+from webmcp_sdk._core.results import signs, worded_refusals
 from webmcp_sdk._core.results.addresses import Address, address_of, own_address
 from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._core.results.drift import drift_of
@@ -91,7 +91,7 @@ def _answer_for_content(content: Content, exchange: Exchange) -> Answer:
     if exchange.tool.shaping.has_success:
         return _missed_success(content, exchange)
     if exchange.is_landing or onward:
-        return _describe_write(content, exchange, _verdict_on_redirect(exchange))
+        return _describe_write(content, exchange, _verdict_on_redirect(exchange, target))
     return _describe_write(content, exchange, _verdict_on_body(content, exchange))
 
 
@@ -158,21 +158,27 @@ def _got_sign_in_page(content: Content, exchange: Exchange, shaped: Shaped | Non
 def _verdict_on_body(content: Content, exchange: Exchange) -> Verdict:
     """Judges a write's own 2xx, where the tool has no `success`."""
     response = content.response
-    if exchange.facts.errors or signs.shows_refusal(content):
+    says_no = not content.is_html and worded_refusals.json_refuses(content.json(), exchange)
+    if says_no or exchange.facts.errors or signs.shows_refusal(content):
         return Verdict("unconfirmed", "refusal_sign")
     if response.status < 300 and (response.is_empty or content.is_json):
         return Verdict("ok", "status")
     return Verdict("unconfirmed", "no_evidence")
 
 
-def _verdict_on_redirect(exchange: Exchange) -> Verdict:
+def _verdict_on_redirect(exchange: Exchange, target: Address | None = None) -> Verdict:
     """Judges a write that has answered with a redirect, apart from the page that it leads to."""
     facts = exchange.facts
     if exchange.has_succeeded:
         return Verdict("ok", "success" if exchange.tool.shaping.has_success else "valid_form")
     if exchange.is_landing:
         was_valid = exchange.after_valid_form
-    elif facts.errors or facts.warnings:
+    elif (
+        facts.errors
+        or facts.warnings
+        or worded_refusals.message_refuses(exchange)
+        or (target and worded_refusals.address_refuses(target, exchange))
+    ):
         return Verdict("unconfirmed", "refusal_sign")
     else:
         was_valid = facts.valid_form and not facts.raised
@@ -250,7 +256,7 @@ def _answer_for_redirect(status: int, location: str, exchange: Exchange) -> Answ
     if succeeded:
         verdict = Verdict("ok", "success")
     elif not (tool.read_only or is_moved or shaping.has_success):
-        verdict = _verdict_on_redirect(exchange)
+        verdict = _verdict_on_redirect(exchange, target)
     # `errors` cannot be looked for on another site.
     is_final = succeeded or (verdict is not None and verdict.outcome == "ok" and target is None)
     is_open = tool.read_only or is_moved or (shaping.decided_by_landing and not is_final)
