@@ -24,11 +24,17 @@ CREDENTIAL = re.compile(
         | sk-[A-Za-z0-9]{32,}
         | A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])                          # AWS
     )
+    | (?<=//hooks\.slack\.com/services/)[\w/]{20,}                    # addresses that post to a chat
+    | (?:(?<=//discord\.com/api/webhooks/)|(?<=//discordapp\.com/api/webhooks/))\d+/[\w-]{20,}
+    | (?<=//api\.telegram\.org/bot)\d+:[\w-]{20,}
     """,
     re.VERBOSE | re.ASCII,
 )
 # How those formats start, apart from the ones that start with a dollar sign or dashes.
-PREFIXES = r"\A(?:eyJ|[sr]k_|sk-|whsec_|gh[pousr]_|github_pat|glpat|xox|A[KS]IA|argon|scrypt|pbkdf)"
+PREFIXES = (
+    r"\A(?:eyJ|[sr]k_|sk-|whsec_|gh[pousr]_|github_pat|glpat|xox|A[KS]IA|argon|scrypt|pbkdf"
+    r"|(?:slack|discord|discordapp|telegram)\Z)"
+)
 
 
 def looks_random(text: str) -> bool:
