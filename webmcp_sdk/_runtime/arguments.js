@@ -123,6 +123,14 @@ function read(schema, value, path, problems, tool) {
       }
     }
     readings = [Object.fromEntries(entries)];
+  } else if (
+    type == "string" &&
+    schema.contentMediaType == "application/json" &&
+    value &&
+    typeof value == "object"
+  ) {
+    // A result gives such a field as data, and its form takes it as text.
+    readings = [json(value)];
   } else if (type) {
     readings = scalarReadings(type, value, tool);
   }

@@ -1,10 +1,12 @@
-// Keeps a freshly fetched version field from defeating the site's check for conflicting edits.
+// Keeps an edit from undoing a change that the agent has not seen.
 //
 // Fields that a call leaves out have their newest values, so they undo nothing. The danger is a field that
 // someone changed after the agent read it, and that the call overwrites. So a form with a version is sent only if:
 // - the agent gives the version; or
 // - its latest read of the record showed that version, or the values that the call overwrites; or
 // - it was refused once, has read the record since, and those values have not changed in between.
+//
+// A form with no version is sent unless the agent has plainly reworked a text that the form no longer holds.
 
 import { failure } from "./failure.js";
 import { textsOf } from "./form-changes.js";
@@ -12,6 +14,9 @@ import { controlsNamed, heldBy, isSame, isTyped } from "./form-values.js";
 import { asText } from "./site.js";
 
 const MAX_READS = 20;
+const MAX_SENT_TEXTS = 100;
+/** Texts are compared in pieces of this many characters. */
+const PIECES = /.{1,8}/gu;
 /** Text this long is the field's under whatever key a result has it. */
 const DISTINCT_CHARS = 16;
 /** After this long, a time that the site puts in a form to catch robots has changed, and a version has not. */
@@ -30,8 +35,11 @@ const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d/;
 /** @type {{values: string[], result: Result, started: number}[]} The latest successful reads, oldest first. */
 const reads = [];
 
-/** @type {Map<string, {held: string, at: number}>} What each refused edit would have overwritten. */
+/** @type {Map<string, {held: Map<string, string[]>, at: number}>} What the form held when an edit was refused. */
 const refusals = new Map();
+
+/** @type {string[]} The texts of the agent's latest edits. */
+const sentTexts = [];
 
 /**
  * @param {Call} call a read that succeeded
@@ -125,6 +133,28 @@ function shows(shown, names, held) {
 }
 
 /**
+ * Returns whether an edit reworks the text that the agent read, though someone else has changed it since.
+ * @param {Result[]} results the reads of the record, oldest first
+ * @param {{name: string, argument?: string, value: unknown, held: string[]}} change
+ */
+function reworksOldText(results, { name, argument, value, held }) {
+  if (typeof value != "string" || held.length != 1 || results.some((result) => result.truncated))
+    return false;
+  const [present, next] = [held[0], value].map(squeezed);
+  const shown = results.map((result) => leaves(result));
+  const named = shown.map((texts) => texts.filter(([key]) => key == name || key == argument));
+  const latest = named.findLast((texts) => texts[0]);
+  if (!present || latest?.length != 1 || sentTexts.includes(present)) return false;
+  if (shown.some((texts) => shows(texts, [name, argument], held))) return false;
+  const old = squeezed(latest[0][1]);
+  // A result and a form may spell the same number or date in different ways.
+  if (!/\p{L}{3}/u.test(old)) return false;
+  const pieces = old.match(PIECES) ?? [];
+  const keepsPresent = next.includes(present) && !old.includes(present);
+  return !keepsPresent && pieces.filter((piece) => next.includes(piece)).length * 2 >= pieces.length;
+}
+
+/**
  * Throws a conflict if the call could undo a change that the agent has not seen.
  * @param {Tool} tool
  * @param {Submission} submission before any change
@@ -137,32 +167,63 @@ export function refuseUnreadVersion(tool, submission, entered, record, earlierTi
   const versions = candidates(submission, entered).filter(
     (field) => kindOf(field) == "version" || earlierTimes.includes(field.value),
   );
-  if (!versions[0]) return;
-
   const overwritten = entered
     .map((change) => ({ ...change, named: controlsNamed(controls, change.name) }))
     .filter(({ argument, named }) => argument && named[0])
     .map(({ name, argument, value, named }) => {
       const isFlag = typeof value == "boolean" && named.length == 1 && named[0].type == "checkbox";
-      return { name, argument, value, held: isFlag ? [named[0].checked + ""] : heldBy(named) };
+      return {
+        name,
+        argument,
+        value,
+        isText: isTyped(named[0]),
+        held: isFlag ? [named[0].checked + ""] : heldBy(named),
+      };
     })
     .filter(({ value, held }) => !isSame(held, textsOf(value)));
   if (!overwritten[0]) return;
 
-  const read = reads.findLast(({ values }) => record.every((value) => values.includes(value)));
+  const ofRecord = reads.filter(({ values }) => record.every((value) => values.includes(value)));
+  const read = ofRecord.at(-1);
   const shown = read ? leaves(read.result) : [];
-  if (versions.some(({ name, value }) => shows(shown, [name], [value]))) return;
-  if (overwritten.every(({ name, argument, held }) => shows(shown, [name, argument], held))) return;
-
+  const results = record[0] ? ofRecord.map(({ result }) => result) : [];
+  const reworked = versions.length
+    ? undefined
+    : overwritten.find((each) => each.isText && reworksOldText(results, each));
+  const isUnread =
+    versions[0] &&
+    !versions.some(({ name, value }) => shows(shown, [name], [value])) &&
+    !overwritten.every(({ name, argument, held }) => shows(shown, [name, argument], held));
   const key = JSON.stringify([tool.name, record]);
-  const held = JSON.stringify(overwritten.map(({ name, held }) => [name, held]));
+  const names = overwritten.map(({ name }) => name);
+  if ((reworked || isUnread) && !wasReadSinceRefusal(key, controls, names, read?.started)) {
+    const advice = "Read it again with a tool, make your change to what you get, and call again.";
+    throw failure(
+      "conflict",
+      reworked
+        ? `${reworked.argument} is no longer what you read, so this would undo someone's change. ${advice}`
+        : `Someone may have changed this since you read it: the form has a version, ${versions[0].name}. ` +
+            `${advice} If no tool reads it, the site's owner must make ${versions[0].name} an argument.`,
+    );
+  }
+  sentTexts.push(...overwritten.flatMap(({ value }) => (typeof value == "string" ? squeezed(value) : [])));
+  sentTexts.splice(0, sentTexts.length - MAX_SENT_TEXTS);
+}
+
+/**
+ * Returns whether an edit of the record was refused before its latest read, and the fields are as they were
+ * then. If they are not, notes the form's values for the next attempt.
+ * @param {string} key the tool and the record
+ * @param {Control[]} controls
+ * @param {string[]} names the fields that the call overwrites
+ * @param {number} readAt
+ */
+function wasReadSinceRefusal(key, controls, names, readAt = 0) {
+  const held = new Map(controls.map(({ name }) => [name, heldBy(controlsNamed(controls, name))]));
   const earlier = refusals.get(key);
-  if (earlier?.held != held) refusals.set(key, { held, at: Date.now() });
-  else if (read && read.started >= earlier.at) return;
-  throw failure(
-    "conflict",
-    `Someone may have changed this since you read it: the form has a version, ${versions[0].name}. ` +
-      "Read it again with a tool, make your change to what you get, and call again. " +
-      `If no tool reads it, the site's owner must make ${versions[0].name} an argument.`,
-  );
+  if (earlier && names.every((name) => isSame(earlier.held.get(name) ?? [], held.get(name) ?? []))) {
+    return readAt >= earlier.at;
+  }
+  refusals.set(key, { held, at: Date.now() });
+  return false;
 }

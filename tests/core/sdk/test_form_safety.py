@@ -67,6 +67,8 @@ expose("edit", "/save/{id}", input=NOTE, form_page="/form/{id}")
 expose("edit_model", "/save/{id}", input=Note, form_page="/form/{id}")
 expose("edit_in_list", "/save/{id}", input=NOTE, form_page="/form")
 expose("edit_version", "/save/{id}", input=fields(text=TEXT, date=TEXT), form_page="/form/{id}")
+JSON_TEXT = {"type": "string", "contentMediaType": "application/json"}
+expose("edit_json", "/save/{id}", input=fields(text=JSON_TEXT), form_page="/form/{id}")
 expose("choose", "/save/{id}", input=fields(size=TEXT, title=TEXT), form_page="/form/{id}")
 expose("wiki", "/index.php?action=submit", input=NOTE, form_page="/form?title={title}&action=edit")
 expose("sign_in", "/index.php?title=Login", input=fields(user=TEXT), form_page="/form")
@@ -245,6 +247,61 @@ def test_an_edit_of_what_was_read_goes_at_once(agent, id, record):
     show(note(title="Their title", more=hidden("version", "2")), f"/save/{id}")
     agent.call("edit", id=id, text="Mine")
     assert sent() == {"title": "Their title", "text": "Mine", "version": "2"}
+
+
+def test_after_a_conflict_and_a_read_another_field_may_be_edited(agent, id):
+    shown["record"] = {"body": "Rendered"}
+    show(note(more=hidden("version", "2")), f"/save/{id}")
+    assert failed(agent.call("edit", id=id, title="New")) == CONFLICT
+    agent.call("read", id=id)
+    agent.call("edit", id=id, text="Mine")
+    assert sent()["text"] == "Mine"
+
+
+@pytest.mark.parametrize("theirs", ["Call on Monday. Bring cake.", "Call on Friday.", "Call on"])
+def test_without_a_version_a_colleagues_text_is_not_undone(agent, id, theirs):
+    shown["record"] = {"text": "Call on Monday."}
+    agent.call("read", id=id)
+    show(note(text=theirs), f"/save/{id}")
+    for _ in range(2):
+        assert (failed(agent.call("edit", id=id, text="Call on Monday. Urgent.")), received) == (CONFLICT, [])
+    shown["record"] = {"text": theirs}
+    agent.call("read", id=id)
+    agent.call("edit", id=id, text=f"{theirs} Urgent.")
+    assert sent()["text"] == f"{theirs} Urgent."
+
+
+@pytest.mark.parametrize(
+    ("read", "held", "new"),
+    [
+        ("Call on Monday.", "Call on Monday.", "Call on Monday. Urgent."),
+        ("Another kind of record", "Buy milk.", "Buy bread."),
+        ("2031-02-03T09:30:00Z", "2031-02-03 10:30:00", "2031-02-03T09:30:00Z"),
+        ("Quote this text.", "", "Quote this text. I agree."),
+        ("Call on Monday.", "Call on Monday. Bring cake.", "Call on Monday. Bring cake. Urgent."),
+    ],
+)
+def test_without_a_version_an_edit_that_undoes_nothing_goes(agent, id, read, held, new):
+    shown["record"] = {"text": read}
+    agent.call("read", id=id)
+    show(note(text=held), f"/save/{id}")
+    assert agent.call("edit", id=id, text=new) == {"saved": True}
+
+
+def test_the_agents_own_edit_is_no_conflict(agent, id):
+    shown["record"] = {"text": (held := "Feed the owls.")}
+    agent.call("read", id=id)
+    for new in ("Feed the owls. At six.", "Feed the owls. At seven."):
+        show(note(text=held), f"/save/{id}")
+        assert agent.call("edit", id=id, text=new) == {"saved": True}
+        held = new
+
+
+@pytest.mark.parametrize("value", [{"sizes": [1, None]}, '{"sizes":[1,null]}'])
+def test_a_field_of_json_text_takes_data_too(agent, id, value):
+    show(note(text="{}"), f"/save/{id}")
+    agent.call("edit_json", id=id, text=value)
+    assert sent()["text"] == '{"sizes":[1,null]}'
 
 
 def test_a_version_that_the_agent_gives_is_the_sites_to_check(agent, id):

@@ -74,11 +74,18 @@ def convert(schema: Schema | bool, value: Any, path: Path, problems: list[Proble
         candidates = [_convert_items(schema, items, path, problems) for items in _list_candidates(value)]
     elif schema.get("type") == "object":
         candidates = [_convert_object(schema, value, path, problems)] if isinstance(value, dict) else []
+    elif _takes_json_text(schema) and isinstance(value, dict | list):
+        candidates = [as_json(value)]
     elif "type" in schema:
         candidates = _scalar_candidates(schema["type"], value)
     if len(candidates) != 1:
         problems.append(Problem(path, f"takes {_describe(schema)}"))
     return candidates[0] if candidates else None
+
+
+def _takes_json_text(schema: Schema) -> bool:
+    """A result gives such a field as data, and its form takes it as text."""
+    return schema.get("type") == "string" and schema.get("contentMediaType") == "application/json"
 
 
 def _union_candidates(arms: list[Schema], value: Any, path: Path) -> tuple[list[Any], list[Problem]]:

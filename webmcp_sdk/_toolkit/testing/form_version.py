@@ -1,4 +1,4 @@
-"""Keeps a freshly fetched version from defeating a site's check for conflicting edits.
+"""Keeps an edit from undoing a change that the agent has not seen.
 
 The script's counterpart, form-version.js, explains the rule.
 """
@@ -18,6 +18,8 @@ from webmcp_sdk._toolkit.testing.form_input import is_same
 from webmcp_sdk._toolkit.testing.form_values import Form, held_by
 
 _MAX_READS = 20
+_MAX_SENT_TEXTS = 100
+_PIECES = re.compile(".{1,8}")  # texts are compared in pieces of this many characters
 _DISTINCT_CHARS = 16  # text this long is the field's under whatever key a result has it
 # After this long, a time that the site puts in a form to catch robots has changed, and a version has not.
 CLOCK_TICK_SECONDS = 1.1
@@ -44,13 +46,26 @@ class _Read(NamedTuple):
     moment: int
 
 
+class _Overwritten(NamedTuple):
+    name: str
+    argument: str
+    value: Any
+    held: list[str]
+    is_text: bool
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.name, self.argument
+
+
 class VersionGuard:
     """What one agent has read, and which of its edits were refused."""
 
     def __init__(self) -> None:
         self._clock = count()
         self._reads: deque[_Read] = deque(maxlen=_MAX_READS)
-        self._refusals: dict[tuple[str, ...], tuple[object, int]] = {}
+        self._refusals: dict[tuple[str, ...], tuple[dict[str, list[str]], int]] = {}
+        self._sent_texts: deque[str] = deque(maxlen=_MAX_SENT_TEXTS)
 
     def remember_read(self, values: Mapping[str, Any], result: Mapping[str, Any]) -> None:
         self._reads.append(_Read(set(map(typed_text, values.values())), result, next(self._clock)))
@@ -65,27 +80,62 @@ class VersionGuard:
             if _kind_of(name, value) == "version" or value in earlier_times
         ]
         overwritten = _overwritten(way.form, entered)
-        if not (versions and overwritten):
-            return
-        read = next((read for read in reversed(self._reads) if read.values.issuperset(record)), None)
-        shown = list(_leaves(read.result)) if read else []
-        if any(_shows(shown, [name], [value]) for name, value in versions):
-            return
-        if all(_shows(shown, names, held) for names, held in overwritten):
-            return
+        reads = [read for read in self._reads if read.values.issuperset(record)]
+        advice = "Read it again with a tool, make your change to what you get, and call again."
+        problem = ""
+        if versions:
+            shown = list(_leaves(reads[-1].result)) if reads else []
+            was_read = any(_shows(shown, [name], [value]) for name, value in versions) or all(
+                _shows(shown, each.names, each.held) for each in overwritten
+            )
+            if not was_read:
+                name = versions[0][0]
+                problem = (
+                    f"Someone may have changed this since you read it: the form has a version, {name}. "
+                    f"{advice} If no tool reads it, the site's owner must make {name} an argument."
+                )
+        elif record and (reworked := [each for each in overwritten if self._reworks_old_text(reads, each)]):
+            name = reworked[0].argument
+            problem = f"{name} is no longer what you read, so this would undo someone's change. {advice}"
+        if problem and not self._was_read_since_refusal((tool, *record), way.form, overwritten, reads):
+            raise NotDispatched("conflict", problem)
+        self._sent_texts.extend(_squeezed(each.value) for each in overwritten if isinstance(each.value, str))
 
-        held_before, moment = self._refusals.get((tool, *record), (None, 0))
-        if held_before != overwritten:
-            self._refusals[tool, *record] = overwritten, next(self._clock)
-        elif read and read.moment > moment:
-            return
-        name = versions[0][0]
-        raise NotDispatched(
-            "conflict",
-            f"Someone may have changed this since you read it: the form has a version, {name}. "
-            "Read it again with a tool, make your change to what you get, and call again. "
-            f"If no tool reads it, the site's owner must make {name} an argument.",
-        )
+    def _reworks_old_text(self, reads: list[_Read], change: _Overwritten) -> bool:
+        """Returns whether an edit reworks the text that was read, though someone else has changed it."""
+        is_one_text = change.is_text and isinstance(change.value, str) and len(change.held) == 1
+        if not is_one_text or any(read.result.get("truncated") for read in reads):
+            return False
+        present, new = _squeezed(change.held[0]), _squeezed(change.value)
+        shown = [list(_leaves(read.result)) for read in reads]
+        named = ([text for key, text in texts if key in change.names] for texts in reversed(shown))
+        latest: list[str] = next(filter(None, named), [])
+        if not present or len(latest) != 1 or present in self._sent_texts:
+            return False
+        if any(_shows(texts, change.names, change.held) for texts in shown):
+            return False
+        old = latest[0]
+        # A result and a form may spell the same number or date in different ways.
+        if not re.search(r"[^\W\d_]{3}", old):
+            return False
+        pieces = _PIECES.findall(old)
+        keeps_present = present in new and present not in old
+        return not keeps_present and sum(piece in new for piece in pieces) * 2 >= len(pieces)
+
+    def _was_read_since_refusal(
+        self, key: tuple[str, ...], form: Form, overwritten: list[_Overwritten], reads: list[_Read]
+    ) -> bool:
+        """Returns whether an edit was refused before the latest read, and the fields are as they were then.
+
+        If they are not, notes the form's values for the next attempt.
+        """
+        held = {control.name: held_by(form.named(control.name)) for control in form.controls}
+        if key in self._refusals:
+            held_before, moment = self._refusals[key]
+            if all(held_before.get(each.name) == held.get(each.name) for each in overwritten):
+                return bool(reads) and reads[-1].moment > moment
+        self._refusals[key] = held, next(self._clock)
+        return False
 
 
 def hidden_times(way: Submission, entered: list[Change]) -> list[str]:
@@ -130,15 +180,16 @@ def _kind_of(name: str, value: str) -> Literal["version", "time"] | None:
     return "time" if _ISO_TIME.match(value) and re.search(r"stamp|\bts\b", words) else None
 
 
-def _overwritten(form: Form, entered: list[Change]) -> list[tuple[tuple[str, str], list[str]]]:
-    """Returns the names and the present values of the fields that the agent changes."""
+def _overwritten(form: Form, entered: list[Change]) -> list[_Overwritten]:
+    """Returns the fields that the agent changes, with their present values."""
     overwritten = []
     for change in entered:
         named = form.named(change.name)
         is_flag = isinstance(change.value, bool) and [control.type for control in named] == ["checkbox"]
         held = texts_of(named[0].is_checked) if is_flag else held_by(named)
         if change.argument and named and not is_same(held, texts_of(change.value)):
-            overwritten.append(((change.name, change.argument), held))
+            is_text = named[0].is_typed
+            overwritten.append(_Overwritten(change.name, change.argument, change.value, held, is_text))
     return overwritten
 
 
@@ -151,14 +202,18 @@ def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
         for item in value:
             yield from _leaves(item, key)
     else:
-        yield key, "" if value is None else " ".join(typed_text(value).split())
+        yield key, "" if value is None else _squeezed(typed_text(value))
         for name, held in _FIELD_IN_PAGE_TEXT.findall(typed_text(value)):
             yield from _leaves(held, name)
 
 
+def _squeezed(text: str) -> str:
+    return " ".join(text.split())
+
+
 def _shows(shown: list[tuple[str, str]], names: Container[str], held: list[str]) -> bool:
     """Returns whether a result has a field's value, and no other value under that name."""
-    wanted = [" ".join(text.split()) for text in held]
+    wanted = list(map(_squeezed, held))
     if named := [text for key, text in shown if key in names]:
         return named == wanted
     return (
