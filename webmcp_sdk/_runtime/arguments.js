@@ -30,7 +30,7 @@ export function readArguments(call, input, fromPage) {
   if (!isObject(input)) throw invalid("The arguments must be an object.");
   if (new Blob([json(input)]).size > MAX_BYTES) throw invalid(`The arguments exceed ${MAX_BYTES} bytes.`);
 
-  const tool = call._tool;
+  const tool = call.tool;
   /** @type {Problem[]} */
   const problems = [];
   const given = { ...input };
@@ -40,7 +40,7 @@ export function readArguments(call, input, fromPage) {
       delete given[name];
     }
     if (value != null && Object.hasOwn(fromPage, name) && value + "" != fromPage[name]) {
-      problems.push({ _path: [name], _text: `this page sets it to ${json(fromPage[name])}` });
+      problems.push({ path: [name], text: `this page sets it to ${json(fromPage[name])}` });
     }
   }
   // A person can leave a form's number or choice empty, whatever its type.
@@ -50,13 +50,11 @@ export function readArguments(call, input, fromPage) {
   for (const name of blanks) values[name] = "";
   if (!problems.length) return values;
 
-  for (const { _path, _isUnknown } of problems) {
-    (_isUnknown && !_path[1] ? call._unknown : call._invalid).push(_path[0] + "");
-    if (!Object.hasOwn({ ...given, ...fromPage }, _path[0])) call._missing.push(_path[0] + "");
+  for (const { path, isUnknown } of problems) {
+    (isUnknown && !path[1] ? call.unknown : call.invalid).push(path[0] + "");
+    if (!Object.hasOwn({ ...given, ...fromPage }, path[0])) call.missing.push(path[0] + "");
   }
-  const sentences = problems
-    .slice(0, 8)
-    .map(({ _path, _text }) => `${_path.join(".").slice(0, 99)}: ${_text}`);
+  const sentences = problems.slice(0, 8).map(({ path, text }) => `${path.join(".").slice(0, 99)}: ${text}`);
   throw invalid(sentences.join("; ") + ".");
 }
 
@@ -64,7 +62,7 @@ export function readArguments(call, input, fromPage) {
  * Returns the value as the schema wants it, and adds what is wrong with it to `problems`.
  * @param {Schema} schema
  * @param {any} value
- * @param {Problem["_path"]} path
+ * @param {Problem["path"]} path
  * @param {Problem[]} problems
  * @param {Tool} tool
  * @returns {any}
@@ -78,16 +76,16 @@ function read(schema, value, path, problems, tool) {
     const arms = /** @type {Schema[]} */ (anyOf).map((arm) => {
       /** @type {Problem[]} */
       const own = [];
-      return { _reading: read(arm, value, path, own, tool), _problems: own };
+      return { reading: read(arm, value, path, own, tool), problems: own };
     });
     const fitting = new Map(
-      arms.flatMap((arm) => (arm._problems[0] ? [] : [[json(arm._reading), arm._reading]])),
+      arms.flatMap((arm) => (arm.problems[0] ? [] : [[json(arm.reading), arm.reading]])),
     );
     readings = fitting.has(json(value)) ? [value] : [...fitting.values()];
     // An arm of the right type, with mistakes inside it, explains more than the list of arms does.
     const [closest] = arms
-      .map((arm) => arm._problems)
-      .filter((own) => own[0]?._path.length > path.length)
+      .map((arm) => arm.problems)
+      .filter((own) => own[0]?.path.length > path.length)
       .sort((one, other) => one.length - other.length);
     if (!fitting.size && closest) return void problems.push(...closest.slice(0, 8));
   } else if (schema.enum) {
@@ -106,7 +104,7 @@ function read(schema, value, path, problems, tool) {
     const names = Object.keys(properties ?? {});
     const entries = Object.entries(value).flatMap(([name, inner]) => {
       const known = names.includes(name) ? properties[name] : (additionalProperties ?? !properties);
-      if (!known) problems.push({ _path: [...path, name], _text: suggest(name, names), _isUnknown: true });
+      if (!known) problems.push({ path: [...path, name], text: suggest(name, names), isUnknown: true });
       const before = problems.length;
       const reading = read(known || {}, inner, [...path, name], problems, tool);
       // Models write null for what they leave out. It counts as a value only where the schema takes it.
@@ -117,8 +115,8 @@ function read(schema, value, path, problems, tool) {
     for (const name of required) {
       if (!Object.hasOwn(value, name)) {
         problems.push({
-          _path: [...path, name],
-          _text: "required, and takes " + describe(properties?.[name] ?? {}),
+          path: [...path, name],
+          text: "required, and takes " + describe(properties?.[name] ?? {}),
         });
       }
     }
@@ -138,7 +136,7 @@ function read(schema, value, path, problems, tool) {
   // An endpoint checks its own bounds and patterns. A client tool has nobody else to do it.
   const text =
     readings.length != 1 ? "takes " + describe(schema) : tool.client && brokenConstraint(schema, readings[0]);
-  if (text) problems.push({ _path: path, _text: text });
+  if (text) problems.push({ path, text });
   return readings[0];
 }
 

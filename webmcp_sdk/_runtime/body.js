@@ -16,8 +16,8 @@ const MAX_HEADER_CHARS = 4000;
  * @param {Call} call
  */
 export async function valuesFor(call) {
-  const names = namesIn(call._tool.body).map((placeholder) => placeholder.split(".")[0]);
-  const values = await readValues(names, call._signal);
+  const names = namesIn(call.tool.body).map((placeholder) => placeholder.split(".")[0]);
+  const values = await readValues(names, call.signal);
   call.secrets = [...(call.secrets ?? []), ...textsToMask(values)];
   const inBody = textsToMask(names.map((name) => atPath(values, [name])));
   const header = encodeURIComponent(JSON.stringify(inBody));
@@ -66,7 +66,7 @@ export function bodyFields(tool, changes, values, lookup, mayHaveGaps) {
  * @param {Call} call
  * @param {Headers} headers
  */
-export function addResultArguments({ _tool: tool, _values: values }, headers) {
+export function addResultArguments({ tool, values }, headers) {
   const all = { ...defaultsOf(tool), ...values };
   let fitting = {};
   for (const name of tool.resultArguments ?? []) {

@@ -38,19 +38,19 @@ ownScriptRun().then(watchValues);
  */
 export async function execute(tool, input, cancel = new AbortController().signal) {
   const call = beginCall(tool);
-  const departures = traffic._departures;
+  const departures = traffic.departures;
   const isRead = tool.annotations.readOnlyHint;
-  traffic._callsInFlight++;
+  traffic.callsInFlight++;
   let result = await perform(call, input, pageValues(tool), cancel);
 
-  const flags = call._flags;
+  const flags = call.flags;
   const failed = result.isError ? result : undefined;
-  if (!call._isRecorded) {
+  if (!call.isRecorded) {
     report(call, {
       outcome: failed?.outcome ?? (!isRead && result.outcome == "unconfirmed" ? "unconfirmed" : "ok"),
       code: failed?.code,
       chars: JSON.stringify(result).length,
-      sent: !!call._firstSent,
+      sent: !!call.firstSent,
       ...(failed?.code == "unavailable" && call.readHasDrift && { drift: "selector" }),
       .../** @type {any} */ (result)[DRIFT],
     });
@@ -58,7 +58,7 @@ export async function execute(tool, input, cancel = new AbortController().signal
   if (flags.has("replay")) result = { ...result, replayed: true };
   if (isRead && !failed) noteCutValues(call, result);
   if (isRead && !failed) rememberRead(call, result);
-  if (isRead && !failed) withState((state) => (state.read = call._started));
+  if (isRead && !failed) withState((state) => (state.read = call.started));
 
   const unmasked = unmaskedResults.get(call);
   const forPage = unmasked ? { ...unmasked, ...(result.replayed && { replayed: true }) } : result;
@@ -69,23 +69,23 @@ export async function execute(tool, input, cancel = new AbortController().signal
   // Before the tools are refreshed: the page may take a token from it, which the refresh then carries.
   announce("result", {
     tool: tool.name,
-    arguments: call._values,
+    arguments: call.values,
     result: structuredClone(forPage),
-    ...(call._response !== undefined && { response: call._response }),
+    ...(call.response !== undefined && { response: call.response }),
   });
   const refreshed =
-    call._dispatched && (!isRead || failed || hasAny(flags, "cookies", "page", "split"))
+    call.dispatched && (!isRead || failed || hasAny(flags, "cookies", "page", "split"))
       ? briefly(followCall(call))
       : flags.has("stale") && refreshTools();
-  if (!call._signal?.aborted) await refreshed;
+  if (!call.signal?.aborted) await refreshed;
 
   if (tool.navigate && !failed && !flags.has("stay")) {
-    result = navigateAfterResult(result, tool, tool.navigate, [forPage, call._values]);
+    result = navigateAfterResult(result, tool, tool.navigate, [forPage, call.values]);
   }
   // Chromium never tells of a cancellation that arrives after the result has left.
   if (tool.once) await briefly(catchUpWithBrowser());
-  if (!isRead) await briefly(finishWrite(call, result, !cancel.aborted && departures == traffic._departures));
-  traffic._callsInFlight--;
+  if (!isRead) await briefly(finishWrite(call, result, !cancel.aborted && departures == traffic.departures));
+  traffic.callsInFlight--;
   return result;
 }
 
@@ -98,33 +98,33 @@ export async function execute(tool, input, cancel = new AbortController().signal
  * @returns {Promise<Result>}
  */
 async function perform(call, input, fromPage, cancel) {
-  const tool = call._tool;
+  const tool = call.tool;
   call.performRead = (read, values, signal) => perform(read, values, {}, signal);
   try {
-    if (traffic._navigating || !fromPage) {
-      const code = traffic._navigating ? "navigating" : "unavailable";
+    if (traffic.navigating || !fromPage) {
+      const code = traffic.navigating ? "navigating" : "unavailable";
       throw failure(code, "The page is changing. List the tools and call again.");
     }
     const given = takeRepeat(call, takeCursor(call, takeIntent(call, input ?? {})));
-    call._values = readArguments(call, given, /** @type {Values} */ (fromPage));
+    call.values = readArguments(call, given, /** @type {Values} */ (fromPage));
     if (!tool.annotations.readOnlyHint) {
       refuseCutValues(call);
       refuseMasks(call);
     }
     const build = tool.client ? undefined : prepareRequest(call);
-    if (tool.uploads) call._files = await chooseFiles(call, tool.uploads, cancel);
+    if (tool.uploads) call.files = await chooseFiles(call, tool.uploads, cancel);
     const startTimer = () =>
-      (call._signal = AbortSignal.any([AbortSignal.timeout(Math.ceil(tool.timeout * 1000)), cancel]));
+      (call.signal = AbortSignal.any([AbortSignal.timeout(Math.ceil(tool.timeout * 1000)), cancel]));
     /** @type {WriteSteps} */
     const steps = {
       async confirm() {
         if (!tool.confirm) return;
-        call._signal = cancel; // the time that the person takes does not count
+        call.signal = cancel; // the time that the person takes does not count
         await confirmCall(call, tool.confirm, cancel);
         startTimer();
       },
       build: (skipsForm) =>
-        untilAborted(/** @type {NonNullable<typeof build>} */ (build)(skipsForm), call._signal),
+        untilAborted(/** @type {NonNullable<typeof build>} */ (build)(skipsForm), call.signal),
     };
     startTimer();
     if (isGuarded(tool)) return await writeOnce(call, steps);
@@ -135,7 +135,7 @@ async function perform(call, input, fromPage, cancel) {
       ? thrown
       : cancel.aborted
         ? broken(call, "cancelled", "The call was cancelled.")
-        : call._signal?.aborted
+        : call.signal?.aborted
           ? broken(call, "timeout", `No answer came in ${tool.timeout} seconds.`)
           : broken(call, "unavailable", "The page could not make the call.");
   }

@@ -14,7 +14,7 @@ const NOTE_CHARS = 150;
  */
 export function sized(call, result) {
   if (result.isError || (!call.cursor && size(result) <= catalog.maxResultChars)) return result;
-  const tool = call._tool;
+  const tool = call.tool;
   const room = catalog.maxResultChars - NOTE_CHARS;
   const kept = cut(result, room);
   const cutKeys = Object.keys(result).filter((key) => size(kept[key] ?? null) != size(result[key]));

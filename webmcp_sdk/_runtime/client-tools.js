@@ -15,13 +15,13 @@ export const HANDLER_CODES =
  * @returns {Promise<Result>}
  */
 export async function runHandler(call) {
-  const { _tool: tool, _values: values, _signal: signal } = call;
+  const { tool, values, signal } = call;
   if (isTooDeep(values, MAX_NESTING)) throw invalid(`The arguments nest deeper than ${MAX_NESTING} levels.`);
   await untilAborted(ownScriptRun(), signal);
   const handlers = window.webmcpHandlers ?? {};
   if (!Object.hasOwn(handlers, tool.name)) throw failure("unavailable", `This page cannot run ${tool.name}.`);
   signal.throwIfAborted();
-  call._dispatched = true;
+  call.dispatched = true;
   try {
     const input = { ...defaultsOf(tool), ...values };
     return sized(call, toResult(await untilAborted(handlers[tool.name](input, { signal }), signal)));

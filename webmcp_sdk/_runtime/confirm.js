@@ -25,8 +25,8 @@ const inWords = (value) =>
  * @param {AbortSignal} cancel
  */
 export async function confirmCall(call, template, cancel) {
-  const tool = call._tool;
-  const sources = [call._values, defaultsOf(tool)];
+  const tool = call.tool;
+  const sources = [call.values, defaultsOf(tool)];
   if (!tool.preview) return askPerson(call, fill(template, sources, inWords), cancel);
 
   for (let accepted; ;) {

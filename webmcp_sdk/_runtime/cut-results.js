@@ -40,8 +40,8 @@ export const cursorName = (tool) =>
  * @param {unknown} input
  */
 export function takeCursor(call, input) {
-  if (!isObject(input) || !call._tool.annotations.readOnlyHint) return input;
-  const name = cursorName(call._tool);
+  if (!isObject(input) || !call.tool.annotations.readOnlyHint) return input;
+  const name = cursorName(call.tool);
   const { [name]: cursor, ...others } = input;
   if (cursor != null && cursor !== "") {
     call.cursor = cursor + "";
@@ -56,7 +56,7 @@ export function takeCursor(call, input) {
  * @param {Call} call
  * @param {Result} result
  */
-export function noteCutValues({ _tool: tool, _values: values, cursor, cutPaths }, result) {
+export function noteCutValues({ tool, values, cursor, cutPaths }, result) {
   if (!cursor && !cutPaths) return;
   offerArgument(tool.name, cursorName(tool), {
     type: "string",
@@ -92,7 +92,7 @@ export function noteCutValues({ _tool: tool, _values: values, cursor, cutPaths }
  * Throws a failure if an argument of a write comes from a value whose end the agent has not read.
  * @param {Call} call
  */
-export function refuseCutValues({ _tool: tool, _values: values, _invalid: invalidNames }) {
+export function refuseCutValues({ tool, values, invalid: invalidNames }) {
   const unfinished = load().filter((value) => !value.isFinished);
   if (!unfinished[0]) return;
   const record = hashedArguments(tool, values);

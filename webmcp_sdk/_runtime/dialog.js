@@ -29,7 +29,7 @@ export async function askPerson(call, sentence, cancel, addInputs) {
   const asked = Date.now();
   const answer = queue.then(() => showDialog(sentence.replace(DIRECTION_OVERRIDES, ""), cancel, addInputs));
   queue = Promise.allSettled([answer]);
-  const isAccepted = await untilAborted(answer, cancel).finally(() => (call._started += Date.now() - asked));
+  const isAccepted = await untilAborted(answer, cancel).finally(() => (call.started += Date.now() - asked));
   cancel.throwIfAborted();
   if (!isAccepted) throw failure("declined", "The person declined. Do not repeat the call unless they ask.");
 }

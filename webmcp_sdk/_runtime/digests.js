@@ -29,7 +29,7 @@ export const canonicalJson = (values, isLeftOut) =>
  * which may be secrets too. The ledger tells apart calls that differ only in those.
  * @param {Call} call
  */
-export function storageKey({ _tool: tool, _values: values }) {
+export function storageKey({ tool, values }) {
   const declared = declaredNames(tool.inputSchema);
   const isLeftOut = (/** @type {string} */ name) =>
     !declared.includes(name) || !!tool.sensitive?.includes(name);
@@ -48,11 +48,11 @@ const declaredNames = (schema) =>
  * @param {string} id of the write that the call is, or is compared with
  */
 export async function requestDigest(call, id) {
-  let digest = await hash(utf8(id + canonicalJson(call._values)));
-  for (const [field, file] of /** @type {[string, File][]} */ (call._files ?? [])) {
+  let digest = await hash(utf8(id + canonicalJson(call.values)));
+  for (const [field, file] of /** @type {[string, File][]} */ (call.files ?? [])) {
     digest = await hash(utf8(digest + JSON.stringify([field, file.name, file.size])));
     for (let start = 0; start < file.size; start += PART_BYTES) {
-      call._signal.throwIfAborted();
+      call.signal.throwIfAborted();
       const part = new Blob([digest, file.slice(start, start + PART_BYTES)]);
       digest = await hash(new Uint8Array(await part.arrayBuffer()));
     }

@@ -19,8 +19,8 @@ const clientResults = new Map();
  * @param {Result} result
  */
 export function rememberClientResult(call, result) {
-  const values = canonicalJson(call._values);
-  clientResults.set(call._tool.name, { id: call._id, values, cookies: readableCookies(), result });
+  const values = canonicalJson(call.values);
+  clientResults.set(call.tool.name, { id: call.id, values, cookies: readableCookies(), result });
 }
 
 /**
@@ -32,7 +32,7 @@ export function rememberClientResult(call, result) {
  */
 export async function findDuplicate(call, write, steps) {
   if (Date.now() - (write.finished ?? write.sent) > GUARD_MILLISECONDS) return;
-  const { verdict, earlier } = call._tool.client
+  const { verdict, earlier } = call.tool.client
     ? compareInPage(call, write)
     : await compareInLedger(call, write, steps).catch(() => /** @type {Comparison} */ ({}));
   if (verdict == "other_arguments" || verdict == "other_visitor") return;
@@ -43,7 +43,7 @@ export async function findDuplicate(call, write, steps) {
     : write.finished
       ? "it did not fail. Its result cannot be shown again"
       : "it may have taken effect";
-  const repeat = offerRepeat(call._tool, write.count + 1);
+  const repeat = offerRepeat(call.tool, write.count + 1);
   const error = `An identical call was sent ${seconds} s ago, and ${fate}. Only if the user wants another, add ${repeat}.`;
   return { ...failure("duplicate", error), ...(earlier && { earlier }) };
 }
@@ -55,25 +55,25 @@ export async function findDuplicate(call, write, steps) {
  * @returns {Promise<Comparison>}
  */
 async function compareInLedger(call, write, steps) {
-  const question = { ...call, _ledger: write.ledger, digest: await requestDigest(call, write.id) };
+  const question = { ...call, ledger: write.ledger, digest: await requestDigest(call, write.id) };
   const request = await steps.build(true);
   // This shows that the SDK is still there, so that the next request cannot reach the endpoint.
   await askLedger(question, request);
   const first = await lookUp(question, request, write.id);
   if (first.verdict != "other_visitor") return first;
   // A call that began while the write was in flight is a duplicate, whatever became of the cookies.
-  if (call._started < (write.finished ?? 0)) return {};
+  if (call.started < (write.finished ?? 0)) return {};
   if (first.changes?.every((change) => write.navigatedChanges?.includes(change))) return {};
   // The change may be the work of a write that ran at the same time. Any later one has ended the guard.
   for (const other of readState().writes?.[base] ?? []) {
     if (!other.finished || other.id == write.id) continue;
-    const { verdict } = await untilAborted(askAboutVisitor(other.id), call._signal);
+    const { verdict } = await untilAborted(askAboutVisitor(other.id), call.signal);
     if (verdict == "other_arguments") return {};
   }
 
   // Some sites encrypt the session anew for every page. There, a changed cookie shows no change of visitor.
   const page = isCrossOrigin ? base + "/" : location.href;
-  await fetchFromSite(page, { cache: "no-store", signal: call._signal }).then(
+  await fetchFromSite(page, { cache: "no-store", signal: call.signal }).then(
     (response) => response.body?.cancel(),
     ignore,
   );
@@ -89,9 +89,9 @@ async function compareInLedger(call, write, steps) {
  * @returns {Comparison}
  */
 function compareInPage(call, write) {
-  const kept = clientResults.get(call._tool.name);
+  const kept = clientResults.get(call.tool.name);
   if (kept?.id != write.id) return {};
-  if (kept.values != canonicalJson(call._values)) return { verdict: "other_arguments" };
+  if (kept.values != canonicalJson(call.values)) return { verdict: "other_arguments" };
   return kept.cookies == readableCookies() ? { verdict: "same", earlier: structuredClone(kept.result) } : {};
 }
 

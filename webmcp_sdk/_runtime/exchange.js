@@ -26,7 +26,7 @@ export async function exchange(call, request) {
     // The server has told the outcome of a write, and recorded it. The landing page can only add to that.
     const isDecided = !flags.has("open");
     const { fallback } = result;
-    const target = new URL(result.redirect, request._url);
+    const target = new URL(result.redirect, request.url);
     /** @type {Result} */
     let landing = { redirect: target.href };
     flags = new Set();
@@ -34,7 +34,7 @@ export async function exchange(call, request) {
     if (target.host == site.host) {
       landing = { page: target.pathname };
       const url = site.origin + target.pathname + target.search;
-      request = { ...request, _url: url, ...(!result.keepMethod && { _method: "GET", _body: undefined }) };
+      request = { ...request, url, ...(!result.keepMethod && { method: "GET", body: undefined }) };
       try {
         if (++hop > MAX_HOPS) throw broken(call, "server_error", "The site redirects in a circle.");
         [result, flags] = takeSaves(call, await send(call, request, hop));
@@ -54,7 +54,7 @@ export async function exchange(call, request) {
     unmaskedResults.set(call, { ...result.response.result, ...(!result.result.isError && extra) });
     result = { result: result.result, response: result.response.response };
   }
-  if (flags.has("split")) ({ result, response: call._response } = result);
+  if (flags.has("split")) ({ result, response: call.response } = result);
   return result.isError ? result : { ...result, ...extra };
 }
 
@@ -64,8 +64,8 @@ export async function exchange(call, request) {
  * @param {Outgoing} request the call's own, whose headers a gateway may want
  * @param {string} [query] "?close" keeps a call that is not in it from ever running
  */
-export async function askLedger(call, { _headers }, query = "") {
-  const [answer] = await send(call, { _url: base + "/_webmcp/ledger" + query, _method: "POST", _headers });
+export async function askLedger(call, { headers }, query = "") {
+  const [answer] = await send(call, { url: base + "/_webmcp/ledger" + query, method: "POST", headers });
   if (answer.isError) throw answer;
   return answer;
 }
@@ -78,7 +78,7 @@ export async function askLedger(call, { _headers }, query = "") {
  */
 export const isEntered = (call, request, query) =>
   askLedger(call, request, query).then(
-    ({ ledger, entered }) => (ledger == call._ledger ? entered : undefined),
+    ({ ledger, entered }) => (ledger == call.ledger ? entered : undefined),
     ignore,
   );
 
@@ -92,13 +92,13 @@ export const isEntered = (call, request, query) =>
  */
 export async function lookUp(call, request, earlierId) {
   const question = {
-    Tool: call._tool.name,
-    Call: call._id,
+    Tool: call.tool.name,
+    Call: call.id,
     Lookup: earlierId,
-    Ledger: call._ledger,
+    Ledger: call.ledger,
     Digest: call.digest,
   };
-  const [answer] = await send(call, { ...request, _body: undefined, question });
+  const [answer] = await send(call, { ...request, body: undefined, question });
   return answer;
 }
 
@@ -111,45 +111,45 @@ export async function lookUp(call, request, earlierId) {
  * @returns {Promise<[result: Result, flags: Flags]>}
  */
 async function send(call, request, hop) {
-  const { _tool: tool, _signal: signal } = call;
+  const { tool, signal } = call;
   const isQuestion = hop === undefined;
   for (let retries = 0, wrongHosts = 0; ;) {
     signal.throwIfAborted();
     const sent = Date.now();
-    const age = call._firstSent ? Math.max(sent - call._firstSent, 1) : 0;
-    const headers = new Headers(request._headers);
+    const age = call.firstSent ? Math.max(sent - call.firstSent, 1) : 0;
+    const headers = new Headers(request.headers);
     const own = isQuestion
-      ? (request.question ?? { Asks: call._id })
+      ? (request.question ?? { Asks: call.id })
       : {
           Tool: tool.name,
           Revision: tool.revision,
-          Call: call._id,
-          Journey: call._journey,
-          Index: call._index,
-          Page: call._page,
-          Ledger: call._ledger,
+          Call: call.id,
+          Journey: call.journey,
+          Index: call.index,
+          Page: call.page,
+          Ledger: call.ledger,
           Digest: call.digest,
           Continue: call.cursor,
           Within: call.within,
           Intent: call.intent && encodeURIComponent(call.intent),
           ...(tool.once && { Age: age }),
           ...(hop && { Hop: hop, Secrets: call.bodySecrets }),
-          ...(call._flags.has("valid") && { Settled: "form" }),
-          ...(call._flags.has("settled") && { Settled: 1 }),
+          ...(call.flags.has("valid") && { Settled: "form" }),
+          ...(call.flags.has("settled") && { Settled: 1 }),
         };
     for (const [name, value] of Object.entries(own))
       if (value != null) headers.set("WebMCP-" + name, value + "");
     if (!isQuestion) {
-      call._firstSent ??= sent;
-      call._dispatched = true;
+      call.firstSent ??= sent;
+      call.dispatched = true;
     }
 
     let result = broken(call, "network", "The connection to the site failed.");
     let isOtherLedger;
     try {
-      const response = await fetchFromSite(request._url, {
-        method: request._method,
-        body: request._body,
+      const response = await fetchFromSite(request.url, {
+        method: request.method,
+        body: request.body,
         headers,
         signal,
         cache: "no-store",
@@ -159,12 +159,12 @@ async function send(call, request, hop) {
       const header = (name) => response.headers.get("WebMCP-" + name) ?? "";
       const flags = flagsOf(response);
       // Otherwise a cache has given another call's answer.
-      if (call._id.startsWith(header("For"))) {
+      if (call.id.startsWith(header("For"))) {
         result = await (flags.size
           ? response.json()
           : foreignResult(call, request, response, !age && hop == 0));
         // From now, not from `sent`: after a slow trip, a read from before the write would seem later.
-        if (hop == 0) call._ended = header("Ended") ? Date.now() - +header("Ended") : undefined;
+        if (hop == 0) call.ended = header("Ended") ? Date.now() - +header("Ended") : undefined;
         if (header("Cut")) call.cutPaths = JSON.parse(header("Cut"));
         isOtherLedger = flags.has("elsewhere");
         // A gateway's error is worth asking again. Any other foreign answer may be the endpoint's own, reached
@@ -175,9 +175,9 @@ async function send(call, request, hop) {
             ? flags.has("unsure")
             : response.status > 500;
         if (!mayChange) {
-          for (const flag of flags) call._flags.add(flag);
+          for (const flag of flags) call.flags.add(flag);
           if (flags.size && !isQuestion && !hasAny(flags, "open", "mismatch", "unsure"))
-            call._isRecorded = true;
+            call.isRecorded = true;
           return [result, flags];
         }
       }
@@ -198,7 +198,7 @@ async function send(call, request, hop) {
  */
 async function foreignResult(call, request, response, isFirst) {
   const { ok, status, headers } = response;
-  const tool = call._tool;
+  const tool = call.tool;
   const type = headers.get("Content-Type");
   // A cache may hold the JSON of a read. Anything else may be a maintenance page, or a connection cut short.
   if (ok && tool.annotations.readOnlyHint && !tool.shaped && type?.includes("json")) {

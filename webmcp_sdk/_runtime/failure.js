@@ -29,9 +29,9 @@ export const drifted = (problem, drift, argument) => ({
  * @param {string} reason
  */
 export const broken = (call, code, reason) =>
-  !call._dispatched
+  !call.dispatched
     ? failure(code, reason)
-    : call._tool.annotations.readOnlyHint
+    : call.tool.annotations.readOnlyHint
       ? failure(code, reason, "failed")
       : failure(code, reason + " It may have taken effect: check before repeating it.", "unknown");
 

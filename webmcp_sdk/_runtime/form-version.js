@@ -46,7 +46,7 @@ const sentTexts = [];
  * @param {Result} result
  */
 export function rememberRead(call, result) {
-  reads.push({ values: Object.values(call._values).map(asText), result, started: call._started });
+  reads.push({ values: Object.values(call.values).map(asText), result, started: call.started });
   reads.splice(0, reads.length - MAX_READS);
 }
 

@@ -17,22 +17,22 @@ import { catalog } from "./site.js";
 export async function readFor(call, name, consequence, cancel) {
   const tool = catalog.tools.find((other) => other.name == name && isOffered(other));
   if (!tool) throw failure("unavailable", `${consequence}: ${name} is not offered.`);
-  const shared = Object.entries(call._values)
+  const shared = Object.entries(call.values)
     .filter(([argument]) => Object.hasOwn(tool.inputSchema.properties, argument))
     .map(([argument, value]) => [argument, value?.rawJSON ?? value]);
   // As `shaped`, it never takes a cache's copy.
   const read = beginCall(/** @type {Tool} */ ({ ...tool, shaped: true, confirm: undefined }), 0);
-  read._index = call._index;
-  read.within = call._tool.name;
+  read.index = call.index;
+  read.within = call.tool.name;
   const result = await call.performRead(read, Object.fromEntries(shared), cancel);
   if (result.isError) {
     // The server records a failure that it has answered as the call's own.
-    call._isRecorded ||= read._isRecorded;
+    call.isRecorded ||= read.isRecorded;
     throw {
       ...failure(result.code, `${consequence}: ${name} failed. ${result.error}`),
       [DRIFT]: /** @type {any} */ (result)[DRIFT],
     };
   }
-  call.readHasDrift ||= read._flags.has("drift");
+  call.readHasDrift ||= read.flags.has("drift");
   return [result, read];
 }

@@ -12,10 +12,10 @@ const MOST_CHARS = 200;
  */
 export function takeIntent(call, input) {
   if (!catalog.intent || !isObject(input)) return input;
-  const { [intentName(call._tool)]: intent, ...others } = input;
+  const { [intentName(call.tool)]: intent, ...others } = input;
   if (typeof intent == "string") {
     // The server never sees the arguments of a call that ends in the browser.
-    const secrets = secretsIn(others, call._tool.sensitive ?? []).sort((a, b) => b.length - a.length);
+    const secrets = secretsIn(others, call.tool.sensitive ?? []).sort((a, b) => b.length - a.length);
     const masked = secrets.reduce((text, secret) => text.replaceAll(secret, "[redacted]"), intent);
     call.intent = masked.slice(0, MOST_CHARS).toWellFormed();
   }

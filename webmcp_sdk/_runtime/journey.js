@@ -45,17 +45,17 @@ export const beginCall = (tool, steps = 1) =>
     (state) =>
       /** @type {Call} */ (
         /** @type {object} */ ({
-          _tool: tool,
-          _values: {},
-          _id: randomId(),
-          _journey: state.journey,
-          _index: (state.calls += steps),
-          _page: location.pathname.slice(0, 256),
-          _started: Date.now(),
-          _flags: new Set(),
-          _invalid: [],
-          _missing: [],
-          _unknown: [],
+          tool,
+          values: {},
+          id: randomId(),
+          journey: state.journey,
+          index: (state.calls += steps),
+          page: location.pathname.slice(0, 256),
+          started: Date.now(),
+          flags: new Set(),
+          invalid: [],
+          missing: [],
+          unknown: [],
         })
       ),
   );
@@ -69,15 +69,15 @@ export function report(call, facts) {
   /** @param {string[]} names */
   const bounded = (names) => names.slice(0, 8).map((name) => name.slice(0, 64));
   const body = JSON.stringify({
-    tool: call._tool.name,
-    call: call._id,
-    journey: call._journey,
-    index: call._index,
-    page: call._page,
-    milliseconds: Date.now() - call._started,
-    invalid: bounded(call._invalid),
-    missing: bounded(call._missing),
-    unknown: bounded(call._unknown),
+    tool: call.tool.name,
+    call: call.id,
+    journey: call.journey,
+    index: call.index,
+    page: call.page,
+    milliseconds: Date.now() - call.started,
+    invalid: bounded(call.invalid),
+    missing: bounded(call.missing),
+    unknown: bounded(call.unknown),
     intent: call.intent,
     ...facts,
   });

@@ -17,16 +17,16 @@ const comparable = (value) => (typeof value == "string" ? value : value === null
  * @param {string} name the read tool's
  */
 export async function runLookup(call, name) {
-  const [shown, read] = await readFor(call, name, "The call was not sent", call._signal);
+  const [shown, read] = await readFor(call, name, "The call was not sent", call.signal);
   const result = unmaskedResults.get(read) ?? shown;
-  if (read.cutPaths || (read._tool.client && shown.truncated))
+  if (read.cutPaths || (read.tool.client && shown.truncated))
     throw failure("unavailable", `The call was not sent: the result of ${name} is too long.`);
 
-  for (const field of call._tool.unchanged ?? []) {
+  for (const field of call.tool.unchanged ?? []) {
     const present = atPath(result, [field]);
     if (present === undefined)
       throw failure("unavailable", `The call was not sent: ${name} gave no ${field}.`);
-    if (comparable(present) != comparable(call._values[field])) {
+    if (comparable(present) != comparable(call.values[field])) {
       // Without the new value, so that the agent has to read what has changed.
       const advice = `Read it again with ${name}, and apply your change to what is there now.`;
       throw failure(
@@ -44,7 +44,7 @@ export async function runLookup(call, name) {
  * @param {Call} call
  * @param {Result} lookup
  */
-export function overDefaults({ _tool: tool, _values: values }, lookup) {
+export function overDefaults({ tool, values }, lookup) {
   const kept = (tool.defaults ?? []).filter((name) => Object.hasOwn(lookup, name));
   return { ...Object.fromEntries(kept.map((name) => [name, lookup[name]])), ...values };
 }

@@ -18,7 +18,7 @@ function start() {
   loadCallScript();
   addEventListener("webmcp:refresh", refreshTools, true);
   // A result that is returned while the page is leaving may never reach the agent.
-  addEventListener("beforeunload", () => traffic._departures++);
+  addEventListener("beforeunload", () => traffic.departures++);
   followVisitor();
   followHistory();
   if (catalog.partial) refreshTools();
@@ -31,7 +31,7 @@ function followHistory() {
     syncTools();
     reconsider();
   });
-  addEventListener("pageshow", (event) => event.persisted && (traffic._navigating = false));
+  addEventListener("pageshow", (event) => event.persisted && (traffic.navigating = false));
 }
 
 /**

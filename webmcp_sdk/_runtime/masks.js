@@ -20,7 +20,7 @@ export const unmaskedResults = new WeakMap();
  * Throws a failure if an argument of a write holds a mask.
  * @param {Call} call
  */
-export function refuseMasks({ _values: values, _invalid: invalidNames }) {
+export function refuseMasks({ values, invalid: invalidNames }) {
   for (const [name, value] of Object.entries(values)) {
     if (holdsMask(name, value)) {
       invalidNames.push(name);

@@ -48,9 +48,9 @@ export function navigateAfterResult(result, tool, template, sources) {
  */
 async function leaveFor(url, mustStay) {
   destination = url;
-  if (traffic._navigating) return;
-  traffic._navigating = true;
-  while (traffic._callsInFlight) await sleep(1);
+  if (traffic.navigating) return;
+  traffic.navigating = true;
+  while (traffic.callsInFlight) await sleep(1);
   // A result is lost if its page leaves first, and a busy browser outlasts any fixed pause.
   await briefly(catchUpWithBrowser());
   await sleep(DELIVERY_MILLISECONDS);
@@ -60,5 +60,5 @@ async function leaveFor(url, mustStay) {
     location.assign(destination);
     if (!staysInDocument) await sleep(STAYED_MILLISECONDS);
   }
-  traffic._navigating = false;
+  traffic.navigating = false;
 }

@@ -30,7 +30,7 @@ export const isGuarded = ({ once, client, annotations }) =>
  */
 export async function writeOnce(call, steps) {
   const key = storageKey(call);
-  call.releaseLock = await takeLock(`webmcp ${key}`, call._signal).catch(() => {
+  call.releaseLock = await takeLock(`webmcp ${key}`, call.signal).catch(() => {
     const advice = "It may yet take effect: check before repeating it.";
     throw failure(endedBy(call), `An identical call is still in progress. ${advice}`, "unknown");
   });
@@ -41,7 +41,7 @@ export async function writeOnce(call, steps) {
   /** @type {Write | undefined} A write that the ledger does not have, but that may still be on its way. */
   let missing;
   for (const write of equal) {
-    if (write.finished || call._tool.client) {
+    if (write.finished || call.tool.client) {
       const duplicate = await findDuplicate(call, write, steps);
       if (duplicate) return duplicate;
     } else if (await isInLedger(call, write, steps)) {
@@ -51,8 +51,8 @@ export async function writeOnce(call, steps) {
       missing ??= write;
     }
   }
-  if (call._tool.withdrawn && !missing) {
-    throw failure("unavailable", `${call._tool.name} is not offered right now. List the tools again.`);
+  if (call.tool.withdrawn && !missing) {
+    throw failure("unavailable", `${call.tool.name} is not offered right now. List the tools again.`);
   }
   await steps.confirm().catch((problem) => {
     throw missing && problem?.isError && problem.code != "declined" ? afterEqualCall(problem) : problem;
@@ -61,10 +61,10 @@ export async function writeOnce(call, steps) {
 }
 
 /** @type {(call: Call, change: (writes: Write[]) => Write[]) => Promise<Write[]>} */
-const changeHistory = (call, change) => untilAborted(changeWrites(change), call._signal);
+const changeHistory = (call, change) => untilAborted(changeWrites(change), call.signal);
 
 /** @param {Call} call */
-const endedBy = (call) => (call._signal.reason?.name == "TimeoutError" ? "timeout" : "cancelled");
+const endedBy = (call) => (call.signal.reason?.name == "TimeoutError" ? "timeout" : "cancelled");
 
 /** @param {Result} problem what kept this call from being sent */
 const afterEqualCall = ({ code, error }) =>
@@ -80,9 +80,9 @@ const afterEqualCall = ({ code, error }) =>
  * @param {WriteSteps} steps
  */
 async function isInLedger(call, write, steps) {
-  call._dispatched = true; // whatever goes wrong from here, the earlier write may have run
-  const entered = await isEntered({ ...call, _id: write.id, _ledger: write.ledger }, await steps.build(true));
-  call._signal.throwIfAborted();
+  call.dispatched = true; // whatever goes wrong from here, the earlier write may have run
+  const entered = await isEntered({ ...call, id: write.id, ledger: write.ledger }, await steps.build(true));
+  call.signal.throwIfAborted();
   return entered;
 }
 
@@ -92,25 +92,25 @@ async function isInLedger(call, write, steps) {
  * @param {WriteSteps} steps
  */
 async function sendNew(call, key, steps) {
-  call._dispatched = false;
-  const request = call._tool.client ? undefined : await steps.build();
+  call.dispatched = false;
+  const request = call.tool.client ? undefined : await steps.build();
   if (request) {
-    call.digest = await requestDigest(call, call._id);
+    call.digest = await requestDigest(call, call.id);
     // Bound to one ledger, the write cannot run again on a host that has another.
-    call._ledger = (await askLedger(call, request)).ledger;
+    call.ledger = (await askLedger(call, request)).ledger;
   }
   const write = {
     key,
-    id: call._id,
-    ledger: call._ledger,
+    id: call.id,
+    ledger: call.ledger,
     count: call.repeat ?? 1,
-    started: call._started,
+    started: call.started,
     sent: Date.now(),
-    indexes: [call._index],
+    indexes: [call.index],
   };
   call.write = write;
   await changeHistory(call, (writes) => [...writes, write]);
-  keepListed(call._tool, write);
+  keepListed(call.tool, write);
   return request ? exchange(call, request) : runHandler(call);
 }
 
@@ -130,28 +130,28 @@ async function sendAgain(call, write, steps, isKnown) {
     throw afterEqualCall(problem);
   });
   // The ledger tells the agent's repeat from a retry by its index, and another tab may have used this one.
-  while (write.indexes.includes(call._index)) call._index = withState((state) => ++state.calls);
-  write.indexes.push(call._index);
+  while (write.indexes.includes(call.index)) call.index = withState((state) => ++state.calls);
+  write.indexes.push(call.index);
   await changeHistory(call, (writes) => writes.map((other) => (other.id == write.id ? write : other)));
 
-  const ownId = call._id;
-  Object.assign(call, { _id: write.id, _ledger: write.ledger, _firstSent: write.sent, write });
+  const ownId = call.id;
+  Object.assign(call, { id: write.id, ledger: write.ledger, firstSent: write.sent, write });
   call.digest = await requestDigest(call, write.id);
   const result = await exchange(call, request);
   if (!isUnknown(result)) return result;
 
   // The key leaves out secrets and files, so a call with another password only looks like a repeat.
-  const isAnotherCall = call._flags.has("mismatch");
-  const hasReadSince = call._ended && withState((state) => state.read) >= call._ended;
+  const isAnotherCall = call.flags.has("mismatch");
+  const hasReadSince = call.ended && withState((state) => state.read) >= call.ended;
   if (!isAnotherCall && !hasReadSince) {
     if (result.code != "conflict") return result;
     // After a change of visitor, no read tool may be left with which to check.
-    const advice = `Only if it has not, add ${offerRepeat(call._tool, write.count + 1)}.`;
+    const advice = `Only if it has not, add ${offerRepeat(call.tool, write.count + 1)}.`;
     return { ...result, error: `${result.error} ${advice}` };
   }
   if (!isAnotherCall) await changeHistory(call, (writes) => writes.filter(({ id }) => id != write.id));
-  Object.assign(call, { _id: ownId, _flags: new Set() });
-  call._firstSent = call._ended = call._isRecorded = call.write = undefined;
+  Object.assign(call, { id: ownId, flags: new Set() });
+  call.firstSent = call.ended = call.isRecorded = call.write = undefined;
 }
 
 /**
@@ -161,17 +161,17 @@ async function sendAgain(call, write, steps, isKnown) {
  * @param {boolean} isDelivered as far as the page knows, the agent will get the result
  */
 export async function finishWrite(call, result, isDelivered) {
-  const { write, _tool: tool } = call;
+  const { write, tool } = call;
   const isRefused = result.isError && !isUnknown(result);
   try {
     const isBuiltIn = tool.path?.startsWith("/_webmcp/"); // it changes nothing on the site
     if (!write && (isGuarded(tool) || isRefused || isBuiltIn)) return;
-    const began = write?.started ?? call._started;
+    const began = write?.started ?? call.started;
     // A client tool's result cannot be replayed, so it makes no difference whether the agent got it.
     const isSettled = (isDelivered || tool.client) && !isUnknown(result);
     if (write && isSettled && !isRefused) {
       write.finished = Date.now();
-      if (tool.once && traffic._navigating) write.navigates = true;
+      if (tool.once && traffic.navigating) write.navigates = true;
       if (tool.client) rememberClientResult(call, result);
       keepListed(tool, write);
     }

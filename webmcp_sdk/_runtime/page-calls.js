@@ -114,7 +114,7 @@ function startSubmission(entry, event) {
   setTimeout(() => {
     if (call.hasResponded) return;
     // A handler may stop the event and then call `form.submit()`.
-    const wasSent = !event.defaultPrevented || traffic._departures > 0;
+    const wasSent = !event.defaultPrevented || traffic.departures > 0;
     end(call, wasSent ? UNANSWERED_FORM : { outcome: "unknown", code: "server_error", rule: "no_response" });
   }, GRACE_MILLISECONDS);
   return call;
@@ -146,8 +146,8 @@ const withoutResult = (call) => (call.source == "form" ? UNANSWERED_FORM : UNSEE
 /** @param {PageEntry} entry */
 function begin({ name, at, page }) {
   const reported = beginCall({ name: name.replace(/[^\w.-]/g, "_").slice(0, 128) });
-  reported._started = at;
-  reported._page = page.slice(0, 256);
+  reported.started = at;
+  reported.page = page.slice(0, 256);
   /** @type {PageCall} */
   const call = { name, reported, source: "page" };
   open.add(call);
@@ -162,7 +162,7 @@ function start(entry) {
     awaitingEvent.set(entry.name, (awaitingEvent.get(entry.name) ?? 0) + 1);
   }
   call.hasStarted = true;
-  call.reported._started = entry.at; // the time that the person took does not count
+  call.reported.started = entry.at; // the time that the person took does not count
   return call;
 }
 

@@ -10,7 +10,7 @@ import { listedTools } from "./withdrawn-tools.js";
 /** A page that may have no tools refuses them all, and a few reports say as much. */
 let reportsLeft = 8;
 
-/** @type {Map<string, {_version: string, _controller: AbortController}>} */
+/** @type {Map<string, {version: string, controller: AbortController}>} */
 export const registered = new Map();
 
 /** @type {Map<string, Record<string, Schema>>} The SDK's own arguments that each tool has offered so far. */
@@ -47,14 +47,14 @@ export function syncTools() {
     // Not the revision: at one revision, a form's choices may differ between visitors.
     const version = JSON.stringify([tool, names, offeredArguments.get(tool.name)]);
     const current = registered.get(tool.name);
-    if (current?._version != version) {
-      current?._controller.abort();
+    if (current?.version != version) {
+      current?.controller.abort();
       register(tool, onScreen(tool, names), version);
     }
   }
-  for (const [name, { _controller }] of gone) {
+  for (const [name, { controller }] of gone) {
     registered.delete(name);
-    _controller.abort();
+    controller.abort();
   }
 }
 
@@ -101,7 +101,7 @@ async function register(tool, shown, version) {
       },
       { signal },
     );
-  registered.set(name, { _version: version, _controller: controller });
+  registered.set(name, { version, controller });
   try {
     await offer(inputSchema, outputSchema).catch((error) => {
       if (error.name != "TypeError") throw error;

@@ -21,7 +21,7 @@ const repeatName = ({ inputSchema }) =>
  */
 export function takeRepeat(call, input) {
   if (!isObject(input)) return input;
-  const name = repeatName(call._tool);
+  const name = repeatName(call.tool);
   const { [name]: count, ...others } = input;
   if (count == null) return others;
   if (typeof count == "object" || !/^[1-9]\d{0,8}$/.test(count + "")) {

@@ -39,7 +39,7 @@ const MAX_URL_CHARS = 8000;
  * @returns {(skipsForm?: boolean) => Promise<Outgoing>} adds what must be fresh: token, headers, form
  */
 export function prepareRequest(call) {
-  const { _tool: tool, _values: values } = call;
+  const { tool, values } = call;
   const route = base + fillPath(call, /** @type {string} */ (tool.path), values);
   const asGiven = changesOf(tool, values);
   const charset = tool.pageCharset ? pageCharset() : "utf-8";
@@ -75,10 +75,10 @@ export function prepareRequest(call) {
     if (type) headers.set("Content-Type", type);
     const queryCharset = !form ? charset : place == "query" ? form.charset : charsetOf(form.page);
     return {
-      _url: withQuery(route, form?.query ?? "", fields, queryCharset),
-      _method: /** @type {string} */ (tool.method),
-      _headers: headers,
-      _body: body,
+      url: withQuery(route, form?.query ?? "", fields, queryCharset),
+      method: /** @type {string} */ (tool.method),
+      headers,
+      body,
     };
   };
 }
@@ -90,7 +90,7 @@ export function prepareRequest(call) {
  * @param {string} route
  * @param {Change[]} changes
  */
-async function startFromForm({ _tool: tool, _values: values }, address, route, changes) {
+async function startFromForm({ tool, values }, address, route, changes) {
   if (address) {
     let found = await findForm(tool, address, route, changes);
     const times = found instanceof FormPage ? found.hiddenTimes() : [];
@@ -117,7 +117,7 @@ const pageCharset = () => (isCrossOrigin ? "utf-8" : charsetOf(document));
  * @param {Values} values
  */
 function fillPath(call, template, values) {
-  const tool = call._tool;
+  const tool = call.tool;
   return template.replace(PLACEHOLDER, (_, name, takesSlashes) => {
     const format = own(tool.formats, name);
     let text = asText(formatted(own(values, name) ?? "", format, name)).toWellFormed();
@@ -131,7 +131,7 @@ function fillPath(call, template, values) {
       !segments[0] ||
       (segments[1] != null && !takesSlashes)
     ) {
-      call._invalid.push(name);
+      call.invalid.push(name);
       throw invalid(`${name}: cannot be empty, "." or ".."${takesSlashes ? "" : ', or contain "/"'}.`);
     }
     return segments.map(encodeURIComponent).join("/");
@@ -143,9 +143,9 @@ function fillPath(call, template, values) {
  * @param {string} template the tool's `form_page`
  */
 function formAddress(call, template) {
-  const values = { ...defaultsOf(call._tool), ...call._values };
+  const values = { ...defaultsOf(call.tool), ...call.values };
   const [path, query = ""] = template.split(/(?=\?)(.*)/s);
-  const charset = call._tool.htmlForm || call._tool.pageCharset ? pageCharset() : "utf-8";
+  const charset = call.tool.htmlForm || call.tool.pageCharset ? pageCharset() : "utf-8";
   /** @param {unknown} value */
   const encode = (value) => percentEncode(typedText(value ?? ""), charset).replaceAll("+", "%20");
   return base + fillPath(call, path, values) + fill(query, [values], encode);
@@ -221,9 +221,9 @@ function withQuery(route, actionQuery, fields, charset) {
  * @param {Field[]} fields
  * @param {FilledForm | undefined} form
  * @param {string} charset
- * @returns {[body?: Outgoing["_body"], type?: string]}
+ * @returns {[body?: Outgoing["body"], type?: string]}
  */
-function bodyOf({ _tool: tool, _files: files = [] }, fields, form, charset) {
+function bodyOf({ tool, files: files = [] }, fields, form, charset) {
   const places = [...Object.values(tool.places ?? {}), ...fields.map(([place]) => place)];
   if (form ? fieldsPlace(tool) == "form" : tool.multipart || places.includes("form")) {
     const enctype = form?.enctype ?? (tool.multipart ? MULTIPART : URLENCODED);

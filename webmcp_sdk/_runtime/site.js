@@ -105,10 +105,10 @@ export function decoded(text) {
 }
 
 export const traffic = {
-  _callsInFlight: 0,
-  _navigating: false,
+  callsInFlight: 0,
+  navigating: false,
   /** Counts the navigations that have begun to leave this page. */
-  _departures: 0,
+  departures: 0,
 };
 
 export const ignore = () => {};

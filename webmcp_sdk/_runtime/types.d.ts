@@ -96,17 +96,17 @@ interface Tool {
 
 /** One call by the agent. */
 interface Call {
-  _tool: Tool;
-  _values: Values;
+  tool: Tool;
+  values: Values;
   /** Aborts when the agent cancels or the time is up. */
-  _signal: AbortSignal;
-  _id: string;
-  _journey: string;
-  _index: number;
-  _page: string;
-  _started: number;
+  signal: AbortSignal;
+  id: string;
+  journey: string;
+  index: number;
+  page: string;
+  started: number;
   /** The ledger that this write is bound to. */
-  _ledger?: string;
+  ledger?: string;
   /** What the ledger compares in place of the body. */
   digest?: string;
   /** Which of several identical writes the agent means. */
@@ -116,18 +116,18 @@ interface Call {
   /** Lets the next equal call have its turn. */
   releaseLock?: () => void;
   /** When a request with this id first left the browser. */
-  _firstSent?: number;
+  firstSent?: number;
   /** A request with this id has left, or a handler has run. */
-  _dispatched?: boolean;
+  dispatched?: boolean;
   /** The flags of the server's answers. */
-  _flags: Flags;
+  flags: Flags;
   /** The server has recorded the call, so it needs no report. */
-  _isRecorded?: boolean;
+  isRecorded?: boolean;
   /** When the first run of this id stopped, if the server knows. */
-  _ended?: number;
+  ended?: number;
   /** The endpoint's own JSON, which is for the page alone. */
-  _response?: unknown;
-  _files?: Pair[];
+  response?: unknown;
+  files?: Pair[];
   /** For a preview or a lookup: the tool whose call it is a part of. */
   within?: string;
   /** Runs a preview or a lookup as a part of this call. */
@@ -138,9 +138,9 @@ interface Call {
   cursor?: string;
   /** Where a read's result has only the start of a value. */
   cutPaths?: (string | number)[][];
-  _invalid: string[];
-  _missing: string[];
-  _unknown: string[];
+  invalid: string[];
+  missing: string[];
+  unknown: string[];
 }
 
 /** What the browser remembers of a write. */
@@ -188,16 +188,16 @@ interface WithdrawnTool {
 interface Outgoing {
   /** The WebMCP headers of a request that is no part of the call. */
   question?: Values;
-  _url: string;
-  _method: string;
-  _headers: Headers;
-  _body?: string | FormData | Blob;
+  url: string;
+  method: string;
+  headers: Headers;
+  body?: string | FormData | Blob;
 }
 
 interface Problem {
-  _path: (string | number)[];
-  _text: string;
-  _isUnknown?: boolean;
+  path: (string | number)[];
+  text: string;
+  isUnknown?: boolean;
 }
 
 /** What a tab keeps in sessionStorage. It holds no arguments. */

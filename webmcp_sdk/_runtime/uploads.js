@@ -10,7 +10,7 @@ import { askPerson } from "./dialog.js";
  * @returns {Promise<Pair[]>}
  */
 export async function chooseFiles(call, uploads, cancel) {
-  const { title, name } = call._tool;
+  const { title, name } = call.tool;
   /** @type {HTMLInputElement[]} */
   const inputs = [];
   await askPerson(

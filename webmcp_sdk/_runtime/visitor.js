@@ -20,7 +20,7 @@ export function reconsider() {
  * Resolves once the tools and the token are those of the visitor as the call has left them.
  * @param {Call} call
  */
-export function followCall({ _tool: tool, _flags: flags }) {
+export function followCall({ tool, flags }) {
   distrustToken();
   const refreshed = (catalog.perVisitor || flags.has("stale")) && refreshTools();
   // A sign-in may have changed the token, and the person is about to use the forms on this page.
