@@ -27,10 +27,12 @@ const VERSION =
 const NOT_A_VERSION =
   /\b(api|app|form|schema|client|plugin|theme|wpcf7|terms|tos|policy|privacy|consent|js|sdk|csrf|xsrf|nonce|(re)?captcha|honeypot|security|session|auth|by)\b/;
 const TIME = /\b(date|time|timestamp|stamp|ts)\b/;
+/** With a time as its value, such a name says when the record was last written. */
+const LAST_WRITE = /\b(last ?(activity|edit|save|change|update|mod|writ)|(activity|edited|saved|touched)\b)/;
 /** How a page's text shows a field with a plain value: `[version="3"]`. */
-const FIELD_IN_PAGE_TEXT = /\[([\w.[\]-]{1,64})="([^"\\]*)"\]/g;
+const FIELD_IN_PAGE_TEXT = /\[([\w.@$:[\]-]{1,64})="([^"\\]*)"\]/g;
 const EPOCH = /^1\d{9}(\d{3}|\.\d+)?$/;
-const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d/;
+const ISO_TIME = /^\d{4}-\d\d-\d\d[T ._]\d\d:\d\d:\d\d/;
 
 /** @type {{values: string[], result: Result, started: number}[]} The latest successful reads, oldest first. */
 const reads = [];
@@ -63,6 +65,7 @@ function kindOf({ name, value }) {
     .toLowerCase();
   if (/^(0?|true|false|\d+\.\d+\.\d+.*)$/i.test(value) || NOT_A_VERSION.test(words)) return undefined;
   if (VERSION.test(words)) return "version";
+  if (LAST_WRITE.test(words) && (EPOCH.test(value) || ISO_TIME.test(value))) return "time";
   // A plain date or time in ISO form is more likely a booking's.
   const isTime = EPOCH.test(value) ? TIME.test(words) : ISO_TIME.test(value) && /stamp|\bts\b/.test(words);
   return isTime ? "time" : undefined;

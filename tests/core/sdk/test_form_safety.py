@@ -222,6 +222,19 @@ def test_a_time_that_stands_still_is_a_version(agent, id, name):
     assert (failed(agent.call("edit", id=id, text="Mine")), received) == (CONFLICT, [])
 
 
+@pytest.mark.parametrize("field", [("@lastactivity", "2031-02-03.09:30:00"), ("last_edit", "1700000000")])
+def test_the_time_of_the_last_write_is_a_version(agent, id, field):
+    show(note(more=hidden(*field)), f"/save/{id}")
+    assert (failed(agent.call("edit", id=id, text="Mine")), received) == (CONFLICT, [])
+
+
+def test_a_field_with_a_sign_in_its_name_counts_as_read(agent, id):
+    shown["record"] = {"page": 'Owl [@version="2"] [Save]'}
+    agent.call("read", id=id)
+    show(note(more=hidden("@version", "2")), f"/save/{id}")
+    assert agent.call("edit", id=id, text="Mine") == {"saved": True}
+
+
 def test_an_edit_after_the_second_read_is_a_conflict_too(agent, id):
     shown["record"] = {"body": "Second"}
     show(note(text="Second", more=hidden("version", "2")), f"/save/{id}")
@@ -320,6 +333,8 @@ def test_a_version_that_the_agent_gives_is_the_sites_to_check(agent, id):
         ("_wpcf7_version", "5.8"),
         ("lock_version", "0"),
         ("date", "2031-02-03"),
+        ("last_activity", "NOW"),
+        ("activity", "swimming"),
     ],
 )
 def test_tokens_and_timestamps_do_not_block_a_form(agent, id, field):

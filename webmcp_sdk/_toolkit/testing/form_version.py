@@ -34,10 +34,14 @@ _NOT_A_VERSION = re.compile(
     r"|(re)?captcha|honeypot|security|session|auth|by)\b"
 )
 _TIME = re.compile(r"\b(date|time|timestamp|stamp|ts)\b")
+# With a time as its value, such a name says when the record was last written.
+_LAST_WRITE = re.compile(
+    r"\b(last ?(activity|edit|save|change|update|mod|writ)|(activity|edited|saved|touched)\b)"
+)
 # How a page's text shows a field with a plain value: `[version="3"]`.
-_FIELD_IN_PAGE_TEXT = re.compile(r'\[([\w.\[\]-]{1,64})="([^"\\]*)"\]')
+_FIELD_IN_PAGE_TEXT = re.compile(r'\[([\w.@$:\[\]-]{1,64})="([^"\\]*)"\]')
 _EPOCH = re.compile(r"1\d{9}(\d{3}|\.\d+)?")
-_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d")
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ._]\d\d:\d\d:\d\d")
 
 
 class _Read(NamedTuple):
@@ -174,6 +178,8 @@ def _kind_of(name: str, value: str) -> Literal["version", "time"] | None:
         return None
     if _VERSION.search(words):
         return "version"
+    if _LAST_WRITE.search(words) and (_EPOCH.fullmatch(value) or _ISO_TIME.match(value)):
+        return "time"
     if _EPOCH.fullmatch(value):
         return "time" if _TIME.search(words) else None
     # A plain date or time in ISO form is more likely a booking's.
