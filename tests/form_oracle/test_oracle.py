@@ -1,4 +1,4 @@
-"""A form call sends what Chromium sends for a person. docs/evidence/form-oracle.md describes the method.
+"""A form call sends what Chromium sends for a person. tests/form_oracle/README.md describes the method.
 
 FORM_ORACLE_SEED and FORM_ORACLE_COUNT choose the forms. Run with -s to see the counts.
 """

@@ -1,4 +1,4 @@
-"""The fault test: real Chromium, a faulty proxy and several workers. See docs/fault-test.md."""
+"""The fault test: real Chromium, a faulty proxy and several workers. See tests/core/once/fault-test.md."""
 
 import json
 import os
