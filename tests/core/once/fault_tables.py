@@ -1,4 +1,4 @@
-"""Adds up the output of fault tests, from standard input, and prints the tables of tests/core/once/fault-test.md."""
+"""Adds up the output of fault tests, from standard input, and prints the tables of fault-test.md."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""contributing/protocol.md lists the routes, headers, flags and report fields that the code has, and no others."""
+"""contributing/protocol.md lists exactly the routes, headers, flags and report fields that the code has."""
 
 import re
 from pathlib import Path
