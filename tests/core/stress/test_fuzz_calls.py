@@ -116,7 +116,11 @@ def is_part_of(part, whole):
     return part == "" or json.dumps(whole) in (part, json.dumps(part))
 
 
-long_text = st.builds(str.__mul__, st.text(max_size=4), st.sampled_from([1, 1, 20, 200]))
+# With so few letters, no text is a secret's name, which would be masked and not cut.
+short_text = st.text(
+    st.characters(codec="utf-8", exclude_categories=["L"], include_characters="xé髙"), max_size=4
+)
+long_text = st.builds(str.__mul__, short_text, st.sampled_from([1, 1, 20, 200]))
 collections = st.builds(
     lambda value, size, keyed: dict.fromkeys(map(str, range(size)), value) if keyed else [value] * size,
     values(long_text),
