@@ -1,5 +1,6 @@
 """The manual's examples run, its links lead somewhere, and its index is whole."""
 
+import inspect
 import re
 import sys
 from pathlib import Path
@@ -11,6 +12,8 @@ from fastapi.testclient import TestClient
 from markdown_it import MarkdownIt
 
 from tests.end_to_end.programs import run
+from webmcp_sdk._core.declare.options import ToolOptions
+from webmcp_sdk.fastapi import WebMCP
 from webmcp_sdk.proxy._toolfile import load
 from webmcp_sdk.testing import ToolClient
 
@@ -122,15 +125,13 @@ def test_django_examples_run(page, tmp_path):
         assert ("OK" in printed, "is unconfirmed" in printed) == (True, False), printed
 
 
-def test_the_readmes_fastapi_lines_work():
-    app = FastAPI()
-
-    @app.get("/api/products")
-    def products(q: str):
-        return [f"A {q}"]
-
-    with run_on_readme(scripts(README)[0], app=app) as client:
-        assert client.call("products", q="hat") == {"result": ["A hat"]}
+def test_the_readmes_endpoint_makes_the_span_that_it_shows():
+    name, *attributes = blocks(README, "text")[0].splitlines()
+    with run_on_readme(scripts(README)[0]) as client:
+        assert client.call("add_to_cart", product="hat") == {"added": "hat", "quantity": 1}
+        (span,) = client.spans
+    assert span.name == name
+    assert dict(line.strip().split(" = ") for line in attributes).items() <= dict(span.attributes).items()
 
 
 def test_the_readmes_flask_lines_work():
@@ -164,9 +165,11 @@ def test_the_readmes_tool_file_works(tmp_path):
 def test_the_fastapi_start_works_in_chromium(open_tab):
     page = DOCS / "getting-started.md"
     tab = open_tab(run_examples(page)["app"])
-    listing, calling = blocks(page, "js")[0].splitlines()
-    call, _, shown = calling.partition(" // ")
-    assert tab.js(f"async () => {{ {listing} return {call} }}") == shown
+    listing, read, write = blocks(page, "js")[0].splitlines()
+    for line in (read, write):
+        call, _, shown = line.partition(" // ")
+        assert tab.js(f"async () => {{ {listing} return {call} }}") == shown
+    assert tab.call("add_to_cart", product="Top hat")["code"] == "duplicate"
 
 
 def test_the_sign_in_how_to_works_in_chromium(open_tab):
@@ -195,6 +198,14 @@ def test_links(page):
 def test_a_broken_link_is_found(tmp_path):
     (page := tmp_path / "a.md").write_text("# `A`, b\n[1](#a-b) [2](#c) ![3](d.png)\n```\n# c\n```\n")
     assert broken_links(page) == [f"{page}#c", f"{tmp_path / 'd.png'}#"]
+
+
+def test_the_reference_has_every_option_and_setting():
+    text = "".join(page.read_text() for page in DOCS.glob("reference/*.md"))
+    entries = "".join(re.findall(r"^(?:### |\| \[)(`.*?`)(?:$|\])", text, re.MULTILINE))
+    settings = set(inspect.signature(WebMCP.__init__).parameters) - {"self", "app"}
+    assert "csrf" in settings
+    assert (settings | set(ToolOptions.__annotations__)) - set(re.findall(r"`(\w+)`", entries)) == set()
 
 
 def test_the_index_lists_every_page():

@@ -161,7 +161,7 @@ def test_ignore_cookies_takes_only_names(names):
 
 
 def test_the_manual_lists_the_ignored_cookies():
-    manual = (Path(__file__).parents[3] / "docs/guarantees.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/reference/settings.md").read_text()
     for kind, names in IGNORED_COOKIES.items():
         (row,) = [line for line in manual.splitlines() if line.startswith(f"| {kind} |")]
         assert re.findall("`(.+?)`", row) == names.split()
