@@ -208,6 +208,14 @@ def test_the_reference_has_every_option_and_setting():
     assert (settings | set(ToolOptions.__annotations__)) - set(re.findall(r"`(\w+)`", entries)) == set()
 
 
+def test_the_sites_navigation_lists_every_page():
+    listed = {
+        ROOT / path for path in re.findall(r"\S+\.md$", (ROOT / "mkdocs.yml").read_text(), re.MULTILINE)
+    }
+    assert set(MANUAL) - listed == set()
+    assert [page for page in listed if not page.exists()] == []
+
+
 def test_the_index_lists_every_page():
     index = DOCS / "README.md"
     assert set(MANUAL) - {target for target, _ in links(index)} == {index}
