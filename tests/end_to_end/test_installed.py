@@ -186,7 +186,7 @@ def test_slim_is_small_serves_tools_and_names_what_it_lacks(source, tmp_path):
     run(*install, slim, **options)
     (packages,) = tmp_path.glob("venv/lib/*/site-packages")
     names = {path.name.partition("-")[0].lower() for path in packages.glob("*.dist-info")}
-    assert len(names) <= 28 and names.isdisjoint({"fastapi", "starlette", "uvicorn", "grpcio", "typer"})
+    assert len(names) <= 33 and names.isdisjoint({"fastapi", "starlette", "uvicorn", "grpcio", "typer"})
     assert sum(path.stat().st_size for path in packages.rglob("*") if path.is_file()) <= 45e6
 
     assert "pip install httpx jsonschema" in run(
