@@ -5,6 +5,7 @@ import { fieldsPlace, splitChange, textsOf, wireName } from "./form-changes.js";
 import { FormChoice, attribute, pathOf } from "./form-choice.js";
 import { withFormDrift, withPageDrift } from "./form-drift.js";
 import { MULTIPART, URLENCODED, charsetNamed, parseQuery } from "./form-encoding.js";
+import { refuseBeyondLimits } from "./form-limits.js";
 import { refuseScriptedBlanks } from "./form-scripts.js";
 import { controlsNamed, heldBy, holdsText, submit, submitAsJson } from "./form-values.js";
 import { hiddenTimes, refuseUnreadVersion } from "./form-version.js";
@@ -124,6 +125,7 @@ export class FormPage {
           : entered.flatMap((change) => splitChange(tool, change, submission.controls));
       this.refuseOtherTarget();
       this.refuseMissing();
+      if (!tool.formClass) refuseBeyondLimits(submission, changes, place == "json");
       if (!tool.annotations.readOnlyHint) {
         const byField = new Map(this.choice.arguments.map((name) => [wireName(tool, name), name]));
         await refuseScriptedBlanks(page, submission.controls, changes, byField);

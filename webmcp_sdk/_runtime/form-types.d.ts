@@ -16,6 +16,8 @@ interface Tool {
   inAddress?: string[];
   /** Numbers and choices that empty text clears. */
   blankable?: string[];
+  /** A form class on the server checks the values, and has better messages than the markup. */
+  formClass?: boolean;
   /** `formPage` is the tool's own route, which may show no form. */
   ownPage?: boolean;
   /** If that route shows no form, the call must give every field. */

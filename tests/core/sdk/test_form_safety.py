@@ -173,6 +173,40 @@ def test_what_a_control_cannot_hold_is_refused(agent, id, change):
     assert (failed(agent.call("choose", id=id, **change)), received) == (INVALID, [])
 
 
+@pytest.mark.parametrize(
+    ("limits", "bad", "good", "wanted"),
+    [
+        ('type="number" max="5"', "99", "5", "at most 5"),
+        ('type="number" min="0" step="2"', "-1", "1.5", "at least 0"),
+        ('type="number" max="many"', "two", "2", "a number"),
+        ('type="date"', "2031-02-30", "2031-02-28", "a date as YYYY-MM-DD"),
+        ('type="date" min="2031-01-01"', "2030-12-31", "2031-01-01", "at least 2031-01-01"),
+        ('maxlength="3"', "ab🦉", "abc", "at most 3 characters"),
+        ('maxlength="3" value="Older"', "Newer", "Older", "at most 3 characters"),
+        ('minlength="3"', "ab", "", "at least 3 characters"),
+        (r'pattern="[A-Z]{2}\d|x"', "xAB1", "AB1", r"text that matches [A-Z]{2}\d|x"),
+        ('pattern="[a-z-]+" maxlength="2"', "ABC", "AB", "at most 2 characters"),
+        ('type="email" multiple', "a@b.test,c", "a@b.test,c@d", "an email address"),
+        ('type="url"', "b.test", "https://b.test", "a whole URL, such as https://example.com/"),
+    ],
+)
+def test_what_a_browser_would_stop_is_refused_by_name(agent, id, limits, bad, good, wanted):
+    show(f'<input name="title" {limits}><input name="text" type="email" value="old">', f"/save/{id}")
+    result = agent.call("edit", id=id, title=bad)
+    assert (failed(result), result["error"], received) == (INVALID, f"title: the form takes {wanted}.", [])
+    agent.call("edit", id=id, title=good)
+    assert sent() == {"title": good, "text": "old"}
+
+
+@pytest.mark.parametrize(("form", "button"), [("novalidate", ""), ("", "formnovalidate")])
+def test_without_validation_only_the_length_is_limited(agent, id, form, button):
+    controls = '<input name="title" type="number" max="5"><textarea name="text" maxlength="3"></textarea>'
+    shown["page"] = f'<form method="post" action="/save/{id}" {form}>{controls}<button {button}>Save</button>'
+    assert failed(agent.call("edit", id=id, text="long")) == INVALID
+    agent.call("edit", id=id, title="99", text="a\r\nb")
+    assert sent() == {"title": "99", "text": "a\r\nb"}
+
+
 def test_a_list_that_a_script_completes_takes_any_choice(agent, id):
     show('<input name="title"><select name="size"><option selected>s</select>', f"/save/{id}")
     agent.call("choose", id=id, size="xl")

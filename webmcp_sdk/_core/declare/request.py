@@ -37,7 +37,8 @@ class Request:
 
         given = options.get("input")
         described = given if isinstance(given, InputFields) else None
-        self._is_form_class = bool(described and described.is_form and self._place == "form")
+        self._has_form_class = bool(described and described.is_form)
+        self._is_form_class = self._has_form_class and self._place == "form"
         self._starts_empty = bool(described and described.starts_empty)
         # A signature or a serializer reads values by its own rules, and not as an HTML form's.
         self._is_typed = (
@@ -109,6 +110,7 @@ class Request:
         needed = [name for name, item in fields.items() if item.wire_name in self._required_by_form]
         published |= {
             "needed": needed,
+            "formClass": self._has_form_class,
             "inAddress": [name for name, item in arguments.items() if item.name],
             "blankable": [
                 name

@@ -24,6 +24,7 @@ from webmcp_sdk._toolkit.testing.form_encoding import (
 )
 from webmcp_sdk._toolkit.testing.form_formats import invalid, texts_of
 from webmcp_sdk._toolkit.testing.form_input import submit, submit_as_json
+from webmcp_sdk._toolkit.testing.form_limits import refuse_beyond_limits
 from webmcp_sdk._toolkit.testing.form_scripts import refuse_scripted_blanks
 from webmcp_sdk._toolkit.testing.form_values import held_by
 from webmcp_sdk._toolkit.testing.form_version import VersionGuard, hidden_times
@@ -135,6 +136,8 @@ class FormPage:
                 changes = [part for change in changes for part in split_change(tool, change, form.controls)]
             self._refuse_other_target()
             self._refuse_missing()
+            if "formClass" not in tool:
+                refuse_beyond_limits(form, changes, is_json=self._place == "json")
             if not tool["annotations"]["readOnlyHint"]:
                 by_field = {wire_name(tool, name): name for name in choice.arguments}
                 refuse_scripted_blanks(
