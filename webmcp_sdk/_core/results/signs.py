@@ -29,6 +29,16 @@ _SET_ON_ERROR = frozenset(
 _HOLDS_STATUS = frozenset({"status", "statuscode", "result", "outcome"})
 _HOLDS_MESSAGE = frozenset({"message", "messages", "msg", "detail", "reason"})
 _ERROR_WORDS = frozenset({"error", "fail", "failed", "failure", "invalid", "false"})
+_HOLDS_NUMBER = frozenset({"status", "code"})
+# Sites disagree on whether 0 or 1 means success, so the message decides. The last word is Chinese.
+_SAYS_SUCCESS = re.compile(
+    r"\b(?:ok(?:ay)?|succe\w+|done|complete|thanks?|welcome|sent|set|paid|\w\w+[^e\W]ed)\b|成功",
+    re.IGNORECASE,
+)
+_SAYS_NO = re.compile(
+    r"\b(?:not|cannot|already|invalid|fail\w*|error|denied|expired|required|exceeded)\b|n['\u2019]t\b",
+    re.IGNORECASE,
+)
 
 _INVALID_FIELD = "[aria-invalid=true]"
 # Bootstrap's feedback is always in the page, and its style sheet shows it only after an invalid field.
@@ -76,7 +86,28 @@ def _json_refuses(body: Any) -> bool:
             return True
         if key in _HOLDS_STATUS and (str(value).lower() in _ERROR_WORDS or _is_error_status(value)):
             return True
-    return _is_error_status(body.get("code")) and not _HOLDS_MESSAGE.isdisjoint(body)
+    if _is_error_status(body.get("code")) and not _HOLDS_MESSAGE.isdisjoint(body):
+        return True
+    return _is_numbered_refusal(body)
+
+
+def _is_numbered_refusal(body: dict[str, Any]) -> bool:
+    """Returns whether the body is only `{"status": 0}`, or a number with a message that tells of no success.
+
+    With any data beside it, the number may describe a record.
+    """
+    if body in ({"status": 0}, {"status": "0"}):
+        return True
+    filled = {name.lower(): value for name, value in body.items() if value not in (None, "", [], {})}
+    numbers = {name: str(filled[name]) for name in _HOLDS_NUMBER & filled.keys()}
+    if not numbers or not filled.keys() <= _HOLDS_NUMBER | _HOLDS_MESSAGE:
+        return False
+    usual = {"status": r"1|2\d\d", "code": r"0+|2\d\d|[12]0{3,}"}
+    is_unusual = all(
+        re.fullmatch(r"-?\d+", text) and not re.fullmatch(usual[name], text) for name, text in numbers.items()
+    )
+    message = " ".join(_json_texts(filled))[:_MAX_TEXT_CHARS]
+    return bool(is_unusual and message and (_SAYS_NO.search(message) or not _SAYS_SUCCESS.search(message)))
 
 
 def _plain_key(name: str) -> str:
