@@ -66,6 +66,12 @@ def test_a_secret_field_is_masked_at_any_depth(name):
             {"api_keys": [{"id": 700, "name": "CI", "key": "***", "environment": "production"}]},
         ),
         ({"name": "DB_PASSWORD", "value": "plain"}, {"name": "DB_PASSWORD", "value": "***"}),
+        ({"all": [{"name": "api_key", "value": "abc"}]}, {"all": [{"name": "api_key", "value": "***"}]}),
+        ({"name": "API token", "value": SECRET}, {"name": "API token", "value": "***"}),
+        (
+            {"all": [["lang", "en"], ["api_key", SECRET]], "help": f"Use {SECRET}."},
+            {"all": [["lang", "en"], ["api_key", "***"]], "help": f"Use {IN_TEXT}."},
+        ),
         ({"token": SECRET, "help": f"Use {SECRET}."}, {"token": "***", "help": f"Use {IN_TEXT}."}),
         ({"data": JWT, "hash": f"$2b$12${SECRET * 2}"}, {"data": IN_TEXT, "hash": IN_TEXT}),
         ({JWT: 1}, {IN_TEXT: 1}),
@@ -86,6 +92,7 @@ def test_other_secrets_are_masked(answer, masked):
 
 REAL_DATA = [
     {"token_count": 1200, "max_tokens": 4096, "input_tokens": 3000, "tokens": ["The", "cat"], "token": "ETH"},
+    {"columns": ["password", "email"], "counts": [["token", 1200], ["Forgot password", "help-12"]]},
     {"author": "ada_1815", "passenger": "ada_1815", "compass": "N-12345", "secretary": "bob@example.com"},
     {
         "pin": True,

@@ -78,6 +78,7 @@ _SECRET_PATH = re.compile(
 _SIGN_IN_PATH = re.compile(r"(?<![a-z])(?:reset|magic)(?![a-z])", re.IGNORECASE)
 _ERRORS = re.compile(r"errors?\Z|\A(?:messages?|labels?|warnings?)\Z", re.IGNORECASE)
 _PAIR_NAMES = ("name", "key", "Name", "Key")
+_SPACED_NAME = re.compile(r"(?:api|access|private|secret) (?:key|token)", re.IGNORECASE)
 
 
 class Scrubber:
@@ -176,8 +177,12 @@ class Scrubber:
             for name, item in data.items():
                 yield from self.secrets_in(item, self._secrecy_in(data, str(name), secrecy))
         elif isinstance(data, list | tuple):
+            are_pairs = _are_pairs(data)
             for item in data:
-                yield from self.secrets_in(item, secrecy)
+                if are_pairs and self._secrecy_of_label(item[0]) > secrecy:
+                    yield from self.secrets_in(item[1], self._secrecy_of_label(item[0]))
+                else:
+                    yield from self.secrets_in(item, secrecy)
         elif inner := structure_in(data):
             yield from self.secrets_in(inner, secrecy)
         elif self._fits(secrecy, data):
@@ -234,7 +239,8 @@ class Scrubber:
                 return self.context.mask  # its keys may be the secrets
             return self._fields(data, secrecy, place, about_errors)
         if isinstance(data, list | tuple):
-            return [self._data(item, secrecy, f"{place}[]", about_errors) for item in data]
+            scrub = self._pair if _are_pairs(data) else self._data
+            return [scrub(item, secrecy, f"{place}[]", about_errors) for item in data]
         if data is None or isinstance(data, bool) or (self._spared and str(data) in self._spared):
             return data
         if self._fits(_in_error(secrecy) if about_errors else secrecy, data):
@@ -254,6 +260,14 @@ class Scrubber:
             return data
         self.masked[place] = None
         return type(data)(scrubbed) if isinstance(data, str) else scrubbed
+
+    def _pair(self, pair: Any, outer: Secrecy, place: str, about_errors: bool) -> Any:
+        """Scrubs `["api_key", "..."]` as if it were a field."""
+        name, value = pair
+        if (secrecy := self._secrecy_of_label(name)) <= outer:
+            return self._data(pair, outer, place, about_errors)
+        inner = f"{place}[]"
+        return [self._data(name, outer, inner, about_errors), self._data(value, secrecy, inner, about_errors)]
 
     def _fields(
         self, fields: dict[Any, Any], outer: Secrecy, place: str, about_errors: bool
@@ -297,11 +311,15 @@ class Scrubber:
         secrecy = self.secrecy(name)
         if name in ("value", "Value"):  # as in {"name": "API_KEY", "value": "..."}
             labels = (fields.get(label) for label in _PAIR_NAMES)
-            named = (self.secrecy(text) for text in labels if isinstance(text, str) and " " not in text)
-            secrecy = max(secrecy, *named, Secrecy.NONE)
+            secrecy = max(secrecy, *map(self._secrecy_of_label, labels))
         if outer <= max(secrecy, Secrecy.AMBIGUOUS) or name in self._shown or self._rules.says_public(name):
             return secrecy
         return outer if self.context.strict else max(secrecy, names.secrecy_inside(outer, name))
+
+    def _secrecy_of_label(self, label: object) -> Secrecy:
+        """The secrecy of a name that is given as data. With spaces, it is more likely a title."""
+        is_name = isinstance(label, str) and (" " not in label or _SPACED_NAME.fullmatch(label))
+        return self.secrecy(str(label).replace(" ", "_")) if is_name else Secrecy.NONE
 
     def _fits(self, secrecy: Secrecy, value: object) -> bool:
         """Whether one text or number is a secret, under a name of that secrecy."""
@@ -422,6 +440,13 @@ class Scrubber:
             return _MARK if is_after_cue and values.looks_random(text) else text
 
         return _SEGMENT.sub(segment, path)
+
+
+def _are_pairs(items: Iterable[Any]) -> bool:
+    """Whether each item may be a name and its value, as in a list of headers."""
+    return all(
+        isinstance(item, list | tuple) and len(item) == 2 and isinstance(item[0], str) for item in items
+    )
 
 
 def _is_word(text: str) -> bool:
