@@ -150,6 +150,18 @@ def test_an_argument_may_be_one_segment_of_a_path_in_the_query(agent):
         assert failed(agent.call("routed", id=id)) == ("invalid_arguments", "not_dispatched")
 
 
+def test_a_value_that_the_call_did_not_send_is_not_exported(monkeypatch):
+    monkeypatch.setenv(CAPTURE, "true")
+    key, blog = "Zq8xK2mP9vL4nR7tW1yB", Blog()
+    blog.app.add_url_rule("/about", "about", lambda: {"said": f"Owls use {key}", "slug": "barn-owls-in-2031"})
+    with ToolClient(blog.with_tools({"about": {"route": "GET /about"}}).app) as client:
+        client.session_storage["api_key"] = key
+        assert client.call("about")["said"] == f"Owls use {MASK}"
+        [span] = client.spans
+    exported = json.loads(span.attributes["gen_ai.tool.call.result"])
+    assert exported == {"said": "Owls use [redacted]", "slug": "barn-owls-in-2031"}
+
+
 def test_a_call_with_a_lookup_is_one_span_and_no_value_is_exported_or_stored(monkeypatch, state_directory):
     monkeypatch.setenv(CAPTURE, "true")
     blog = Blog().with_tools(usage=True)

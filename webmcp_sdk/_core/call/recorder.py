@@ -315,7 +315,9 @@ class CallRecorder:
         return self._earlier_arguments
 
     def _redactor(self, arguments: dict[str, Any] | None) -> Redactor:
-        return Redactor(arguments or {}, self._sensitive, self._observer.settings.sensitive)
+        settings = self._observer.settings
+        masks_random = settings.page_values.has_unsent
+        return Redactor(arguments or {}, self._sensitive, settings.sensitive, masks_random=masks_random)
 
 
 def _note_answer(record: CallRecord, answer: Answer) -> None:

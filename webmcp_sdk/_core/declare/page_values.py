@@ -84,6 +84,14 @@ class PageValues:
         ]
         return {f"webmcp-value-{number}": name for number, name in enumerate(sorted(names))}
 
+    @cached_property
+    def has_unsent(self) -> bool:
+        """Whether a call may go without one of the values. The server then cannot know it in a response."""
+        in_headers = names_in(self.headers)
+        return any(
+            source.kind != "cookie" and name not in in_headers for name, source in self.sources.items()
+        )
+
     def published(self) -> dict[str, Any]:
         values = {name: source.published() for name, source in self.sources.items()}
         parts = {"values": values, "headers": dict(self.headers), "digests": self.digests}
