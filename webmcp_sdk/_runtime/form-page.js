@@ -1,6 +1,7 @@
 // Fetches the page that holds a tool's form, and fills that form in.
 
 import { STATUS_CODES, failure, invalid } from "./failure.js";
+import { wasReadFilled } from "./form-blanks.js";
 import { fieldsPlace, splitChange, textsOf, wireName } from "./form-changes.js";
 import { FormChoice, attribute, pathOf } from "./form-choice.js";
 import { withFormDrift, withPageDrift } from "./form-drift.js";
@@ -8,7 +9,7 @@ import { MULTIPART, URLENCODED, charsetNamed, parseQuery } from "./form-encoding
 import { refuseBeyondLimits } from "./form-limits.js";
 import { refuseScriptedBlanks } from "./form-scripts.js";
 import { controlsNamed, heldBy, holdsText, submit, submitAsJson } from "./form-values.js";
-import { hiddenTimes, refuseUnreadVersion } from "./form-version.js";
+import { hiddenTimes, latestRead, refuseUnreadVersion } from "./form-version.js";
 import { loadPage } from "./load-page.js";
 import { base, catalog, pageHeaders } from "./site.js";
 
@@ -128,8 +129,14 @@ export class FormPage {
       if (!tool.formClass) refuseBeyondLimits(submission, changes, place == "json");
       if (!tool.annotations.readOnlyHint) {
         const byField = new Map(this.choice.arguments.map((name) => [wireName(tool, name), name]));
-        await refuseScriptedBlanks(page, submission.controls, changes, byField);
+        const read = latestRead(this.record());
+        const wasRead = wasReadFilled(tool, submission.controls, byField, read);
+        await refuseScriptedBlanks(page, submission.controls, changes, byField, wasRead);
         refuseUnreadVersion(tool, submission, changes, this.record(), earlierTimes);
+        for (const { name, value } of changes) {
+          if (textsOf(value).join("").trim()) read?.cleared.delete(name);
+          else read?.cleared.add(name);
+        }
       }
       const charset = this.charset();
       const entries =

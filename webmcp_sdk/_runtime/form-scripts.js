@@ -1,8 +1,9 @@
 // Finds the empty fields that a page's scripts would fill. A fetched page runs none, so they would be saved empty.
 //
-// This reads the scripts' text, and so it is a guess. It only ever refuses a call.
+// This reads the scripts' text, and form-blanks.js has other signs. So it is a guess. It only ever refuses a call.
 
 import { failure, invalid } from "./failure.js";
+import { belongsToEditor } from "./form-blanks.js";
 import { controlsNamed, heldBy, holdsText } from "./form-values.js";
 import { fetchFromSite, site } from "./site.js";
 
@@ -92,15 +93,19 @@ function fetchScripts(scripts) {
  * @param {Control[]} controls the form's, before any change
  * @param {Change[]} changes
  * @param {Map<string, string>} argumentsByField
+ * @param {(control: Control) => boolean} wasReadFilled
  */
-export async function refuseScriptedBlanks(page, controls, changes, argumentsByField) {
+export async function refuseScriptedBlanks(page, controls, changes, argumentsByField, wasReadFilled) {
   const isEdit = holdsText(controls);
   const blanks = controls.filter(
     (control) =>
       control.name &&
       !/submit|image|reset|button|file|password/.test(control.type) &&
       !control.matches(":disabled") &&
-      (isEdit || control.type == "textarea" || argumentsByField.has(control.name)) &&
+      (isEdit ||
+        control.type == "textarea" ||
+        argumentsByField.has(control.name) ||
+        wasReadFilled(control)) &&
       !changes.some(({ name }) => name == control.name) &&
       !heldBy(controlsNamed(controls, control.name)).join("").trim(),
   );
@@ -128,6 +133,8 @@ export async function refuseScriptedBlanks(page, controls, changes, argumentsByF
     const files = await fetchScripts(scripts);
     filled = blanks.find((control) => files.some((code) => isFilledByFile(control, code)));
   }
+  if (!filled && scripts.some(({ src }) => !src.includes("/_webmcp/")))
+    filled = blanks.find((control) => wasReadFilled(control) || (isEdit && belongsToEditor(control)));
   if (!filled) return;
 
   const problem = `The page's script fills the field ${filled.name}, so its present value is not known`;

@@ -56,6 +56,16 @@ interface Change {
   needsNoControl?: boolean;
 }
 
+/** A read that succeeded. */
+interface Read {
+  /** The texts of its arguments. */
+  values: string[];
+  result: Result;
+  started: number;
+  /** The fields that the agent has emptied since. */
+  cleared: Set<string>;
+}
+
 type Control = HTMLInputElement & Pick<HTMLSelectElement, "options" | "selectedOptions">;
 
 /** A form, and where and how one of its buttons would submit it. */

@@ -34,7 +34,7 @@ const FIELD_IN_PAGE_TEXT = /\[([\w.@$:[\]-]{1,64})="([^"\\]*)"\]/g;
 const EPOCH = /^1\d{9}(\d{3}|\.\d+)?$/;
 const ISO_TIME = /^\d{4}-\d\d-\d\d[T ._]\d\d:\d\d:\d\d/;
 
-/** @type {{values: string[], result: Result, started: number}[]} The latest successful reads, oldest first. */
+/** @type {Read[]} The latest successful reads, oldest first. */
 const reads = [];
 
 /** @type {Map<string, {held: Map<string, string[]>, at: number}>} What the form held when an edit was refused. */
@@ -48,9 +48,21 @@ const sentTexts = [];
  * @param {Result} result
  */
 export function rememberRead(call, result) {
-  reads.push({ values: Object.values(call.values).map(asText), result, started: call.started });
+  reads.push({
+    values: Object.values(call.values).map(asText),
+    result,
+    started: call.started,
+    cleared: new Set(),
+  });
   reads.splice(0, reads.length - MAX_READS);
 }
+
+/**
+ * Returns the agent's latest read of a record.
+ * @param {string[]} record the values that say which record it is
+ */
+export const latestRead = (record) =>
+  record[0] ? reads.findLast(({ values }) => record.every((value) => values.includes(value))) : undefined;
 
 /**
  * Returns what a hidden field looks like. Zero means that nobody has changed the record yet.

@@ -422,6 +422,55 @@ def test_a_script_that_only_uses_an_empty_field_does_not_stop_the_edit(agent, id
     assert agent.call("edit", id=id, title="New") == {"saved": True}
 
 
+BUNDLE = '<script src="/editor.js"></script>'
+
+
+@pytest.mark.parametrize("title", ["Owl", ""])
+def test_a_field_that_was_read_with_a_text_is_not_blanked(agent, id, title):
+    shown.update(script="mount()", record={"note": {"title": "Owl", "text": "Dear all"}})
+    agent.call("read", id=id)
+    show(note(title, ""), f"/save/{id}", BUNDLE)
+    result = agent.call("edit", id=id, title="New")
+    assert (failed(result), received) == (INVALID, [])
+    assert "Give text too" in result["error"]
+    agent.call("edit", id=id, text="", title="Owl")
+    assert agent.call("edit", id=id, title="New") == {"saved": True}
+
+
+@pytest.mark.parametrize(
+    ("record", "after"),
+    [
+        ({"title": "Owl", "text": "Dear all"}, ""),
+        ({"title": "Owl", "comments": [{"text": "Dear all"}]}, BUNDLE),
+        ({"title": "Another kind of record", "text": "Dear all"}, BUNDLE),
+        ({"title": "Owl", "text": "No text yet."}, BUNDLE),
+    ],
+)
+def test_a_read_that_says_nothing_of_a_script_does_not_stop_the_edit(agent, id, record, after):
+    shown.update(script="mount()", record=record)
+    agent.call("read", id=id)
+    show(note(text=""), f"/save/{id}", after)
+    assert agent.call("edit", id=id, title="New") == {"saved": True}
+
+
+@pytest.mark.parametrize(
+    ("markup", "is_refused"),
+    [
+        ('<textarea name="body" hidden></textarea>', True),
+        ('<div contenteditable></div> <textarea name="body"></textarea>', True),
+        ('<textarea name="body"></textarea> <div class="tall ql-editor"></div>', True),
+        ('<textarea name="body"></textarea><div data-editor="rich"></div>', True),
+        ('<textarea name="honeypot" style="display: none"></textarea>', False),
+        ('<textarea name="body" class="editor"></textarea><p class="editor-help">Markdown</p>', False),
+    ],
+)
+def test_an_editors_empty_textarea_stops_the_edit(agent, id, markup, is_refused):
+    shown["script"] = "mount()"
+    show(note(more=f"<div>{markup}</div>"), f"/save/{id}", BUNDLE)
+    result = agent.call("edit", id=id, title="New")
+    assert ("fills the field body" in result.get("error", ""), not received) == (is_refused, is_refused)
+
+
 def test_a_form_with_no_page_follows_a_browsers_rules(agent):
     agent.call("post", id="1", public=False, text="a\nb", customer={"name": "Al", "tags": ["x"], "new": True})
     assert sent() == {

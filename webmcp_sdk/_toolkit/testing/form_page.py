@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 from webmcp_sdk._core.declare.tool import PLACEHOLDER
 from webmcp_sdk._core.results.document import visible_texts
 from webmcp_sdk._toolkit.testing.arguments import Definition, NotDispatched
+from webmcp_sdk._toolkit.testing.form_blanks import was_read_filled
 from webmcp_sdk._toolkit.testing.form_changes import Change, fields_place, split_change, wire_name
 from webmcp_sdk._toolkit.testing.form_choice import FormChoice, Page, Submission, path_of
 from webmcp_sdk._toolkit.testing.form_drift import form_drift, page_drift
@@ -140,10 +141,15 @@ class FormPage:
                 refuse_beyond_limits(form, changes, is_json=self._place == "json")
             if not tool["annotations"]["readOnlyHint"]:
                 by_field = {wire_name(tool, name): name for name in choice.arguments}
+                read = versions.latest_read(self._record())
+                was_read = was_read_filled(tool, form, by_field, read)
                 refuse_scripted_blanks(
-                    choice.page.tree, form, changes, by_field, partial(fetch_scripts, choice.page)
+                    choice.page.tree, form, changes, by_field, partial(fetch_scripts, choice.page), was_read
                 )
                 versions.check(tool["name"], self._submission, changes, self._record(), earlier_times)
+                if read:
+                    read.cleared.difference_update(change.name for change in changes)
+                    read.cleared.update(each.name for each in changes if not "".join(_texts([each])).strip())
             charset = self._charset()
             entries = (
                 submit_as_json(form, changes) if self._place == "json" else submit(form, changes, charset)

@@ -1,6 +1,6 @@
 """Finds the empty fields that a page's scripts would fill. The script's counterpart is form-scripts.js.
 
-This reads the scripts' text, and so it is a guess. It only ever refuses a call.
+This reads the scripts' text, and form_blanks.py has other signs. It is a guess, and only ever refuses a call.
 """
 
 import re
@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from selectolax.lexbor import LexborHTMLParser
 
 from webmcp_sdk._toolkit.testing.arguments import NotDispatched
+from webmcp_sdk._toolkit.testing.form_blanks import belongs_to_editor
 from webmcp_sdk._toolkit.testing.form_changes import Change
 from webmcp_sdk._toolkit.testing.form_formats import invalid
 from webmcp_sdk._toolkit.testing.form_values import Control, Form, held_by
@@ -37,6 +38,7 @@ def refuse_scripted_blanks(
     changes: list[Change],
     arguments_by_field: Mapping[str, str],
     fetch_scripts: Callable[[list[str]], list[str]],
+    was_read_filled: Callable[[Control], bool],
 ) -> None:
     """Raises if the call leaves out an empty field that a script would have filled."""
     is_edit, changed = form.holds_text(), {change.name for change in changes}
@@ -46,7 +48,12 @@ def refuse_scripted_blanks(
         if control.name
         and control.name not in changed
         and not (control.is_button or control.is_disabled or control.type in ("file", "password"))
-        and (is_edit or control.type == "textarea" or control.name in arguments_by_field)
+        and (
+            is_edit
+            or control.type == "textarea"
+            or control.name in arguments_by_field
+            or was_read_filled(control)
+        )
         and not "".join(held_by(form.named(control.name))).strip()
     ]
     scripts = [node for node in page.css("script") if node.attributes.get("type") != "application/ld+json"]
@@ -70,6 +77,8 @@ def refuse_scripted_blanks(
     if blanks and not filled:
         files = fetch_scripts([source for node in scripts if (source := node.attributes.get("src"))])
         filled = [control for control in blanks if any(is_filled_by_file(control, code) for code in files)]
+    if not filled and any("/_webmcp/" not in (node.attributes.get("src") or "") for node in scripts):
+        filled = [each for each in blanks if was_read_filled(each) or (is_edit and belongs_to_editor(each))]
     if not filled:
         return
     problem = f"The page's script fills the field {filled[0].name}, so its present value is not known"

@@ -44,10 +44,13 @@ _EPOCH = re.compile(r"1\d{9}(\d{3}|\.\d+)?")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ._]\d\d:\d\d:\d\d")
 
 
-class _Read(NamedTuple):
+class Read(NamedTuple):
+    """A read that succeeded."""
+
     values: set[str]
     result: Mapping[str, Any]
     moment: int
+    cleared: set[str]  # the fields that the agent has emptied since
 
 
 class _Overwritten(NamedTuple):
@@ -67,12 +70,15 @@ class VersionGuard:
 
     def __init__(self) -> None:
         self._clock = count()
-        self._reads: deque[_Read] = deque(maxlen=_MAX_READS)
+        self._reads: deque[Read] = deque(maxlen=_MAX_READS)
         self._refusals: dict[tuple[str, ...], tuple[dict[str, list[str]], int]] = {}
         self._sent_texts: deque[str] = deque(maxlen=_MAX_SENT_TEXTS)
 
     def remember_read(self, values: Mapping[str, Any], result: Mapping[str, Any]) -> None:
-        self._reads.append(_Read(set(map(typed_text, values.values())), result, next(self._clock)))
+        self._reads.append(Read(set(map(typed_text, values.values())), result, next(self._clock), set()))
+
+    def latest_read(self, record: list[str]) -> Read | None:
+        return next((read for read in reversed(self._reads) if record and read.values >= set(record)), None)
 
     def check(
         self, tool: str, way: Submission, entered: list[Change], record: list[str], earlier_times: list[str]
@@ -105,7 +111,7 @@ class VersionGuard:
             raise NotDispatched("conflict", problem)
         self._sent_texts.extend(_squeezed(each.value) for each in overwritten if isinstance(each.value, str))
 
-    def _reworks_old_text(self, reads: list[_Read], change: _Overwritten) -> bool:
+    def _reworks_old_text(self, reads: list[Read], change: _Overwritten) -> bool:
         """Returns whether an edit reworks the text that was read, though someone else has changed it."""
         is_one_text = change.is_text and isinstance(change.value, str) and len(change.held) == 1
         if not is_one_text or any(read.result.get("truncated") for read in reads):
@@ -127,7 +133,7 @@ class VersionGuard:
         return not keeps_present and sum(piece in new for piece in pieces) * 2 >= len(pieces)
 
     def _was_read_since_refusal(
-        self, key: tuple[str, ...], form: Form, overwritten: list[_Overwritten], reads: list[_Read]
+        self, key: tuple[str, ...], form: Form, overwritten: list[_Overwritten], reads: list[Read]
     ) -> bool:
         """Returns whether an edit was refused before the latest read, and the fields are as they were then.
 
