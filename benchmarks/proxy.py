@@ -166,7 +166,7 @@ def calls(servers: dict[str, Server], rounds: int) -> None:
         for _ in range(rounds * BATCH):
             plain.ask(tool["method"], tool["path"], {})
         added = proxy.cpu_seconds() + front.cpu_seconds() - plain.cpu_seconds() - before
-        print(f"A call of {tool['name']} adds {added / (rounds * BATCH) * 1000:.2f} ms of CPU (target 2.5 ms)")
+        print(f"Calling {tool['name']} adds {added / (rounds * BATCH) * 1000:.2f} ms of CPU (target 2.5 ms)")
 
 
 def main() -> None:
