@@ -183,6 +183,7 @@ def test_calls_are_judged_and_no_write_gets_out():
         ("thrower", "call-threw"),
         ("wrapper", "wrapped-result"),
         ("quoted", "unknown-hint"),
+        *((name, "id-without-source") for name in ("careful", "careless")),
         *((name, "read-only-sent-write") for name in ("poster", "beacon", "leaver", "talker")),
     }
 

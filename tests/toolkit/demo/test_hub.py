@@ -117,7 +117,8 @@ async def test_a_person_buys_through_the_forms_in_a_browser_without_webmcp(demo,
     await site.get_by_role("button", name="Accept").click()
     number = (await result(page))["number"]
     await expect(site.locator("main")).to_contain_text(str(number))
-    await expect(page.locator("#tool-checkout")).to_have_count(0)
+    # The cart is empty, and the tool stays only so that a repeat can get this result.
+    await expect(page.locator("#tool-checkout")).to_contain_text("Not available now")
 
 
 async def test_the_forms_follow_the_page_in_a_browser_with_webmcp(demo):
