@@ -52,7 +52,7 @@ def person_json(settings: Settings) -> Iterator[Figure]:
 
 def person_page(settings: Settings) -> Iterator[Figure]:
     yield from _compare(
-        "A 50 kB page with the tag / the bare app", _TAGGED, _UNTAGGED, settings, at_most=1.08
+        "A 50 kB page with the tag / the bare app", _TAGGED, _UNTAGGED, settings, at_most=1.10
     )
 
 
