@@ -1,5 +1,6 @@
 """Which changes of cookies and headers make another visitor, for a replay and for a duplicate."""
 
+import itertools
 import re
 import secrets
 import time
@@ -81,6 +82,7 @@ class Order:
         ({"X-Forwarded-User": "ada"}, {"X-Forwarded-User": "bob"}),
         ({"X-Desk": "1"}, {"X-Desk": "2"}),
     ],
+    ids=itertools.count(),  # a signature differs from one test worker to the next
 )
 def test_any_other_credential_makes_another_visitor(first, then):
     order = Order(first, supplied_headers=["X-Desk"])
@@ -97,6 +99,7 @@ def test_any_other_credential_makes_another_visitor(first, then):
         (f"s={signed_by_django('ada', 90)}", f"s={signed_by_django('ada')}"),
         ({"X-Request-Id": "1", "User-Agent": "a"}, {"X-Request-Id": "2", "User-Agent": "b"}),
     ],
+    ids=itertools.count(),  # a signature differs from one test worker to the next
 )
 def test_listed_cookies_and_a_new_signature_leave_the_visitor_the_same(first, then):
     order = Order(first, ignore_cookies=["theme", "ab_*", "prefs[font]"], supplied_headers=["X-Request-Id"])
@@ -114,6 +117,7 @@ def test_listed_cookies_and_a_new_signature_leave_the_visitor_the_same(first, th
         ("", ["seen=1; Path=/orders/"], "", True),
         ("", ["flash=saved; Max-Age=5"], "", True),
     ],
+    ids=itertools.count(),  # a signature differs from one test worker to the next
 )
 def test_a_duplicate_is_compared_with_the_cookies_that_the_answer_left(first, sets, then, is_duplicate):
     assert ("earlier" in Order(first, sets).look_up(then)) == is_duplicate
