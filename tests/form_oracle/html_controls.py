@@ -1,4 +1,4 @@
-"""Generates single fields of hand-written HTML forms."""
+"""Generates single fields of plain HTML forms."""
 
 from dataclasses import dataclass, field
 from html import escape

@@ -1,4 +1,4 @@
-"""Generates pages with hand-written forms, and a site that records the bytes of each submission."""
+"""Generates pages with plain HTML forms, and a site that records the bytes of each submission."""
 
 from dataclasses import dataclass
 from html import escape
