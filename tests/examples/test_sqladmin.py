@@ -52,8 +52,10 @@ def test_it_lists_creates_edits_and_deletes(site, tab):
 
 def test_a_refusal_is_a_failure_in_the_sites_words(site, tab):
     before = site.rows("books")
+    too_long = tab.call("edit_book", id="1", title="x" * 41)  # nobody could type it into the form
+    assert failed(too_long) == ("invalid_arguments", "not_dispatched") and "40" in too_long["error"]
     for name, arguments, words in [
-        ("edit_book", {"id": "1", "title": "x" * 41}, "title: Field cannot be longer than 40 characters."),
+        ("edit_book", {"id": "1", "title": ""}, "title: This field is required."),
         ("add_book", {"title": "Tide Tables", "copies": 1}, "UNIQUE constraint failed"),
         ("delete_book", {"id": "99"}, "The book could not be deleted."),
     ]:
