@@ -14,6 +14,7 @@ from webmcp_sdk._core.declare.page_values import PageValues
 from webmcp_sdk._core.declare.placeholders import Body, names_in
 from webmcp_sdk._core.declare.schema import may_hold
 from webmcp_sdk._core.declare.tool import Input, Tool
+from webmcp_sdk._core.json_values import leaves
 from webmcp_sdk._core.scrubbing.scrubber import Scrubber
 from webmcp_sdk._core.scrubbing.values import is_opaque
 
@@ -171,16 +172,9 @@ def _remove_argument(tool: Tool, name: str) -> None:
     tool.sensitive -= {name}
 
 
-def _literals(template: Any, key: str = "") -> Iterator[tuple[str, str]]:
+def _literals(template: Any) -> Iterator[tuple[str, str]]:
     """The template's texts that have no placeholder, each with its key."""
-    if isinstance(template, dict):
-        for name, part in template.items():
-            yield from _literals(part, name)
-    elif isinstance(template, list):
-        for part in template:
-            yield from _literals(part, key)
-    elif isinstance(template, str) and not names_in(template):
-        yield key, template
+    return ((key, text) for key, text in leaves(template) if isinstance(text, str) and not names_in(text))
 
 
 def check_lookup(tool: Tool, read: Tool) -> None:

@@ -8,15 +8,12 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, Input
+from webmcp_sdk._core.word_set import word_set
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _SESSION_PHRASE = re.compile(r"\b(?:log|sign) ?(in|on|out|off|up)\b")
 _SESSION_WORDS = {"in": "signin", "on": "signin", "out": "signout", "off": "signout", "up": "signup"}
 _JOINED_VERB = re.compile(r"add(?=to)|(?:delete|remove)(?![ds])")  # as in "addtocart"
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 READ_VERBS = word_set("get list search find read view show lookup look fetch browse describe count")

@@ -8,23 +8,20 @@ from itertools import islice
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from webmcp_sdk._core.results.styles import LOOKS, mark_looks
+from webmcp_sdk._core.word_set import word_set
 
 Attributes = dict[str, str | None]
 _FIELDS = "input[name]:not([type=hidden], [type=submit]), select[name], textarea[name]"
 _MAX_MESSAGES = 50
 
 
-def names(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-BLOCKS = names(
+BLOCKS = word_set(
     "address article aside blockquote br caption dd details dialog div dl dt fieldset figcaption figure "
     "footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol p pre section summary table tr ul"
 )
-_SET_APART = BLOCKS | names("td th option button label")
-_NEVER_SEEN = names("script style template noscript svg iframe datalist head rp -comment")
-_HIDING_CLASSES = names("hidden hide d-none is-hidden tw-hidden")
+_SET_APART = BLOCKS | word_set("td th option button label")
+_NEVER_SEEN = word_set("script style template noscript svg iframe datalist head rp -comment")
+_HIDING_CLASSES = word_set("hidden hide d-none is-hidden tw-hidden")
 _SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)")
 # What stands before and after text that is raised, lowered or struck out, by its tag or its CSS.
 _RAISED, _LOWERED, _STRUCK = ("^", ""), ("_", ""), (" ~~", "~~ ")
@@ -36,7 +33,7 @@ _TAG = re.compile(
     r"<!--.*?(?:-->|\Z)|<(script|style|textarea)[\s>].*?(?:</\1|\Z)|<(/?)([a-z][^\s/<>]*)",
     re.IGNORECASE | re.DOTALL,
 )
-_NEEDS_NO_END = names(
+_NEEDS_NO_END = word_set(
     "area base br col dd dt embed hr img input li link meta option p source td th tr track wbr"
 )
 _MAX_OPEN = 100  # of one name

@@ -12,20 +12,20 @@ from webmcp_sdk._core.results.document import (
     Attributes,
     collapsed,
     is_hidden,
-    names,
     surroundings,
     text_of,
     visible,
     visible_texts,
 )
 from webmcp_sdk._core.results.styles import LOOKS
+from webmcp_sdk._core.word_set import word_set
 
 _MAIN = "main, [role=main]"
 _APP_ROOT = "#root, #app, #__next, #__nuxt, app-root, main:empty"
 _PLACEHOLDER_CHARS = 30
-_NAVIGATION = names("nav navigation navbar navbar-nav breadcrumb breadcrumbs skip-link")
-_SURROUNDINGS = names("header footer aside banner contentinfo complementary sidebar")
-_SECTIONS = names("main article section form table li dialog")
+_NAVIGATION = word_set("nav navigation navbar navbar-nav breadcrumb breadcrumbs skip-link")
+_SURROUNDINGS = word_set("header footer aside banner contentinfo complementary sidebar")
+_SECTIONS = word_set("main article section form table li dialog")
 _ALERT = re.compile(
     r"(?:\A|\s)(?:alert|status|flash(?:es|-\w+)?|messages|messagelist|notice|notification|toast|errors?|errorlist"
     r"|success|warning)(?:\s|\Z)"

@@ -8,6 +8,8 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
+from webmcp_sdk._core.word_set import word_set
+
 
 class Secrecy(IntEnum):
     """How surely a name holds a secret. The less sure it is, the more the value must look like one."""
@@ -21,50 +23,46 @@ class Secrecy(IntEnum):
     DECLARED = 6  # the owner or a `SecretStr` says so
 
 
-def _set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+")
 _LONGEST_NAME = 200
 
 # These also count at the end of a longer word, as in `newpassword` and `csrfmiddlewaretoken`.
 _PASSWORDS = tuple(
-    _set(
+    word_set(
         "password passwd passphrase passcode passwort kennwort wachtwoord contraseña contrasena senha"
         " motdepasse lösenord hasło пароль 密码 密碼 パスワード 비밀번호"
     )
 )
-_CERTAIN_WORDS = _set("pwd pw ssn jwt csrf xsrf sectok sesskey sessid phpsessid jsessionid")
-_CODE_WORDS = _set("pin otp totp cvv cvc")
+_CERTAIN_WORDS = word_set("pwd pw ssn jwt csrf xsrf sectok sesskey sessid phpsessid jsessionid")
+_CODE_WORDS = word_set("pin otp totp cvv cvc")
 # The last word, with the words before it that make it certain.
 _CERTAIN_AFTER = {
-    "token": _set(
+    "token": word_set(
         "access refresh auth oauth api id csrf xsrf csrfmiddleware authenticity session reset bearer bot"
         " secret private security verification remember login personal"
     ),
-    "key": _set(
+    "key": word_set(
         "api secret private priv access signing encryption master session auth consumer webhook recovery"
         " activation hmac aes reset"
     ),
-    "code": _set("security otp totp mfa recovery backup verification reset"),
-    "answer": _set("secret security"),
-    "pass": _set("user db smtp admin new old current login ftp"),
-    "number": _set("card creditcard cc socialsecurity"),
-    "phrase": _set("pass seed recovery secret"),
-    "cookie": _set("session auth set"),
-    "seed": _set("otp totp mfa"),
-    "word": _set("pass"),
+    "code": word_set("security otp totp mfa recovery backup verification reset"),
+    "answer": word_set("secret security"),
+    "pass": word_set("user db smtp admin new old current login ftp"),
+    "number": word_set("card creditcard cc socialsecurity"),
+    "phrase": word_set("pass seed recovery secret"),
+    "cookie": word_set("session auth set"),
+    "seed": word_set("otp totp mfa"),
+    "word": word_set("pass"),
 }
-_LIKELY_WORDS = _set("token credential authorization nonce pass bearer creditcard")
-_AMBIGUOUS_WORDS = _set("auth session sessionid sid signature salt cookie")
+_LIKELY_WORDS = word_set("token credential authorization nonce pass bearer creditcard")
+_AMBIGUOUS_WORDS = word_set("auth session sessionid sid signature salt cookie")
 # Other forms of the same value: a hash of a password is as secret as the password.
-_ENDINGS = _set(
+_ENDINGS = word_set(
     "hash hashed digest salt crypt encrypted enc md sha b hex base plain plaintext raw clear text value"
     " string str pem confirm confirmation again repeat retype new old current live test prod production"
 )
 # Facts about a secret, as in `token_type` and `password_changed_at`.
-_FACTS = _set(
+_FACTS = word_set(
     "type kind name id uuid count total limit max min size length len at on in date time ttl age day lifetime"
     " expiry expire expired expiration created updated changed used usage url uri link path endpoint hint"
     " policy rule strength label title description message error status state enabled required set prefix"
@@ -72,15 +70,15 @@ _FACTS = _set(
     " question user username login email owner host port issuer algorithm budget placeholder help"
     " permission role"
 )
-_THE_SECRET_ITSELF = _set("value key code hash digest plain current new old access refresh")
+_THE_SECRET_ITSELF = word_set("value key code hash digest plain current new old access refresh")
 # A place in a list, as in `next_page_token`.
-_PAGING = _set(
+_PAGING = word_set(
     "page paging pagination next prev previous cursor continuation scroll sync resumption skip delta"
 )
-_CURSORS = _set("cursor after before marker")
+_CURSORS = word_set("cursor after before marker")
 # In a URL these give access, though in JSON they are as often data.
-_PARAMETERS = _set("key sig signature sid auth session sessionid hmac otk")
-_DATA_KEYS = _set(
+_PARAMETERS = word_set("key sig signature sid auth session sessionid hmac otk")
+_DATA_KEYS = word_set(
     "sort order group filter search cache primary foreign partition row object project issue item meta field"
     " lookup public idempotency product category start end"
 )

@@ -2,8 +2,8 @@
 
 from webmcp_sdk._core.declare.verbs import READ_VERBS as READ_VERBS
 from webmcp_sdk._core.declare.verbs import WRITE_VERBS as WRITE_VERBS
-from webmcp_sdk._core.declare.verbs import word_set
 from webmcp_sdk._core.declare.verbs import words as words
+from webmcp_sdk._core.word_set import word_set
 
 # These are nouns as often: `order_status`, `book_details`.
 POSSIBLE_WRITE_VERBS = word_set(

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 
 import httpx
 
-from webmcp_sdk._core.results.document import names
+from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.check.words import words
 from webmcp_sdk._toolkit.suggest import risks
 from webmcp_sdk._toolkit.suggest.draft import identifier
@@ -18,17 +18,17 @@ from webmcp_sdk._toolkit.suggest.vocabulary import VERBS, is_ordinary, singular
 Path = tuple[str, ...]
 
 _NAMES_A_RECORD = re.compile(r"(.*[_\[.-])?(id|pk|slug|uuid)\]?|title", re.IGNORECASE)
-RETURN_KEYS = names("next redirect redirect_to return return_to returnto returnurl destination")
+RETURN_KEYS = word_set("next redirect redirect_to return return_to returnto returnurl destination")
 
 _ANY = "*"
 _ID = re.compile(r"\d+|[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|(?=.*\d)[0-9a-f]{10,}", re.I | re.ASCII)
 _SCRIPT = re.compile(r"[A-Za-z_-]+\.(php|aspx?|jsp|cgi|pl|cfm|do)")
 _PLAIN_WORDS = re.compile(r"([^\W\d]|-)+(\.html?)?|v\d")
-_COLLECTIONS = names(
+_COLLECTIONS = word_set(
     "product item article post wiki blog tag category catalog catalogue topic recipe news thread"
     " user u profile member people person patient customer client project"
 )
-_NO_COLLECTIONS = names("settings preferences options tools accounts status")
+_NO_COLLECTIONS = word_set("settings preferences options tools accounts status")
 _SHARED_SECTIONS = 3  # what two addresses must have in common below them, to be two of a kind
 _MOST_COMPARED = 300
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from webmcp_sdk._core.declare.schema import located
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, Tool
 from webmcp_sdk._core.errors import ToolDefinitionError
-from webmcp_sdk._core.results.document import names
 from webmcp_sdk._core.scrubbing.names import is_cursor
+from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.check.rules.catalog import CATALOG_CHARS
 from webmcp_sdk._toolkit.check.words import words
 from webmcp_sdk._toolkit.suggest import risks
@@ -22,7 +22,7 @@ MOST_TOOL_CHARS = CATALOG_CHARS // 5
 
 _MOST_NAME_CHARS = 64
 _QUERY_NAMES = frozenset({"q", "s", "query", "search", "keyword", "keywords", "term"})
-_BACKSTAGE = names(
+_BACKSTAGE = word_set(
     "admin dashboard settings preferences config debug internal health healthcheck healthz metrics"
 )
 _WORTH = {"search": 90, "write": 70, "read": 65, "click": 35}

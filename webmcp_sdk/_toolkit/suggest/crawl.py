@@ -13,7 +13,7 @@ import httpx
 from protego import Protego
 
 from webmcp_sdk._core.errors import CannotRun
-from webmcp_sdk._core.results.document import names
+from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.suggest.addresses import is_id
 from webmcp_sdk._toolkit.suggest.draft import Json
 from webmcp_sdk._toolkit.suggest.fetcher import MOST_BYTES, USER_AGENT, Answer, Fetcher, Unread
@@ -26,7 +26,7 @@ _MOST_REDIRECTS = 5
 _MOST_ROBOTS_BYTES = 512_000
 _MOST_WAITING = 3000
 _OF_ONE_SHAPE = 2
-_PAGE_SUFFIXES = names("html htm php asp aspx jsp cgi pl cfm do")
+_PAGE_SUFFIXES = word_set("html htm php asp aspx jsp cgi pl cfm do")
 _NOTHING_ALLOWED = "User-agent: *\nDisallow: /"
 
 

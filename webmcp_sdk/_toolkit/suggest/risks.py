@@ -4,18 +4,18 @@ import re
 import unicodedata
 
 from webmcp_sdk._core.declare.schema import Schema, located
-from webmcp_sdk._core.results.document import names
 from webmcp_sdk._core.scrubbing.scrubber import Scrubber
+from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.check.words import POSSIBLE_WRITE_VERBS, READ_VERBS, WRITE_VERBS, words
 from webmcp_sdk._toolkit.suggest.vocabulary import HARMLESS_VERBS
 
 # Fields that choose what a script does, as in `doku.php?do=edit`.
-_ACTION_KEYS = names("do action act op operation cmd command task mode func method")
+_ACTION_KEYS = word_set("do action act op operation cmd command task mode func method")
 # Those of them that no record has as a field of its own.
-_COMMAND_KEYS = _ACTION_KEYS - names("task mode method")
+_COMMAND_KEYS = _ACTION_KEYS - word_set("task mode method")
 
 # These mean the same wherever they stand, also in the name of a field.
-_DELETING = names(
+_DELETING = word_set(
     "delete del remove destroy erase purge wipe truncate prune expunge"
     " loschen loeschen entfernen supprimer effacer eliminar borrar excluir apagar remover elimina cancella"
     " rimuovi verwijderen verwijder wissen usun skasuj smazat odstranit radera slet slett poista sil torles"
@@ -23,26 +23,26 @@ _DELETING = names(
 )
 _DELETING_IN_OTHER_SCRIPTS = re.compile("удал|видал|изтри|διαγραφ|删除|刪除|削除|삭제|حذف|מחק|ลบ|हटा")
 # As a choice, these end or empty something.
-_ENDING = _DELETING | names("cancel revoke terminate trash drop reset rebuild ban flush")
-_ENDED = names("deleted removed destroyed purged trashed cancelled canceled terminated revoked")
-_DESTRUCTIVE = _ENDING | names(
+_ENDING = _DELETING | word_set("cancel revoke terminate trash drop reset rebuild ban flush")
+_ENDED = word_set("deleted removed destroyed purged trashed cancelled canceled terminated revoked")
+_DESTRUCTIVE = _ENDING | word_set(
     "rm discard clear empty deactivate disable suspend block kick leave transfer refund revert rollback"
     " archive unlink shutdown restart reboot kill void overwrite uninstall unpublish detach"
 )
 _GLUED = re.compile("logout|logoff|signout|delete|destroy|remove")
-_SIGNING_OUT = names(
+_SIGNING_OUT = word_set(
     "signout logout logoff exit quit disconnect abmelden ausloggen deconnexion salir sair esci uitloggen"
     " wyloguj"
 )
-_OF_SECRETS = names(
+_OF_SECRETS = word_set(
     "password passwords passwd token tokens secret secrets credential credentials keys apikey oauth openid"
     " totp mfa webauthn hooks webhook webhooks impersonate sudo kubeconfig"
 )
-_RUNNING_ANYTHING = names("graphql sql exec eval rpc jsonrpc xmlrpc batch bulk")
-_SPENDING = names("pay buy purchase checkout donate withdraw")
-_OPENERS = names("add create submit update change modify rename reply upload register signup")
-_USUALLY_NOUNS = names("order book post place checkout purchase record schedule start release edit signin")
-_ACTING = ((WRITE_VERBS | POSSIBLE_WRITE_VERBS) - _OPENERS - _USUALLY_NOUNS) | names(
+_RUNNING_ANYTHING = word_set("graphql sql exec eval rpc jsonrpc xmlrpc batch bulk")
+_SPENDING = word_set("pay buy purchase checkout donate withdraw")
+_OPENERS = word_set("add create submit update change modify rename reply upload register signup")
+_USUALLY_NOUNS = word_set("order book post place checkout purchase record schedule start release edit signin")
+_ACTING = ((WRITE_VERBS | POSSIBLE_WRITE_VERBS) - _OPENERS - _USUALLY_NOUNS) | word_set(
     "hold take star watch pin lock reopen resolve complete done finish dismiss hide mute flag favorite"
     " favourite bookmark upvote downvote duplicate clone copy merge undo retry resend verify decline"
     " switch install upgrade refresh regenerate generate execute trigger cron increment decrement"

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import httpx
 
-from webmcp_sdk._core.results.document import names
+from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.check.words import words
 from webmcp_sdk._toolkit.suggest import risks
 from webmcp_sdk._toolkit.suggest.addresses import (
@@ -26,7 +26,7 @@ from webmcp_sdk._toolkit.suggest.addresses import (
 from webmcp_sdk._toolkit.suggest.page import Field, Form, Page, resolved
 from webmcp_sdk._toolkit.suggest.vocabulary import is_ordinary
 
-_BACKING_OUT = names("cancel back previous preview reset no close")
+_BACKING_OUT = word_set("cancel back previous preview reset no close")
 # Hidden fields that are about the form itself.
 _BOOKKEEPING = re.compile(
     r"_FORMS$|MAX_FILE_SIZE|timestamp|(^|_)time$|^date$|version|step|submit|^sent$|^rev$|^ts$|limit|per_?page|^page$|utf8"

@@ -8,7 +8,7 @@ import textwrap
 from typing import Any
 
 from webmcp_sdk._core.declare.options import innermost
-from webmcp_sdk._core.results.document import names
+from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.suggest import risks
 from webmcp_sdk._toolkit.suggest.draft import Json, object_schema
 
@@ -19,9 +19,9 @@ _PARTS = {
     **dict.fromkeys(("json", "get_json", "data", "body"), "json"),
 }
 _TYPES = {"int": "integer", "float": "number"}
-_STORING = names("save delete commit create get_or_create update_or_create bulk_create")
+_STORING = word_set("save delete commit create get_or_create update_or_create bulk_create")
 _DELETING_SQL = re.compile(r"\b(delete\s+from|drop\s+table|truncate\s+table)\b", re.IGNORECASE)
-_VALIDATING = names("validate validate_on_submit is_valid")
+_VALIDATING = word_set("validate validate_on_submit is_valid")
 
 
 class ViewCode:

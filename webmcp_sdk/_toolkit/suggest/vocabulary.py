@@ -6,28 +6,28 @@ are also common first names, such as "bill" and "mark", are left out on purpose.
 
 import re
 
-from webmcp_sdk._core.results.document import names
+from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.check.words import words
 
 # They add, change or show something, and destroy nothing.
-HARMLESS_VERBS = names(
+HARMLESS_VERBS = word_set(
     "add create new save update edit change modify rename send post comment reply publish upload register"
     " signup signin subscribe join book reserve order buy pay purchase checkout donate vote rate like star"
     " follow watch assign invite share ask answer report request contact write compose schedule enrol enroll"
     " search find filter sort show view list get browse read calculate preview pin open reopen complete"
 )
 # They say nothing about what a form does.
-VAGUE_WORDS = names("submit ok go yes continue next apply confirm done")
+VAGUE_WORDS = word_set("submit ok go yes continue next apply confirm done")
 VERBS = (
     HARMLESS_VERBS
     | VAGUE_WORDS
-    | names(
+    | word_set(
         "delete remove destroy cancel close clear reset archive restore approve reject accept decline move"
         " copy merge import export download print enable disable toggle unsubscribe signout manage set place"
         " index detail history diff display"
     )
 )
-_NOUNS = names(
+_NOUNS = word_set(
     "about account action activity address admin agenda album alert all announcement api app application"
     " appointment article asset attachment author auth avatar bag basket billing blog board body booking"
     " bookmark branch budget bug bulk calendar campaign card cart case catalog catalogue category channel"
@@ -43,7 +43,7 @@ _NOUNS = names(
     " step store student subject subscription summary supplier support survey tag task team template text"
     " thread ticket time title todo tool topic transaction type user video wiki wishlist workspace"
 )
-_LINKING_WORDS = names("a an the to for of in on and or my me your this now us as with no true false off")
+_LINKING_WORDS = word_set("a an the to for of in on and or my me your this now us as with no true false off")
 _ORDINARY = VERBS | _NOUNS | _LINKING_WORDS
 
 

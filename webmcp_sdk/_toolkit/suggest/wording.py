@@ -2,14 +2,14 @@
 
 import re
 
-from webmcp_sdk._core.results.document import names
+from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.check.words import words
 from webmcp_sdk._toolkit.suggest.draft import identifier, sentence
 from webmcp_sdk._toolkit.suggest.sighting import Sighting
 from webmcp_sdk._toolkit.suggest.vocabulary import VAGUE_WORDS, VERBS, is_ordinary, ordinary_part, singular
 
-NEEDS_A_SUBJECT = names("save send add create update post edit change delete remove")
-_ALSO_NOUNS = names("post order book contact report")
+NEEDS_A_SUBJECT = word_set("save send add create update post edit change delete remove")
+_ALSO_NOUNS = word_set("post order book contact report")
 
 
 def wording(sighting: Sighting) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from itertools import count
 from typing import Any, Literal, NamedTuple
 from urllib.parse import parse_qsl
 
+from webmcp_sdk._core.json_values import leaves
 from webmcp_sdk._toolkit.testing.arguments import NotDispatched
 from webmcp_sdk._toolkit.testing.form_changes import Change
 from webmcp_sdk._toolkit.testing.form_choice import Submission
@@ -94,7 +95,7 @@ class VersionGuard:
         advice = "Read it again with a tool, make your change to what you get, and call again."
         problem = ""
         if versions:
-            shown = list(_leaves(reads[-1].result)) if reads else []
+            shown = list(_shown_texts(reads[-1].result)) if reads else []
             was_read = any(_shows(shown, [name], [value]) for name, value in versions) or all(
                 _shows(shown, each.names, each.held) for each in overwritten
             )
@@ -117,7 +118,7 @@ class VersionGuard:
         if not is_one_text or any(read.result.get("truncated") for read in reads):
             return False
         present, new = _squeezed(change.held[0]), _squeezed(change.value)
-        shown = [list(_leaves(read.result)) for read in reads]
+        shown = [list(_shown_texts(read.result)) for read in reads]
         named = ([text for key, text in texts if key in change.names] for texts in reversed(shown))
         latest: list[str] = next(filter(None, named), [])
         if not present or len(latest) != 1 or present in self._sent_texts:
@@ -205,18 +206,12 @@ def _overwritten(form: Form, entered: list[Change]) -> list[_Overwritten]:
     return overwritten
 
 
-def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+def _shown_texts(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
     """Yields each text in a result, with the key that it is under."""
-    if isinstance(value, Mapping):
-        for inner, item in value.items():
-            yield from _leaves(item, inner)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _leaves(item, key)
-    else:
-        yield key, "" if value is None else _squeezed(typed_text(value))
-        for name, held in _FIELD_IN_PAGE_TEXT.findall(typed_text(value)):
-            yield from _leaves(held, name)
+    for own_key, leaf in leaves(value, key):
+        yield own_key, "" if leaf is None else _squeezed(typed_text(leaf))
+        for name, held in _FIELD_IN_PAGE_TEXT.findall(typed_text(leaf)):
+            yield from _shown_texts(held, name)
 
 
 def _squeezed(text: str) -> str:

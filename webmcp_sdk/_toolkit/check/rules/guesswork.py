@@ -1,11 +1,11 @@
 """What a model has to guess, because a tool does not say it."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from webmcp_sdk._core.declare.schema import located
 from webmcp_sdk._core.declare.tool import PLACEHOLDER
+from webmcp_sdk._core.json_values import leaves
 from webmcp_sdk._toolkit.check.facts import Inspection, Json, Tool
 from webmcp_sdk._toolkit.check.rules.rule import Problem, Problems, rule
 from webmcp_sdk._toolkit.check.safety import is_secret
@@ -159,19 +159,8 @@ def _is_always_filled(tool: Tool, name: str) -> bool:
 
 def _bare_amount(result: Any) -> str | None:
     """Returns the name of an amount that is only a figure, in a result that names no currency anywhere."""
-    fields = list(_leaves(result))
+    fields = list(leaves(result))
     if any(_TELLS_CURRENCY.search(f"{name} {value}") for name, value in fields):
         return None
     amounts = ((name, value) for name, value in fields if _last_word(name) in _MONEY_WORDS)
     return next((name for name, value in amounts if _BARE_NUMBER.fullmatch(str(value))), None)
-
-
-def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _leaves(inner, key)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _leaves(inner, name)
-    else:
-        yield name, value
