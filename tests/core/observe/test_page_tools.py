@@ -64,7 +64,8 @@ class Visit:
         self._seen += 1
         spans = self.app.spans(self._seen)
         assert len(spans) == self._seen
-        assert not any(text in spans[-1].to_json() for text in ("Margaret", "4111"))
+        # The space keeps the card's digits from matching a random id or a time.
+        assert not any(text in spans[-1].to_json() for text in ("Margaret", "4111 1111"))
         return spans[-1].attributes
 
     def ending(self):
