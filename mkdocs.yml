@@ -76,6 +76,6 @@ nav:
       - tests/core/stress/README.md
   - Contributing:
       - CONTRIBUTING.md
-      - contributing/architecture.md
-      - contributing/protocol.md
+      - docs/architecture.md
+      - docs/protocol.md
       - SECURITY.md

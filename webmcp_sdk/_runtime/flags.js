@@ -1,4 +1,4 @@
-// Reads the words of the WebMCP-Answer header. contributing/protocol.md says what each means.
+// Reads the words of the WebMCP-Answer header. docs/protocol.md says what each means.
 
 /**
  * Returns the outcome and the flags of a response. The set is empty if the SDK did not send it.

@@ -1,4 +1,4 @@
-"""contributing/protocol.md lists exactly the routes, headers, flags and report fields that the code has."""
+"""docs/protocol.md lists exactly the routes, headers, flags and report fields that the code has."""
 
 import re
 from pathlib import Path
@@ -12,7 +12,7 @@ from webmcp_sdk._core.answer import Flag
 from webmcp_sdk._core.observe.report import Report
 
 ROOT = Path(__file__).parents[3]
-PAGE = (ROOT / "contributing/protocol.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/protocol.md").read_text(encoding="utf-8")
 SOURCE = "\n".join(
     path.read_text(encoding="utf-8")
     for path in (ROOT / "webmcp_sdk").rglob("*")

@@ -1,5 +1,5 @@
 # What a client of the protocol must send for an agent's arguments. test_vectors.py runs each case against
-# the script in Chromium, and against ToolClient. contributing/protocol.md describes the protocol.
+# the script in Chromium, and against ToolClient. docs/protocol.md describes the protocol.
 #
 # A case has a tool, its arguments, and perhaps the page that the visitor is on. It expects one of:
 #   sent     the request's method and target, with `body` and `type` if it has a body
