@@ -1,5 +1,6 @@
 // One call, from the agent's arguments to its result.
 
+import { followCall } from "./after-call.js";
 import { maskValues, watchValues, withNote } from "./site-values.js";
 import { ownScriptRun } from "./own-script.js";
 import { readArguments } from "./arguments.js";
@@ -20,7 +21,6 @@ import { takeRepeat } from "./repeat-argument.js";
 import { prepareRequest } from "./request.js";
 import { announce, briefly, catchUpWithBrowser, traffic, untilAborted } from "./site.js";
 import { chooseFiles } from "./uploads.js";
-import { followCall } from "./visitor.js";
 
 export { readPageLog } from "./page-calls.js";
 

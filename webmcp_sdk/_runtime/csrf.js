@@ -3,8 +3,6 @@
 import { tokenFromHtml } from "./html-token.js";
 import { base, catalog, decoded, fetchFromSite } from "./site.js";
 
-export { distrustToken } from "./html-token.js";
-
 /**
  * @param {boolean} needed whether a missing token is worth a request
  * @param {Document} [fetched] a page that has just come from the site

@@ -5,9 +5,9 @@
 
 import { failure, invalid } from "./failure.js";
 import { offerArgument } from "./registry.js";
-import { base, isObject } from "./site.js";
+import { isObject } from "./site.js";
+import { storedList } from "./stored-list.js";
 
-const STORAGE_KEY = "webmcp-cut " + base;
 const KEPT_MILLISECONDS = 24 * 3600_000;
 const MAX_KEPT = 50;
 const SAMPLES = 16;
@@ -27,8 +27,8 @@ const LONG_TEXT_CHARS = 500;
  * @property {number} time
  */
 
-/** @type {CutValue[]} Stands in where the page may not use storage. */
-let remembered = [];
+/** @type {ReturnType<typeof storedList<CutValue>>} */
+const remembered = storedList("cut");
 
 /** @param {Tool} tool */
 export const cursorName = (tool) =>
@@ -157,17 +157,7 @@ export function hash(text) {
   return value;
 }
 
-function load() {
-  try {
-    remembered = JSON.parse(localStorage[STORAGE_KEY]);
-  } catch {}
-  return remembered.filter((value) => Date.now() - value.time < KEPT_MILLISECONDS);
-}
+const load = () => remembered.load().filter((value) => Date.now() - value.time < KEPT_MILLISECONDS);
 
 /** @param {CutValue[]} values */
-function save(values) {
-  remembered = values.slice(-MAX_KEPT);
-  try {
-    localStorage[STORAGE_KEY] = JSON.stringify(remembered);
-  } catch {}
-}
+const save = (values) => remembered.save(values.slice(-MAX_KEPT));

@@ -2,11 +2,7 @@
 
 import { loadPage } from "./load-page.js";
 import { base } from "./site.js";
-
-let mayBeStale = false;
-
-/** Marks the token in this page's HTML as possibly stale. A sign-in often changes the token. */
-export const distrustToken = () => (mayBeStale = true);
+import { pageToken } from "./visitor.js";
 
 /**
  * @param {NonNullable<Catalog["csrf"]>} csrf
@@ -23,13 +19,13 @@ export async function tokenFromHtml(csrf, needed, fetched) {
 
   if (fetched && tokenOf(fetched)) return tokenOf(fetched);
   const current = tokenOf(document);
-  if (current ? !mayBeStale : !needed) return current;
+  if (current ? !pageToken.mayBeStale : !needed) return current;
   for (const page of csrf.pages) {
     const fresh = tokenOf((await loadPage(page ? base + page : location.href)).response ?? new Document());
     if (fresh) {
       // The person's own forms get it too.
       for (const holder of holders(document)) holder[property] = fresh;
-      mayBeStale = false;
+      pageToken.mayBeStale = false;
       return fresh;
     }
   }

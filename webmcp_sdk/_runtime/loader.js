@@ -1,6 +1,5 @@
 // Loads the second script, which runs calls. Only a browser that has WebMCP ever asks for it.
 
-import { failure } from "./failure.js";
 import { beginCall, report } from "./journey.js";
 import { base, ignore, untilAborted } from "./site.js";
 
@@ -58,6 +57,11 @@ export async function executeWhenLoaded(tool, input, cancel) {
   const loaded = loadCallScript().then((script) => script ?? loadCallScript());
   const script = await untilAborted(loaded, timeLimit).catch(ignore);
   if (script) return script.execute(tool, input, cancel);
-  report(beginCall(tool), { outcome: "not_dispatched", code: "network" });
-  return failure("network", "The page could not load its tools' code. Reload it, and call again.");
+  const ending = { code: "network", outcome: "not_dispatched" };
+  report(beginCall(tool), ending);
+  return {
+    isError: true,
+    error: "The page could not load its tools' code. Reload it, and call again.",
+    ...ending,
+  };
 }

@@ -16,7 +16,7 @@ import { takeLock } from "./locks.js";
 import { navigationNoted } from "./navigated-cookies.js";
 import { offerRepeat } from "./repeat-argument.js";
 import { traffic, untilAborted } from "./site.js";
-import { keepListed } from "./withdrawn-tools.js";
+import { keepListed } from "./keep-listed.js";
 import { changeWrites } from "./write-history.js";
 
 /** @type {(tool: Tool) => boolean} */

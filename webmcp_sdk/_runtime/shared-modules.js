@@ -3,14 +3,12 @@
 // The first script is main.js with all that it imports. The second is call.js with the rest. A module that both
 // import exists once, in the first, and the second gets it from SHARED_MODULES. The build checks that list.
 
-import * as csrf from "./csrf.js";
-import * as failure from "./failure.js";
 import * as journey from "./journey.js";
-import * as loadPage from "./load-page.js";
 import * as pageLog from "./page-log.js";
 import * as pageValues from "./page-values.js";
 import * as registry from "./registry.js";
 import * as site from "./site.js";
+import * as storedList from "./stored-list.js";
 import * as visitor from "./visitor.js";
 import * as withdrawnTools from "./withdrawn-tools.js";
 
@@ -21,14 +19,12 @@ import * as withdrawnTools from "./withdrawn-tools.js";
 export const sharedModule = (path) => {
   /** @type {Record<string, unknown>} */
   const SHARED_MODULES = {
-    "./csrf.js": csrf,
-    "./failure.js": failure,
     "./journey.js": journey,
-    "./load-page.js": loadPage,
     "./page-log.js": pageLog,
     "./page-values.js": pageValues,
     "./registry.js": registry,
     "./site.js": site,
+    "./stored-list.js": storedList,
     "./visitor.js": visitor,
     "./withdrawn-tools.js": withdrawnTools,
   };

@@ -1,31 +1,23 @@
 // Notices that the visitor's state may have changed: by a call, in another tab, or while the page was away.
 
-import { csrfToken, distrustToken } from "./csrf.js";
 import { refreshTools } from "./registry.js";
 import { base, catalog } from "./site.js";
 
 /** @type {BroadcastChannel | undefined} */
 let channel;
 
+/** The CSRF token in this page's HTML. A sign-in often changes the token. */
+export const pageToken = { mayBeStale: false };
+
+export const distrustToken = () => (pageToken.mayBeStale = true);
+
 const toolNames = () => catalog.tools.map((tool) => tool.name).join();
 
-const tellOtherTabs = () => channel?.postMessage(toolNames());
+export const tellOtherTabs = () => channel?.postMessage(toolNames());
 
 export function reconsider() {
   distrustToken();
   if (catalog.perVisitor) refreshTools();
-}
-
-/**
- * Resolves once the tools and the token are those of the visitor as the call has left them.
- * @param {Call} call
- */
-export function followCall({ tool, flags }) {
-  distrustToken();
-  const refreshed = (catalog.perVisitor || flags.has("stale")) && refreshTools();
-  // A sign-in may have changed the token, and the person is about to use the forms on this page.
-  const renewed = !tool.navigate && flags.has("cookies") && csrfToken(false);
-  return Promise.all([Promise.resolve(refreshed).then(tellOtherTabs), renewed]);
 }
 
 export function followVisitor() {

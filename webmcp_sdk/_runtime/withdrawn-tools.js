@@ -3,29 +3,21 @@
 
 import { isOffered, visitorHeaders } from "./page-values.js";
 import { randomId } from "./journey.js";
-import { GUARD_MILLISECONDS, base, catalog, fetchFromSite, ignore, isObject } from "./site.js";
+import { base, catalog, fetchFromSite, ignore } from "./site.js";
+import { storedList } from "./stored-list.js";
 
-/** In localStorage, since a new page must list its tools without waiting. */
-const STORAGE_KEY = "webmcp-withdrawn " + base;
-const DESCRIPTION = "Not available now. The same arguments as before give the result of the earlier call.";
+/** @type {ReturnType<typeof storedList<WithdrawnTool>>} A new page must list its tools without waiting. */
+const kept = storedList("withdrawn");
 
-/** @type {WithdrawnTool[]} Stands in where the page may not use storage. */
-let kept = [];
 /** @type {Map<string, {askedAt: Tool[], isAnothers?: boolean}>} What the ledger has said of each write. */
 const owners = new Map();
 
 /** @param {(tools: WithdrawnTool[]) => WithdrawnTool[]} change */
-function changeKept(change) {
-  try {
-    kept = JSON.parse(localStorage[STORAGE_KEY]).filter(isObject);
-  } catch {}
-  const before = JSON.stringify(kept);
-  kept = change(kept.filter(({ until }) => until > Date.now()));
-  if (JSON.stringify(kept) == before) return kept;
-  try {
-    localStorage[STORAGE_KEY] = JSON.stringify(kept);
-  } catch {}
-  return kept;
+export function changeKept(change) {
+  const before = kept.load();
+  const after = change(before.filter(({ until }) => until > Date.now()));
+  if (JSON.stringify(after) != JSON.stringify(before)) kept.save(after);
+  return after;
 }
 
 /**
@@ -70,23 +62,4 @@ export async function askAboutVisitor(id) {
   headers.set("WebMCP-Call", randomId());
   headers.set("WebMCP-Lookup", id);
   return (await fetchFromSite(base + "/_webmcp/ledger", { method: "POST", headers })).json();
-}
-
-/**
- * @param {Tool} tool
- * @param {Write} write
- */
-export function keepListed(tool, { id }) {
-  // A tool that was made for one visitor may have their data among its choices.
-  if (!catalog.perVisitor || !tool.once || !tool.annotations.consequentialHint || tool.perVisitor) return;
-  const withdrawn = { ...tool, description: DESCRIPTION, withdrawn: true };
-  changeKept((tools) => [
-    ...tools.filter((other) => other.tool.name != tool.name),
-    { tool: withdrawn, id, until: Date.now() + GUARD_MILLISECONDS },
-  ]);
-}
-
-/** @param {Write[]} writes those that a call can still be a repeat of */
-export function stopListingOthers(writes) {
-  changeKept((tools) => tools.filter(({ id }) => writes.some((write) => write.id == id)));
 }

@@ -6,7 +6,7 @@
 import { withState } from "./journey.js";
 import { syncTools } from "./registry.js";
 import { GUARD_MILLISECONDS, base, catalog } from "./site.js";
-import { stopListingOthers } from "./withdrawn-tools.js";
+import { stopListingOthers } from "./keep-listed.js";
 
 /** The ledger keeps a call for an hour. */
 const UNFINISHED_MILLISECONDS = 50 * 60_000;
