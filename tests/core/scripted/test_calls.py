@@ -269,3 +269,18 @@ def test_headers_never_follow_a_redirect_to_another_origin(open_tab):
         webmcp.expose("GET", "/away", name="away")
         assert open_tab(app).call("away") == {"redirect": elsewhere + "/"}
     assert seen == []
+
+
+def test_a_token_is_saved_from_the_replay_of_a_lost_response(open_tab, blog):
+    tab, lost = open_tab(blog.app, interface="wsgi"), []
+
+    async def lose_response(route):
+        lost.append((await route.fetch()).status)
+        await route.abort()
+
+    tab.do(tab.page.route("**/api/login", lose_response, times=1))
+    agent = InBrowser(tab)
+    assert sign_in(agent)["result"] == {"t": MASK, "name": "ada"}
+    assert lost == [200]
+    assert [json.loads(agent.stored("auth"))["current"]["t"]] == list(blog.tokens)
+    assert agent.call("whoami") == {"user": "ada"}

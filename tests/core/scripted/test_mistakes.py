@@ -108,3 +108,30 @@ def test_a_mistake_stops_start_up(loading, right, wrong, line, said):
     with pytest.raises(CannotRun) as raised:
         loading(FILE.replace(right, wrong, 1))
     assert f"tools.yaml:{line}: " in str(raised.value) and said in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("script", "line", "said"),
+    [
+        ("const cart = {\r\n  size: 1\r\n  total: 2 };", 3, "Unexpected identifier 'total'"),
+        ("let cart;\nlet cart;\n", 2, "redefinition"),
+        ("setTimeout(() => {\n  start();\n\n", 2, "SyntaxError"),
+        ("const cart = 1;\nawait start(cart);", 2, "strict JavaScript function"),
+        ("const size = 1;\n  export { size };", 2, "a module's syntax"),
+    ],
+)
+def test_a_syntax_error_in_the_script_stops_start_up(loading, tmp_path, script, line, said):
+    (tmp_path / "tools.js").write_bytes(script.encode())
+    with pytest.raises(CannotRun, match=f"tools.yaml:11: .*whose line {line} .*{said}"):
+        loading(FILE)
+
+
+def test_a_valid_script_is_not_run_at_start_up(loading, tmp_path):
+    (tmp_path / "tools.js").write_text(
+        'const help = `Grüße 🛒\nimport cart from "./cart.js"\n`;\n'
+        "class Cart { static #count = 0n; }\n"
+        'webmcpHandlers.add_to_cart ??= async () => (await import("./cart.js"))?.add(/(?<=\\p{L})./su);\n'
+        "while (true) document.title = help; // the last line",
+        encoding="utf-8",
+    )
+    assert "add_to_cart" in [tool.name for tool in loading(FILE).tools]
