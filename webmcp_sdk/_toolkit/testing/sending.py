@@ -99,6 +99,8 @@ class Sender:
                 raise NoAnswer("timeout", "No answer came in time.", self.outcome_without_answer) from None
             except httpx.TransportError:
                 pass
+            if response is not None and not self.call_id.startswith(response.headers.get("WebMCP-For", "")):
+                response, flags = None, []  # a cache has given another call's answer
             if "elsewhere" in flags:
                 wrong_hosts += 1
                 if wrong_hosts > _MAX_WRONG_HOSTS:
