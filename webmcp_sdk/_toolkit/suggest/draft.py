@@ -16,6 +16,17 @@ UNKNOWN_INPUT = "its code does not show which arguments it takes. Describe them 
 
 
 @dataclass
+class RecordedCall:
+    """One time that the owner did a job, as a call of its tool. It goes into a task file, never the draft."""
+
+    time: float
+    arguments: Json  # with real values. Those that the tool marks as secret are not written
+    is_refused: bool = False
+    # The arguments that have to be read first, such as a version: the read tool, and the keys in its result.
+    read_from: dict[str, tuple["Draft", tuple[str | int, ...]]] = field(default_factory=dict, repr=False)
+
+
+@dataclass
 class Draft:
     name: str
     method: str
@@ -27,6 +38,9 @@ class Draft:
     needs_fields: bool = False
     is_vetted: bool = False  # its source has looked for signs of what it does
     kind: str = "read"
+    # What would improve a recorded tool, such as "Submit this form once with a mistake."
+    advice: list[str] = field(default_factory=list)
+    calls: list[RecordedCall] = field(default_factory=list, compare=False)
 
 
 @dataclass
@@ -56,9 +70,10 @@ def comment(text: str) -> str:
 
 def commented(draft: Draft, code: str) -> str:
     """Returns a tool's lines, under its note. If it is held back, they are comments too."""
+    notes = "".join(map(comment, [draft.note, *draft.advice]))
     if not draft.held:
-        return comment(draft.note) + code
-    return comment(sentence(f"Left out: {draft.held}")) + comment(draft.note) + textwrap.indent(code, "# ")
+        return notes + code
+    return comment(sentence(f"Left out: {draft.held}")) + notes + textwrap.indent(code, "# ")
 
 
 def identifier(text: str) -> str:

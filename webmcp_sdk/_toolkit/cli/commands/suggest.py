@@ -30,6 +30,9 @@ def command(
     upstream: Annotated[str | None, Option(metavar="URL", help="The upstream to write in the file.")] = None,
 ) -> None:
     """Draft tools: a file for `webmcp proxy`, or `expose` calls for a Python app. It submits nothing."""
+    from webmcp_sdk._toolkit.recording.har import read_har
+    from webmcp_sdk._toolkit.recording.tools import draft_tools
+    from webmcp_sdk._toolkit.suggest.proxy_file import proxy_file
     from webmcp_sdk._toolkit.suggest.targets import suggest
 
     if output:
@@ -37,7 +40,11 @@ def command(
         if output.exists():
             raise CannotRun(f"{output} exists, and may hold your edits: remove it, or choose another file.")
         check_writable(output)
-    text, proposal = suggest(target, sign_in, page or [], max_pages, upstream)
+    if target.endswith(".har"):
+        proposal = draft_tools(read_har(Path(target)))
+        text = proxy_file(proposal)
+    else:
+        text, proposal = suggest(target, sign_in, page or [], max_pages, upstream)
     if output:
         write_report(output, text)
     else:
