@@ -82,3 +82,34 @@ def test_a_read_that_is_no_preview_of_the_named_tool_is_a_call(app):
         sent |= {"Revision": published(app)["hours"]["revision"], "Within": "pay"}
         client.http.get("/hours", headers={f"WebMCP-{name}": value for name, value in sent.items()})
     assert facts(app, 1) == [(1, "hours", "ok", None, None)]
+
+
+@pytest.mark.parametrize("preview", ["view_cart", "read_basket"])
+def test_a_client_tool_is_confirmed_with_its_preview(app, open_tab, preview):
+    app.webmcp.client_tool("read_basket", read_only=True)
+    app.webmcp.client_tool("order", consequential=True, confirm="Order for {total}?", preview=preview)
+    tab = open_tab(app)
+    tab.js("""() => {
+        Object.assign(window, {basket: {total: 10}, orders: 0});
+        window.webmcpHandlers = {read_basket: () => basket, order: () => ({number: ++orders})};
+    }""")
+
+    def set_cart(cart):
+        app.state.cart = lambda: cart
+        tab.js("(cart) => { window.basket = cart; }", cart)
+
+    def accept(sentence):
+        dialog = tab.page.get_by_role("alertdialog").filter(has=tab.page.get_by_text(sentence))
+        tab.do(dialog.get_by_role("button", name="Accept").click())
+
+    set_cart({})
+    assert tab.call("order")["error"] == f"The person cannot be asked: {preview} gave no total."
+
+    set_cart({"total": 10})
+    call = tab.begin("order")
+    tab.do(tab.page.get_by_text("Order for 10?").wait_for())
+    set_cart({"total": 25})
+    accept("Order for 10?")
+    accept("Order for 25?")
+    assert call.result(30) == {"number": 1}
+    assert app.outcomes(2) == [("order", "not_dispatched", "unavailable"), ("order", "ok", None)]

@@ -27,6 +27,7 @@ class ClientToolOptions(TypedDict, total=False):
     pages: str | Sequence[str]
     navigate: str
     confirm: str
+    preview: str
     timeout: float
     goal: bool
 
@@ -43,7 +44,6 @@ class ToolOptions(ClientToolOptions, total=False):
     rename: Mapping[str, str]
     form_page: str
     form_selector: str
-    preview: str
     success: str | Mapping[str, str]
     errors: str | Mapping[str, Any]
     result: str | Callable[[Any], Any] | Callable[[Any, Mapping[str, Any]], Any]
