@@ -66,8 +66,9 @@ def prepare(port: str, site_port: str) -> None:
 
 def fill(port: int) -> None:
     gitea = ["gitea", "--config", str(INI)]
-    account = f"--username mira --password {PASSWORD} --email mira@example.com --must-change-password=false"
-    for command in ("migrate", f"admin user create {account}"):
+    account = f"admin user create --password {PASSWORD} --must-change-password=false"
+    accounts = [f"{account} --username {name} --email {name}@example.com" for name in ("mira", "tomas")]
+    for command in ("migrate", *accounts):
         subprocess.run([*gitea, *command.split()], check=True, stdout=sys.stderr)
     with subprocess.Popen([*gitea, "web"], stdout=sys.stderr) as server:
         try:

@@ -1,6 +1,6 @@
 // The example's Node-RED. Whoever signs in can run code on this machine, so it listens only on loopback.
 
-const mira = { username: "mira", permissions: "*" };
+const user = (name) => (["mira", "tomas"].includes(name) ? { username: name, permissions: "*" } : null);
 
 module.exports = {
   uiHost: "127.0.0.1",
@@ -8,8 +8,8 @@ module.exports = {
   credentialSecret: false,
   adminAuth: {
     type: "credentials",
-    users: async (name) => (name == "mira" ? mira : null),
-    authenticate: async (name, password) => (name == "mira" && password == "quince-ladder-58" ? mira : null),
+    users: async (name) => user(name),
+    authenticate: async (name, password) => (password == "quince-ladder-58" ? user(name) : null),
   },
   // It installs nothing, and asks no other server for anything.
   externalModules: { palette: { allowInstall: false }, modules: { allowInstall: false } },
