@@ -1,6 +1,9 @@
 """How the golden tools shape a result, so that it fits in the 1,500 characters that Chrome advises.
 
 People write text of any length, so pages are cut by size. A page that is not the last has `next_page`.
+
+A result is longer only if one record is. If a write's record is too long, `more` names the tool that has the
+rest.
 """
 
 import json

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from webmcp_sdk._core.http import Headers, Request
 from webmcp_sdk._core.settings import Settings
 
-# These cookies change by themselves and sign nobody in. docs/reference/settings.md has the same list.
+# These cookies change by themselves and sign nobody in. docs/reference/settings.md links here.
 IGNORED_COOKIES = {
     "Analytics and advertising": (
         "_ga _ga_* _gat _gat_* _gid _gcl_* __utm* _fbp _fbc _uetsid _uetvid _clck _clsk _hj* _pk_* _dd_s "

@@ -1,4 +1,7 @@
 // Tools whose handler the page supplies, as `window.webmcpHandlers[name]`.
+//
+// No ledger has their results, so a duplicate gets `earlier` only in the page that made the first call. After
+// an `unknown` outcome, an identical call of a consequential one is a duplicate too.
 
 import { ownScriptRun } from "./own-script.js";
 import { defaultsOf } from "./arguments.js";

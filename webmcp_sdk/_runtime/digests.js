@@ -1,4 +1,7 @@
 // Two digests of a call: a full one that the ledger compares, and a short one that browser storage may hold.
+//
+// The short one has 32 bits, and leaves out secrets, files and the values of free-form objects. The server
+// compares those instead, at most 30 times in 10 minutes for a call with a secret.
 
 import { base, isObject } from "./site.js";
 

@@ -1,4 +1,7 @@
 // Shows the person what the agent did, but only after the agent has its result.
+//
+// Leaving too early would lose the result. So the script waits for the calls in flight, then up to 3 seconds
+// for the browser to take their results, and then 100 ms more. A call made in between is `navigating`.
 
 import { fill } from "./template.js";
 import { announce, asText, briefly, catchUpWithBrowser, pageRoot, sleep, traffic } from "./site.js";

@@ -1,6 +1,9 @@
 """Gets the script's tag a nonce from Django's own CSP middleware, or from django-csp.
 
 Both put a nonce in the policy only if something has read it, and a template need not.
+
+If a nonce would switch off 'unsafe-inline' for the page's styles or scripts, the page gets no tag, and the
+log says so.
 """
 
 from collections.abc import Mapping

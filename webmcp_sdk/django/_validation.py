@@ -1,4 +1,8 @@
-"""Reads the forms that a call's view validates, and keeps them from misreading the call."""
+"""Reads the forms that a call's view validates, and keeps them from misreading the call.
+
+A call's form is changed in two cases. A number that was written for another language is rewritten, as when
+the visitor has switched language in another tab. A field whose value the call would erase gets an error.
+"""
 
 from collections.abc import Iterator, Sequence
 from copy import copy

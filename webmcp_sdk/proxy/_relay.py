@@ -1,4 +1,8 @@
-"""Streams one request to the upstream, and its response back."""
+"""Streams one request to the upstream, and its response back.
+
+A write is sent once, on a new connection. If the upstream cannot be reached, a person gets a 502 and a write
+is `not_dispatched`. If it breaks off, a write is `unknown`.
+"""
 
 import asyncio
 import re

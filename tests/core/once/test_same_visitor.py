@@ -1,10 +1,8 @@
 """Which changes of cookies and headers make another visitor, for a replay and for a duplicate."""
 
 import itertools
-import re
 import secrets
 import time
-from pathlib import Path
 
 import itsdangerous
 import pytest
@@ -14,7 +12,6 @@ from fastapi.testclient import TestClient
 
 from tests.servers import ledger_of
 from webmcp_sdk import webmcp_tool
-from webmcp_sdk._core.credentials import IGNORED_COOKIES
 from webmcp_sdk.fastapi import WebMCP
 
 SESSION = "session=" + "a" * 32
@@ -162,10 +159,3 @@ def test_a_secret_cannot_be_guessed_from_the_ledger():
 def test_ignore_cookies_takes_only_names(names):
     with pytest.raises(ValueError, match="ignore_cookies takes names"):
         WebMCP(FastAPI(), ignore_cookies=names)
-
-
-def test_the_manual_lists_the_ignored_cookies():
-    manual = (Path(__file__).parents[3] / "docs/reference/settings.md").read_text()
-    for kind, names in IGNORED_COOKIES.items():
-        (row,) = [line for line in manual.splitlines() if line.startswith(f"| {kind} |")]
-        assert re.findall("`(.+?)`", row) == names.split()

@@ -1,17 +1,15 @@
-"""The command line: importing, exit status, bad input and the manual."""
+"""The command line: importing, exit status, bad input and the list of rules."""
 
 import json
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests.toolkit.check.running import check, rules, sdk_app, status_of
 from webmcp_sdk._toolkit.check.rules import RULES
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "check.md").read_text()
 SHOP = '''
 from fastapi import FastAPI
 from webmcp_sdk import webmcp_tool
@@ -103,6 +101,7 @@ def test_bad_input_gets_one_line_with_the_fix(tmp_path, monkeypatch, capsys, arg
     assert advice in line
 
 
-def test_the_manual_lists_every_rule_with_its_severity():
-    listed = dict(re.findall(r"^\| `([a-z-]+)` \| (error|warning|info) \|", MANUAL, re.MULTILINE))
-    assert listed == {name: rule.severity for name, rule in RULES.items()}
+def test_the_command_lists_every_rule_with_its_severity_and_what_it_finds(capsys):
+    assert status_of("--rules") == 0
+    listed = re.findall(r"^(error|warning|info) ([a-z-]+)\n  Finds ", capsys.readouterr().out, re.MULTILINE)
+    assert listed == [(rule.severity, name) for name, rule in RULES.items()]

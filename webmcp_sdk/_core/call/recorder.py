@@ -2,6 +2,10 @@
 
 One call by the agent may reach the site as several requests: retries, the requests that follow its redirects,
 its preview, and the script's own report. Each gets a `CallRecorder`, and only one of them makes the record.
+
+A call that redirects is recorded at its first response, unless its landing page decides the outcome. In that
+case it has captured content only if it is in the ledger and has no secret argument. With several workers, a
+cancelled call may be recorded as it ended on the server.
 """
 
 import hashlib

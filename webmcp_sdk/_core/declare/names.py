@@ -1,4 +1,8 @@
-"""Gives a request's values one flat set of names that every model provider takes."""
+"""Gives a request's values one flat set of names that every model provider takes.
+
+The script may add the arguments `repeat`, `continue_from` and `intent`, which never reach the endpoint. If a
+tool has an argument of the same name, the script's gets the prefix `webmcp_`.
+"""
 
 import re
 import unicodedata

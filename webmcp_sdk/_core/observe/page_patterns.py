@@ -2,6 +2,9 @@
 
 A page's path can identify a visitor, so telemetry gets only a pattern that the owner wrote, or nothing.
 The patterns are matched here, because a framework's own matching runs the app's converters, which may query.
+
+The most specific pattern wins. They come from the framework's routes, `login_path` and the paths in the
+tools' options. The proxy knows no routes but its tools', and a front end on another origin has only `pages`.
 """
 
 import re

@@ -1,6 +1,9 @@
 """Sends a call's record to OpenTelemetry, as a span, an event and a metric.
 
 The `gen_ai.*` names are literals, because their constants are deprecated.
+
+With no server span, the request's `traceparent` is the span's parent. One that says "not sampled" becomes a
+link, so that a client cannot hide its calls.
 """
 
 import importlib

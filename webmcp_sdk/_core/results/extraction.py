@@ -1,4 +1,7 @@
-"""Applies a tool's `extract` to a page. It takes what a person sees, unless the owner asks for more."""
+"""Applies a tool's `extract` to a page. It takes what a person sees, unless the owner asks for more.
+
+White space is collapsed, except in `pre` and `textarea`.
+"""
 
 from typing import Any
 

@@ -1,4 +1,9 @@
-"""A page's main content as compact text, much like Markdown, with what an agent needs to act on it."""
+"""A page's main content as compact text, much like Markdown, with what an agent needs to act on it.
+
+A fragment is given whole. A hidden field shows only if it is named like an id, and a `<select>` lists 30
+options and those that are selected. Raised, lowered and struck text is marked, as in `$19^99`, `H_2O` and
+`~~$40~~`.
+"""
 
 import re
 from collections.abc import Callable, Container

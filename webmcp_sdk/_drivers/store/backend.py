@@ -1,6 +1,11 @@
 """What a database must do for the store.
 
 Every method blocks, is atomic across processes, and may be called from any thread or greenlet.
+
+A database records its format's version: SQLite in `PRAGMA user_version`, and Redis in the key
+`webmcp:format`. One with a newer version is left untouched, and counts as down. SQLite applies the limits
+below only while it is in use, every 200 writes or 10 seconds in each worker, so it can overshoot by that
+much, and an idle site keeps its last entries.
 """
 
 from collections.abc import Collection

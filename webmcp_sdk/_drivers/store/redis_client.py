@@ -1,4 +1,8 @@
-"""Turns a store's URL into a client for Redis or Valkey, directly or through Sentinel."""
+"""Turns a store's URL into a client for Redis or Valkey, directly or through Sentinel.
+
+The URL's query may hold any option that redis-py reads from one. `decode_responses` and `encoding` are
+ignored, since the store keeps bytes.
+"""
 
 # Else the first connection imports these two in the background, and a child forked just then hangs on them.
 import email.parser  # noqa: F401

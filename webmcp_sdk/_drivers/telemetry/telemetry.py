@@ -1,4 +1,9 @@
-"""Starts the OpenTelemetry providers once in each process, and flushes them before it ends."""
+"""Starts the OpenTelemetry providers once in each process, and flushes them before it ends.
+
+An ASGI app with no lifespan flushes from a SIGTERM handler that the SDK adds, and a WSGI app flushes when
+Python exits. Both export every 100 ms, in case that does not happen. What still waits after the flush is
+lost, and the log gives the number of such spans.
+"""
 
 import asyncio
 import atexit

@@ -1,4 +1,8 @@
-"""The agent that asks a language model what to do next."""
+"""The agent that asks a language model what to do next.
+
+Every task has the same instructions, and the conversation only grows, so that a provider can cache it. A
+conversation that outgrows the model's context is an ordinary failure, and no fault of the provider's.
+"""
 
 import asyncio
 from collections.abc import Callable

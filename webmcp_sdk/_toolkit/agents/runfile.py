@@ -1,6 +1,10 @@
 """The run file: JSON Lines, the setup first and then one line for each attempt.
 
 It only ever grows, so an interruption costs at most the attempt in progress.
+
+An attempt's `seconds` run from the loaded page to the answer, and include up to six retries of each request
+to the provider. Its `tokens` and `cost` are null if any request's usage is unknown. Listed prices leave out
+the surcharges for very long prompts.
 """
 
 import json

@@ -1,4 +1,13 @@
-"""WindTunnel's two scores: 60% success, 20% cost and 20% time, the last two on a log scale."""
+"""WindTunnel's two scores: 60% success, 20% cost and 20% time, the last two on a log scale.
+
+Here p is the success, c the cost and t the time. N scales the board's least value to 0 and its greatest to 1.
+
+    absolute    60 p    + 20 (1 - N(ln c)) + 20 (1 - N(ln t))    from WindTunnel's repository
+    relative    60 N(p) + 20 (1 - N(ln c)) + 20 (1 - N(ln t))    from WindTunnel's article
+
+From the article's rounded figures, tests/toolkit/board/test_windtunnel.py reproduces all 15 ranks, with
+scores within 0.75.
+"""
 
 import math
 from typing import Literal

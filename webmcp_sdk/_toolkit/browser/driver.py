@@ -6,6 +6,10 @@
 
 A reference stands for one registration in one document. Once either is gone the call is refused: it is
 never sent to a tool of the same name, and no call is ever sent twice.
+
+The driver answers dialogs in the person's place, and declines to choose a file. A call is `unknown` if the
+page leaves or 45 seconds pass during it, or if a write throws. A result with `isError` or `error` has the
+`outcome` that it states, or else `failed`.
 """
 
 import asyncio

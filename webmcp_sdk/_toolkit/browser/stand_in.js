@@ -1,4 +1,12 @@
 // A stand-in for the browser's WebMCP, with the behaviour of the one that the WindTunnel benchmark injects.
+//
+// Unlike Chromium's own, it serves only the top frame, and `registerTool` never resolves. With it, the driver
+// also does as WindTunnel's harness does:
+//
+// - It looks for a missing tool once, and does not wait 3 seconds for it.
+// - It replaces a schema that has `oneOf`, `anyOf` or `allOf` at its root with an empty one.
+// - It cuts a result at 20,000 characters, and returns a thrown error's message as `error`.
+// - It fails the task if the list of tools is empty, or a result is `undefined`.
 (() => {
   /** @type {Map<string, {definition: any}>} */
   const registry = new Map();

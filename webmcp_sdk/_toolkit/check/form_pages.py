@@ -1,4 +1,9 @@
-"""Fetches each tool's form page, and compares the form with the tool. Nothing is submitted."""
+"""Fetches each tool's form page, and compares the form with the tool. Nothing is submitted.
+
+A page such as /contacts/{id}/edit needs a record. That comes from `--page`, a link or the argument's
+`examples`, or is made up. A value in a query never comes from a link, and is made up only with `--call`,
+because a wiki locks the page that `?do=edit&id=` names.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress

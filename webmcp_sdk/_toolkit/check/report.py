@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from webmcp_sdk._toolkit.check.facts import Inspection, Json
-from webmcp_sdk._toolkit.check.rules import SEVERITIES, judge
+from webmcp_sdk._toolkit.check.rules import RULES, SEVERITIES, judge
 from webmcp_sdk._toolkit.masking import Masker
 
 VERSION = 1
@@ -57,6 +57,13 @@ def print_report(report: Json) -> None:
     for note in report["notes"]:
         console.print(f"Note: {_plain(note)}")
     console.print(_summary(report), style="bold green" if report["passed"] else "bold red")
+
+
+def print_rules() -> None:
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    for rule in RULES.values():
+        console.print(Text.assemble((rule.severity, _STYLES[rule.severity]), " ", (rule.name, "bold")))
+        console.print(f"  {rule.summary}")
 
 
 def _summary(report: Json) -> str:

@@ -1,4 +1,10 @@
-"""Decides what `--call` may call. Any doubt means no."""
+"""Decides what `--call` may call. Any doubt means no.
+
+It skips a form, and a tool that is consequential, asks for confirmation, requires a secret, belongs to
+another host or is an SDK tool whose method is not GET. It also skips one whose name, path, description or
+arguments suggest a write. A tool that passes could still write through a GET, a worker's socket or the
+browser's storage.
+"""
 
 from webmcp_sdk._core.declare.schema import located
 from webmcp_sdk._core.declare.tool import PLACEHOLDER

@@ -1,4 +1,18 @@
-"""A run as plain data, which is the JSON report. The other reports format it."""
+"""A run as plain data, which is the JSON report. The other reports format it.
+
+The report has `version`, the run's settings, `passed`, `spans_checked`, `state_checked`, and totals under
+`sites`, `benchmark` and `extra`. Each entry of `tasks` has its task's names, prompt, answer and verdict, and:
+
+    rerun                  the command that runs this task again
+    failures               [{check, expected, happened}], and for state, fields: [{field, expected, found}]
+    calls, result_chars    the tool calls, and the size of their results as compact JSON
+    catalog_chars          the size of the start page's tools as compact JSON
+    steps                  a walk's clicks, key presses, typed addresses and filled fields
+    tree_chars             the size of a walk's ARIA snapshots, at the start and after each click, key or
+                           address that changed the page
+    seconds                the agent's time, without the reset, the first load and the judging
+    transcript             events whose `kind` is `visit`, `call` or `action`
+"""
 
 import shlex
 from collections.abc import Sequence

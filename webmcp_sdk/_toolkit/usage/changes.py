@@ -1,4 +1,7 @@
-"""Compares a tool's calls before and after its definition changed."""
+"""Compares a tool's calls before and after its definition changed.
+
+Calls of one journey are not independent, and the traffic may have changed too, so a verdict is only a hint.
+"""
 
 import math
 import sqlite3

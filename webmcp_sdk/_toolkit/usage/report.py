@@ -1,4 +1,10 @@
-"""The answers to an owner's questions, as data. `webmcp usage --json` prints exactly this."""
+"""The answers to an owner's questions, as data. `webmcp usage --json` prints exactly this.
+
+Calls are counted without replays, and a journey counts at the time of its last call. Unconfirmed and
+duplicate calls are neither successes nor failures. An empty read that only checks a successful write is not
+giving up. Durations are within 5%, and leave out the calls that a person declined. A sequence is two or three
+tools in a row, with repeats collapsed. Rankings hold their top 25.
+"""
 
 from dataclasses import dataclass
 

@@ -19,6 +19,7 @@ _BREAKAGES = {
 
 @rule("error", "Mend the tool. Made-up arguments may find nothing, but should not break it.")
 def call_failed(site: Inspection) -> Problems:
+    """Finds a server error, a time-out or no result, with `--call`."""
     for probe in _completed(site):
         if not probe.drift and (breakage := _BREAKAGES.get(_code(probe))):
             yield Problem(f"{_called(probe)}, it {breakage}.", probe.tool)
@@ -26,6 +27,7 @@ def call_failed(site: Inspection) -> Problems:
 
 @rule("error", 'Return {"isError": true, "error": "what to do"}. A thrown message never reaches the agent.')
 def call_threw(site: Inspection) -> Problems:
+    """Finds an `execute` that threw, with `--call`. It needs a URL."""
     for probe in _completed(site):
         if _code(probe) == "tool_error":
             yield Problem(f"{_called(probe)}, it threw.", probe.tool)
@@ -35,6 +37,7 @@ def call_threw(site: Inspection) -> Problems:
     "warning", "If it writes, drop readOnlyHint. If it only reads, as a GraphQL query does, ignore this rule."
 )
 def read_only_sent_write(site: Inspection) -> Problems:
+    """Finds a request that the check had to block, with `--call`. It needs a URL."""
     for probe in site.probes:
         if probe.stopped:
             yield Problem(
@@ -46,6 +49,7 @@ def read_only_sent_write(site: Inspection) -> Problems:
     "warning", 'Check the arguments, since the browser does not, and return {"isError": true, "error": ...}.'
 )
 def invalid_arguments_accepted(site: Inspection) -> Problems:
+    """Finds invalid arguments that got no error, with `--call`."""
     for probe in _completed(site):
         if probe.flaw and not probe.failed:
             yield Problem(f"{_called(probe)}, it reported no error.", probe.tool)
@@ -53,6 +57,7 @@ def invalid_arguments_accepted(site: Inspection) -> Problems:
 
 @rule("warning", f"Return a total and a first page, within {RESULT_CHARS:,} characters.")
 def long_result(site: Inspection) -> Problems:
+    """Finds a result of over 1,500 characters, with `--call`."""
     for probe in _completed(site):
         if not probe.flaw and (size := len(compact_json(probe.result))) > RESULT_CHARS:
             yield Problem(
@@ -62,6 +67,7 @@ def long_result(site: Inspection) -> Problems:
 
 @rule("info", "Return the value itself.")
 def wrapped_result(site: Inspection) -> Problems:
+    """Finds an MCP `content` envelope, with `--call`."""
     for probe in _completed(site):
         if _is_envelope(probe.result):
             yield Problem("It returns an MCP content envelope, which no host unwraps.", probe.tool)

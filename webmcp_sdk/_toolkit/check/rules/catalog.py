@@ -1,4 +1,7 @@
-"""What a model has to read: too much of it, or too little."""
+"""What a model has to read: too much of it, or too little.
+
+The limits on length are Chrome's budgets, and the limit of 40 tools is Lighthouse's.
+"""
 
 from webmcp_sdk._core.declare.schema import located
 from webmcp_sdk._toolkit.browser.transcript import compact_json
@@ -33,6 +36,7 @@ _KNOWN_SHORT = frozenset({"q", "id", "to", "cc"})
 
 @rule("warning", f"Shorten it to {NAME_CHARS} characters.")
 def long_name(site: Inspection) -> Problems:
+    """Finds a name of over 30 characters."""
     for tool in site.tools:
         if len(tool.name) > NAME_CHARS:
             yield Problem(f"Its name has {len(tool.name)} characters, over Chrome's budget.", tool.name)
@@ -40,6 +44,7 @@ def long_name(site: Inspection) -> Problems:
 
 @rule("warning", f"Shorten it to {DESCRIPTION_CHARS} characters: what the tool does, and when to use it.")
 def long_description(site: Inspection) -> Problems:
+    """Finds a description of over 500 characters."""
     for tool in site.tools:
         if (size := len(tool.description)) > DESCRIPTION_CHARS:
             yield Problem(f"Its description has {size} characters, over Chrome's budget.", tool.name)
@@ -47,6 +52,7 @@ def long_description(site: Inspection) -> Problems:
 
 @rule("warning", f"Shorten it to {ARGUMENT_CHARS} characters.")
 def long_argument_description(site: Inspection) -> Problems:
+    """Finds an argument's description of over 150 characters."""
     for tool in site.tools:
         for place, node in located(tool.schema):
             if place and (size := len(str(node.get("description", "")))) > ARGUMENT_CHARS:
@@ -56,6 +62,7 @@ def long_argument_description(site: Inspection) -> Problems:
 
 @rule("warning", "Say what the tool does and returns: in its docstring, description or tooldescription.")
 def missing_description(site: Inspection) -> Problems:
+    """Finds a tool that is not described."""
     for tool in site.tools:
         # The SDK fills in the name for a missing docstring, since the browser refuses an empty description.
         if _letters(tool.description) in ("", _letters(tool.name)):
@@ -66,6 +73,7 @@ def missing_description(site: Inspection) -> Problems:
     "warning", "Describe it (Args: in the docstring, description, toolparamdescription), or name it better."
 )
 def missing_argument_description(site: Inspection) -> Problems:
+    """Finds a vague argument, such as `data`, that is not described."""
     for tool in site.tools:
         for name in tool.arguments:
             if _is_vague(name) and not _is_explained(tool, name):
@@ -74,6 +82,7 @@ def missing_argument_description(site: Inspection) -> Problems:
 
 @rule("warning", "Offer each tool only where it is of use (pages=, when=), or merge similar ones.")
 def many_tools(site: Inspection) -> Problems:
+    """Finds over 40 tools on one page."""
     page, tools = max(site.offers.items(), key=lambda offer: len(offer[1]), default=("", []))
     if len(tools) > MAX_TOOLS:
         yield Problem(f"Up to {len(tools)} tools are offered at once; the limit is {MAX_TOOLS}.", page=page)
@@ -81,6 +90,7 @@ def many_tools(site: Inspection) -> Problems:
 
 @rule("warning", "Trim descriptions and long enums, and offer each tool only where it is of use.")
 def large_catalog(site: Inspection) -> Problems:
+    """Finds over 20,000 characters of tools on one page."""
     sizes = {
         page: len(compact_json([tool.published() for tool in tools])) for page, tools in site.offers.items()
     }

@@ -7,6 +7,7 @@ from webmcp_sdk._toolkit.check.rules.rule import Problem, Problems, rule
 
 @rule("error", "Compare the tool's route, form_page, form_selector and arguments with the site's form.")
 def missing_form(site: Inspection) -> Problems:
+    """Finds a form that is gone."""
     for mismatch in site.form_mismatches:
         if mismatch.reason:
             yield Problem(mismatch.reason, mismatch.tool, mismatch.page)
@@ -14,6 +15,7 @@ def missing_form(site: Inspection) -> Problems:
 
 @rule("error", "Give the argument the field's present name, or remove it.")
 def missing_field(site: Inspection) -> Problems:
+    """Finds an argument that has no field."""
     for mismatch in site.form_mismatches:
         if mismatch.lacks:
             message = f"Its form has no field for {', '.join(mismatch.lacks)}."
@@ -22,11 +24,13 @@ def missing_field(site: Inspection) -> Problems:
 
 @rule("error", "Compare its extract= or result= with what the site answers today.")
 def dead_selector(site: Inspection) -> Problems:
+    """Finds an `extract` or `result` that finds nothing, with `--call`."""
     yield from _calls_with_drift(site, "selector", "type")
 
 
 @rule("error", "Give the tool the present address and method.")
 def missing_route(site: Inspection) -> Problems:
+    """Finds a route that is gone, with `--call`."""
     yield from _calls_with_drift(site, "route")
 
 
@@ -34,6 +38,7 @@ def missing_route(site: Inspection) -> Problems:
     "warning", 'Set success= to a CSS selector or a landing path that only a success has, or to "redirect".'
 )
 def always_unconfirmed(site: Inspection) -> Problems:
+    """Finds a form's tool that needs `success`."""
     for tool in site.tools:
         if tool.sdk.get("unproven"):
             message = "It has no success=, so a page or a redirect in answer can only be unconfirmed."

@@ -17,6 +17,7 @@ _FILLER = frozenset({"id", "to", "the", "a", "of", "for", "in"})
 
 @rule("error", "Give the form a tooldescription, and a toolname of its own from A-Z a-z 0-9 _ -.")
 def invalid_form_tool(site: Inspection) -> Problems:
+    """Finds a bad `toolname` or `tooldescription`."""
     for page in site.pages:
         taken = {tool.name for tool in site.offers.get(page.path, ()) if not tool.form}
         for form in page.forms:
@@ -35,6 +36,7 @@ def invalid_form_tool(site: Inspection) -> Problems:
 
 @rule("info", "Make a tool of its endpoint, or give the form a toolname and a tooldescription.")
 def uncovered_form(site: Inspection) -> Problems:
+    """Finds a form that has no tool."""
     reported = set()
     for page in site.pages if site.tools else ():
         for form in page.forms:

@@ -34,6 +34,7 @@ _BARE_NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 
 @rule("info", "Return the record as it was stored, with its id, state and total (result=, extract=).")
 def write_returns_nothing(site: Inspection) -> Problems:
+    """Finds a write that does not return what it stored."""
     for tool in site.tools:
         name = " ".join(words(tool.name))
         stores_nothing = first_word(name) in _REMOVAL_VERBS or _SIGNS_IN.match(name) or _SIGNS_OUT.match(name)
@@ -45,6 +46,7 @@ def write_returns_nothing(site: Inspection) -> Problems:
     "info", 'Name the currency: "In EUR." for an argument, and "12.50 EUR" or a currency field in a result.'
 )
 def amount_without_currency(site: Inspection) -> Problems:
+    """Finds a price with no currency."""
     for tool in site.tools:
         fields = [field for _, node in located(tool.schema) for field in members(node, "properties").items()]
         if _TELLS_CURRENCY.search(" ".join([tool.description, *(name for name, _ in fields)])):
@@ -61,6 +63,7 @@ def amount_without_currency(site: Inspection) -> Problems:
 
 @rule("info", 'Say where the agent gets it, as in "From list_orders.", or take a name in its place.')
 def id_without_source(site: Inspection) -> Problems:
+    """Finds an id that no tool is said to give."""
     for tool in site.tools:
         others = [other for other in site.tools if other.name != tool.name]
         if not any(other.read_only for other in others):
@@ -75,6 +78,7 @@ def id_without_source(site: Inspection) -> Problems:
 
 @rule("info", 'Give it a default, make it required, or say what happens without it: "Default: today."')
 def unstated_default(site: Inspection) -> Problems:
+    """Finds an optional argument with no stated default."""
     for tool in site.tools:
         # A read's optional arguments are filters, and an edit's leave a value as it is.
         is_edit = tool.sdk.get("method") == "PATCH" or first_word(tool.name) in _EDIT_VERBS
@@ -88,6 +92,7 @@ def unstated_default(site: Inspection) -> Problems:
 
 @rule("info", 'Say what it unlocks, as in "Sign in. Tools for orders then appear."')
 def silent_sign_in(site: Inspection) -> Problems:
+    """Finds a sign-in that does not mention the tools it unlocks."""
     for tool in site.tools if site.has_conditional_tools else ():
         if _SIGNS_IN.match(" ".join(words(tool.name))) and not _TELLS_OF_TOOLS.search(tool.description):
             yield Problem(
@@ -97,6 +102,7 @@ def silent_sign_in(site: Inspection) -> Problems:
 
 @rule("info", "Name the record in the sentence, with fields from a read tool in preview=.")
 def confirmation_without_name(site: Inspection) -> Problems:
+    """Finds a `confirm` that names only an id."""
     for tool in site.tools:
         if "confirm" not in tool.sdk or "preview" in tool.sdk:
             continue

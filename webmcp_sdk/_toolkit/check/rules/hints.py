@@ -23,6 +23,7 @@ _GRAVE_WORDS = re.compile(r"cannot be undone|can't be undone|permanently|irrever
 
 @rule("error", "Send it in the body of a POST (with read_only=True if it only reads). Addresses are logged.")
 def secret_in_url(site: Inspection) -> Problems:
+    """Finds a secret argument in a path or query."""
     for tool in site.tools:
         places = dict(tool.sdk.get("places", {}))
         if tool.form and tool.form.method == "GET":
@@ -38,6 +39,7 @@ def secret_in_url(site: Inspection) -> Problems:
 
 @rule("error", "Drop readOnlyHint (read_only=) from a tool that changes anything.")
 def contradictory_hints(site: Inspection) -> Problems:
+    """Finds a read-only tool that is consequential, or a PUT, PATCH or DELETE."""
     for tool in site.tools:
         if contradiction := _contradiction(tool):
             yield Problem(f"It is marked read-only, but {contradiction}.", tool.name)
@@ -45,6 +47,7 @@ def contradictory_hints(site: Inspection) -> Problems:
 
 @rule("warning", "If it writes, make it a POST, or drop readOnlyHint: agents call read-only tools unasked.")
 def suspect_read_only(site: Inspection) -> Problems:
+    """Finds a read-only tool that sounds like a write."""
     for tool in site.tools:
         if tool.read_only and not _contradiction(tool) and (verb := _stated_write(tool)):
             yield Problem(f"It is marked read-only, but '{verb}' suggests that it writes.", tool.name)
@@ -52,6 +55,7 @@ def suspect_read_only(site: Inspection) -> Problems:
 
 @rule("warning", f"Use true or false, and only {', '.join(_HINTS[:3])}.")
 def unknown_hint(site: Inspection) -> Problems:
+    """Finds an annotation that the browser drops. It needs a URL."""
     for tool in site.tools:
         for name, value in tool.given_hints.items():
             if name not in _HINTS:
@@ -63,6 +67,7 @@ def unknown_hint(site: Inspection) -> Problems:
 
 @rule("warning", "Set consequentialHint (consequential=True), so that an agent asks before it calls.")
 def missing_consequential(site: Inspection) -> Problems:
+    """Finds a payment or final step with no hint or `confirm`."""
     for tool in site.tools:
         is_grave = _GRAVE_NAME.match(" ".join(words(tool.name))) or _GRAVE_WORDS.search(tool.description)
         if is_grave and not (tool.read_only or tool.consequential or tool.form or tool.sdk.get("confirm")):
@@ -73,6 +78,7 @@ def missing_consequential(site: Inspection) -> Problems:
 
 @rule("info", "If it changes nothing, set readOnlyHint (read_only=True), so that agents need not ask.")
 def missing_read_only(site: Inspection) -> Problems:
+    """Finds a read that is not marked as one."""
     for tool in site.tools:
         sounds_harmless = first_word(tool.name) in READ_VERBS and not write_verb_in(tool.name)
         # A form has no hints, and read_only=False on a GET is the owner's word that it writes.

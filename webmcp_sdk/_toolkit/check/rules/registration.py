@@ -16,6 +16,7 @@ _DEFINED_AS = re.compile(r"\('?(\w+)'?\) cannot be a tool|both named '(.+?)'")
 
 @rule("error", "Do as the message says, and check again: start-up stops at the first such tool.")
 def tool_definition(site: Inspection) -> Problems:
+    """Finds a mistake that stops the app's start-up."""
     if site.definition_error:
         named = _DEFINED_AS.search(site.definition_error)
         yield Problem(site.definition_error, (named[1] or named[2]) if named else None)
@@ -23,6 +24,7 @@ def tool_definition(site: Inspection) -> Problems:
 
 @rule("error", "Serve the site over HTTPS. For development, use localhost.")
 def insecure_origin(site: Inspection) -> Problems:
+    """Finds a page that is not a secure context. It needs a URL."""
     for page in site.pages:
         if page.rendering and not page.rendering.secure:
             yield Problem(f"{shown(page.url)} is not a secure context, so it has no WebMCP.", page=page.path)
@@ -30,6 +32,7 @@ def insecure_origin(site: Inspection) -> Problems:
 
 @rule("error", "Send tools=(self), or leave tools out of the header.")
 def permissions_policy(site: Inspection) -> Problems:
+    """Finds a policy that denies `tools`."""
     for page in site.pages:
         if allowed := _policy_against_tools(page):
             yield Problem(f"Permissions-Policy has tools={allowed}, so no tool can register.", page=page.path)
@@ -37,6 +40,7 @@ def permissions_policy(site: Inspection) -> Problems:
 
 @rule("error", "Drop the header, and use postMessage in place of document.domain.")
 def origin_agent_cluster(site: Inspection) -> Problems:
+    """Finds the header `Origin-Agent-Cluster: ?0`."""
     for page in site.pages:
         if _leaves_cluster(page):
             yield Problem("Origin-Agent-Cluster is ?0, so no tool can register.", page=page.path)
@@ -44,6 +48,7 @@ def origin_agent_cluster(site: Inspection) -> Problems:
 
 @rule("error", "Allow the script in script-src, by 'self' or a nonce, and its calls by connect-src 'self'.")
 def content_security_policy(site: Inspection) -> Problems:
+    """Finds a policy that blocks the script or its calls."""
     for page in site.pages:
         if blocked := _blocked_script(site, page):
             yield Problem(
@@ -55,6 +60,7 @@ def content_security_policy(site: Inspection) -> Problems:
 
 @rule("error", "Register with document.modelContext.registerTool(tool).")
 def obsolete_api(site: Inspection) -> Problems:
+    """Finds use of `navigator.modelContext`. It needs a URL."""
     for page in site.pages:
         if _uses_only_old_api(page):
             yield Problem("The page looks for navigator.modelContext, which is gone.", page=page.path)
@@ -64,6 +70,7 @@ def obsolete_api(site: Inspection) -> Problems:
     "error", "Give each tool an execute function, a description, and a name of its own from A-Z a-z 0-9 _ -."
 )
 def registration_rejected(site: Inspection) -> Problems:
+    """Finds a tool that the browser refused. It needs a URL."""
     for page in site.pages:
         if page.rendering and not _is_barred(page):
             for one in page.rendering.rejections:
@@ -78,6 +85,7 @@ def registration_rejected(site: Inspection) -> Problems:
     f'Behind nginx or Caddy, put <script src="{SCRIPT_PATH}" defer></script> in the site\'s template.',
 )
 def script_missing(site: Inspection) -> Problems:
+    """Finds a page without the SDK's script."""
     for page in site.pages:
         is_missing = page.lacks_script or (site.expects_script and not page.sdk_script)
         if is_missing and not _blocked_script(site, page):
@@ -87,6 +95,7 @@ def script_missing(site: Inspection) -> Problems:
 
 @rule("error", "Let the SDK or `webmcp proxy` add the tag, which then has a hash. nginx cannot make one.")
 def integrity_policy(site: Inspection) -> Problems:
+    """Finds a tag without a required hash."""
     for page in site.pages:
         if _lacks_required_hash(page):
             yield Problem("Integrity-Policy blocks the SDK's script, whose tag has no hash.", page=page.path)
@@ -94,12 +103,14 @@ def integrity_policy(site: Inspection) -> Problems:
 
 @rule("warning", "If a `when` depends on this cookie, give it Path=/, or replace `when` with `pages`.")
 def cookie_path(site: Inspection) -> Problems:
+    """Finds a cookie whose `Path` hides it from `when`. It needs a URL."""
     for name, path in site.unseen_cookies.items():
         yield Problem(f"The cookie {name} has Path={path}, so `when` lacks it when the tools are listed.")
 
 
 @rule("error", "Declare a tool. If there is one, look at its page and at who may see it: --page, --sign-in.")
 def no_tools(site: Inspection) -> Problems:
+    """Finds a site with no tools, for a reason that no other rule names."""
     if site.why_no_tools and not any(tool.form for tool in site.tools):
         yield Problem(site.why_no_tools)
     for page in site.pages:
@@ -111,6 +122,7 @@ def no_tools(site: Inspection) -> Problems:
 
 @rule("warning", "Mend the script: it may be one that registers tools.")
 def script_error(site: Inspection) -> Problems:
+    """Finds a script that failed. It needs a URL."""
     for page in site.pages:
         if seen := page.rendering:
             blocked = seen.blocked_scripts if seen.tool_names else []

@@ -26,6 +26,11 @@ class Rule:
     fix: str
     find: Callable[[Inspection], Problems]
 
+    @property
+    def summary(self) -> str:
+        """What the rule finds: the first line of its function's docstring."""
+        return (self.find.__doc__ or "").partition("\n")[0]
+
 
 def rule(severity: Severity, fix: str) -> Callable[[Callable[[Inspection], Problems]], Rule]:
     """Makes a rule of a function. The function's name, with hyphens, is the rule's."""

@@ -19,6 +19,7 @@ _UNPORTABLE = ("$ref", "oneOf", "const", "discriminator", "uniqueItems", "multip
 
 @rule("error", 'Make inputSchema a JSON Schema with "type": "object" at its root.')
 def invalid_schema(site: Inspection) -> Problems:
+    """Finds invalid JSON Schema."""
     for tool in site.tools:
         if not isinstance(tool.schema, dict):
             yield Problem("Its schema is not an object.", tool.name)
@@ -34,6 +35,7 @@ def invalid_schema(site: Inspection) -> Problems:
 
 @rule("error", "Put the schema that it names in its place. No agent fetches a reference.")
 def dangling_reference(site: Inspection) -> Problems:
+    """Finds a `$ref` that leads nowhere."""
     for tool, place, node in _nodes(site):
         if "$ref" in node and referenced_schema(node["$ref"], tool.schema) is None:
             yield Problem(f"{place} refers to {node['$ref']!r}, which is not in the schema.", tool.name)
@@ -41,6 +43,7 @@ def dangling_reference(site: Inspection) -> Problems:
 
 @rule("error", "Define it under properties, or take it out of required.")
 def undefined_required(site: Inspection) -> Problems:
+    """Finds a required argument that is not defined."""
     for tool in site.tools:
         # The arms of a union or an allOf describe one value, and may require what another defines.
         parts: dict[str, list[Json]] = defaultdict(list)
@@ -57,6 +60,7 @@ def undefined_required(site: Inspection) -> Problems:
 
 @rule("error", "Use up to 64 letters, digits, _ and -, and start with a letter or _.")
 def refused_name(site: Inspection) -> Problems:
+    """Finds a tool name that model providers refuse."""
     for tool in site.tools:
         if not re.fullmatch(TOOL_NAME, tool.name):
             yield Problem("Model providers refuse this name, although the browser takes it.", tool.name)
@@ -64,6 +68,7 @@ def refused_name(site: Inspection) -> Problems:
 
 @rule("error", "Keep the root a plain object, with any union inside an argument, and give every array items.")
 def refused_construct(site: Inspection) -> Problems:
+    """Finds a union at the root, or an array without `items`."""
     for tool, place, node in _nodes(site):
         if node is tool.schema:
             for key in ("anyOf", "oneOf", "allOf", "not", "enum"):
@@ -75,6 +80,7 @@ def refused_construct(site: Inspection) -> Problems:
 
 @rule("warning", "Use up to 64 letters, digits and _, and do not start with a digit.")
 def unportable_argument_name(site: Inspection) -> Problems:
+    """Finds an argument name that some model providers refuse."""
     for tool, _, node in _nodes(site):
         for name in members(node, "properties"):
             if not _ARGUMENT_NAME.fullmatch(name):
@@ -87,6 +93,7 @@ def unportable_argument_name(site: Inspection) -> Problems:
     "inclusive, and say the rest in the description.",
 )
 def unportable_construct(site: Inspection) -> Problems:
+    """Finds a keyword that some model providers refuse, such as `oneOf`."""
     for tool, place, node in _nodes(site):
         found = [key for key in _UNPORTABLE if key in node]
         if isinstance(node.get("enum"), list) and not all(isinstance(item, str) for item in node["enum"]):
@@ -99,6 +106,7 @@ def unportable_construct(site: Inspection) -> Problems:
 
 @rule("warning", "Name its fields, or take a list of name and value pairs.")
 def open_object(site: Inspection) -> Problems:
+    """Finds an object that takes any keys."""
     for tool, place, node in _nodes(site):
         extra = node.get("additionalProperties")
         is_shapeless = node.keys().isdisjoint({"properties", "anyOf", "oneOf", "allOf", "$ref"})

@@ -10,6 +10,7 @@ from webmcp_sdk._toolkit.check.rules.rule import Problem, Problems, rule
 
 @rule("error", "Leave it out with result=. What an agent gets goes to its model's provider.")
 def secret_in_result(site: Inspection) -> Problems:
+    """Finds an unmasked secret in a result, with `--call`."""
     found = [(one.tool, place) for one in site.probes if not one.failed for place in _in_value(one.result)]
     for name, place in found:
         yield Problem(f"Its result holds a secret{f' in {place!r}' if place else ''}.", name)
@@ -17,6 +18,7 @@ def secret_in_result(site: Inspection) -> Problems:
 
 @rule("warning", "Say where the token is, with WebMCP(app, csrf=Csrf(...)). If it needs one, pass --sign-in.")
 def missing_csrf_token(site: Inspection) -> Problems:
+    """Finds a write that would not send the CSRF token."""
     if not (writers := csrf.writers(site)) or not site.pages:
         return
     if wanted := csrf.wanted_source(site):

@@ -26,6 +26,7 @@ class _Token:
 
 @rule("warning", _RENEW)
 def origin_trial_expired(site: Inspection) -> Problems:
+    """Finds an origin-trial token that has expired."""
     for page, token in _own_tokens(site):
         if token.expiry <= datetime.now(UTC):
             yield Problem(f"The token for {token.origin} expired on {token.expiry:%Y-%m-%d}.", page=page.path)
@@ -33,6 +34,7 @@ def origin_trial_expired(site: Inspection) -> Problems:
 
 @rule("info", _RENEW)
 def origin_trial_expiring(site: Inspection) -> Problems:
+    """Finds an origin-trial token that expires within 14 days."""
     for page, token in _own_tokens(site):
         if timedelta() < token.expiry - datetime.now(UTC) <= NOTICE:
             yield Problem(f"The token for {token.origin} expires on {token.expiry:%Y-%m-%d}.", page=page.path)
@@ -40,6 +42,7 @@ def origin_trial_expiring(site: Inspection) -> Problems:
 
 @rule("warning", "Register this origin for the trial. A token holds for one scheme, host and port.")
 def origin_trial_wrong_origin(site: Inspection) -> Problems:
+    """Finds a page that has origin-trial tokens, but none for its origin. It needs a URL."""
     # In process the site's public name is not known, and a local copy needs no token of its own.
     for page in (page for page in site.pages if page.rendering and not page.is_local):
         tokens = _webmcp_tokens(page)
@@ -50,6 +53,7 @@ def origin_trial_wrong_origin(site: Inspection) -> Problems:
 
 @rule("warning", "Copy the whole token again. Part several with commas.")
 def origin_trial_unreadable(site: Inspection) -> Problems:
+    """Finds an origin-trial token that is garbled."""
     for page in site.pages:
         for number, text in enumerate(page.trial_tokens, 1):
             if _read(text) is None:

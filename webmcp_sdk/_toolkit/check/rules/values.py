@@ -14,7 +14,10 @@ from webmcp_sdk._toolkit.testing.page_values import value_in_html
     "Correct its entry in values. If only some pages or visitors have it, pass --page or --sign-in.",
 )
 def value_not_found(site: Inspection) -> Problems:
-    """Only values in the HTML are looked for. The others are rightly missing until someone signs in."""
+    """Finds a value that no checked page has.
+
+    Only values in the HTML are looked for. The others are rightly missing until someone signs in.
+    """
     in_headers = names_in(site.catalog.get("headers"))
     for name, published in site.catalog.get("values", {}).items():
         source = Source(**published)

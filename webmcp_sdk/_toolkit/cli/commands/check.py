@@ -18,6 +18,14 @@ from webmcp_sdk._toolkit.cli.reports import check_writable, write_report
 _APP = re.compile(r"\w[\w.-]*:(?!\d)[\w.]+")
 
 
+def _list_rules(asked: bool) -> None:
+    if asked:
+        from webmcp_sdk._toolkit.check.report import print_rules
+
+        print_rules()
+        raise typer.Exit
+
+
 def command(
     target: Annotated[
         str, Argument(metavar="URL|MODULE:APP", help="A running site, or an app as uvicorn names it.")
@@ -34,6 +42,9 @@ def command(
     ] = None,
     strict: Annotated[bool, Option("--strict", help="Fail on warnings as well as errors.")] = False,
     json_file: Annotated[Path | None, Option("--json", metavar="FILE", help="Write a JSON report.")] = None,
+    rules: Annotated[
+        bool, Option("--rules", callback=_list_rules, is_eager=True, help="List the rules, and exit.")
+    ] = False,
 ) -> None:
     """Audit a site's tools: any site by its URL, or an app with no browser. It never calls a write."""
     from webmcp_sdk._toolkit.browser.sign_in import load_sign_in
