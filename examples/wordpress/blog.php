@@ -1,5 +1,5 @@
 <?php
-// The blog's fictional data. Usage: php blog.php ping | fill | state | permalinks STRUCTURE
+// The blog's fictional data. Usage: php blog.php ping | fill | reset | state | permalinks STRUCTURE
 
 const PASSWORD = 'quince-ladder-58';
 const POSTS = [
@@ -35,23 +35,33 @@ function set_permalinks(string $structure): void
     delete_option('rewrite_rules');
 }
 
+function add_posts(): void
+{
+    foreach (POSTS as $id => [$title, $text, $status]) {
+        wp_insert_post([
+            'import_id' => $id, 'post_title' => $title, 'post_status' => $status,
+            'post_author' => username_exists('tomas'), 'post_date' => '2025-03-01 09:00:00',
+            'post_content' => "<!-- wp:paragraph -->\n<p>$text</p>\n<!-- /wp:paragraph -->",
+        ]);
+    }
+}
+
 if ($command == 'permalinks') {
     set_permalinks($argv[2]);
+} elseif ($command == 'reset') {
+    foreach (get_posts(['post_status' => get_post_stati(), 'numberposts' => -1]) as $post) {
+        wp_delete_post($post->ID, true);
+    }
+    add_posts();
 } elseif (!is_blog_installed()) {
     wp_install('Bicycle co-op', 'admin', 'admin@example.com', false, '', PASSWORD);
     wp_delete_post(1, true);
     set_permalinks('/%postname%/');
     foreach (['mira', 'tomas'] as $name) {
-        $author = wp_insert_user([
+        wp_insert_user([
             'user_login' => $name, 'display_name' => ucfirst($name), 'user_email' => "$name@example.com",
             'user_pass' => PASSWORD, 'role' => 'editor',
         ]);
     }
-    foreach (POSTS as $id => [$title, $text, $status]) {
-        wp_insert_post([
-            'import_id' => $id, 'post_title' => $title, 'post_status' => $status, 'post_author' => $author,
-            'post_content' => "<!-- wp:paragraph -->\n<p>$text</p>\n<!-- /wp:paragraph -->",
-            'post_date' => '2025-03-01 09:00:00',
-        ]);
-    }
+    add_posts();
 }

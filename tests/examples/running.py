@@ -17,13 +17,15 @@ _SHARES_WITH = dict.fromkeys(
 
 
 @contextmanager
-def example(name, data, ready_path="/"):
-    """Yields its URL. The example keeps its database and the SDK's stores in `data`."""
+def example(name, data, ready_path="/", *, alone=False):
+    """Yields its URL. Its database and the SDK's stores go in `data`. With `alone`, it has no proxy."""
     port = free_port()
     url, variables = (
         f"http://127.0.0.1:{port}",
         {"EXAMPLE_DATA": str(data), "WEBMCP_STATE_DIR": str(data / "state")},
     )
+    if alone:
+        variables["EXAMPLE_ALONE"] = "1"
     with ExitStack() as stack:
         # Tests run side by side, and the first start of an example installs into folders that others share.
         with (ROOT / "examples" / _SHARES_WITH.get(name, name) / "run").open() as lock:

@@ -1,12 +1,13 @@
 """A real application with a bearer token in localStorage, behind the proxy, through tools alone."""
 
 import json
+import os
 
 import httpx
 import pytest
 
 from tests.core.sdk.apps import failed
-from tests.examples.running import example
+from tests.examples.running import conformance, example
 from tests.servers import wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
@@ -45,3 +46,8 @@ def test_the_agent_signs_in_reads_and_deploys_and_never_has_the_token(tmp_path, 
         token = json.loads(tab.js("localStorage['auth-tokens']"))["access_token"]
         kept = b"".join(path.read_bytes() for path in (tmp_path / "state").iterdir()).decode("latin-1")
         assert token not in json.dumps([results, tab.tools()]) + kept + (tmp_path / "printed.log").read_text()
+
+
+def test_its_tasks_pass(tmp_path):
+    with example("node-red", tmp_path) as url:
+        conformance("node-red", url, env=os.environ | {"EXAMPLE_DATA": str(tmp_path)})

@@ -7,7 +7,7 @@ import pytest
 
 from tests.core.sdk.apps import failed
 from tests.end_to_end.programs import ROOT, run
-from tests.examples.running import example
+from tests.examples.running import conformance, example
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
@@ -87,3 +87,8 @@ def test_a_reader_comments_and_editors_write_without_losing_an_edit(site, open_t
     [nonce] = nonces - {None}
     kept = b"".join(path.read_bytes() for path in (data / "state").iterdir()).decode("latin-1")
     assert nonce not in json.dumps([results, mira.tools()]) + kept
+
+
+def test_its_tasks_pass(site):
+    url, data = site
+    conformance("wordpress", url, env=os.environ | {"EXAMPLE_DATA": str(data)})
