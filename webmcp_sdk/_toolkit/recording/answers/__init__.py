@@ -1,0 +1,129 @@
+"""Drafts what a job's answers mean: `success`, `errors`, `extract` and `result`.
+
+`verdicts.py` tells good tries from refused ones. `rules.py` and `shapes.py` choose the options, and try them
+on the recorded answers with the server's own code.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from webmcp_sdk._toolkit.recording.answers.evidence import Evidence, evidence_of
+from webmcp_sdk._toolkit.recording.answers.rules import rules_for_read, rules_for_write
+from webmcp_sdk._toolkit.recording.answers.selectors import Selectors
+from webmcp_sdk._toolkit.recording.answers.shapes import (
+    extract_for_read,
+    extract_for_write,
+    result_for,
+    wanted_places,
+)
+from webmcp_sdk._toolkit.recording.answers.trails import Attempt, content_of, replay
+from webmcp_sdk._toolkit.recording.answers.verdicts import Verdict
+from webmcp_sdk._toolkit.recording.answers.wanted import Wanted, json_place, page_place
+from webmcp_sdk._toolkit.recording.model import Exchange, Recording
+
+__all__ = ["Answers", "Attempt", "Wanted", "can_return", "draft_answers", "judge"]
+
+
+@dataclass
+class Answers:
+    options: dict[str, Any] = field(default_factory=dict)  # for the tool's entry
+    comments: list[str] = field(default_factory=list)  # for the file
+    advice: list[str] = field(default_factory=list)  # what the owner could do while recording
+    returned: set[str] = field(default_factory=set)  # the names of the wanted values that the result has
+
+
+def judge(attempts: Sequence[Attempt], recording: Recording) -> list[Verdict]:
+    """Returns, for each try of one job, whether the site accepted it."""
+    return evidence_of(attempts, recording).verdicts
+
+
+def can_return(exchange: Exchange, value: str, name: str = "") -> bool:
+    """True if the answer holds the value where a stable selector or expression reaches it."""
+    content = content_of(exchange.final)
+    find = page_place if content.is_html else json_place
+    return find(content, Wanted(name, value), Selectors(())) is not None
+
+
+def draft_answers(
+    attempts: Sequence[Attempt],
+    recording: Recording,
+    *,
+    reads: bool,
+    wanted: Sequence[Wanted] = (),
+    others: Sequence[Sequence[Attempt]] = (),
+    signs_in: bool = False,
+) -> Answers:
+    """Drafts the options that judge and shape one job's answers.
+
+    Args:
+        wanted: Values that this read must return.
+        others: The tries of the site's other jobs, whose refusals show how the site marks an error.
+        signs_in: The job is the sign-in, so its answer may hold a token under any name.
+    """
+    job = evidence_of(
+        attempts, recording, [text for tries in others for each in tries for text in each.typed]
+    )
+    if reads:
+        rules = rules_for_read(job)
+    else:
+        writes = [tries for tries in others if any(each.exchange.method != "GET" for each in tries)]
+        rules = rules_for_write(job, [evidence_of(tries, recording) for tries in writes], signs_in=signs_in)
+    places = wanted_places(job, wanted)
+    shape = _shape(job, rules, places, reads=reads, signs_in=signs_in)
+    answers = Answers(rules | shape, returned=set(places))
+    if reads or ("extract" in shape and not signs_in):
+        answers.options["untrusted_content"] = True
+    _explain_gaps(answers, job, reads=reads)
+    return answers
+
+
+def _shape(
+    job: Evidence, rules: dict[str, Any], places: dict[str, str], *, reads: bool, signs_in: bool
+) -> dict[str, Any]:
+    if not job.good:
+        return {}
+    first = job.good[0]
+    # A redirect that the page's script follows is followed by the tool only if `success` names it.
+    success = rules.get("success")
+    follows = first.steps[0].redirect or (isinstance(success, str) and success.startswith(("/", "redirect")))
+    answers = [trail.last if follows else trail.own for trail in job.good]
+    if answers[0].is_html:
+        shape = extract_for_read(job, places) if reads else extract_for_write(job, signs_in=signs_in)
+    else:
+        shape = result_for(job, answers, places, signs_in=signs_in) if answers[0].text else {}
+    for trail in job.good:
+        plain, shaped = replay(trail, rules, reads=reads), replay(trail, rules | shape, reads=reads)
+        has_new_note = "note" in shaped.result and "note" not in {**plain.result, **_keys_of(shape)}
+        if shaped.outcome != plain.outcome or (has_new_note and not places):
+            return {}
+    return shape
+
+
+def _keys_of(shape: dict[str, Any]) -> dict[str, Any]:
+    return dict(shape.get("extract", {}))
+
+
+def _explain_gaps(answers: Answers, job: Evidence, *, reads: bool) -> None:
+    def outcomes(verdict: Verdict) -> set[str]:
+        trails = job.good if verdict == "good" else job.refused
+        return {replay(trail, answers.options, reads=reads).outcome for trail in trails}
+
+    if not job.good:
+        answers.comments.append("No try of this job succeeded, so nothing says what a success looks like.")
+        answers.advice.append("Do this once so that it succeeds.")
+        return
+    if reads:
+        return
+    is_unconfirmed = outcomes("good") != {"ok"}
+    if not job.refused:
+        borrowed = " `errors` is how the site refused other jobs." if "errors" in answers.options else ""
+        so = ", so its calls are unconfirmed" if is_unconfirmed else ""
+        answers.comments.append(f"No refused try of this job was recorded{so}.{borrowed}")
+        answers.advice.append("Submit this form once with a mistake.")
+    elif is_unconfirmed:
+        answers.comments.append(
+            "Nothing in the markup tells a success from a refusal, so calls are unconfirmed. Add `success`."
+        )
+    elif outcomes("refused") != {"failed"}:
+        answers.comments.append("The refusal had no message that could be found. Add `errors`.")

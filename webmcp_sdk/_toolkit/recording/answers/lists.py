@@ -1,0 +1,222 @@
+"""Finds the rows of a list of results, and writes their `extract`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from selectolax.lexbor import LexborNode
+
+from webmcp_sdk._core.results.document import matches_of
+from webmcp_sdk._core.scrubbing.names import Secrecy, secrecy_of_field, words_of
+from webmcp_sdk._core.word_set import word_set
+from webmcp_sdk._toolkit.recording.answers.content import Page
+from webmcp_sdk._toolkit.recording.answers.selectors import (
+    Selectors,
+    ancestors,
+    inside,
+    line_of,
+    own_text,
+    shown_elements,
+    words_on,
+)
+from webmcp_sdk._toolkit.suggest.draft import identifier
+
+_ROW_TAGS = word_set("li tr article")
+_ROW_WORDS = word_set("item result row card entry hit post product tile record")
+_NO_ROW_TAGS = word_set("td th tbody thead table ul ol dl span b i em strong form main h1 label")
+_TITLES = "h1, h2, h3, h4, h5, [class*=title], [class*=name], [class*=subject]"
+_LINK = "a[href]:not([href^='#'], [href^='javascript:'], [href=''])"
+_MAX_FIELDS = 8
+_MAX_SAMPLES = 20
+
+
+@dataclass
+class Rows:
+    nodes: list[LexborNode]
+    share: float  # of the page's own text
+    links: int  # how many different records they lead to
+    matches_search: bool
+
+
+def find_rows(page: Page, searched: Sequence[str]) -> Rows | None:
+    """Returns the elements that most look like the page's results. One alone needs a row's tag or class."""
+    groups: dict[tuple[int, str | None, bool], list[LexborNode]] = defaultdict(list)
+    for node in page.elements:
+        if node.tag not in _NO_ROW_TAGS and node.parent and page.weight(node) and _has_substance(node):
+            groups[node.parent.mem_id, node.tag, bool(_links_in(node))].append(node)
+    words = [word for text in searched for word in text.casefold().split()]
+    best: tuple[float, Rows] | None = None
+    for nodes in map(_alike, groups.values()):
+        is_named = nodes[0].tag in _ROW_TAGS or not words_on(nodes[0]).isdisjoint(_ROW_WORDS)
+        links = len({link.attributes["href"] for node in nodes if (link := _title_link(node))})
+        if (len(nodes) == 1 and not is_named) or not (links or nodes[0].tag == "tr" or is_named):
+            continue
+        hits = sum(any(word in node.text().casefold() for word in words) for node in nodes)
+        share = sum(map(page.weight, nodes)) / page.weight(page.root)
+        rows = Rows(nodes, share, links, matches_search=hits > 0)
+        score = share * (1 + 2 * hits / len(nodes)) * (1.5 if is_named else 1)
+        score *= (2 if len(nodes) > 1 else 1) * (1 if links > len(nodes) / 2 else 0.4)
+        # Of a single row and its wrappers, the innermost that holds as much is the row.
+        is_plain_row = len(nodes) == 1 and nodes[0].tag in _ROW_TAGS
+        score *= 1.3 if is_plain_row else 0.5 if len(nodes) == 1 and _names_a_list(nodes[0]) else 1
+        if best is None or score > best[0]:
+            best = score, rows
+    return best[1] if best else None
+
+
+def rows_extract(rows: Rows, page: Page, selectors: Selectors) -> dict[str, Any] | None:
+    each = next(_row_selectors(rows, page, selectors), None)
+    if each is None:
+        return None
+    samples = rows.nodes[:_MAX_SAMPLES]
+    fields = _link_fields(samples, selectors) | _id_field(samples)
+    others = _cells(samples[0], selectors) if samples[0].tag == "tr" else _parts(samples, selectors)
+    titles = [_text_at(row, fields.get("title", "")) for row in samples]
+    for name, selector in others:
+        texts = [_text_at(row, selector) for row in samples]
+        is_free = name not in fields and name != "each" and secrecy_of_field(name) < Secrecy.LIKELY
+        if is_free and any(texts) and texts != titles and len(fields) < _MAX_FIELDS:
+            fields[name] = selector
+    shown = sum(len(_text_at(row, each)) for row in samples for each in fields.values() if "@" not in each)
+    if shown < 0.6 * sum(len(line_of(row)) for row in samples) and samples[0].tag != "tr":
+        fields.setdefault("text", ".")
+    return {"each": each, **fields}
+
+
+def _has_substance(node: LexborNode) -> bool:
+    if node.tag == "tr":
+        return len(node.css("td")) > 1 or bool(node.css_first(f"td {_LINK}"))
+    return node.tag != "a" or next(node.iter(), None) is not None
+
+
+def _names_a_list(node: LexborNode) -> bool:
+    return not words_on(node).isdisjoint({"list", "container", "wrapper", "grid", "results", "items"})
+
+
+def _alike(nodes: list[LexborNode]) -> list[LexborNode]:
+    """Returns the largest set of these siblings that share a word of their classes, or have none."""
+    by_word: dict[str, list[LexborNode]] = defaultdict(list)
+    for node in nodes:
+        for word in sorted(words_on(node)) or [""]:
+            by_word[word].append(node)
+    return nodes if nodes[0].tag in _ROW_TAGS else max(by_word.values(), key=len)
+
+
+def _links_in(node: LexborNode) -> list[LexborNode]:
+    return [link for link in node.css(_LINK) if link.text(strip=True)]
+
+
+def _title_link(row: LexborNode) -> LexborNode | None:
+    links = _links_in(row)
+    titles = {each.mem_id for each in inside(row, _TITLES)}
+    titled = [link for link in links if any(each.mem_id in titles for each in (link, *ancestors(link)))]
+    worded = [link for link in links if re.search(r"[^\W\d]", link.text())]
+    return next(iter(titled or worded or links), None)
+
+
+def _row_selectors(rows: Rows, page: Page, selectors: Selectors) -> Iterator[str]:
+    """Yields selectors that match these rows and nothing else, such as a row that says "No results"."""
+    first, wanted = rows.nodes[0], {node.mem_id for node in rows.nodes}
+    shared = [
+        name
+        for name in selectors.of_classes(first)
+        if all(name in selectors.of_classes(node) for node in rows.nodes)
+    ]
+    shared.sort(key=lambda name: (_ROW_WORDS.isdisjoint(words_of(name)[-1:]), len(words_of(name)) > 3))
+    if first.tag == "tr" and len(first.css("td")) > 1:
+        filled = ":has(td + td)"
+    else:
+        filled = ":has(a[href])" if rows.links and first.tag != "a" else ""
+    scopes = [
+        f"{scope} > " if depth == 0 else f"{scope} "
+        for depth, ancestor in enumerate(ancestors(first))
+        if ancestor.tag not in ("body", "html")
+        for scope in selectors.of_element(ancestor)[:2]
+        if scope != "tbody"
+    ]
+    tag, parent = first.tag or "", first.parent.tag if first.parent else ""
+    candidates = [*shared[:1], *(scope + end for end in (*shared[:2], tag) for scope in scopes)]
+    candidates += [f"{scope}{parent} > {tag}" for scope in (*scopes, "")]
+    for selector in (each + filled for each in candidates):
+        if {match.mem_id for match in matches_of(page.root, selector)} == wanted:
+            yield selector
+
+
+def _link_fields(rows: Sequence[LexborNode], selectors: Selectors) -> dict[str, str]:
+    pairs = [(row, link) for row in rows if (link := _title_link(row))]
+    if not pairs:
+        return {}
+    row, link = pairs[0]
+    if link.mem_id == row.mem_id:
+        title = next(iter(inside(row, _TITLES)), None)
+        return {"title": (title and selectors.first_match(title, row)) or ".", "url": "@href"}
+    named = [each for each in selectors.paths_to(link, row) if each != "a" and not each.startswith("#")]
+    cell = next((each for each in ancestors(link) if each.tag == "td"), None) if row.tag == "tr" else None
+    for selector in [*named, *([f"{_cell_selector(cell)} a"] if cell else []), "a"]:
+        if all([each.mem_id for each in inside(r, selector)[:1]] == [a.mem_id] for r, a in pairs):
+            fields = {"title": selector, "url": f"{selector}@href"}
+            # A wiki's link names its page there, and the tool that reads a page takes that name.
+            hint = link.attributes.get("title") or ""
+            is_name = hint and hint != line_of(link) and hint in (link.attributes["href"] or "")
+            return fields | {"id": f"{selector}@title"} if is_name else fields
+    return {"url": "a@href"}
+
+
+def _id_field(rows: Sequence[LexborNode]) -> dict[str, str]:
+    for name in rows[0].attributes:
+        if re.fullmatch(r"data-(?:[a-z]+-)?(?:id|key|sku|slug)", name) and all(
+            name in r.attributes for r in rows
+        ):
+            return {"id": f"@{name}"}
+    for field in rows[0].css("input[type=hidden][name], input[type=checkbox][name]"):
+        name = field.attributes["name"] or ""
+        if re.fullmatch(r"(?:[a-z]+_)?(?:id|sku)", name) and not secrecy_of_field(name):
+            return {name: f"[name={name}]@value"}
+    return {}
+
+
+def _cells(row: LexborNode, selectors: Selectors) -> Iterator[tuple[str, str]]:
+    table = next((each for each in ancestors(row) if each.tag == "table"), row)
+    head_row = table.css_first("thead tr, tr:not(:has(td))")
+    heads = list(head_row.iter()) if head_row else []
+    for index, cell in enumerate(row.iter()):
+        if cell.tag in ("td", "th") and not cell.css_first("button, input"):
+            head = line_of(heads[index]) if index < len(heads) else ""
+            name = "" if selectors.is_private(head) else identifier(head)
+            yield name or f"column_{index + 1}", _cell_selector(cell)
+
+
+def _cell_selector(cell: LexborNode) -> str:
+    siblings = [each.mem_id for each in cell.parent.iter() if each.is_element_node] if cell.parent else []
+    return f"{cell.tag}:nth-child({siblings.index(cell.mem_id) + 1})"
+
+
+def _parts(rows: Sequence[LexborNode], selectors: Selectors) -> Iterator[tuple[str, str]]:
+    """Yields a name and a selector for each part of a row that has text and a name of its own."""
+    for row in rows[:5]:
+        covered: set[int] = (
+            {link.mem_id} if (link := _title_link(row)) and link.mem_id != row.mem_id else set()
+        )
+        for node in shown_elements(row):
+            if node.tag in ("button", "form", "select") or (node.parent and node.parent.mem_id in covered):
+                covered.add(node.mem_id)
+            is_leaf = own_text(node) or not node.css_first("div, p, li, ul, h2, h3, a, span")
+            if node.mem_id in covered or not is_leaf or not line_of(node):
+                continue
+            named = selectors.of_classes(node) or (selectors.of_classes(node.parent) if node.parent else [])
+            selector = selectors.first_match(node, row)
+            if selector and not selector.startswith("#") and (named or node.tag in ("time", "p")):
+                covered.add(node.mem_id)
+                is_own = bool(selectors.of_classes(node))
+                by_tag = {"time": "time", "p": "summary"}.get(node.tag or "")
+                yield (
+                    (by_tag if by_tag and not is_own else words_of(selector if is_own else named[0])[-1]),
+                    selector,
+                )
+
+
+def _text_at(row: LexborNode, selector: str) -> str:
+    matches = [row] if selector == "." else inside(row, selector) if selector else []
+    return line_of(matches[0]) if matches else ""

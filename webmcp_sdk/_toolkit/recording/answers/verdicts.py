@@ -1,0 +1,178 @@
+"""Tells a job's good tries from its refused ones, by their answers and never by their order."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from webmcp_sdk._core.json_values import leaves
+from webmcp_sdk._core.results import signs
+from webmcp_sdk._core.results.content import Content
+from webmcp_sdk._core.scrubbing.names import words_of
+from webmcp_sdk._core.word_set import word_set
+from webmcp_sdk._toolkit.recording.answers.json_paths import is_sentence, places
+from webmcp_sdk._toolkit.recording.answers.messages import Baseline, texts_in
+from webmcp_sdk._toolkit.recording.answers.trails import Trail, content_of, request_of
+
+Verdict = Literal["good", "refused", "unclear"]
+
+SUCCESS_FLAGS = word_set("success successful succeeded ok")
+_YES = word_set("ok success true done saved")
+_NO = word_set("error err fail failed failure invalid false ko nok denied declined refused")
+_NOTHING_FOUND = re.compile(r"empty|no-?_?(?:results?|match|hits|data)|nothing", re.IGNORECASE)
+_SURE = 3
+
+
+@dataclass(frozen=True)
+class _Weight:
+    score: float  # at `-_SURE` or less, the try was refused whatever the others show
+    complains: bool = False  # it has what a refusal has, so it is one if another try did better
+    is_silent: bool = False  # nothing shows that anything happened
+
+
+def verdicts_of(trails: Sequence[Trail], baseline: Baseline) -> list[Verdict]:
+    weights = [_weigh(trail, trails, baseline) for trail in trails]
+    best = max((weight.score for weight in weights if weight), default=0)
+    verdicts: list[Verdict] = []
+    for weight in weights:
+        if weight is None:
+            verdicts.append("unclear")
+        elif weight.score <= -_SURE or (weight.complains and weight.score < min(best, 1)):
+            verdicts.append("refused")
+        else:
+            verdicts.append("unclear" if weight.is_silent and weight.score < best else "good")
+    return verdicts
+
+
+def _weigh(trail: Trail, trails: Sequence[Trail], baseline: Baseline) -> _Weight | None:
+    """Returns None if the answer cannot tell, as a crash or a lost connection cannot."""
+    is_crash = trail.status in (502, 503, 504) or (trail.status >= 500 and not trail.is_json)
+    if not trail.status or is_crash:
+        return None
+    if trail.status >= 400:
+        return _Weight(-_SURE)
+    if trail.steps[-1].status >= 400:
+        return None
+    if trail.steps[0].method == "GET" and not _sends_fields(trail):
+        return _weigh_read(trail, trails, baseline)
+    if trail.is_json and not trail.target:
+        return _weigh_json(trail)
+    if trail.target or trail.own.is_html:
+        return _weigh_page(trail, baseline)
+    word = trail.own.text.strip().lower()
+    return _Weight(-_SURE if word in _NO else 2 if word in _YES or not word else 0, complains=" " in word)
+
+
+def _sends_fields(trail: Trail) -> bool:
+    return trail.steps[0].body.encoding != "none"
+
+
+def _weigh_read(trail: Trail, trails: Sequence[Trail], baseline: Baseline) -> _Weight:
+    """A search that finds nothing has not been refused, though some sites answer it much as a refusal."""
+    page = trail.last
+    if not page.is_html:
+        body = page.json()
+        has_no_rows = isinstance(body, dict) and any(
+            value == [] and not names_errors(key) for key, value in body.items()
+        )
+        return _Weight(-_SURE if _json_refuses(body) and not has_no_rows else 0)
+    if any(other.status == 200 and other.last.text and not other.last.is_html for other in trails):
+        return _Weight(-_SURE)  # a page in place of the data
+    if len(trail.steps) > 1 and signs.is_sign_in_page(page, request_of(trail.steps[-1].url)):
+        return _Weight(-_SURE)
+    errors = [
+        message
+        for message in baseline.new_messages(page)
+        if message.tone == "error" and not _NOTHING_FOUND.search(" ".join(message.selectors))
+    ]
+    return _Weight(-1 if errors else 0, complains=bool(errors))
+
+
+def names_errors(key: object) -> bool:
+    return isinstance(key, str) and not {"error", "errors", "err", "errmsg"}.isdisjoint(words_of(key))
+
+
+def _json_refuses(body: Any) -> bool:
+    """The SDK's own signs, and a list of errors further in, as GraphQL has."""
+    if not isinstance(body, dict):
+        return body is False
+    flags = [value for key, value in body.items() if key.lower() in SUCCESS_FLAGS]
+    return any(flag is False or flag == 0 for flag in flags) or any(
+        names_errors(path[-1]) and value and value != "0" and not any(isinstance(key, int) for key in path)
+        for path, value in places(body)
+        if len(path) == 1 or (len(path) <= 3 and isinstance(value, list))
+    )
+
+
+def _weigh_json(trail: Trail) -> _Weight:
+    body, typed = trail.own.json(), trail.attempt.typed
+    top = body if isinstance(body, dict) else {"": body}
+    if any(key.lower() in SUCCESS_FLAGS and value is True for key, value in top.items()):
+        return _Weight(_SURE)
+    words = {value.lower() for value in top.values() if isinstance(value, str) and value not in typed}
+    has_record = any(words_of(key)[-1:] in (["id"], ["uuid"]) and value for key, value in leaves(body))
+    # A record may well have the status "failed".
+    has_own_id = bool(top.get("id") or top.get("_id"))
+    if _json_refuses(body) or (not has_own_id and (signs.shows_refusal(trail.own) or words & _NO)):
+        return _Weight(-_SURE)
+    values = [value for _, value in leaves(body)]
+    echoes = any(value in typed for value in values if value)
+    complains = any(is_sentence(value, typed) for value in values)
+    score = 2 * bool(has_record or words & _YES) + 1.5 * echoes - 0.5 * complains
+    return _Weight(score - 0.25 * _blanks(trail), complains)
+
+
+def _weigh_page(trail: Trail, baseline: Baseline) -> _Weight:
+    page, target = trail.last, trail.target
+    tones = {message.tone for message in baseline.new_messages(page)}
+    has_error_in_address = target is not None and any(
+        (names_errors(name) and value.lower() not in ("", "0", "false"))
+        or (value.lower() in _NO - {"false"} and value not in trail.attempt.typed)
+        for name, value in [*target.params.multi_items(), ("", target.path.rpartition("/")[2])]
+    )
+    if "success" in tones and "error" not in tones:
+        return _Weight(_SURE)
+    if "error" in tones or has_error_in_address or baseline.marks_a_field(page):
+        return _Weight(-1, is_silent=True) if "success" in tones else _Weight(-_SURE)
+    texts = texts_in(page)
+    before = content_of(trail.attempt.page) if trail.attempt.page else None
+    fresh = texts.difference(*(texts_in(each) for each in [*baseline.calm, *filter(None, [before])]))
+    typed = [text for text in trail.attempt.typed if len(text) > 3]
+    is_stored = any(text in line for line in fresh - _kept_in_fields(page) for text in typed)
+    is_back = leads_back(trail)
+    score = (0 if target else -1) + (0 if is_back else 2) + 0.5 * is_stored - 0.25 * _blanks(trail)
+    score -= "warning" in tones
+    # A page that only says no, where a good try is redirected.
+    if not target and not is_back and page.is_whole_page:
+        score -= 1
+    complains = (
+        bool(tones) or (not target and page.is_whole_page) or (is_back and bool(fresh) and not is_stored)
+    )
+    return _Weight(score, complains, is_silent=is_back and not is_stored)
+
+
+def leads_back(trail: Trail) -> bool:
+    """True if the try ends where it began, or on a page that has its form again."""
+    page, target = trail.attempt.page, trail.target
+    if target is not None and page is not None and trail.steps[-1].url == page.url:
+        return True
+    if not trail.last.is_html:
+        return False
+    sent = {name for name, _ in trail.steps[0].body.fields}
+    for form in trail.last.root.css("form"):
+        controls = {node.attributes["name"] for node in form.css("[name]:not([type=hidden], button)")}
+        action = form.attributes.get("action") or trail.steps[-1].url.path
+        is_same_action = action.partition("?")[0].endswith(trail.steps[0].url.path.rpartition("/")[2])
+        if is_same_action and len(controls & sent) > len(controls) / 2:
+            return True
+    return False
+
+
+def _kept_in_fields(page: Content) -> set[str]:
+    return {" ".join(node.text().split()) for node in page.root.css("textarea")} if page.is_html else set()
+
+
+def _blanks(trail: Trail) -> bool:
+    """True if a field was left empty, which is the commonest way to make a mistake on purpose."""
+    body = trail.steps[0].body
+    return any(value == "" for _, value in [*body.fields, *leaves(body.json)])
