@@ -26,6 +26,7 @@ _DISABLED_FEATURES = (
     "NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,"
     "ThirdPartyStoragePartitioning"
 )
+QUIET_ARGUMENTS = (f"--disable-features={_DISABLED_FEATURES}", "--disable-background-networking")
 
 
 def find_chromium() -> str:
@@ -63,6 +64,10 @@ def _playwrights_own() -> str:
         return pool.submit(ask).result()
 
 
+def did_not_start(path: str, error: Exception) -> str:
+    return f"{path} did not start ({str(error).splitlines()[0]}): set {SETTING} to a working Chromium."
+
+
 @asynccontextmanager
 async def chromium(native: bool = True) -> AsyncIterator[Browser]:
     """Starts a headless Chromium, with its own WebMCP support switched on if `native` and off otherwise."""
@@ -74,16 +79,14 @@ async def chromium(native: bool = True) -> AsyncIterator[Browser]:
     path = find_chromium()
     arguments = [
         "--enable-features=WebMCP" if native else "--disable-blink-features=WebMCP",
-        f"--disable-features={_DISABLED_FEATURES}",
-        "--disable-background-networking",
+        *QUIET_ARGUMENTS,
         "--disable-gpu",
     ]
     async with async_playwright() as playwright:
         try:
             browser = await playwright.chromium.launch(executable_path=path, args=arguments)
         except Error as error:
-            cause = error.message.splitlines()[0]
-            raise CannotRun(f"{path} did not start ({cause}): set {SETTING} to a working Chromium.") from None
+            raise CannotRun(did_not_start(path, error)) from None
         try:
             yield browser
         finally:

@@ -1,4 +1,4 @@
-"""Parses the body of a recorded request."""
+"""Parses the bodies of a recorded request and its response."""
 
 import json
 from contextlib import suppress
@@ -6,10 +6,25 @@ from email.parser import BytesParser
 from email.policy import HTTP
 from urllib.parse import parse_qsl
 
+import httpx
+
+from webmcp_sdk._core.results.response import MAX_RESPONSE_BYTES, Response
 from webmcp_sdk._toolkit.recording.model import Body, Upload
 
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
+MOST_BODY_BYTES = MAX_RESPONSE_BYTES  # no tool would read a longer response
+
+
+def response_text(data: bytes | str, headers: httpx.Headers) -> str | None:
+    """Decodes a response's body as a tool would. Returns None if it is too long."""
+    if len(data) > MOST_BODY_BYTES:
+        return None
+    if isinstance(data, str):
+        return data.removeprefix("\ufeff")
+    response = Response(200, [(b"content-type", headers.get("content-type", "").encode())])
+    response.body += data
+    return response.text()
 
 
 def parse_body(content_type: str, data: bytes) -> Body:

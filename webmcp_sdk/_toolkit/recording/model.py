@@ -98,6 +98,7 @@ class Recording:
     foreign: list[Exchange] = field(default_factory=list)
     # Chrome's usual export has no Cookie, Set-Cookie or Authorization header.
     is_sanitized: bool = False
+    problems: list[str] = field(default_factory=list)  # what it lacks, as warnings for the terminal
     # Only `webmcp record` knows these. They are in the order of their time.
     actions: list[Action] = field(default_factory=list)
     storage: list[Storage] = field(default_factory=list)

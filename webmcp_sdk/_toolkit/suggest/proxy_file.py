@@ -44,20 +44,24 @@ def _readable(escaped: re.Match[str]) -> str:
 
 
 def _define(draft: Draft) -> Tool:
-    return tool_of(draft.name, _entry(draft), {})
+    return tool_of(draft.name, entry_of(draft), {})
 
 
-def proxy_file(proposal: Proposal) -> str:
-    text = comment("A draft by `webmcp suggest`. Run it with `webmcp proxy FILE`.")
+def proxy_file(proposal: Proposal, title: str = "A draft by `webmcp suggest`.") -> str:
+    text = comment(f"{title} Run it with `webmcp proxy FILE`.")
     text += "".join(map(comment, proposal.notes))
-    text += _block({"version": 1, **proposal.settings}) + "\ntools:"
-    for draft in proposal.drafts:
-        entry = f"{_block({draft.name: 0}).removesuffix(' 0' + chr(10))}\n{_indented(_block(_entry(draft)))}"
-        text += "\n" + _indented(commented(draft, entry))
+    text += yaml_block({"version": 1, **proposal.settings}) + "\ntools:"
+    text += "".join("\n" + _indented(tool_block(draft)) for draft in proposal.drafts)
     return text.rstrip("\n") + "\n"
 
 
-def _entry(draft: Draft) -> Json:
+def tool_block(draft: Draft) -> str:
+    """Returns a tool's lines with their comments, not indented."""
+    key = yaml_block({draft.name: 0}).removesuffix(" 0\n")
+    return commented(draft, f"{key}\n{_indented(yaml_block(entry_of(draft)))}")
+
+
+def entry_of(draft: Draft) -> Json:
     return {"route": f"{draft.method} {draft.address}", **draft.options}
 
 
@@ -65,7 +69,7 @@ def _indented(text: str) -> str:
     return textwrap.indent(text, "  ")
 
 
-def _block(mapping: Json) -> str:
+def yaml_block(mapping: Json) -> str:
     """Writes YAML with a line for each key, and the innermost mappings and lists on one line each."""
     text = io.StringIO()
     for key, value in json.loads(json.dumps(mapping)).items():

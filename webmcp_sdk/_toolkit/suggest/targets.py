@@ -2,8 +2,7 @@
 
 import json
 import re
-import sys
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -40,24 +39,28 @@ def suggest(
     elif _APP.fullmatch(target):
         if upstream:
             raise CannotRun("--upstream is for a proxy's file, and an app needs none: leave it out.")
-        with redirect_stdout(sys.stderr):  # what the app prints is no part of the draft
-            return draft_app(target)
+        return draft_app(target)
     else:
         raise CannotRun(
-            f"there is no file {target}: name an OpenAPI file, a site such as http://localhost:8000, "
+            f"there is no file {target}: name a HAR or OpenAPI file, a site such as http://localhost:8000, "
             "or an app such as main:app."
         )
     proposal.drafts = choose_for_proxy(proposal.drafts)
     return proxy_file(proposal), proposal
 
 
-def _from_url(target: str, sign_in: Path | None, pages: list[str], most_pages: int) -> Proposal:
+def site_address(target: str) -> tuple[httpx.URL, str]:
+    """Returns a URL from the command line, and its origin."""
     try:
         start = httpx.URL(target)
         start = start.copy_with(fragment=None, raw_path=start.raw_path)
-        origin = check_upstream(f"{start.scheme}://{start.netloc.decode()}")
+        return start, check_upstream(f"{start.scheme}://{start.netloc.decode()}")
     except (httpx.InvalidURL, CannotRun):
         raise CannotRun("that URL is not understood: write it like http://localhost:8000.") from None
+
+
+def _from_url(target: str, sign_in: Path | None, pages: list[str], most_pages: int) -> Proposal:
+    start, origin = site_address(target)
     state = load_sign_in(sign_in) if sign_in else None
     if state and not is_for(state, target):
         raise CannotRun(f"{sign_in} holds no sign-in for {start.host}: save one at that very host.")
