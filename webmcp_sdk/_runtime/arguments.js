@@ -133,9 +133,12 @@ function read(schema, value, path, problems, tool) {
     readings = scalarReadings(type, value, tool);
   }
 
-  // An endpoint checks its own bounds and patterns. A client tool has nobody else to do it.
+  // An app's endpoint checks its own bounds and patterns. Client tools and the proxy's have nobody else to do it.
+  const checksBounds = tool.client || tool.checksBounds;
   const text =
-    readings.length != 1 ? "takes " + describe(schema) : tool.client && brokenConstraint(schema, readings[0]);
+    readings.length != 1
+      ? "takes " + describe(schema)
+      : checksBounds && brokenConstraint(schema, readings[0], tool);
   if (text) problems.push({ path, text });
   return readings[0];
 }

@@ -1,11 +1,13 @@
-// A schema's bounds and patterns, for client tools.
+// A schema's bounds and patterns, for client tools and the proxy's.
 
 /**
  * @param {Schema} schema
  * @param {any} value
+ * @param {Tool} tool
  * @returns {string | undefined} what the value must be, if it is not
  */
-export function brokenConstraint(schema, value) {
+export function brokenConstraint(schema, value, tool) {
+  if (value?.rawJSON) value = Number(value.rawJSON);
   /** @type {[keyword: string, holds: (bound: any) => boolean, wording: string][]} */
   const rules =
     typeof value == "number"
@@ -24,7 +26,7 @@ export function brokenConstraint(schema, value) {
         ? [
             ["minLength", (bound) => [...value].length >= bound, "have at least # characters"],
             ["maxLength", (bound) => [...value].length <= bound, "have at most # characters"],
-            ["pattern", (pattern) => matches(pattern, value), "match #"],
+            ["pattern", (pattern) => matches(pattern, value, tool), "match #"],
           ]
         : Array.isArray(value)
           ? [
@@ -45,11 +47,15 @@ export function brokenConstraint(schema, value) {
 /**
  * @param {string} pattern
  * @param {string} text
+ * @param {Tool} tool
  */
-function matches(pattern, text) {
-  try {
-    return new RegExp(pattern, "u").test(text);
-  } catch {
-    return new RegExp(pattern).test(text); // Python allows escapes that the Unicode mode refuses
+function matches(pattern, text, tool) {
+  // Python allows escapes that the Unicode mode refuses.
+  for (const flags of ["u", ""]) {
+    try {
+      return new RegExp(pattern, flags).test(text);
+    } catch {}
   }
+  // A pattern in another language's dialect was copied from the endpoint, which checks it.
+  return !tool.client;
 }

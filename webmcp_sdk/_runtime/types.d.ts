@@ -76,6 +76,8 @@ interface Tool {
   sensitive?: string[];
   /** The page handles it. Such a tool has none of the rest. */
   client?: boolean;
+  /** Its endpoint does not know the schema's bounds and patterns, so the script checks them. */
+  checksBounds?: boolean;
   method?: string;
   path?: string;
   places?: Record<string, Place>;

@@ -36,7 +36,11 @@ def tool_of(name: str, entry: Mapping[str, Any], settings: Mapping[str, Any]) ->
             options["when"] = _condition(options["when"])
         in_path = [Input("path", match[1], {"type": "string"}, True) for match in PLACEHOLDER.finditer(path)]
         endpoint = Endpoint(
-            method.upper(), address, in_path, csrf_field=settings.get("csrf", {}).get("field")
+            method.upper(),
+            address,
+            in_path,
+            csrf_field=settings.get("csrf", {}).get("field"),
+            is_foreign=True,
         )
         return define_tool(endpoint, None, cast(ToolOptions, options))
 

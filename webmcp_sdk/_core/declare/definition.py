@@ -37,6 +37,8 @@ MAX_TIMEOUT = 600
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "month": 2_592_000, "year": 31_104_000}
 _RATE_LIMIT = re.compile(rf"\s*([0-9]+)\s*(?:/|per)\s*([0-9]*)\s*({'|'.join(_SECONDS)})s?\s*")
 
+_BOUND = re.compile(r"(min|max|exclusiveM).+|multipleOf|pattern|uniqueItems")
+
 
 def define_client_tool(input_type: Any, options: ToolOptions) -> Tool:
     schema: Schema = {"type": "object"} if input_type is None else schema_of(input_type, "input")
@@ -112,6 +114,7 @@ def _define(
         # The browser refuses a tool without a description.
         "description": options.get("description") or description or name.replace("_", " ").capitalize(),
         "inputSchema": schema,
+        "checksBounds": endpoint is not None and endpoint.is_foreign and _has_bounds(schema),
         "outputSchema": output_schema(declared),
         "annotations": annotations,
         "pages": [templates.page_pattern(pattern) for pattern in listed("pages", options.get("pages"))],
@@ -161,6 +164,10 @@ def _define(
         raise DeclarationError(
             f"its definition is not JSON ({error}). Use text and finite numbers."
         ) from error
+
+
+def _has_bounds(schema: Schema) -> bool:
+    return any(_BOUND.fullmatch(keyword) for node in walk(schema) for keyword in node)
 
 
 def _is_unproven(endpoint: Endpoint, shaping: Shaping, *, has_form_page: bool) -> bool:

@@ -103,6 +103,7 @@ class Endpoint:
     returns: Schema | None = None  # of its JSON, if it declares a type
     takes_form_function: bool = False  # the adapter can run an `input` that is a function of the request
     answers_get: bool = False  # the same view takes GET, and so may show the form with its present values
+    is_foreign: bool = False  # another program's, which does not know the bounds and patterns in `input`
 
 
 @dataclass(frozen=True, slots=True)

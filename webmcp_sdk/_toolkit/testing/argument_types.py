@@ -1,7 +1,4 @@
-"""Converts a value to the type that its schema wants. The script's counterpart is arguments.js.
-
-Only types, choices and names are checked. Bounds and patterns are left to the endpoint.
-"""
+"""Converts a value to the type that its schema wants. The script's counterpart is arguments.js."""
 
 import json
 import math
@@ -9,6 +6,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+
+from webmcp_sdk._toolkit.testing.constraints import broken_constraint
 
 Schema = Mapping[str, Any]
 Path = tuple[str | int, ...]
@@ -57,13 +56,16 @@ def as_received(value: Any) -> Any:
     return json.loads(json.dumps(value)) if isinstance(value, str | int | float) else value
 
 
-def convert(schema: Schema | bool, value: Any, path: Path, problems: list[Problem]) -> Any:
-    """Returns the value as the schema wants it, and adds what is wrong with it to `problems`."""
+def convert(schema: Schema | bool, value: Any, path: Path, problems: list[Problem], bounds: bool) -> Any:
+    """Returns the value as the schema wants it, and adds what is wrong with it to `problems`.
+
+    Without `bounds`, bounds and patterns are left to the endpoint.
+    """
     if isinstance(schema, bool):
         return value
     candidates = [value]
     if "anyOf" in schema:
-        candidates, closest = _union_candidates(schema["anyOf"], value, path)
+        candidates, closest = _union_candidates(schema["anyOf"], value, path, bounds)
         if closest and not candidates:
             problems += closest[:MAX_PROBLEMS]
             return None
@@ -71,15 +73,21 @@ def convert(schema: Schema | bool, value: Any, path: Path, problems: list[Proble
         if as_json(value) not in map(as_json, schema["enum"]):
             candidates = [choice for choice in schema["enum"] if _folded(choice) == _folded(value)]
     elif schema.get("type") == "array":
-        candidates = [_convert_items(schema, items, path, problems) for items in _list_candidates(value)]
+        candidates = [
+            _convert_items(schema, items, path, problems, bounds) for items in _list_candidates(value)
+        ]
     elif schema.get("type") == "object":
-        candidates = [_convert_object(schema, value, path, problems)] if isinstance(value, dict) else []
+        candidates = (
+            [_convert_object(schema, value, path, problems, bounds)] if isinstance(value, dict) else []
+        )
     elif _takes_json_text(schema) and isinstance(value, dict | list):
         candidates = [as_json(value)]
     elif "type" in schema:
         candidates = _scalar_candidates(schema["type"], value)
     if len(candidates) != 1:
         problems.append(Problem(path, f"takes {_describe(schema)}"))
+    elif bounds and (text := broken_constraint(schema, candidates[0])):
+        problems.append(Problem(path, text))
     return candidates[0] if candidates else None
 
 
@@ -88,13 +96,15 @@ def _takes_json_text(schema: Schema) -> bool:
     return schema.get("type") == "string" and schema.get("contentMediaType") == "application/json"
 
 
-def _union_candidates(arms: list[Schema], value: Any, path: Path) -> tuple[list[Any], list[Problem]]:
+def _union_candidates(
+    arms: list[Schema], value: Any, path: Path, bounds: bool
+) -> tuple[list[Any], list[Problem]]:
     """Returns what the value becomes in each arm that fits, and the problems inside the closest other arm."""
     fitting: dict[str, Any] = {}
     near_misses = []
     for arm in arms:
         problems: list[Problem] = []
-        converted = convert(arm, value, path, problems)
+        converted = convert(arm, value, path, problems, bounds)
         if not problems:
             fitting[as_json(converted)] = converted
         elif len(problems[0].path) > len(path):
@@ -103,16 +113,18 @@ def _union_candidates(arms: list[Schema], value: Any, path: Path) -> tuple[list[
     return candidates, min(near_misses, key=len, default=[])
 
 
-def _convert_items(schema: Schema, items: list[Any], path: Path, problems: list[Problem]) -> list[Any]:
+def _convert_items(
+    schema: Schema, items: list[Any], path: Path, problems: list[Problem], bounds: bool
+) -> list[Any]:
     first, rest = schema.get("prefixItems", []), schema.get("items", {})
     return [
-        convert(first[index] if index < len(first) else rest, item, (*path, index), problems)
+        convert(first[index] if index < len(first) else rest, item, (*path, index), problems, bounds)
         for index, item in enumerate(items)
     ]
 
 
 def _convert_object(
-    schema: Schema, value: dict[str, Any], path: Path, problems: list[Problem]
+    schema: Schema, value: dict[str, Any], path: Path, problems: list[Problem], bounds: bool
 ) -> dict[str, Any]:
     properties, required = schema.get("properties", {}), schema.get("required", [])
     others = schema.get("additionalProperties", "properties" not in schema)
@@ -122,7 +134,7 @@ def _convert_object(
         if inner_schema is False:
             problems.append(Problem((*path, name), _suggest(str(name), list(properties)), is_unknown=True))
         own: list[Problem] = []
-        inner_value = convert(inner_schema, inner, (*path, name), own)
+        inner_value = convert(inner_schema, inner, (*path, name), own, bounds)
         # Models write null for what they leave out. It counts as a value only where the schema takes it.
         is_left_out = inner is None and own and name in properties and name not in required
         if not is_left_out:

@@ -43,7 +43,9 @@ def checked(tool: Definition, arguments: dict[str, Any], from_page: dict[str, st
     # A person can leave a form's number or choice empty, whatever its type.
     blanks = {name: "" for name in tool.get("blankable", ()) if given.get(name) == ""}
     given = {name: value for name, value in given.items() if name not in blanks} | from_page
-    values: dict[str, Any] = convert(tool["inputSchema"], given, (), problems)
+    values: dict[str, Any] = convert(
+        tool["inputSchema"], given, (), problems, tool.get("checksBounds", False)
+    )
     if problems:
         raise _refusal(problems, given)
     return values | blanks
