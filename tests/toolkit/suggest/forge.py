@@ -2,7 +2,7 @@
 
 from html import escape
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 TOKEN = '<input type="hidden" name="authenticity_token" value="t0ken-of-wren">'
@@ -18,7 +18,7 @@ SECTIONS = ("issues", "wiki", "releases", "labels")
 
 def build(elsewhere):
     app = FastAPI(openapi_url=None)
-    app.state.asked, app.state.posted = asked, posted = [], []
+    app.state.asked = asked = []
 
     def page(body):
         search = """<form action="/find" role="search"><input type="hidden" name="in" value="all">
@@ -102,10 +102,5 @@ def build(elsewhere):
             <form method="post" action="/{owner}/{repo}/issues/{number}/comments">{TOKEN}
             <textarea name="text"></textarea>
             <button name="status" value="close">Close issue</button><button>Comment</button></form>""")
-
-    @app.post("/{path:path}")
-    async def save(request: Request):
-        posted.append((request.url.path, dict(await request.form())))
-        return RedirectResponse("/", 303)
 
     return app

@@ -16,7 +16,7 @@ class Pages:
 
     def show(self, pages, *, private=False):
         self.pages, self.private = pages, private
-        self.requests, self.posted = [], []
+        self.requests = []
         self.most_at_once = self._at_once = 0
 
     @property
@@ -39,9 +39,6 @@ class Pages:
     async def _answer(self, request, address):
         if self.private and request.cookies.get("session") != "wren":
             return RedirectResponse("/login", 303)
-        if request.method == "POST":
-            self.posted.append((address, dict(await request.form())))
-            return Response(status_code=204)
         page = self.pages.get(address, self.pages.get("*", Response(status_code=404)))
         page = page(address) if callable(page) and not isinstance(page, Response) else page
         return HTMLResponse(page) if isinstance(page, str) else page

@@ -113,7 +113,7 @@ def test_a_site_without_end_is_cut_short(pages, tmp_path, monkeypatch):
 
     def maze(path):
         forms = "".join(
-            f'<form method="post" action="{path}{letter}/x"><input name="a"><button>Add</button></form>'
+            f'<form action="{path}{letter}/x"><input name="a"><button>Find</button></form>'
             for letter in "ghijklmnop"
         )
         return links("/flood", "/events", f"{path}z") + forms

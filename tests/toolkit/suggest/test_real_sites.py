@@ -45,14 +45,10 @@ def test_gitea(tmp_path, open_tab):
         named = [f"/mira/workshop/issues{rest}" for rest in ("", "/new", "/1")]
         draft = Drafted(tmp_path, site, "--sign-in", saved, *pages_named(named))
         assert stored() == [issues, comments, stars]
-        assert "'delete'" in draft.reason("POST /mira/workshop/issues/{issue_id}/delete")
         with draft.proxy() as tab.url:  # cookies take no notice of the port
             found = tab.goto("/").call("search_issues", q="gauge")["text"]
             assert "The pump's gauge reads low" in found
             assert "Order brake pads" not in found
-            tab.call("create_issue", title="A bell", content="It is silent.")
-            tab.call("comment", issue_id="2", content="Ordered.")
-        assert stored() == [[*issues, ("A bell", "It is silent.", 0)], [*comments, ("Ordered.",)], stars]
 
 
 def test_dokuwiki(tmp_path, open_tab):
@@ -67,8 +63,4 @@ def test_dokuwiki(tmp_path, open_tab):
         assert stored() == pages
         with draft.proxy() as tab.url:
             assert "4 bar" in tab.goto("/").call("search", q="cargo", id="start")["text"]
-            edit = {"id": "hours", "wikitext": "Closed in August."}
-            assert tab.call("save_page", **edit)["code"] == "conflict"  # it has not read this version
             assert "Tuesday" in tab.call("get_page", id="hours")["text"]
-            tab.call("save_page", **edit)
-        assert stored() == pages | {"hours": "Closed in August."}

@@ -10,29 +10,24 @@ from webmcp_sdk._toolkit.suggest.vocabulary import is_ordinary
 CHOICES_IN_PAGE = "The value of one of the choices in the page."
 
 _MOST_CHOICES = 30
-_FORMATS = {"email": "email", "url": "uri", "date": "date", "password": "password", "file": "binary"}
+_FORMATS = {"email": "email", "url": "uri", "date": "date", "password": "password"}
 _SHAPES = {"time": "As 14:30.", "datetime-local": "As 2030-01-31T14:30.", "month": "As 2030-01."}
 
 
 def input_of(sighting: Sighting) -> Json:
     """Returns the schema. Of a private form it has the fields' names and types, and none of its data."""
     groups: dict[str, list[Field]] = {}
-    is_upload = any("upload" in button.label.lower() for button in sighting.form.buttons)
     for field in sighting.settable:
-        is_optional_file = field.type == "file" and "required" not in field.attributes and not is_upload
-        if not (is_optional_file or "csrf" in field.name.lower() or is_row_field(field, sighting.form)):
+        if not (field.type == "file" or "csrf" in field.name.lower() or is_row_field(field, sighting.form)):
             groups.setdefault(field.name, []).append(field)
     schemas = {name: _schema(group, sighting) for name, group in groups.items()}
     properties = {name: schema for name, schema in schemas.items() if schema}
     # What the page has filled in is sent as it is.
     blank = [group[0] for group in groups.values() if not any(field.value for field in group)]
-    required = [field.name for field in blank if "required" in field.attributes or field.type == "file"]
+    required = [field.name for field in blank if "required" in field.attributes]
     texts = [field.name for field in blank if field.type in ("textarea", "search", "text")]
     if not required and len(texts) == len(groups) == 1:
         required = texts
-    for name, (field, *_) in groups.items():
-        if field.type == "textarea" and (field.value.strip() or name in required):
-            properties[name].setdefault("minLength", 1)  # emptying a wiki's page deletes it
     return object_schema(properties, required)
 
 
@@ -55,22 +50,15 @@ def _schema(group: list[Field], sighting: Sighting) -> Json | None:
     schema = {"type": "string"} | ({"format": _FORMATS[field.type]} if field.type in _FORMATS else {})
     schema |= _whole_numbers(field, minlength="minLength", maxlength="maxLength")
     notes.append(_SHAPES.get(field.type, ""))
-    if field.type == "textarea" and field.value.strip():
-        notes.append("It replaces the whole text.")
     return _described(schema, notes)
 
 
-def _choice_schema(group: list[Field], notes: list[str], sighting: Sighting) -> Json | None:
-    # In a search, "deleted" only filters.
-    dangerous = {value for each in group for value in destructive_choices(each) if sighting.method == "POST"}
+def _choice_schema(group: list[Field], notes: list[str], sighting: Sighting) -> Json:
     choices = {value: label for each in group for value, label in each.choices.items()}
-    choices = {value: label for value, label in choices.items() if value not in dangerous}
     are_records = any(is_id(value) and value not in label for value, label in choices.items())
     belongs_to_one_page = are_records and bool(sighting.place.values)
     schema: Json = {"type": "string"}
     if sighting.is_private or belongs_to_one_page or not 0 < len(choices) <= _MOST_CHOICES:
-        if dangerous:
-            return None  # only a list of the others would keep an agent from choosing it
         notes.append(CHOICES_IN_PAGE)
     else:
         schema["enum"] = list(choices)

@@ -1,4 +1,7 @@
-"""Drafts tools from the forms and pages of a running site."""
+"""Drafts searches and reads from the pages of a running site.
+
+It drafts no write. Only a recording shows what a form really sends, and how its success looks.
+"""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -14,15 +17,11 @@ from webmcp_sdk._toolkit.suggest.crawl import NotAPage, Visit, crawl, open_named
 from webmcp_sdk._toolkit.suggest.draft import Draft, Json, Proposal, identifier, literal_words
 from webmcp_sdk._toolkit.suggest.fields import CHOICES_IN_PAGE, input_of
 from webmcp_sdk._toolkit.suggest.form_risks import button_values, reason_to_hold
-from webmcp_sdk._toolkit.suggest.page import ERROR_SELECTORS, Page
+from webmcp_sdk._toolkit.suggest.page import Page
 from webmcp_sdk._toolkit.suggest.sighting import Sighting, learn_record_pages
 from webmcp_sdk._toolkit.suggest.vocabulary import singular
 from webmcp_sdk._toolkit.suggest.wording import NEEDS_A_SUBJECT, subject_of, wording
 
-_REPLACES_TEXT = (
-    "This replaces a whole text. Unless the form has a version field, it does so even if someone has changed "
-    "the text since the agent read it."
-)
 _SIGNED_IN = (
     "Only the pages that you named were opened: add more with --page. Every visitor can read these tools, so "
     "the choices and texts of signed-in pages were left out. Add those that are not private."
@@ -53,10 +52,10 @@ def draft_site(starts: list[httpx.URL], sign_in: Json | None, most_pages: int) -
             notes.append(f"The crawl stopped because {visit.limit}.")
         if any(each.is_sign_in for each in sightings):
             notes.append("The site has a sign-in. Pass --sign-in and --page to draft what is behind it.")
-    if not sightings:
-        notes.append("No page had a form. If scripts draw the site, draft from its OpenAPI file.")
+    if any(each.method == "POST" for each in sightings) or not sightings:
+        notes.append("For tools that write, and for pages that scripts draw, use `webmcp record`.")
 
-    drafts = _form_tools(sightings, visit.pages) + _reads(visit.pages, addresses, is_signed_in)
+    drafts = _form_tools(sightings) + _reads(visit.pages, addresses, is_signed_in)
     drafts += _reads_of_forms(drafts)
     settings: Json = {"upstream": f"{starts[0].scheme}://{starts[0].netloc.decode()}"}
     if login_path := _login_path(strangers, public, addresses):
@@ -105,46 +104,12 @@ def _login_path(strangers: list[Sighting], public: Visit, addresses: Addresses) 
     return None
 
 
-def _form_tools(sightings: list[Sighting], pages: list[Page]) -> list[Draft]:
+def _form_tools(sightings: list[Sighting]) -> list[Draft]:
     jobs: dict[tuple[object, ...], list[Sighting]] = defaultdict(list)
     for sighting in sightings:
-        jobs[sighting.job].append(sighting)
-    # A selector that matches on an ordinary page would turn successes into failures.
-    shown = {selector for page in pages for selector in page.error_selectors}
-    errors = ", ".join(selector for selector in ERROR_SELECTORS if selector not in shown)
-    writes: dict[tuple[object, ...], Draft] = {}
-    queries = []
-    for group in jobs.values():
-        if group[0].method == "GET":
-            queries += _query(group)
-            continue
-        draft = _write(group, errors)
-        same = (draft.name, draft.address, group[0].orders)
-        writes[same] = max(writes.get(same, draft), draft, key=lambda each: (not each.held, each.bonus))
-    return [*queries, *writes.values()]
-
-
-def _write(group: list[Sighting], errors: str) -> Draft:
-    def rank(each: Sighting) -> tuple[object, ...]:
-        extra_arguments = len(each.place.values.keys() - each.action.values.keys())
-        is_held = bool(reason_to_hold(each, group))
-        return is_held, extra_arguments, each.place.path != each.action.path, len(str(each.place))
-
-    best = min(group, key=rank)
-    place = best.place
-    # The script takes the rest of the action's query from the form.
-    shared = [f"{{{name}}}" for name, value in place.values.items() if best.action.values.get(name) == value]
-    route = with_query(best.action.path, tuple(pair for pair in best.action.query if pair[1] in shared))
-    name, description = wording(best)
-    draft = Draft(name, "POST", route, {"description": description}, held=reason_to_hold(best, group))
-    _add_form_page(draft, best, input_of(best))
-    if errors:
-        draft.options["errors"] = errors
-    texts = [field for field in best.settable if field.type == "textarea"]
-    draft.note = _REPLACES_TEXT if any(field.value.strip() for field in texts) else ""
-    draft.bonus = 15 * bool(texts) + 5 * (place.path == best.action.path) - 20 * (not best.form.is_shown)
-    draft.is_vetted = True
-    return draft
+        if sighting.method == "GET":
+            jobs[sighting.job].append(sighting)
+    return [draft for group in jobs.values() for draft in _query(group)]
 
 
 def _add_form_page(draft: Draft, sighting: Sighting, schema: Json) -> None:
@@ -256,16 +221,14 @@ def _reads(pages: list[Page], addresses: Addresses, is_private: bool) -> list[Dr
 
 
 def _reads_of_forms(drafts: list[Draft]) -> list[Draft]:
-    """Drafts a tool for each form that an agent has to read first: for its choices, or for its text."""
+    """Drafts a tool for each form that an agent has to read first: for its choices."""
     reads = {draft.address for draft in drafts if draft.method == "GET" and "input" not in draft.options}
     added = []
     for draft in drafts:
         page = draft.options.get("form_page")
         if not page or draft.held or page in reads:
             continue
-        is_record_readable = any("{" in address and page.startswith(address) for address in reads)
-        needs_text = draft.note == _REPLACES_TEXT and not is_record_readable
-        if needs_text or CHOICES_IN_PAGE in str(draft.options.get("input")):
+        if CHOICES_IN_PAGE in str(draft.options.get("input")):
             subject = singular(subject_of(page.partition("?")[0])) or "page"
             added.append(_read(page, f"get {subject} form", "Read the form, with its values and choices"))
             reads.add(page)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 from urllib.parse import unquote
@@ -33,7 +32,6 @@ _BOOKKEEPING = re.compile(
     r"|^form_|request_?id|submission|idempot",
     re.IGNORECASE,
 )
-_OF_A_COMMENT = re.compile(r"[ck]omm?ent|reply|review", re.IGNORECASE)
 
 
 @dataclass
@@ -99,10 +97,9 @@ class Sighting:
     @cached_property
     def carried(self) -> dict[str, str]:
         """What the form sends that a person does not enter, apart from tokens and return addresses."""
-        query = (self.target or self.form.action).params if self.method == "POST" else {}
         return {
             name: value
-            for name, value in {**query, **self.hidden}.items()
+            for name, value in self.hidden.items()
             if not risks.is_token(name) and name.lower() not in RETURN_KEYS
         }
 
@@ -133,12 +130,6 @@ class Sighting:
     @property
     def last_segment(self) -> str:
         return unquote(trimmed(segments_of(self.page.url))[-1])
-
-    @property
-    def is_comment_form(self) -> bool:
-        texts = [field.name for field in self.settable if field.type == "textarea"]
-        said = " ".join([self.label, self.form.id, self.form.title, self.form.action.path, *texts])
-        return bool(texts) and _OF_A_COMMENT.search(said) is not None
 
     @cached_property
     def settable(self) -> list[Field]:
@@ -208,28 +199,14 @@ def is_row_field(field: Field, form: Form) -> bool:
 
 
 def learn_record_pages(sightings: list[Sighting], addresses: Addresses) -> None:
-    """Learns from forms which part of their page's address names a record.
+    """Learns from forms which key of their page's query names a record.
 
     Call it before any sighting's `place` or `action` is read.
     """
-    siblings: dict[tuple[object, ...], list[Sighting]] = defaultdict(list)
     for each in sightings:
-        url, path = each.page.url, trimmed(segments_of(each.page.url))
-        for key, value in url.params.items():
+        for key, value in each.page.url.params.items():
             if value in each.record.values():
-                addresses.learn_query_key(url, key)
-        if each.method != "POST" or is_fixed_word(path[-1]):
-            continue
-        if each.last_segment in each.record.values():
-            addresses.learn_last_segment(url)
-        elif each.record or trimmed(segments_of(each.form.action))[: len(path)] == path:
-            siblings[path[:-1], frozenset(field.name for field in each.settable)].append(each)
-    # /hello and /goodbye have the same form, and each sends something else, or to somewhere else.
-    for group in siblings.values():
-        records = {(each.form.action.path, *each.record.items()) for each in group}
-        if len({each.last_segment for each in group}) > 1 and len(records) > 1:
-            for each in group:
-                addresses.learn_last_segment(each.page.url)
+                addresses.learn_query_key(each.page.url, key)
 
 
 def _stem_and_key(name: str) -> tuple[str, str]:

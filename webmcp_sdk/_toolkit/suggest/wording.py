@@ -26,7 +26,7 @@ def wording(sighting: Sighting) -> tuple[str, str]:
     subject = singular(subject_of(sighting.action.path))
     if not said or said[0] in VAGUE_WORDS:
         ending = sighting.action.path.rstrip("/").rpartition("/")[2]
-        verb = ending if ending in VERBS else "submit" if sighting.method == "POST" else "get"
+        verb = ending if ending in VERBS else "get"
         phrase = title if identifier(title) else f"{verb} {subject or 'form'}"
         return identifier(phrase), sentence(title or (label if label and not said else phrase))
     if len(said) == 1 and said[0] in NEEDS_A_SUBJECT:
