@@ -45,7 +45,7 @@ def drafted(pages, tmp_path):
         (form(select("action", "-1", "trash") + '<input name="s">'), "chooses the action"),
         (form(hidden("_method", "DELETE") + QUERY), "'delete'"),
         (form(hidden("delete", "1") + '<input name="why"><button>OK</button>'), "'delete'"),
-        (form('<input name="a"><button name="x" value="purge">Save</button>'), "'purge'"),
+        (form('<input name="a"><button name="x" value="purge">Find</button>'), "'purge'"),
         (form('<textarea name="why"></textarea><button>Usuń</button>'), "'usun'"),
         (form('<textarea name="why"></textarea><button>Удалить</button>'), "'delete'"),
         (form('<input name="a"><button class="btn btn-danger">Find</button>'), "dangerous"),
@@ -107,9 +107,9 @@ def test_nothing_of_a_signed_in_page_is_in_the_draft(drafted, pages):
 
 def test_a_form_that_a_stranger_sees_too_keeps_its_words(pages, tmp_path):
     topics = '<label>Your concern <select name="topic"><option value="b">Billing</select></label>'
-    pages.show({"/kontakt": "<h1>Write to Acme</h1>" + form(f'{topics}<input name="a">', "/kontakt")})
+    pages.show({"/kontakt": "<h1>Browse Acme</h1>" + form(f'{topics}<input name="a">', "/kontakt")})
     draft = Drafted(tmp_path, f"{pages.url}/kontakt", "--sign-in", saved_sign_in(tmp_path))
-    topic = draft.tools[draft.routes["GET /kontakt"]]["input"]["properties"]["topic"]
+    topic = draft.tools["browse_acme"]["input"]["properties"]["topic"]
     assert topic == {"type": "string", "enum": ["b"], "description": "Your concern. b: Billing"}
 
 

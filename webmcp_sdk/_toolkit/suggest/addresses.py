@@ -66,10 +66,6 @@ class Addresses:
         self._private_text = " ".join(page.text for page in private_pages)
         self._private_values = {value for page in private_pages for value in page.values}
 
-    def learn_last_segment(self, url: httpx.URL) -> None:
-        """Notes that the last segment of this path names a record."""
-        self._values.add(trimmed(_masked(url)))
-
     def learn_query_key(self, url: httpx.URL, key: str) -> None:
         """Notes that this key of the query names a record."""
         self._value_keys.add((url.path, key))

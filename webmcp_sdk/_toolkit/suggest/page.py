@@ -60,7 +60,6 @@ class Form:
     title: str
     is_search: bool
     is_shown: bool
-    names_its_action: bool
     attributes: dict[str, str | None]
     fields: list[Field] = field(default_factory=list)
     buttons: list[Field] = field(default_factory=list)
@@ -127,7 +126,6 @@ class Page:
             tidy(title, 60),
             is_search=attributes.get("role") == "search",
             is_shown=not any(_is_put_away(each) for each in (node, *_ancestors(node))),
-            names_its_action=bool(own),
             attributes=attributes,
         )
 
