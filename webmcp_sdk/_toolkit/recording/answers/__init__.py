@@ -88,20 +88,18 @@ def _shape(
     success = rules.get("success")
     follows = first.steps[0].redirect or (isinstance(success, str) and success.startswith(("/", "redirect")))
     answers = [trail.last if follows else trail.own for trail in job.good]
-    if answers[0].is_html:
-        shape = extract_for_read(job, places) if reads else extract_for_write(job, signs_in=signs_in)
+    if answers[0].is_html and reads:
+        shape = extract_for_read(job, places)
+    elif answers[0].is_html:
+        shape = extract_for_write(job, signs_in=signs_in, is_confirmed=success is not None)
     else:
         shape = result_for(job, answers, places, signs_in=signs_in) if answers[0].text else {}
     for trail in job.good:
         plain, shaped = replay(trail, rules, reads=reads), replay(trail, rules | shape, reads=reads)
-        has_new_note = "note" in shaped.result and "note" not in {**plain.result, **_keys_of(shape)}
+        has_new_note = "note" in shaped.result and "note" not in plain.result
         if shaped.outcome != plain.outcome or (has_new_note and not places):
             return {}
     return shape
-
-
-def _keys_of(shape: dict[str, Any]) -> dict[str, Any]:
-    return dict(shape.get("extract", {}))
 
 
 def _explain_gaps(answers: Answers, job: Evidence, *, reads: bool) -> None:

@@ -14,7 +14,7 @@ from webmcp_sdk._toolkit.recording.answers.json_paths import quoted
 from webmcp_sdk._toolkit.recording.answers.selectors import Selectors
 
 _IDS = word_set("id uuid number slug key sku code")
-_VERSIONS = word_set("version rev revision etag modified updated v")
+_VERSIONS = word_set("version rev revision etag modified updated")
 _NAMES = word_set("title name subject label login username owner")
 _FACTS = word_set(
     "status state body content text description excerpt summary message price total amount currency quantity "
@@ -92,7 +92,7 @@ class Projection:
         if not _NOISE.isdisjoint(words) and not (key == "meta" and any(v for _, v in leaves(list(values)))):
             return 6
         is_scalar = not any(isinstance(value, dict | list) for value in values)
-        if len(words) == 1 and words[0] in _IDS | _VERSIONS and is_scalar:
+        if is_scalar and (key == "__v" or words[-1] in _VERSIONS or (len(words) == 1 and words[0] in _IDS)):
             return 0
         if any(value in self._typed for _, value in leaves(list(values))):
             return 0 if is_scalar else 2

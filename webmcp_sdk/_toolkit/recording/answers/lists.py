@@ -15,11 +15,11 @@ from webmcp_sdk._toolkit.recording.answers.content import Page
 from webmcp_sdk._toolkit.recording.answers.selectors import (
     Selectors,
     ancestors,
+    classes_of,
     inside,
     line_of,
     own_text,
     shown_elements,
-    words_on,
 )
 from webmcp_sdk._toolkit.suggest.draft import identifier
 
@@ -37,33 +37,39 @@ class Rows:
     nodes: list[LexborNode]
     share: float  # of the page's own text
     links: int  # how many different records they lead to
-    matches_search: bool
+    hits: int  # how many hold a word that was searched for
 
 
 def find_rows(page: Page, searched: Sequence[str]) -> Rows | None:
     """Returns the elements that most look like the page's results. One alone needs a row's tag or class."""
-    groups: dict[tuple[int, str | None, bool], list[LexborNode]] = defaultdict(list)
+    siblings: dict[tuple[int, str | None], list[LexborNode]] = defaultdict(list)
     for node in page.elements:
         if node.tag not in _NO_ROW_TAGS and node.parent and page.weight(node) and _has_substance(node):
-            groups[node.parent.mem_id, node.tag, bool(_links_in(node))].append(node)
+            siblings[node.parent.mem_id, node.tag].append(node)
     words = [word for text in searched for word in text.casefold().split()]
-    best: tuple[float, Rows] | None = None
-    for nodes in map(_alike, groups.values()):
-        is_named = nodes[0].tag in _ROW_TAGS or not words_on(nodes[0]).isdisjoint(_ROW_WORDS)
+    found = []
+    for nodes in (group for each in siblings.values() for group in _alike(each)):
         links = len({link.attributes["href"] for node in nodes if (link := _title_link(node))})
-        if (len(nodes) == 1 and not is_named) or not (links or nodes[0].tag == "tr" or is_named):
-            continue
-        hits = sum(any(word in node.text().casefold() for word in words) for node in nodes)
-        share = sum(map(page.weight, nodes)) / page.weight(page.root)
-        rows = Rows(nodes, share, links, matches_search=hits > 0)
-        score = share * (1 + 2 * hits / len(nodes)) * (1.5 if is_named else 1)
-        score *= (2 if len(nodes) > 1 else 1) * (1 if links > len(nodes) / 2 else 0.4)
-        # Of a single row and its wrappers, the innermost that holds as much is the row.
-        is_plain_row = len(nodes) == 1 and nodes[0].tag in _ROW_TAGS
-        score *= 1.3 if is_plain_row else 0.5 if len(nodes) == 1 and _names_a_list(nodes[0]) else 1
-        if best is None or score > best[0]:
-            best = score, rows
-    return best[1] if best else None
+        if _is_named_row(nodes[0]) or (links and len(nodes) > 1):
+            hits = sum(any(word in node.text().casefold() for word in words) for node in nodes)
+            found.append(Rows(nodes, sum(map(page.weight, nodes)) / page.weight(page.root), links, hits))
+    return max(found, key=_likelihood, default=None)
+
+
+def _likelihood(rows: Rows) -> float:
+    count = len(rows.nodes)
+    score = rows.share * (1 + 2 * rows.hits / count)
+    score *= 2 if count > 1 else 1
+    score *= 1 if rows.links > count / 2 else 0.4
+    return score * (1.8 if rows.nodes[0].tag in _ROW_TAGS else 1.5 if _is_named_row(rows.nodes[0]) else 1)
+
+
+def _is_named_row(node: LexborNode) -> bool:
+    """A bare `row` is a line of a layout's grid."""
+    names = [name.partition("__")[0] if "_" in name.partition("__")[0] else name for name in classes_of(node)]
+    return node.tag in _ROW_TAGS or any(
+        name != "row" and not _ROW_WORDS.isdisjoint(words_of(name)[-1:]) for name in names
+    )
 
 
 def rows_extract(rows: Rows, page: Page, selectors: Selectors) -> dict[str, Any] | None:
@@ -91,17 +97,22 @@ def _has_substance(node: LexborNode) -> bool:
     return node.tag != "a" or next(node.iter(), None) is not None
 
 
-def _names_a_list(node: LexborNode) -> bool:
-    return not words_on(node).isdisjoint({"list", "container", "wrapper", "grid", "results", "items"})
-
-
-def _alike(nodes: list[LexborNode]) -> list[LexborNode]:
-    """Returns the largest set of these siblings that share a word of their classes, or have none."""
-    by_word: dict[str, list[LexborNode]] = defaultdict(list)
+def _alike(nodes: list[LexborNode]) -> list[list[LexborNode]]:
+    """Sorts siblings of one tag into those that a single template has made."""
+    groups: list[tuple[set[str], list[LexborNode]]] = []
     for node in nodes:
-        for word in sorted(words_on(node)) or [""]:
-            by_word[word].append(node)
-    return nodes if nodes[0].tag in _ROW_TAGS else max(by_word.values(), key=len)
+        marks = {f"{each.tag}.{next(iter(classes_of(each)), '')}" for each in (node, *node.iter())}
+        marks |= {"link"} if _links_in(node) else set()
+        for known, members in groups[:_MAX_SAMPLES]:
+            shared = {*classes_of(node)} & {*classes_of(members[0])}
+            has_same_name = _is_named_row(node) and (node.tag in _ROW_TAGS or shared)
+            is_kin = shared or not (classes_of(node) or classes_of(members[0]))
+            if has_same_name or (is_kin and len(marks & known) >= 0.6 * len(marks | known)):
+                members.append(node)
+                break
+        else:
+            groups.append((marks, [node]))
+    return [members for _, members in groups]
 
 
 def _links_in(node: LexborNode) -> list[LexborNode]:

@@ -1,5 +1,6 @@
 """Chooses a job's `extract` or `result`. Each is kept only if it finds something in the recorded answers."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from webmcp_sdk._toolkit.recording.answers.wanted import Wanted, json_place, pag
 
 Options = dict[str, Any]
 
+_NAMES_RECORD = re.compile(r"(?:id|page|slug|title)$", re.IGNORECASE)
 _NEXT_PAGE = "a[rel~=next]"
 
 
@@ -49,52 +51,59 @@ def result_for(
 def extract_for_read(job: Evidence, places: dict[str, str]) -> Options:
     """Returns the options for a list or a record's page. With none, the agent gets the page's text."""
     tries = [(trail, Page(trail.last, job.calm)) for trail in job.good if trail.last.is_html]
-    lists = [
-        (rows, page)
-        for trail, page in tries
-        if (rows := find_rows(page, _searched(trail))) and _is_list(rows, trail, page)
-    ]
-    for rows, page in sorted(lists, key=lambda each: -len(each[0].nodes)):
-        if results := rows_extract(rows, page, job.selectors):
-            more = {"next_page": f"{_NEXT_PAGE}@href"} if page.content.shows(_NEXT_PAGE) else {}
-            # The title tells a page with no rows from a page that the tool no longer fits.
-            return {"extract": {"title": "title", "results": results, **more, **places}}
-    fields: Options = dict(record_fields(tries[0][1], job.selectors))
+    if results := _list_fields(job, tries):
+        return {"extract": results | places}
+    # The rows of a search that found nothing, and the links of a record's parts, are in the page's own text.
+    if not places and any(_searched(trail) or _has_linked_rows(page) for trail, page in tries):
+        return {}
+    first = tries[0][1]
+    fields = record_fields(first, job.selectors)
     if any(page.root.css_first(field) is None for _, page in tries for field in fields.values()):
         fields = {}
-    # The links of a record's parts, or of a search whose rows were not seen, are only in the page's own text.
-    if not places and any(_may_list(trail, page) for trail, page in tries):
-        return {}
-    if any(
-        field.endswith("@textContent") or "textarea" in _tag_at(tries[0][1], field)
-        for field in places.values()
-    ):
+    if any(_is_source(first, place) for place in places.values()):
         fields.pop("text", None)  # the source says the same
     elif places and not fields:
         fields = {"title": "title", "text": "body"}
     return {"extract": fields | places} if fields or places else {}
 
 
-def extract_for_write(job: Evidence, *, signs_in: bool) -> Options:
-    """Returns the options that give the site's message, and the record if the page shows what was stored."""
-    trail = job.good[0]
-    if not trail.last.is_whole_page:
+def extract_for_write(job: Evidence, *, signs_in: bool, is_confirmed: bool) -> Options:
+    """Returns the options that give the site's message, and the record that the write led to."""
+    page = job.good[0].last
+    if not page.is_whole_page:
         return {}
     fields = {"title": "title"}
-    messages = job.baseline.new_messages(trail.last)
-    if said := [each for each in messages if each.tone == "success"] or messages:
-        fields["message"] = said[0].selectors[0]
+    messages = job.baseline.new_messages(page)
+    said = [each for each in messages if each.tone == "success" or not is_confirmed]
+    if said:
+        fields["message"] = said[-1].selectors[0]
     if not signs_in:
-        record = record_fields(Page(trail.last, job.calm), job.selectors)
-        if not record:
+        own = Page(page, job.calm)
+        record = record_fields(own, job.selectors)
+        # An agent needs the links of a list, and all of a page that it must judge for itself.
+        if not (record and is_confirmed) or _has_linked_rows(own):
             return {}
         fields |= record
-    return {"extract": fields} if trail.last.root.css_first(fields["title"]) else {}
+    return {"extract": fields} if page.root.css_first(fields["title"]) else {}
 
 
-def _tag_at(page: Page, field: str) -> str:
-    node = None if "@" in field else page.root.css_first(field)
-    return (node and node.tag) or ""
+def _list_fields(job: Evidence, tries: Sequence[tuple[Trail, Page]]) -> Options:
+    lists = [
+        (rows, page)
+        for trail, page in tries
+        if (rows := find_rows(page, _searched(trail))) and _is_list(rows, trail)
+    ]
+    for rows, page in sorted(lists, key=lambda each: -len(each[0].nodes)):
+        if results := rows_extract(rows, page, job.selectors):
+            # The title tells a page with no rows from a page that the tool no longer fits.
+            fields = {"title": "title", "results": results}
+            return fields | {"next_page": f"{_NEXT_PAGE}@href"} if page.content.shows(_NEXT_PAGE) else fields
+    return {}
+
+
+def _is_source(page: Page, place: str) -> bool:
+    node = None if "@" in place else page.root.css_first(place)
+    return place.endswith("@textContent") or (node is not None and node.tag in ("textarea", "pre"))
 
 
 def _searched(trail: Trail) -> list[str]:
@@ -104,26 +113,26 @@ def _searched(trail: Trail) -> list[str]:
     return [
         value
         for name, value in sent
-        if value in trail.attempt.typed and not value.isdigit() and not name.lower().endswith(("id", "page"))
+        if value in trail.attempt.typed and not value.isdigit() and not _NAMES_RECORD.search(name)
     ]
 
 
-def _is_list(rows: Rows, trail: Trail, page: Page) -> bool:
-    """True if the rows are what the page is for. A record's comments or its table of facts are not."""
+def _is_list(rows: Rows, trail: Trail) -> bool:
+    """True if the rows are what the page is for. A record's comments, or its table of facts, are not."""
+    is_table = rows.nodes[0].tag == "tr"
+    is_most = rows.share > 0.5
     if _searched(trail):
-        return (
-            rows.matches_search and (rows.links > 0 or len(rows.nodes) > 1 or rows.nodes[0].tag == "tr")
-        ) or (rows.links > 1 and rows.share > 0.5)
+        has_hits = rows.hits > 0 and (rows.links > 0 or len(rows.nodes) > 1 or is_table)
+        return has_hits or (rows.links > 1 and is_most)
     url = trail.steps[0].url
+    ends = [value for name, value in url.params.items() if _NAMES_RECORD.search(name) and name != "page"]
     names_record = any(
-        part in trail.attempt.typed
-        for part in (url.path.rstrip("/").rpartition("/")[2], *url.params.values())
+        part in trail.attempt.typed for part in (url.path.rstrip("/").rpartition("/")[2], *ends)
     )
-    has_own_links = rows.links > len(rows.nodes) / 2 or (rows.nodes[0].tag == "tr" and not names_record)
-    return has_own_links and not names_record and rows.share > 0.5
+    is_one_article = len(rows.nodes) == 1 and rows.nodes[0].css_first("h1") is not None
+    return is_most and (rows.links > len(rows.nodes) / 2 or is_table) and not (names_record or is_one_article)
 
 
-def _may_list(trail: Trail, page: Page) -> bool:
+def _has_linked_rows(page: Page) -> bool:
     rows = find_rows(page, ())
-    has_links = rows is not None and rows.links > 1 and rows.links == len(rows.nodes) and rows.share > 0.5
-    return bool(_searched(trail)) or has_links
+    return rows is not None and rows.links == len(rows.nodes) > 1 and rows.share > 0.5
