@@ -23,18 +23,17 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import ConsoleSpanExporter
 
 from webmcp_sdk._core.faults import logger
-from webmcp_sdk._core.observe.signals import logs
+from webmcp_sdk._drivers.telemetry.log_records import logger_provider, sdk_logs
 from webmcp_sdk._drivers.telemetry.lost_spans import CountingProcessor
 from webmcp_sdk._drivers.telemetry.unsupported_signals import PausingExporter, SpanStatus, WatchedSpanExporter
 
-_SDK_LOGS = "opentelemetry.sdk." + logs.__name__.rpartition(".")[2]
-_logs, _log_export = importlib.import_module(_SDK_LOGS), importlib.import_module(_SDK_LOGS + ".export")
+_log_export = importlib.import_module(sdk_logs.__name__ + ".export")
 
 _EXPORTERS: dict[str, tuple[str, str, Any]] = {
     "TRACES": ("trace_exporter", "OTLPSpanExporter", ConsoleSpanExporter),
     "METRICS": ("metric_exporter", "OTLPMetricExporter", ConsoleMetricExporter),
     "LOGS": (
-        "_log_exporter" if "._" in _SDK_LOGS else "log_exporter",
+        "_log_exporter" if "._" in sdk_logs.__name__ else "log_exporter",
         "OTLPLogExporter",
         _log_export.ConsoleLogRecordExporter,
     ),
@@ -81,7 +80,7 @@ class PrivateProviders:
         return MeterProvider(readers, self._resource, shutdown_on_exit=False)
 
     def _logger_provider(self, exporters: Iterable[Any]) -> Any:
-        provider = _logs.LoggerProvider(self._resource, shutdown_on_exit=False)
+        provider = logger_provider(self._resource)
         delay = self._delay("OTEL_BLRP_SCHEDULE_DELAY")
         for exporter in exporters:
             provider.add_log_record_processor(
@@ -129,4 +128,9 @@ def _otlp_exporter(signal: str) -> Any:
         package = importlib.import_module(f"opentelemetry.exporter.otlp.proto.{transport}.{module}")
     except ModuleNotFoundError as error:
         raise ValueError(f"Run: pip install opentelemetry-exporter-otlp-proto-{transport}") from error
-    return getattr(package, class_name)()
+    exporter = getattr(package, class_name)()
+    if signal != "METRICS":
+        from webmcp_sdk._drivers.telemetry.encoding import encode_quickly  # loads protobuf
+
+        encode_quickly(exporter, signal)
+    return exporter
