@@ -23,7 +23,8 @@ def is_public(request):
 
 
 # fmt: off
-webmcp.expose("POST", "helpdesk:submit", name="open_ticket", description="Report a problem.", when=is_public,
+webmcp.expose("POST", "helpdesk:submit", name="open_ticket", when=is_public,
+              description="Report a problem: give a queue, title, body and submitter_email.",
               input=lambda request: PublicTicketForm(), hide=["due_date", "attachment"],
               success="/view/", extract={"ticket": "thead th"}, goal=True)
 webmcp.expose("POST", "helpdesk:login", name="sign_in", when=is_public,
@@ -40,5 +41,7 @@ webmcp.expose("POST", "helpdesk:update", name="answer_ticket",
               description="Answer a ticket, by its id in list_tickets. What you leave out stays.",
               when=is_staff, input=Answer,
               form_page="/tickets/{ticket_id}/", form_selector="#ticket-respond-form",
-              success="/tickets/{ticket_id}/", result="{answered: `true`}")
+              success="/tickets/{ticket_id}/", untrusted_content=True,
+              extract={"ticket": ".card-body h2", "status": ".row-cols-1 > .col:nth-child(3) p",
+                       "comment": "#followup-list > li:last-child > div.mt-3"})
 # fmt: on

@@ -1,4 +1,4 @@
-"""All that an owner adds to Oscar, besides two lines in settings.py."""
+"""All that an owner adds to Oscar, besides two lines in settings.py and the template payment_details.html."""
 
 from django import forms
 from oscar.apps.customer.forms import EmailAuthenticationForm
@@ -43,10 +43,10 @@ webmcp.expose("POST", "customer:login", name="sign_in",
               rename={"email": "login-username", "password": "login-password"}, hide="login-redirect_url",
               success="redirect", result="{signed_in: `true`}", when=lambda request: not signed_in(request))
 webmcp.expose("POST", "checkout:shipping-address", name="set_address", when=signed_in,
-              description="Say where to send the order. review_order then shows the address and the total.",
+              description="Say where to send the order. review_order then shows the total.",
               hide=["line2", "line3", "state", "phone_number"],
               rename={"street": "line1", "city": "line4"},
-              success="/checkout/shipping-method/", errors=".alert-warning", result="{saved: `true`}")
+              success="/checkout/shipping-method/", errors=".alert-warning", extract={"address": "address"})
 webmcp.expose("GET", "checkout:preview", name="review_order", description="Show the order to be placed.",
               extract={"lines": LINES, "address": "address", "total": TOTAL}, errors=".alert-warning",
               when=signed_in)

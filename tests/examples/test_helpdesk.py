@@ -38,6 +38,13 @@ def test_a_wrong_input_names_its_field_and_no_result_has_a_tickets_key(site, ope
     assert (failed(wrong), wrong["error"].split(":")[0]) == (("invalid_arguments", "failed"), "title")
     assert database.execute("SELECT * FROM helpdesk_followup WHERE comment = 'Shut it.'").fetchall() == []
 
+    first = tab.call("answer_ticket", ticket_id=3, comment="Which window?")
+    second = tab.call("answer_ticket", ticket_id=3, comment="Shut it.", new_status="3")
+    assert [(answer["ticket"], answer["status"], answer["comment"]) for answer in (first, second)] == [
+        ("Draught #3", "Open", "Which window?"),
+        ("Draught #3", "Resolved", "Shut it."),
+    ]
+
 
 def test_its_tasks_pass(site):
     url, data = site

@@ -43,13 +43,14 @@ def test_its_tasks_pass(site):
     conformance("oscar", url, env=os.environ | {"EXAMPLE_DATA": str(data)})
 
 
-def test_an_order_is_returned_as_it_was_stored(site):
+def test_an_address_and_an_order_are_returned_as_they_were_stored(site):
     with ToolClient(site[0], page="/catalogue/") as agent:
         agent.call("add_to_basket", product_id=4, quantity=3)
         agent.call("sign_in", email="ada@example.com", password="plum-kettle-42")
-        agent.call(
-            "set_address", first_name="Ada", last_name="E", street="1 Row", city="York", postcode="N1 9GU"
+        saved = agent.call(
+            "set_address", first_name="Ada", last_name="E", street="1 Row", city="York", postcode="n1 9gu"
         )
         order = agent.call("place_order")
+    assert saved["address"] == "Ada E, 1 Row, York, N1 9GU, United Kingdom"
     assert order["lines"] == [{"product": "Ruled notebook", "price": "£12.00", "quantity": "3"}]
     assert (order["total"], "York" in order["address"]) == ("£12.00", True)
