@@ -58,6 +58,7 @@ nav:
           - docs/telemetry.md
           - docs/usage.md
       - Commands:
+          - docs/record.md
           - docs/suggest.md
           - docs/check.md
           - docs/conformance.md

@@ -1,1 +1,1 @@
-"""Declare, publish, call and observe: every decision, and no I/O."""
+"""Declares and publishes tools, and handles and records their calls. It does no I/O."""

@@ -1,4 +1,4 @@
-"""What the server tells the script: the agent's result, and flags about it."""
+"""Defines the server's response to the script: the agent's result, and flags about it."""
 
 import json
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""The request headers with which the script names a call."""
+"""Parses the `WebMCP-*` request headers, which identify a call."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Faults are logged, never raised into a request."""
+"""Logs the SDK's own errors, at a limited rate, so that they never break a request."""
 
 import logging
 import sys

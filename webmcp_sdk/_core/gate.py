@@ -1,4 +1,4 @@
-"""The questions that an adapter answers, from inside the host's middleware."""
+"""Defines the gate: the part of an adapter that checks a call inside the app's middleware."""
 
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -9,7 +9,7 @@ from webmcp_sdk._core.steps import Flow, Run
 
 
 class Gate(Protocol):
-    """One request, at the last stop before the endpoint, where it has its session and its user."""
+    """Checks one request just before its endpoint, when it has its session and its user."""
 
     @property
     def request(self) -> Any:

@@ -1,4 +1,4 @@
-"""What is known about one finished call. The span, the event and the usage store are all made from it."""
+"""Defines the record of a finished call, from which its span, event and usage row are made."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple

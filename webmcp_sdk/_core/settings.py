@@ -1,4 +1,4 @@
-"""A site's settings, checked."""
+"""Validates and holds a site's settings."""
 
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence

@@ -1,4 +1,5 @@
-"""What the core asks a driver to do. A flow is a generator: it yields a step, and is sent the step's value.
+"""Defines the I/O steps that the core asks a driver to perform. A flow is a generator that yields a step, and
+is sent its value.
 
 What a step raises is raised at the `yield`.
 """

@@ -1,1 +1,1 @@
-"""All the I/O: bytes in and out, waiting, threads, stores and export."""
+"""Does the core's I/O: requests and responses, waiting, threads, stores and export."""

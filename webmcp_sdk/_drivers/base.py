@@ -1,4 +1,4 @@
-"""What the `WebMCP` of every adapter shares: the settings, the declarations and start-up."""
+"""Defines the base class of every adapter's `WebMCP`: the settings, the declarations and start-up."""
 
 import os
 import threading

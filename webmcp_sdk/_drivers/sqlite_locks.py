@@ -1,4 +1,4 @@
-"""How workers wait for a SQLite file that they share."""
+"""Makes workers wait for each other's locks on a shared SQLite file."""
 
 import sqlite3
 import time

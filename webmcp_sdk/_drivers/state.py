@@ -1,4 +1,4 @@
-"""Where the SDK keeps its files, and who may read them."""
+"""Chooses where the SDK keeps its files, and sets their permissions."""
 
 import os
 import stat

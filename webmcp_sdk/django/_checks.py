@@ -1,4 +1,4 @@
-"""Mistakes, as system checks."""
+"""Reports mistakes in the settings and tools as Django system checks."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The controls of a form's field. A field may have several, such as a date and a time."""
+"""Lists the HTML controls of a form's field. A field may have several, such as a date and a time."""
 
 from contextlib import suppress
 from typing import Any

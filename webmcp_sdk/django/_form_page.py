@@ -26,7 +26,7 @@ def fetch_form_page(view: Any, request: HttpRequest) -> Flow[HttpResponseBase]:
 
 
 class _EmptyFormGuard:
-    """A view that expects only POST binds its form to the empty data of a GET, and would save that."""
+    """Makes a form with no data invalid. A view that expects only POST would otherwise save it on a GET."""
 
     def before_validation(self, form: Any) -> None:
         pass

@@ -49,7 +49,7 @@ Choices = list[tuple[Any, Any]]
 
 
 class Disclosure(Enum):
-    """Says how much of a form the catalog may show.
+    """Says how much of a form the public catalog may show.
 
     What a form gains as it is built may be a table's rows.
     """

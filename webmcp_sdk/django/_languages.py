@@ -1,4 +1,4 @@
-"""Which language's addresses a request needs, under `i18n_patterns`."""
+"""Chooses the language of a request's URLs, under `i18n_patterns`."""
 
 from contextlib import suppress
 from urllib.parse import urlsplit

@@ -1,4 +1,4 @@
-"""A call's pages show only that call's messages, and leave all messages for the person's next page."""
+"""Shows a call only its own messages, and keeps all messages for the person's next page."""
 
 from typing import Any
 

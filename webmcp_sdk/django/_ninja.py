@@ -1,4 +1,4 @@
-"""Django Ninja's operations, which declare their arguments as pydantic models."""
+"""Describes Django Ninja's operations, which declare their arguments as pydantic models."""
 
 from collections.abc import Iterator
 from dataclasses import replace

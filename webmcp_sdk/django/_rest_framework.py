@@ -1,4 +1,4 @@
-"""Django REST framework's views: serializers, filters and paging."""
+"""Describes Django REST framework's views, with their serializers, filters and paging."""
 
 from collections.abc import Iterator
 from contextlib import suppress

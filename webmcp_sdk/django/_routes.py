@@ -1,4 +1,4 @@
-"""A project's URL patterns in one language, as path templates."""
+"""Converts a project's URL patterns in one language to path templates."""
 
 import re
 from collections.abc import Iterator

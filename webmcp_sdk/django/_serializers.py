@@ -60,7 +60,7 @@ def describe_serializer(serializer: Any, disclosure: Disclosure, has_fixed_class
 
 
 class _Mapper(AutoSchema):
-    """The framework's own OpenAPI schemas, as JSON Schema and for input only."""
+    """Converts REST framework's own OpenAPI schemas to JSON Schemas for input."""
 
     def __init__(self, disclosure: Disclosure, has_fixed_class: bool) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""What Django's own kinds of view say about themselves: methods, names, marks and arguments."""
+"""Reads the methods, names, tool options and arguments of Django's own kinds of view."""
 
 import inspect
 import re
@@ -33,7 +33,7 @@ Mark = tuple[object, str | None, ToolOptions]
 
 
 class View:
-    """A function."""
+    """Describes a function view. Subclasses describe the other kinds."""
 
     is_api = False
     model: Any = None
@@ -191,7 +191,7 @@ class ClassView(View):
 
 
 class AdminView(View):
-    """The add or the change view. Its fields depend on who asks, and its inlines come with its page."""
+    """Describes the admin's add or change view, whose fields depend on the visitor."""
 
     def __init__(self, callback: Any) -> None:
         super().__init__(callback)

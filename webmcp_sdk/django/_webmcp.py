@@ -1,4 +1,4 @@
-"""`webmcp`, which takes a project's declarations, and the `WebMCP` that is made of them at first use."""
+"""Collects a project's declarations in `webmcp`, and builds the `WebMCP` from them at first use."""
 
 import inspect
 import threading

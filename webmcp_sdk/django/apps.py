@@ -1,4 +1,4 @@
-"""What INSTALLED_APPS sets up."""
+"""Sets the SDK up when Django loads it from INSTALLED_APPS."""
 
 from typing import Any
 

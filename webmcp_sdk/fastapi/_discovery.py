@@ -1,4 +1,4 @@
-"""Starlette's discovery, with what FastAPI adds: typed signatures."""
+"""Finds a FastAPI app's tools as for Starlette, and reads their typed signatures."""
 
 from fastapi.routing import APIRoute
 

@@ -1,4 +1,4 @@
-"""The ASGI app inside the SDK's middleware. It stands for the site: it admits calls, and forwards."""
+"""Checks tool calls and forwards requests to the site, as the ASGI app inside the SDK's middleware."""
 
 from collections.abc import Callable, Iterable
 

@@ -1,4 +1,4 @@
-"""The core's `Gate`, for a site whose routes and sessions can be seen only from outside."""
+"""Implements the core's `Gate` for the proxy, which sees a site's routes and sessions only from outside."""
 
 import re
 from collections.abc import Callable, Iterable

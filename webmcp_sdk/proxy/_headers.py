@@ -1,4 +1,4 @@
-"""Which headers cross the proxy, and whom a request is from.
+"""Filters the headers that cross the proxy, and finds the visitor's address.
 
 Hop-by-hop headers and bytes that are not UTF-8 are dropped. So are `Forwarded`, `Client-IP` and every
 `X-Forwarded-*`, unless a trusted proxy sent them. A page is asked for only in a compression to which the tag

@@ -22,7 +22,7 @@ _LOOPBACK = ("127.0.0.1", "localhost", "[::1]", "0.0.0.0")
 
 
 class UpstreamFailed(Exception):
-    """The request may have arrived."""
+    """Raised when a request to the site failed, and may have arrived there."""
 
 
 class Unreachable(UpstreamFailed):

@@ -1,4 +1,4 @@
-"""The last stop before routing, inside all of the host's middleware."""
+"""Checks a call just before routing, inside all of the app's middleware."""
 
 import inspect
 from collections.abc import Awaitable, Callable
@@ -26,7 +26,7 @@ Conditions = dict[str, Callable[[Any], Any]]  # by the tool's name
 
 @dataclass(slots=True)
 class _RequestGate:
-    """The core's `Gate`: one request at one router."""
+    """Implements the core's `Gate` for one request at one router."""
 
     request: Request
     router: Router

@@ -39,7 +39,7 @@ def may_overlap(one: str, other: str) -> bool:
 
 
 class PathIndex(Generic[Item]):
-    """A tree of segments. One with placeholders is filed under the literal text at its two ends."""
+    """Indexes path templates by segment. A segment with placeholders is filed under its literal ends."""
 
     def __init__(self) -> None:
         self._items: list[Item] = []

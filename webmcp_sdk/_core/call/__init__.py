@@ -1,1 +1,1 @@
-"""Call: admit a tool's request, let it through once, and turn the response into a result."""
+"""Handles a tool's request: checks it, runs a write only once, and makes a result of the response."""

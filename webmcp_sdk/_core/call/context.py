@@ -1,4 +1,4 @@
-"""The tool call that the current request is, for handlers and hooks."""
+"""Gives endpoints and hooks the current tool call, through `current_call()`."""
 
 from contextvars import ContextVar
 from typing import Any

@@ -1,4 +1,4 @@
-"""What the ledger knows of a call, whichever database holds it."""
+"""Defines the ledger's entries, the same for SQLite and Redis."""
 
 from dataclasses import dataclass
 

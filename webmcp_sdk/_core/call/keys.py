@@ -33,7 +33,7 @@ class Stored(NamedTuple):
 
 
 class CallKeys:
-    """The keys of one request's entry.
+    """The keys that find and encrypt one request's ledger entry.
 
     Args:
         identity: What the request asks for. Equal requests have the same.

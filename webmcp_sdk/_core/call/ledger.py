@@ -1,4 +1,4 @@
-"""Lets each write reach its endpoint at most once, and gives its visitor's later copies the first answer."""
+"""Lets each write reach its endpoint at most once, and gives its retries the first response."""
 
 import time
 from collections import deque
@@ -31,7 +31,7 @@ _MAX_COMPARISONS, _COMPARISON_SECONDS = 30, 600
 
 @dataclass(frozen=True, slots=True)
 class Replay:
-    """The answer for a request that the ledger will not let run."""
+    """The response for a retry that must not run."""
 
     answer: Answer
     is_recorded_elsewhere: bool = False  # another request records this call

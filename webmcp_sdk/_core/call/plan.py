@@ -1,4 +1,4 @@
-"""Decides at start-up what a tool's definition settles, so that no call has to."""
+"""Works out at start-up which checks each tool's calls need, so that no call has to."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""What all of a site's calls share."""
+"""Holds the objects that all of a site's calls share."""
 
 from functools import cached_property
 

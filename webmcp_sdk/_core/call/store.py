@@ -1,4 +1,4 @@
-"""The store that a site's workers share, as the core uses it."""
+"""Defines the interface of the store that a site's workers share."""
 
 from collections.abc import Callable
 from typing import Protocol, TypeVar

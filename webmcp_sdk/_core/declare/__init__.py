@@ -1,1 +1,1 @@
-"""Declare: from options, types and docstrings to tool definitions."""
+"""Builds tool definitions from options, types and docstrings."""

@@ -1,4 +1,4 @@
-"""Checks that need all of a site's tools."""
+"""Runs the start-up checks that need all of a site's tools."""
 
 from collections.abc import Iterable
 

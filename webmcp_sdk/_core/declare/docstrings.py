@@ -1,4 +1,4 @@
-"""A tool's description and its arguments' descriptions, from a docstring in any common style."""
+"""Reads the descriptions of a tool and its arguments from a docstring, in any common style."""
 
 import inspect
 import re

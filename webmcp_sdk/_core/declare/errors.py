@@ -1,4 +1,4 @@
-"""How a mistake in a declaration stops start-up."""
+"""Turns a mistake in a tool's declaration into an error at start-up."""
 
 import importlib
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,7 @@ from webmcp_sdk._core.errors import ToolDefinitionError
 
 
 class DeclarationError(Exception):
-    """The reason and the fix. `defining` adds the route."""
+    """A mistake in a declaration, with its reason and its fix. `defining` adds the route."""
 
 
 @contextmanager

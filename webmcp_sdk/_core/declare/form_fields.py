@@ -1,4 +1,4 @@
-"""What the adapters share when they describe the fields of a form class or a serializer."""
+"""Helps the adapters to describe the fields of a form class or a serializer."""
 
 import re
 import sys

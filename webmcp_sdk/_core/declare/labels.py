@@ -1,4 +1,4 @@
-"""A form's labels as an argument's description. Every word is sent on each of an agent's turns."""
+"""Makes a short description of an argument from a form's labels. A model reads it on every turn."""
 
 import re
 from collections.abc import Iterable

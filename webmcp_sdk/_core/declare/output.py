@@ -1,4 +1,4 @@
-"""What a tool's result looks like, where the endpoint declares a type."""
+"""Builds a tool's `outputSchema` from its endpoint's return type."""
 
 from webmcp_sdk._core.declare.schema import Schema
 from webmcp_sdk._core.declare.tool import script_json

@@ -1,4 +1,4 @@
-"""Which of a tool's arguments are secrets, and which secrets of its result the owner asks for."""
+"""Decides which of a tool's arguments are secrets, and which secrets its result may show."""
 
 import inspect
 import re

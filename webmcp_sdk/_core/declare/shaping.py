@@ -1,4 +1,4 @@
-"""The options that tell a call's outcome and shape its result, checked and compiled at start-up."""
+"""Checks and compiles the options `success`, `errors`, `extract` and `result`."""
 
 import inspect
 import re
@@ -23,7 +23,7 @@ _ELEMENT = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Pick:
-    """The text or an attribute of the first match. With no selector, of the element at hand."""
+    """Selects the text or an attribute of the first match, or with no selector of the current element."""
 
     selector: str
     attribute: str | None
@@ -39,7 +39,7 @@ class InlineJson:
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    """An object, or with `each` a list that has an item for each match."""
+    """Extracts an object, or with `each` a list that has an item for each match."""
 
     each: str | None
     fields: dict[str, "Pick | InlineJson | Group"]

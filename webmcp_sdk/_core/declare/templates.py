@@ -1,4 +1,4 @@
-"""Checks the options that have placeholders, and gives those the arguments' present names."""
+"""Checks the options that have placeholders, and updates those that name a renamed argument."""
 
 import re
 from collections.abc import Callable

@@ -74,7 +74,7 @@ class Upload:
 
 @dataclass(frozen=True, slots=True)
 class InputFields:
-    """An `input`, read. Adapters make one of a form class or a serializer. `send` decides the places."""
+    """The fields of an `input`. Adapters make one from a form class or a serializer."""
 
     inputs: Sequence[Input]
     uploads: Sequence[Upload] = ()

@@ -1,1 +1,1 @@
-"""Observe: one span, one event and one histogram point for each call."""
+"""Records each call as a span, a log event and a histogram point."""

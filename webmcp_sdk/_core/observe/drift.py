@@ -1,4 +1,4 @@
-"""What the owner is told about a tool that no longer fits its site."""
+"""Writes the messages that tell the owner that a tool no longer fits its site."""
 
 from webmcp_sdk._core.answer import Drift
 from webmcp_sdk._core.declare.tool import Tool

@@ -1,4 +1,4 @@
-"""Where a site's records go, and which calls this worker has recorded. `call/recorder.py` makes them."""
+"""Holds a site's telemetry outputs, and remembers which calls this worker has recorded."""
 
 import threading
 from collections import OrderedDict
@@ -23,7 +23,7 @@ PROVIDER_FAULT = "An OpenTelemetry provider failed. The call itself was not affe
 
 
 class Capture(NamedTuple):
-    """Where arguments and results are recorded. The usage store has them if either signal does."""
+    """Says which signals get arguments and results. The usage store gets them if either signal does."""
 
     on_spans: bool = False
     on_events: bool = False

@@ -31,7 +31,7 @@ def fits(outcome: Outcome, code: str | None, rule: Rule | None) -> bool:
 
 
 class ReportedNames:
-    """Keeps the first few names of each kind that a worker is told, and gives the rest a shared one."""
+    """Limits how many reported names of each kind a worker keeps, and gives the rest a shared one."""
 
     def __init__(self, declared: Container[str]) -> None:
         self._declared = declared

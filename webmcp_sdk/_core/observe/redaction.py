@@ -1,4 +1,4 @@
-"""Arguments and results for telemetry: without their secrets, and cut to size."""
+"""Prepares arguments and results for telemetry, by removing secrets and cutting them to size."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The script's report of a call that the server did not answer. Nothing in it is trusted."""
+"""Parses the script's report of a call that the server did not answer. Nothing in it is trusted."""
 
 import re
 import time

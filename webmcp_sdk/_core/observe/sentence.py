@@ -1,4 +1,4 @@
-"""A failure's sentence without its secrets. It is recorded only with `error_text` or content capture."""
+"""Removes secrets from an error message. It is recorded only with `error_text` or content capture."""
 
 import json
 import re

@@ -1,1 +1,1 @@
-"""Publish: the catalog, the script, and its tag in every page."""
+"""Serves the catalog and the script, and adds the script's tag to every page."""

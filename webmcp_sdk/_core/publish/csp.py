@@ -1,4 +1,4 @@
-"""What a page's Content Security Policy asks of the script's tag."""
+"""Reads a page's Content Security Policy, to learn whether the script's tag is allowed or needs a nonce."""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""The tags that load the scripts. That of `observe_early` has the same path, and so the same proxy rules."""
+"""Builds the tags that load the scripts. All share one path, so one proxy rule covers them."""
 
 import base64
 import hashlib

@@ -1,1 +1,1 @@
-"""From an endpoint's response to the result that the agent gets."""
+"""Turns an endpoint's response into the result that the agent gets."""

@@ -11,7 +11,7 @@ from webmcp_sdk._core.http import Request
 
 @dataclass(frozen=True, slots=True)
 class Address:
-    """A place on this site."""
+    """A URL on this site, in a form that can be compared."""
 
     root: str
     path: str  # decoded, with the root

@@ -1,4 +1,4 @@
-"""A response's body, parsed once and only as far as it is asked for."""
+"""Parses a response's body on demand, and only once."""
 
 import re
 from collections.abc import Callable
@@ -16,7 +16,7 @@ _WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head|body)[\s>]", re.IGNORECASE)
 
 
 class Content:
-    """The HTML parser is imported where it is used, so that a site that answers only JSON never loads it."""
+    """A response's body. The HTML parser is imported on first use, so a JSON-only site never loads it."""
 
     def __init__(self, response: Response) -> None:
         self.response = response

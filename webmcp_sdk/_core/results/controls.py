@@ -1,4 +1,4 @@
-"""How links, fields and the ids on elements are written in a page's text."""
+"""Writes links, form fields and elements' ids in a page's text."""
 
 import json
 import re

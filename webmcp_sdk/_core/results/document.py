@@ -1,4 +1,4 @@
-"""An HTML answer, parsed at a cost that is in proportion to its size, and read by CSS selectors."""
+"""Parses an HTML response in time proportional to its size, and reads it with CSS selectors."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Everything from which a call's answer is made, besides the response itself."""
+"""Holds what is needed to make a call's result, besides the response itself."""
 
 import sys
 from collections.abc import Callable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The SDK's remarks in a result. Several may meet in one, and the site may have a `note` of its own."""
+"""Adds the SDK's notes to a result, without overwriting each other or the site's own `note`."""
 
 from typing import Any
 

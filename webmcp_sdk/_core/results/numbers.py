@@ -1,4 +1,4 @@
-"""Numbers that JavaScript would round, or could not parse, become text."""
+"""Converts numbers that JavaScript would round, or could not parse, to text."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A page's main content as compact text, much like Markdown, with what an agent needs to act on it.
+"""Renders a page's main content as compact text, much like Markdown, with its links and fields.
 
 A fragment is given whole. A hidden field shows only if it is named like an id, and a `<select>` lists 30
 options and those that are selected. Raised, lowered and struck text is marked, as in `$19^99`, `H_2O` and
@@ -64,7 +64,7 @@ def is_drawn_by_scripts(root: LexborNode) -> bool:
 
 
 class _Writer:
-    """One pass over the tree, without recursion: a page may be deeper than Python's stack."""
+    """Writes the text in one pass, without recursion: a page may be deeper than Python's stack."""
 
     def __init__(self, secret: Container[str], host: str, *, lean: bool, main: LexborNode | None) -> None:
         self._secret, self._lean, self._has_main = secret, lean, main is not None

@@ -1,4 +1,4 @@
-"""What the agent gets of a response when the tool has no `result` or `extract`."""
+"""Builds the default result, for a tool that has no `result` or `extract`."""
 
 from typing import Any
 

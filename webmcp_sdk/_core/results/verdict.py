@@ -1,4 +1,4 @@
-"""The outcome of a call that has not failed, and what its result says about that."""
+"""Holds the outcome of a call that has not failed, and explains it in the result."""
 
 from dataclasses import dataclass
 from typing import Any, Literal

@@ -1,4 +1,4 @@
-"""Finds the secrets whose values are known, in the spellings in which a site gives them back."""
+"""Finds known secret values in text, also where a site has encoded or escaped them."""
 
 import base64
 import html

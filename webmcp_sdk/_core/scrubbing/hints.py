@@ -1,4 +1,4 @@
-"""A quick look at JSON text, so that a result without secrets costs little to scrub.
+"""Scans JSON text for any sign of a secret, so that a result without one needs no full scrub.
 
 Results repeat their keys and most of their words, so each different word is looked at only once.
 """

@@ -1,4 +1,4 @@
-"""What the name of a field or of a URL's parameter says about its value.
+"""Judges by its name whether a field or a URL's parameter holds a secret.
 
 In an English compound the last word says what the thing is: `access_token` is a token, and `token_count`
 is a count. So the last word decides, once endings such as `_hash` and `_confirmation` are set aside.
@@ -12,7 +12,7 @@ from webmcp_sdk._core.word_set import word_set
 
 
 class Secrecy(IntEnum):
-    """How surely a name holds a secret. The less sure it is, the more the value must look like one."""
+    """How strongly a name suggests a secret. The weaker it is, the more the value must look like one."""
 
     NONE = 0
     AMBIGUOUS = 1  # `session_id`, `signature`: data as often as not

@@ -1,4 +1,4 @@
-"""What the looks of a value say about it."""
+"""Judges by its format whether a value is a secret."""
 
 import re
 

@@ -23,7 +23,7 @@ _CHUNKS_PER_TURN = 100
 
 
 class EnoughRead(OSError):
-    """Stops an endless response, the way a closed connection would."""
+    """Raised to stop an endless response, as a closed connection would."""
 
 
 class SlowCallTimer:

@@ -1,4 +1,4 @@
-"""What a database must do for the store.
+"""Defines the interface that a database must implement to serve as the store.
 
 Every method blocks, is atomic across processes, and may be called from any thread or greenlet.
 

@@ -1,4 +1,8 @@
-"""Private providers, built from the standard `OTEL_*` variables."""
+"""Private providers, built from the standard `OTEL_*` variables.
+
+They export with `http/protobuf` or `grpc`, or with any installed exporter, such as `console` or `prometheus`.
+`OTEL_EXPORTER_OTLP_TIMEOUT` is in seconds, as Python's exporters read it.
+"""
 
 import importlib
 

@@ -43,7 +43,7 @@ class Step(NamedTuple):
 
 @dataclass(slots=True)
 class Detail:
-    """The rest of what is known of a call."""
+    """The further fields of a stored call, which the store keeps as JSON."""
 
     duration_ms: float = 0
     outcome: str = OK

@@ -1,4 +1,4 @@
-"""How the usage file is opened."""
+"""Opens the usage file."""
 
 import sqlite3
 from collections.abc import Iterator

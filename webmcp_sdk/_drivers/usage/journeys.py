@@ -1,4 +1,4 @@
-"""Puts calls in their journeys, and counts what their order says.
+"""Groups calls into journeys, and counts their sequences, retries and endings.
 
 Workers write out of order, so a journey is judged before and after each batch, and the difference is counted.
 """
@@ -36,7 +36,7 @@ MOST_GOAL_CALLS = 200  # a longer way to a goal counts as this long
 
 
 class Link(NamedTuple):
-    """What a call has to do with those before it."""
+    """How a call relates to the earlier calls of its journey."""
 
     retried: str = ""  # the verdict of the same tool's call just before, if that was no success
     run: str = ""  # the last two or three tools, if this call is of another than the one before

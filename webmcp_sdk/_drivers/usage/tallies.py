@@ -1,4 +1,4 @@
-"""Roll-ups. Calls are counted as they are written, so that reading never depends on how many there are."""
+"""Keeps running totals as calls are written, so that a report's speed does not depend on their number."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -28,7 +28,9 @@ LATENCY_RATIO = 1.1  # between neighbouring bins, so that a percentile is within
 
 
 class Grain(NamedTuple):
-    """Everything is counted once for each grain; a time range reads the one that suits it."""
+    """A size of time bucket. Each call is counted in every size, and a report reads the one that suits its
+    range.
+    """
 
     seconds: int
     slot: int  # the finer step at which VOLUME is counted, for the chart
