@@ -1,9 +1,144 @@
 """Drafts a tool for each job in a recording."""
 
-from webmcp_sdk._toolkit.recording.model import Recording
-from webmcp_sdk._toolkit.suggest.draft import Proposal
+from typing import Any
+
+from webmcp_sdk._core.declare.verbs import sign_of_writing
+from webmcp_sdk._toolkit.check.words import words
+from webmcp_sdk._toolkit.recording.answers import draft_answers
+from webmcp_sdk._toolkit.recording.jobs.context import Context
+from webmcp_sdk._toolkit.recording.jobs.finding import Findings
+from webmcp_sdk._toolkit.recording.jobs.form_tools import FormTool, fits_form
+from webmcp_sdk._toolkit.recording.jobs.headers import draft_headers
+from webmcp_sdk._toolkit.recording.jobs.history import History
+from webmcp_sdk._toolkit.recording.jobs.naming import question_for, wording
+from webmcp_sdk._toolkit.recording.jobs.plan import Plan
+from webmcp_sdk._toolkit.recording.jobs.query_tools import draft_query_tool
+from webmcp_sdk._toolkit.recording.jobs.script_tools import ScriptTool
+from webmcp_sdk._toolkit.recording.model import Recording, origin_of
+from webmcp_sdk._toolkit.suggest.draft import Draft, Json, Proposal, RecordedCall
+
+_MOST_IGNORED = 6
 
 
 def draft_tools(recording: Recording) -> Proposal:
     """Returns the tools in the order in which their jobs were done. It leaves the recording unchanged."""
-    return Proposal([], {"upstream": recording.origin})
+    context = Context(Findings(History(recording)))
+    for job in context.findings.jobs:
+        name, description = wording(job, context.may_show)
+        hints = [*reversed(job.model.command_words), *reversed(job.model.path_words)]
+        context.plans.append(Plan(job, job.model.route, context.unique_name(name, *hints), description))
+    for plan in list(context.plans):
+        _draft_request(plan, context)
+
+    settings = _settings(context)
+    plans = sorted(context.plans, key=lambda plan: plan.job.tries[0].exchange.started)
+    signed_in = _sign_in_condition(context)
+    drafts = {plan: _draft(plan, context, signed_in) for plan in plans}
+    for plan, draft in drafts.items():
+        draft.calls = _calls(plan, drafts) if plan.job in context.findings.jobs else []
+    return Proposal(list(drafts.values()), settings, _notes(context, signed_in))
+
+
+def _draft_request(plan: Plan, context: Context) -> None:
+    one = plan.job.model
+    if one.exchange.method == "GET":
+        draft_query_tool(plan, context)
+    elif fits_form(one):
+        FormTool(plan, context).draft()
+    else:
+        ScriptTool(plan, context).draft()
+    if one.is_refused:
+        plan.hold("the site refused each try of it")
+
+
+def _settings(context: Context) -> Json:
+    recording, tokens = context.history.recording, context.tokens
+    headers = draft_headers(context.plans, tokens)
+    if recording.is_sanitized and not tokens.sign_in_value and (value := tokens.assume_bearer()):
+        headers["Authorization"] = f"Bearer {{{value}}}"
+        tokens.notes.append("The HAR file has no Authorization header. Check that the site takes `Bearer`.")
+    pages = [plan.options.get("form_page", "") for plan in context.plans if plan.job.role == "sign_in"]
+    login_path = next((page for page in pages if "signin" in words(page) and "{" not in page), None)
+    settings = {"login_path": login_path, "csrf": tokens.csrf, "values": tokens.sources, "headers": headers}
+    return {"upstream": recording.origin} | {name: value for name, value in settings.items() if value}
+
+
+def _sign_in_condition(context: Context) -> Any:
+    value = context.tokens.sign_in_value
+    return {"value": value} if value else context.session.condition()
+
+
+def _draft(plan: Plan, context: Context, signed_in: Any) -> Draft:
+    job, one = plan.job, plan.job.model
+    options: Json = {"description": plan.description}
+    if signed_in and job.role == "sign_in":
+        options["when"] = {"not": signed_in}
+    elif signed_in and all(context.session.is_signed_in(each.exchange) for each in job.good):
+        options["when"] = signed_in
+    options |= plan.input_options() | plan.options
+    if one.method == "GET" and (
+        job.is_write or sign_of_writing(plan.name, plan.route.path, plan.route.query)
+    ):
+        options["read_only"] = not job.is_write
+    elif one.method != "GET" and not job.is_write:
+        options["read_only"] = True
+    if job.role and context.tokens.saves:
+        saves = [save | ({"value": None} if job.role == "sign_out" else {}) for save in context.tokens.saves]
+        options["save"] = saves[0] if len(saves) == 1 else saves
+
+    others = [[each.attempt for each in other.tries] for other in context.findings.jobs if other is not job]
+    answers = draft_answers(
+        [each.attempt for each in job.tries],
+        context.history.recording,
+        reads=not job.is_write,
+        others=others,
+        signs_in=job.role == "sign_in",
+    )
+    options |= answers.options
+    if plan.extract:
+        is_job = job in context.findings.jobs
+        options["extract"] = (options.get("extract", {}) if is_job else {}) | plan.extract
+        options.pop("result", None)
+    if plan.result:
+        options["result"] = plan.result
+    if question := options.pop("confirm", None) or question_for(plan):
+        options |= {"confirm": question, "consequential": True}
+    if job.is_write and not job.role:
+        options["goal"] = True
+    note = " ".join([*plan.notes, *answers.comments])
+    advice = [*plan.advice, *answers.advice]
+    return Draft(plan.name, one.method, str(plan.route), options, plan.held, note, advice=advice)
+
+
+def _calls(plan: Plan, drafts: dict[Plan, Draft]) -> list[RecordedCall]:
+    calls = []
+    for one in plan.job.tries:
+        given = {name: each.value_in(one) for name, each in plan.arguments.items() if not each.is_version}
+        call = RecordedCall(
+            one.exchange.started,
+            {name: value for name, value in given.items() if value is not None},
+            one.is_refused,
+        )
+        if plan.source:
+            versions = (name for name, each in plan.arguments.items() if each.is_version)
+            call.read_from = {name: (drafts[plan.source], (name,)) for name in versions}
+        calls.append(call)
+    return calls
+
+
+def _notes(context: Context, signed_in: Any) -> list[str]:
+    notes = list(context.tokens.notes)
+    if context.session.sign_ins and not signed_in:
+        notes.append("Nothing in the recording shows who is signed in, so every tool is always offered.")
+    elif signed_in and not context.session.is_checked:
+        notes.append(
+            "The page in `when` was not opened after the sign-in. If no tools appear then, name another page."
+        )
+    ignored = dict.fromkeys(f"{each.method} {each.route}" for each in context.findings.ignored)
+    if ignored:
+        listed = ", ".join(list(ignored)[:_MOST_IGNORED])
+        notes.append(f"The pages made these requests by themselves, so they are no tools: {listed}.")
+    writes = (each for each in context.history.recording.foreign if each.method not in ("GET", "OPTIONS"))
+    if origins := sorted({origin_of(each.url) for each in writes if each.kind != "other"}):
+        notes.append(f"A tool reaches only this site, so there is none for {', '.join(origins[:5])}.")
+    return list(dict.fromkeys(notes))

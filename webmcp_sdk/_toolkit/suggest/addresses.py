@@ -121,14 +121,14 @@ class Addresses:
         spaced = spaced_words(re.sub(r"\.html?$", "", segment))
         if not _PLAIN_WORDS.fullmatch(segment) or spaced in self._private_values:
             return True
-        if position > 0 and _is_collection(path[position - 1]):
+        if position > 0 and is_collection(path[position - 1]):
             return True
         # What stands alone, or beside an id, is the site's word for a page, a kind of record or an action.
         if len(trimmed(path)) == 1 or _ANY in path[max(position - 1, 0) : position + 2]:
             return False
         if start not in self._named or not all(map(is_fixed_word, path[:position])):
             return True
-        if _is_collection(segment):
+        if is_collection(segment):
             return False  # as in /admin/widgets/new
         return position < len(trimmed(path)) - 1 or spaced in self._private_text
 
@@ -138,7 +138,7 @@ class Addresses:
         for number, page in enumerate(pages):
             for link in page.links:
                 path = trimmed(_masked(link.url))
-                if link.listing and len(path) > 1 and _is_collection(path[-2]) and path[-1] not in VERBS:
+                if link.listing and len(path) > 1 and is_collection(path[-2]) and path[-1] not in VERBS:
                     lists[number, link.listing, path[:-1]].add(path[-1])
         members: dict[Path, set[str]] = defaultdict(set)
         for (_, _, parent), listed in lists.items():
@@ -205,7 +205,7 @@ def _starts(path: Path) -> list[Path]:
     return [path[:end] for end in range(1, len(path) + 1)]
 
 
-def _is_collection(segment: str) -> bool:
+def is_collection(segment: str) -> bool:
     last = "".join(words(segment)[-1:])
     return last in _COLLECTIONS or last == "page" or (last.endswith("s") and last not in _NO_COLLECTIONS)
 

@@ -10,8 +10,8 @@ from webmcp_sdk._toolkit.suggest.vocabulary import is_ordinary
 CHOICES_IN_PAGE = "The value of one of the choices in the page."
 
 _MOST_CHOICES = 30
-_FORMATS = {"email": "email", "url": "uri", "date": "date", "password": "password"}
-_SHAPES = {"time": "As 14:30.", "datetime-local": "As 2030-01-31T14:30.", "month": "As 2030-01."}
+FORMATS = {"email": "email", "url": "uri", "date": "date", "password": "password"}
+SHAPES = {"time": "As 14:30.", "datetime-local": "As 2030-01-31T14:30.", "month": "As 2030-01."}
 
 
 def input_of(sighting: Sighting) -> Json:
@@ -42,14 +42,14 @@ def _schema(group: list[Field], sighting: Sighting) -> Json | None:
         return _choice_schema(group, notes if field.type == "select" else [], sighting)
     if field.type in ("number", "range"):
         schema: Json = {"type": "integer" if (field.attributes.get("step") or "1").isdecimal() else "number"}
-        bounds = _whole_numbers(field, min="minimum", max="maximum")
+        bounds = whole_numbers(field, min="minimum", max="maximum")
         # A bound may be a balance, or what is in stock of one product.
         is_general = not (sighting.is_private or sighting.place.values)
         general = {key: bound for key, bound in bounds.items() if key == "minimum" and bound <= 1}
         return _described(schema | (bounds if is_general else general), notes)
-    schema = {"type": "string"} | ({"format": _FORMATS[field.type]} if field.type in _FORMATS else {})
-    schema |= _whole_numbers(field, minlength="minLength", maxlength="maxLength")
-    notes.append(_SHAPES.get(field.type, ""))
+    schema = {"type": "string"} | ({"format": FORMATS[field.type]} if field.type in FORMATS else {})
+    schema |= whole_numbers(field, minlength="minLength", maxlength="maxLength")
+    notes.append(SHAPES.get(field.type, ""))
     return _described(schema, notes)
 
 
@@ -76,6 +76,6 @@ def _described(schema: Json, notes: list[str]) -> Json:
     return schema | ({"description": description} if description else {})
 
 
-def _whole_numbers(field: Field, **keywords: str) -> Json:
+def whole_numbers(field: Field, **keywords: str) -> Json:
     given = {keyword: field.attributes.get(name) or "" for name, keyword in keywords.items()}
     return {keyword: int(text) for keyword, text in given.items() if text.isdecimal() and len(text) < 16}

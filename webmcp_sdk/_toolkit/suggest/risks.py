@@ -84,6 +84,10 @@ def destructive_choice(field: str, choice: str) -> str | None:
     return _first_of(choice, _ENDING | _ENDED)
 
 
+def signs_out(text: str) -> bool:
+    return _first_of(text, _SIGNING_OUT) not in (None, "exit", "quit", "disconnect")
+
+
 def says_harmless(text: str) -> bool:
     return not HARMLESS_VERBS.isdisjoint(words(text))
 

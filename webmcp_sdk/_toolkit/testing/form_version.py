@@ -88,7 +88,7 @@ class VersionGuard:
         versions = [
             (name, value)
             for name, value in _candidates(way, entered)
-            if _kind_of(name, value) == "version" or value in earlier_times
+            if kind_of(name, value) == "version" or value in earlier_times
         ]
         overwritten = _overwritten(way.form, entered)
         reads = [read for read in self._reads if read.values.issuperset(record)]
@@ -155,7 +155,7 @@ def hidden_times(way: Submission, entered: list[Change]) -> list[str]:
     None, if the form plainly has one.
     """
     fields = _candidates(way, entered)
-    return [value for _, value in fields] if all(_kind_of(*field) == "time" for field in fields) else []
+    return [value for _, value in fields] if all(kind_of(*field) == "time" for field in fields) else []
 
 
 def _candidates(way: Submission, entered: list[Change]) -> list[tuple[str, str]]:
@@ -170,14 +170,14 @@ def _candidates(way: Submission, entered: list[Change]) -> list[tuple[str, str]]
     hidden = [
         (each.name, each.value) for each in form.controls if each.type == "hidden" and not each.is_disabled
     ]
-    found = [field for field in hidden + parse_qsl(way.action.query) if _kind_of(*field)]
+    found = [field for field in hidden + parse_qsl(way.action.query) if kind_of(*field)]
     changes = {change.name: change for change in entered}
     if any(name in changes and changes[name].argument for name, _ in found):
         return []
     return [(name, value) for name, value in found if name not in changes]
 
 
-def _kind_of(name: str, value: str) -> Literal["version", "time"] | None:
+def kind_of(name: str, value: str) -> Literal["version", "time"] | None:
     """Returns what a hidden field looks like. Zero means that nobody has changed the record yet."""
     words = re.sub(r"([a-z])([A-Z])", r"\1 \2", re.sub(r".*\[(?=[^\]])", "", name))
     words = re.sub(r"[^A-Za-z0-9]+", " ", words).lower()

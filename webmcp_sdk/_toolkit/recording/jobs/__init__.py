@@ -1,0 +1,1 @@
+"""Finds the jobs in a recording, and drafts the request of each."""

@@ -1,0 +1,178 @@
+"""Names and describes a job's tool, and words the question before one that destroys."""
+
+import re
+from collections.abc import Callable
+from itertools import takewhile
+
+from webmcp_sdk._core.word_set import word_set
+from webmcp_sdk._toolkit.check.words import READ_VERBS, words
+from webmcp_sdk._toolkit.recording.jobs import values
+from webmcp_sdk._toolkit.recording.jobs.plan import Plan
+from webmcp_sdk._toolkit.recording.jobs.routes import Route
+from webmcp_sdk._toolkit.recording.jobs.tries import Job, Try
+from webmcp_sdk._toolkit.suggest import risks
+from webmcp_sdk._toolkit.suggest.draft import identifier, sentence
+from webmcp_sdk._toolkit.suggest.vocabulary import VAGUE_WORDS, VERBS, is_ordinary, singular
+
+_NO_NOUNS = word_set(
+    "api rest json ajax index admin wp v php html app graphql rpc me my www cgi bin controller"
+)
+_ALSO_NOUNS = word_set("post order book contact report comment reply")
+_SAVING = VAGUE_WORDS | word_set("save update change new store put patch")
+_FILLERS = word_set("a an the this my your changes change now and")
+_PREPOSITIONS = ("to", "as", "in", "up", "for", "from")
+_ASKS = ("data-confirm", "data-turbo-confirm", "hx-confirm")
+
+
+def noun_of(route: Route, fallback: str = "page") -> str:
+    """Returns what an address is about, in the singular: `issue` for /issues/{issue_id}/edit."""
+    for slot in reversed(route.slots):
+        if slot.noun and f"{{{slot.name}}}" not in route.path:
+            return slot.noun
+    for part in reversed(route.segments):
+        stem = re.sub(r"\{.*\}|\.\w+$", "", part)
+        nouns = [word for word in words(stem) if word not in VERBS or word in _ALSO_NOUNS]
+        nouns = [word for word in nouns if word not in _NO_NOUNS and not word.isdigit() and len(word) > 1]
+        is_only_script = "." in part and len(route.segments) == 1 and not is_ordinary(" ".join(nouns))
+        if nouns and not is_only_script:
+            last = next((word for word in nouns if word.endswith("s")), None)
+            return "page" if nouns == ["wiki"] else singular(last or "_".join(nouns[-2:]))
+    return fallback
+
+
+def plural(noun: str) -> str:
+    if re.search("[^aeiou]y$", noun):
+        return noun[:-1] + "ies"
+    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
+
+
+def wording(job: Job, may_show: Callable[[str], bool]) -> tuple[str, str]:
+    """Returns a tool's name and its description."""
+    if job.role == "sign_in":
+        return "sign_in", "Sign in. The tools that need it then appear."
+    if job.role == "sign_out":
+        return "sign_out", "Sign out."
+    one = job.model
+    if operation := values.graphql_operation(one.exchange.body):
+        said = [word for word in words(operation[1]) if word not in ("query", "mutation")] or ["query"]
+        said = said if job.is_write or said[0] in READ_VERBS else ["get", *said]
+        return "_".join(said), sentence(" ".join(said))
+    if not job.is_write:
+        return _read_wording(job)
+    verb, noun = _write_words(one, may_show)
+    return identifier(f"{verb} {noun}"), _write_description(verb, noun, one)
+
+
+def _read_wording(job: Job) -> tuple[str, str]:
+    one = job.model
+    commanded = [word for word in one.command_words if word not in VERBS | _NO_NOUNS]
+    noun = noun_of(one.route, "") or singular("_".join(commanded[:2]))
+    spoken = noun.replace("_", " ")
+    searches = [bool(each.search_keys) or "{query}" in each.route.path for each in job.tries]
+    if any(searches):
+        rest = "" if all(searches) else " Without a query, list them."
+        if not noun:
+            return "search", "Search the site by words."
+        return f"search_{plural(noun)}", f"Find {plural(spoken)} by their words.{rest}"
+    if one.route.ends_in_record or not noun:
+        return f"read_{noun or 'page'}", f"Read {_one(spoken or 'page')}."
+    if (
+        any(word.endswith("s") for word in (*one.last_words, *one.command_words))
+        or "list" in one.command_words + one.last_words
+    ):
+        return f"list_{plural(noun)}", f"List the {plural(spoken)}{_of_parent(one.route, noun)}."
+    return f"view_{noun}", f"Show the {spoken}{_of_parent(one.route, noun)}."
+
+
+def _write_words(one: Try, may_show: Callable[[str], bool]) -> tuple[str, str]:
+    """Returns a verb and its object: from the button if that says both, and otherwise from the request."""
+    label = one.label if may_show(one.label) else "".join(one.label.split()[:1])
+    verb, *rest = [word for word in words(label) if word not in _FILLERS and word.isalpha()] or [""]
+    known = set(map(singular, (*one.path_words, *one.command_words)))
+    subject = list(takewhile(lambda word: is_ordinary(word) or singular(word) in known, rest[:2]))
+    if subject and verb not in VAGUE_WORDS and subject[-1] not in (*_PREPOSITIONS, "continue"):
+        return {"new": "create", "update": "edit"}.get(verb, verb), "_".join(subject)
+    if verb in ("comment", "reply", "review"):
+        return "add", verb
+    commanded = [word for word in one.command_words if word not in VERBS | _NO_NOUNS | _SAVING]
+    noun = noun_of(one.route, "") or singular("_".join(commanded[:2]))
+    if one.method == "DELETE" or "delete" in one.command_words:
+        return "delete", noun or "record"
+    if action := _action_on_record(one):
+        return action, one.route.slots[-1].noun
+    verbs = [word for word in (*one.command_words, *one.last_words[-1:]) if word not in _ALSO_NOUNS]
+    verbs = [word for word in (verb, *verbs) if word in VERBS]
+    if special := next((each for each in verbs if each not in _SAVING | {"edit", "add", "create"}), None):
+        return special, noun or "form"
+    if _is_edit(one, verbs):
+        return "edit", noun or "page"
+    if not noun:
+        return verb or "submit", "form"
+    if isinstance(one.sent.get((plural(noun),)), list):
+        return verb or "save", plural(noun)
+    return "add" if "add" in verbs or (one.route.slots and one.route.slots[-1].noun) else "create", noun
+
+
+def _action_on_record(one: Try) -> str | None:
+    """Returns `lock` for /issues/{issue_id}/lock."""
+    *_, record, action = ["", "", *one.route.segments]
+    is_word = action.isalpha() and not action.endswith("s") and not is_ordinary(action)
+    return action.lower() if is_word and "}" in record and one.route.slots[-1].noun else None
+
+
+def _is_edit(one: Try, verbs: list[str]) -> bool:
+    if one.method in ("PUT", "PATCH") or not {"put", "patch"}.isdisjoint(one.command_words):
+        return True
+    if not {"new", "add", "create"}.isdisjoint(verbs):
+        return False
+    if one.submission and one.submission.is_edit:
+        return True
+    return one.route.ends_in_record or not {"edit", "update", "change"}.isdisjoint(verbs)
+
+
+def _write_description(verb: str, noun: str, one: Try) -> str:
+    spoken = noun.replace("_", " ")
+    is_phrase = spoken.endswith("s") or spoken.split()[0] in _PREPOSITIONS
+    parent = _of_parent(one.route, noun, "to" if verb == "add" else "of")
+    return sentence(f"{verb} {spoken if is_phrase else _one(spoken)}{parent}")
+
+
+def _one(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeio' else 'a'} {noun}"
+
+
+def _of_parent(route: Route, noun: str, link: str = "of") -> str:
+    parent = route.slots[-1].noun if route.slots else ""
+    return f" {link} {_one(parent.replace('_', ' '))}" if parent and parent not in noun else ""
+
+
+def question_for(plan: Plan) -> str | None:
+    """Returns what the person is asked before a job that destroys or spends, or None."""
+    one = plan.job.model
+    if plan.job.role or not plan.job.is_write:
+        return None
+    said = " ".join([plan.name, *one.command_words, *one.last_words, *words(one.label)[:1]])
+    form = one.submission
+    holders = [form.form.attributes, form.button.attributes if form.button else {}] if form else []
+    asks = any(name in _ASKS or "confirm(" in (text or "") for each in holders for name, text in each.items())
+    chosen = [
+        risks.destructive_choice(key[-1], values.text_of(value))
+        for key, value in one.commands.items()
+        if key != ("query",)
+    ]
+    if not (
+        one.method == "DELETE" or risks.destructive_word(said) or risks.spends(said) or asks or any(chosen)
+    ):
+        return None
+    named = [
+        name
+        for name, each in plan.arguments.items()
+        if each.is_required
+        and not each.is_version
+        and each.schema.get("format") not in ("password", "binary")
+    ][:4]
+    action = plan.name.replace("_", " ").capitalize()
+    if len(named) == 1:
+        return f"{action} {{{named[0]}}}?"
+    details = ", ".join(f"{name.replace('_', ' ')} {{{name}}}" for name in named)
+    return f"{action} ({details})?" if details else f"{action}?"

@@ -1,0 +1,200 @@
+"""Finds the earlier answer that showed the record which a script's request edits."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import httpx
+
+from webmcp_sdk._core.word_set import word_set
+from webmcp_sdk._toolkit.recording.jobs import values
+from webmcp_sdk._toolkit.recording.jobs.context import Context
+from webmcp_sdk._toolkit.recording.jobs.history import json_of
+from webmcp_sdk._toolkit.recording.jobs.tries import Try
+from webmcp_sdk._toolkit.recording.jobs.values import Key
+from webmcp_sdk._toolkit.recording.model import Body, Exchange
+from webmcp_sdk._toolkit.suggest.vocabulary import singular
+from webmcp_sdk._toolkit.testing.form_version import kind_of
+
+ID_KEYS = ("id", "_id", "uuid", "pk", "slug", "key")
+_EDITING = word_set("edit update save change")
+_MOST_ANSWERS = 60
+
+
+@dataclass
+class Record:
+    """A record as the page had read it."""
+
+    answer: Exchange
+    key: Key  # where the answer has it, or has the list that it is in
+    fields: dict[str, Any]
+    in_body: Key  # where the request's body has it
+    id_key: str = ""  # the field that tells it from the others, if it is in a list
+
+    def path_to(self, key: Key, value: Any) -> Key | None:
+        """Returns where the record has a value of the request, if it was sent back as it was."""
+        for path in self._counterparts(key):
+            held = _at(self.fields, path)
+            is_plain = not isinstance(value, dict | list) and not isinstance(held, dict | list)
+            if held is not _MISSING and (held == value or (is_plain and values.is_same_text(held, value))):
+                return path
+        return None
+
+    def path_for(self, key: Key) -> Key | None:
+        """Returns where the record has a field of the request, whatever its value."""
+        paths = (path for path in self._counterparts(key) if _at(self.fields, path) is not _MISSING)
+        return next((path for path in paths if not isinstance(_at(self.fields, path), dict)), None)
+
+    def _counterparts(self, key: Key) -> Iterator[Key]:
+        key = nested(key)
+        if key[: len(self.in_body)] != self.in_body or key == self.in_body:
+            return
+        *outer, last = key[len(self.in_body) :]
+        yield *outer, last
+        yield *outer, last, "raw"
+        for id_key in ID_KEYS[:2]:
+            yield *outer, re.sub(r"_id$|Id$", "", last), id_key
+
+
+_MISSING = object()
+
+
+def nested(key: Key) -> Key:
+    """Returns the keys that a form's name such as `post[title]` stands for."""
+    return tuple(part for name in key for part in re.findall(r"[^\[\]]+", name) or [name])
+
+
+def find_record(one: Try, context: Context) -> Record | None:
+    """Returns the record that a request edits, or None if it adds one, or none was read."""
+    sent = {nested(key): value for key, value in one.sent.items() if key}
+    ids = [slot.value for slot in one.route.slots[-1:]]
+    says_edit = one.method in ("PUT", "PATCH") or not _EDITING.isdisjoint(
+        [*one.last_words, *one.command_words]
+    )
+    own_ids = [
+        values.text_of(value)
+        for key, value in sent.items()
+        if key[-1] in ID_KEYS[:2] and len(key) < 3 and value
+    ]
+    if not (says_edit or one.route.ends_in_record):
+        ids = []
+    ids = ids or own_ids
+    history = context.history
+    answers = [
+        each for each in history.before(one.exchange, history.data, _MOST_ANSWERS) if each.method == "GET"
+    ]
+    found = []
+    for answer in (each for each in (*answers, *_preloaded(one)) if each.status == 200):
+        is_same_address = (
+            context.routes.of(answer.url).shape == one.route.shape
+            and answer.url.path == one.exchange.url.path
+        )
+        for record in _records_in(answer, ids, is_same_address):
+            count, record.in_body = _overlap(sent, record.fields)
+            is_related = is_same_address or not set(map(singular, one.path_words)).isdisjoint(
+                singular(part) for part in answer.url.path.split("/") if part not in ("api", "")
+            )
+            if is_related and count and (ids or says_edit or count * 2 > len(sent)):
+                found.append(((not record.id_key, count), record))
+    return max(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def _records_in(answer: Exchange, ids: list[str], is_same_address: bool) -> Iterator[Record]:
+    data = json_of(answer)
+
+    def id_key_of(fields: dict[str, Any]) -> str:
+        return next((name for name in ID_KEYS if name in fields and values.text_of(fields[name]) in ids), "")
+
+    for key, fields in values.objects_in(data):
+        if (is_same_address and not key) or id_key_of(fields) or (is_same_address and not ids):
+            yield Record(answer, key, fields, ())
+    for key, items in values.lists_in(data):
+        yield from (Record(answer, key, item, (), name) for item in items if (name := id_key_of(item)))
+
+
+def _overlap(sent: dict[Key, Any], fields: dict[str, Any]) -> tuple[int, Key]:
+    """Returns the part of a body that has most of a record's fields, and how many."""
+    parts: dict[Key, set[str]] = {}
+    for key in sent:
+        for depth in range(min(len(key), 3)):
+            if key[depth] in fields and key[depth] not in ID_KEYS[:2]:
+                parts.setdefault(key[:depth], set()).add(key[depth])
+    return max(((len(names), key) for key, names in parts.items()), key=lambda pair: pair[0], default=(0, ()))
+
+
+def _preloaded(one: Try) -> Iterator[Exchange]:
+    """Yields the read of a request's address whose answer came inside the page, under that address."""
+    page, url = one.page, one.exchange.url
+    if page is None or not one.route.slots:
+        return
+    tail = r"\\?/".join(
+        re.escape(part).replace(r"\{", "{").replace(r"\}", "}") for part in one.route.segments[-2:]
+    )
+    tail = re.sub(r"\{\w+\}", lambda _: re.escape(one.route.slots[-1].value), tail)
+    for found in re.finditer(rf'{tail}(?:\?([^"]*))?"\s*:\s*(?=\{{)', page.text or ""):
+        with suppress(ValueError, RecursionError):
+            data = json.JSONDecoder().raw_decode(page.text or "", found.end())[0]
+            records = (fields for _, fields in values.objects_in(data, depth=1) if "id" in fields)
+            if record := next(records, None):
+                kept = [(key, value) for key, value in url.params.items() if value.startswith("/")]
+                address = url.copy_with(params=[*kept, *httpx.QueryParams(found[1] or "").multi_items()])
+                yield replace(
+                    one.exchange,
+                    method="GET",
+                    url=address,
+                    body=Body(),
+                    status=200,
+                    text=json.dumps(record),
+                    next=None,
+                    previous=None,
+                    redirect=None,
+                )
+
+
+def is_version(name: str, value: object) -> bool:
+    return (
+        not isinstance(value, bool | dict | list | None)
+        and kind_of(name, "1" if value in (0, "0") else str(value)) is not None
+    )
+
+
+def version_expression(record: Record, after: Any) -> str | None:
+    """Returns the JMESPath of what changes with each save of a record. `after` is the write's answer."""
+    saved = next(
+        (
+            fields
+            for _, fields in values.objects_in(after)
+            if fields.keys() & record.fields.keys() & set(ID_KEYS)
+        ),
+        {},
+    )
+    own = [name for name, value in record.fields.items() if is_version(name, value)]
+    changed = [name for name in own if saved.get(name) != record.fields[name]] or own
+    counters = [name for name in changed if isinstance(record.fields[name], int)]
+    if counters or not changed:
+        return values.expression(counters[:1]) if counters else None
+    # A time alone would miss a second edit within one second.
+    later = dict(_counters(saved))
+    count = next((path for path, value in _counters(record.fields) if later.get(path, value) != value), None)
+    time = values.expression(changed[:1])
+    return f"join('/', [to_string({time}), to_string({values.expression(count)})])" if count else time
+
+
+def _counters(data: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], int]]:
+    """Yields the whole numbers that are somewhere under a version's name."""
+    if isinstance(data, dict | list) and len(path) < 5:
+        for key, inner in data.items() if isinstance(data, dict) else enumerate(data[:1]):
+            yield from _counters(inner, (*path, key))
+    elif isinstance(data, int) and any(isinstance(key, str) and is_version(key, 1) for key in path):
+        yield path, data
+
+
+def _at(data: Any, path: Key) -> Any:
+    for key in path:
+        if not isinstance(data, dict) or key not in data:
+            return _MISSING
+        data = data[key]
+    return data
