@@ -24,7 +24,7 @@ def is_public(request):
 
 # fmt: off
 webmcp.expose("POST", "helpdesk:submit", name="open_ticket", when=is_public,
-              description="Report a problem: give a queue, title, body and submitter_email.",
+              description="Report a problem. It is refused without a queue, title, body and email.",
               input=lambda request: PublicTicketForm(), hide=["due_date", "attachment"],
               success="/view/", extract={"ticket": "thead th"}, goal=True)
 webmcp.expose("POST", "helpdesk:login", name="sign_in", when=is_public,

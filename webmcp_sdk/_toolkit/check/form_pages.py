@@ -20,6 +20,8 @@ from webmcp_sdk._toolkit.check.samples import sample_value
 from webmcp_sdk._toolkit.testing.arguments import NotDispatched
 from webmcp_sdk._toolkit.testing.request import RequestBuilder
 
+_MOST_LINKS = 5  # that are tried for one tool
+
 
 def inspect_form_pages(http: Any, site: Inspection, *, call: bool) -> None:
     """Compares each tool with the form on its `form_page`. `http` is a client with the visitor's cookies."""
@@ -35,16 +37,19 @@ def inspect_form_pages(http: Any, site: Inspection, *, call: bool) -> None:
 
 
 def _compare(http: Any, catalog: Json, tool: Json, site: Inspection, call: bool) -> str | None:
-    """Notes a mismatch, if there is one. Returns why the form could not be judged."""
+    """Notes a mismatch, if there is one. Returns why the form could not be judged.
+
+    An address such as /tickets/new fits /tickets/{id} too, so a form is missing only if no record has it.
+    """
     page, advice = tool["formPage"], "Name its page with --page, or give its arguments examples."
-    reason = advice
+    reason, missing = advice, ""
     for values in _records(tool, site, call):
         try:
             lacks = RequestBuilder(http, "/", catalog, tool, values).find_form().lacking()
         except NotDispatched as problem:
             if problem.facts.get("drift"):
-                site.form_mismatches.append(FormMismatch(tool["name"], page, reason=str(problem)))
-                return None
+                missing = missing or str(problem)
+                continue
             if "ownPage" in tool and problem.code == "rejected":  # it goes without a form
                 return None
             reason = f"{problem} {advice}" if problem.code == "not_found" else str(problem)
@@ -54,6 +59,9 @@ def _compare(http: Any, catalog: Json, tool: Json, site: Inspection, call: bool)
             if lacks:
                 site.form_mismatches.append(FormMismatch(tool["name"], page, lacks=tuple(lacks)))
             return None
+    if missing:
+        site.form_mismatches.append(FormMismatch(tool["name"], page, reason=missing))
+        return None
     return reason
 
 
@@ -65,19 +73,27 @@ def _records(tool: Json, site: Inspection, call: bool) -> Iterator[Json]:
     schemas = {name: schema["properties"][name] for name in names if name in schema["properties"]}
     made_up = {name: sample_value(inner, schema) for name, inner in schemas.items()}
     for page in site.pages:
-        if in_page and (shown := _values_in(page.url, tool["formPage"])) is not None:
+        shown = _values_in(page.url, tool["formPage"])
+        if in_page and shown is not None and _fit(shown, schemas):
             yield made_up | shown
     # A wiki's `?do=edit&id=...` locks the page that it names.
     in_query = [name for name, _ in PLACEHOLDER.findall(tool["formPage"].partition("?")[2])]
     if in_page and not in_query:
         linked = (_values_in(link, tool["formPage"]) for link in _links(site))
-        yield from (made_up | values for values in islice(filter(None, linked), 1))
+        fitting = {str(values): values for values in linked if values and _fit(values, schemas)}
+        yield from (made_up | values for values in islice(fitting.values(), _MOST_LINKS))
     if call or all(schemas.get(name, {}).get("examples") for name in in_query):
         yield made_up
         if (
             numbered := {name: "1" if value == "test" else value for name, value in made_up.items()}
         ) != made_up:
             yield numbered
+
+
+def _fit(values: Json, schemas: Json) -> bool:
+    """False if an address has a word where the tool takes a whole number."""
+    numbers = [value for name, value in values.items() if schemas.get(name, {}).get("type") == "integer"]
+    return all(value.removeprefix("-").isdigit() for value in numbers)
 
 
 def _links(site: Inspection) -> Iterator[str]:
