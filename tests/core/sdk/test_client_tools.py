@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from pydantic import BaseModel, Field
 
 from tests.core.sdk.apps import INVALID, PAGE, Site, failed
@@ -58,6 +59,21 @@ def test_the_same_validation_and_telemetry(open_tab):
         ("level", "layer"),
         ("levle",),
     )
+
+
+class Filter(BaseModel):
+    words: str = ""
+    tags: list[str] = []
+    limits: dict[str, int] = {}
+
+
+@pytest.mark.parametrize("input", [Filter, Filter.model_json_schema()], ids=["model", "schema"])
+def test_a_handler_gets_defaults_that_are_empty(open_tab, input):
+    app = Site()
+    app.webmcp.client_tool("echo", input=input)
+    tab = open_tab(app)
+    tab.js("() => { window.webmcpHandlers = {echo: (input) => input}; }")
+    assert tab.call("echo") == {"words": "", "tags": [], "limits": {}}
 
 
 def test_the_same_results(open_tab):

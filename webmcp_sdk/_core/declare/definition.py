@@ -41,7 +41,9 @@ _BOUND = re.compile(r"(min|max|exclusiveM).+|multipleOf|pattern|uniqueItems")
 
 
 def define_client_tool(input_type: Any, options: ToolOptions) -> Tool:
-    schema: Schema = {"type": "object"} if input_type is None else schema_of(input_type, "input")
+    # No server fills in a handler's defaults, so the script needs the empty ones too.
+    given = {"type": "object"} if input_type is None else input_type
+    schema = schema_of(given, "input", keeps_empty_defaults=True)
     if schema.get("type") != "object" or "anyOf" in schema:
         raise DeclarationError(
             'its input is not an object. Pass a pydantic model, or a schema of "type": "object".'

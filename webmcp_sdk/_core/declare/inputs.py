@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from webmcp_sdk._core.declare.errors import DeclarationError
-from webmcp_sdk._core.declare.schema import Schema, lean, without_null
+from webmcp_sdk._core.declare.schema import Schema, lean, with_empty_defaults, without_null
 from webmcp_sdk._core.declare.secrets import SECRET
 from webmcp_sdk._core.declare.tool import Input, InputFields, Place, Upload
 
@@ -29,11 +29,12 @@ class _MarkingSecrets(GenerateJsonSchema):
         return {**generated, SECRET: True} if "secret" in getattr(validator, "__name__", "") else generated
 
 
-def schema_of(annotation: Any, name: str) -> Schema:
+def schema_of(annotation: Any, name: str, *, keeps_empty_defaults: bool = False) -> Schema:
     try:
         if not isinstance(annotation, dict):
             annotation = TypeAdapter(annotation).json_schema(schema_generator=_MarkingSecrets)
-        return lean(annotation)
+        schema = lean(annotation)
+        return with_empty_defaults(schema, annotation) if keeps_empty_defaults else schema
     except (PydanticUserError, PydanticUndefinedAnnotation, ValueError, TypeError, AttributeError) as error:
         reason = str(error).splitlines()[0]
         raise DeclarationError(

@@ -14,6 +14,7 @@ _HOLDS_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")
 _HOLDS_NAMED_SCHEMAS = ("properties", "patternProperties")
 _OF_SAME_VALUE = frozenset({"anyOf", "oneOf", "allOf", "not", "if", "then", "else", "contentSchema"})
 _OF_INNER_VALUE = frozenset({"items", "prefixItems", "contains", "additionalProperties", "propertyNames"})
+_EMPTY: tuple[object, ...] = ("", [], {})
 _UNSTABLE_FORMATS = ("date", "date-time", "time", "uuid", "uuid4", "password")
 
 # Models that refer to each other would otherwise grow exponentially when inlined.
@@ -23,6 +24,15 @@ _MAX_REFERENCE_DEPTH = 8
 def lean(schema: Schema, depth: int = _MAX_REFERENCE_DEPTH) -> Schema:
     """Returns the same constraints with references inlined and annotations dropped. May raise ValueError."""
     return _rewrite(schema, schema, ("",) * (_MAX_REFERENCE_DEPTH - depth))
+
+
+def with_empty_defaults(leaned: Schema, original: Schema) -> Schema:
+    """Gives an object's fields the empty defaults that `lean` has dropped."""
+    model = resolve(original["$ref"], original) if "$ref" in original else original
+    for name, field in model.get("properties", {}).items():
+        if isinstance(field, dict) and field.get("default") in _EMPTY:
+            leaned["properties"][name]["default"] = field["default"]
+    return leaned
 
 
 def without_null(schema: Schema) -> Schema:
@@ -120,11 +130,7 @@ def _rewrite(node: Schema | bool, root: Schema, trail: tuple[str, ...]) -> Schem
 
 def _is_worth_stating(default: Any, node: Schema) -> bool:
     """Whether to publish a default: not if it is empty or secret, or like `now()` differs between workers."""
-    if (
-        default is None
-        or default in ("", [], {})
-        or (isinstance(default, float) and not math.isfinite(default))
-    ):
+    if default is None or default in _EMPTY or (isinstance(default, float) and not math.isfinite(default)):
         return False
     formats = {arm.get("format") for arm in (node, *node.get("anyOf", ())) if isinstance(arm, dict)}
     return formats.isdisjoint(_UNSTABLE_FORMATS)
