@@ -44,6 +44,8 @@ class Settings:
     observe_early: bool = False
     ask_intent: bool = False
     page_routes: tuple[PageRoute, ...] = ()  # from the adapter, in the order in which they match
+    # From the driver. Given a request's key and what makes an entry, it tells the owner's `webmcp call`.
+    explain: Callable[[bytes, Callable[[], object]], None] = lambda key, make: None
 
     def __post_init__(self) -> None:
         if self.csrf is not None and not isinstance(self.csrf, Csrf):

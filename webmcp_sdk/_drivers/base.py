@@ -24,6 +24,7 @@ from webmcp_sdk._core.scrubbing.rules import parse_rules
 from webmcp_sdk._core.settings import Settings, several
 from webmcp_sdk._core.site import Site
 from webmcp_sdk._drivers.access_logs import filter_access_logs
+from webmcp_sdk._drivers.explanations import add_explanation
 from webmcp_sdk._drivers.flows import FlowRunner
 from webmcp_sdk._drivers.own_script import read_script
 from webmcp_sdk._drivers.state import protect_state_directory, sqlite_path, state_directory
@@ -142,6 +143,7 @@ class BaseWebMCP(ABC, Generic[App]):
             script=read_script(script),
             observe_early=observe_early,
             ask_intent=ask_intent,
+            explain=add_explanation,
         )
         self._supplied_headers = self._settings.supplied_headers.union(self._settings.page_values.headers)
         self._exposed: list[tuple[str, str, ToolOptions]] = []

@@ -19,7 +19,7 @@ from webmcp_sdk.proxy._webmcp import NEEDS_RESTART, WebMCP
 
 SNAPSHOT_VARIABLE = "WEBMCP_PROXY_SNAPSHOT"
 
-_POLL_SECONDS = 0.25
+_POLL_SECONDS = 0.1  # so that `webmcp call`, run just after an edit, meets the new tools
 
 
 def share(file: Path, data: dict[str, Any], snapshot: Path, overrides: dict[str, Any]) -> None:

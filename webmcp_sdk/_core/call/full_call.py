@@ -66,6 +66,7 @@ from webmcp_sdk._core.observe.observer import guarded
 from webmcp_sdk._core.observe.url_secrets import scrub_server_span
 from webmcp_sdk._core.origins import with_cors
 from webmcp_sdk._core.results.exchange import FrameworkFacts
+from webmcp_sdk._core.results.explanation import EXPLAIN_HEADER, explanation
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._core.steps import Flow, StoreDown
 
@@ -98,6 +99,7 @@ class FullCall(Call):
         self._state = State.ARRIVED
         self._entry: CallKeys | None = None  # of the ledger entry that this request inserted
         self._summary: WriteSummary | None = None  # of the write whose redirect this request follows
+        self._response: Response | None = None  # the app's, if the answer was made of it
 
     @property
     def awaits_admission(self) -> bool:
@@ -177,6 +179,7 @@ class FullCall(Call):
 
     def finish(self, response: Response | None) -> Flow[Reply]:
         tool = self.tool
+        self._response = None if self.refusal else response
         answer = yield from answer_of(self, response, self._services)
         if "redirect" in answer.flags:
             answer.summary = self._recorder.summary(tool, reached=self.facts.reached)
@@ -292,6 +295,11 @@ class FullCall(Call):
 
     def _reply(self, answer: Answer) -> Reply:
         self._move(State.ANSWERED)
+        if key := self.request.header(EXPLAIN_HEADER):
+            shaping = self.tool.shaping if self._response else None
+            self._settings.explain(
+                key, lambda: explanation(answer, self.headers, self.request, self._response, shaping)
+            )
         return answer.reply(self.headers.call_id)
 
     def _move(self, state: State) -> None:

@@ -24,14 +24,17 @@ from webmcp_sdk._core.gate import Gate
 from webmcp_sdk._core.http import Reply, Request
 from webmcp_sdk._core.origins import with_cors
 from webmcp_sdk._core.results.exchange import FrameworkFacts
+from webmcp_sdk._core.results.explanation import EXPLAIN_HEADER
 from webmcp_sdk._core.results.headers import FACT_HEADERS, passed_on
 from webmcp_sdk._core.results.json_checks import echoed_credentials, found_nothing, may_hold_unsafe_number
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._core.scrubbing.hints import hints_in
 from webmcp_sdk._core.steps import Flow
 
-# A request with one of these follows a redirect, is part of another call, or is a question to the ledger.
-_OTHER_REQUESTS = frozenset({b"webmcp-hop", b"webmcp-within", b"webmcp-lookup", b"webmcp-continue"})
+# A request with one of these follows a redirect, is part of another call, asks the ledger or is explained.
+_OTHER_REQUESTS = frozenset(
+    {b"webmcp-hop", b"webmcp-within", b"webmcp-lookup", b"webmcp-continue", EXPLAIN_HEADER}
+)
 _OTHER_RESPONSES = FACT_HEADERS | {b"hx-redirect"}
 _JSON_TYPES = (b"application/json", b"application/json; charset=utf-8")
 _ONLY_REACHED = FrameworkFacts(reached=True)

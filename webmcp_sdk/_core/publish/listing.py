@@ -15,6 +15,7 @@ from webmcp_sdk._core.publish.catalog import (
     early_script_file,
 )
 from webmcp_sdk._core.publish.tags import EARLY_QUERY, early_query
+from webmcp_sdk._core.results.explanation import EXPLAIN_HEADER
 from webmcp_sdk._core.settings import Settings
 from webmcp_sdk._core.steps import Flow, Run
 
@@ -51,6 +52,8 @@ class Listing:
         withheld = frozenset(
             tool.name for tool in self._catalog.conditional if tool.name not in self._offered
         )
+        if key := self.request.header(EXPLAIN_HEADER):
+            self._settings.explain(key, lambda: {"withheld": sorted(withheld)})
         own = {name: tool for name, tool in self._offered.items() if tool.form_for}
         rendering = self._catalog.render(withheld, _format(self.request), own)
         cookies = [pair for pair in hosts_headers if pair[0] == b"set-cookie"]

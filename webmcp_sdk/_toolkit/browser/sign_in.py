@@ -1,6 +1,7 @@
 """A saved sign-in: Playwright's storage state."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -31,6 +32,24 @@ def load_sign_in(path: Path) -> Json:
     for cookie in state["cookies"]:
         cookie.setdefault("path", "/")
     return state
+
+
+def check_savable(path: Path) -> None:
+    """Raises before a call if its sign-in could not be saved, or would replace another kind of file."""
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise CannotRun(f"cannot write {path}: choose another file.")
+    if path.exists() and path.stat().st_size:
+        try:
+            load_sign_in(path)
+        except CannotRun:
+            raise CannotRun(f"{path} exists, and is not a saved sign-in: choose another file.") from None
+
+
+def store_sign_in(path: Path, state: Json) -> None:
+    """Only its owner can read the file, since it holds a session."""
+    path.touch(0o600)
+    path.chmod(0o600)
+    path.write_text(json.dumps(state), "utf-8")
 
 
 def _all_have(items: object, *keys: str) -> bool:

@@ -15,12 +15,12 @@ from webmcp_sdk._core.publish.catalog import CATALOG_PATH, SCRIPT_PATH
 from webmcp_sdk._toolkit.browser import tools as driven
 from webmcp_sdk._toolkit.browser.driver import HostFailure, Tab, open_tab
 from webmcp_sdk._toolkit.browser.launch import SETTING, chromium
-from webmcp_sdk._toolkit.browser.sign_in import REFUSED, is_for
+from webmcp_sdk._toolkit.browser.sign_in import is_for
 from webmcp_sdk._toolkit.check.browser_calls import call_tools
 from webmcp_sdk._toolkit.check.csrf import further_paths
 from webmcp_sdk._toolkit.check.facts import Inspection, Json, Page, Rejection, Rendering, Tool
 from webmcp_sdk._toolkit.check.form_pages import inspect_form_pages
-from webmcp_sdk._toolkit.check.visits import add_cookies, not_a_page, shown
+from webmcp_sdk._toolkit.check.visits import add_cookies, cannot_open, not_a_page, shown
 from webmcp_sdk._toolkit.testing.transports import http_client
 
 _LOAD_MS = 60_000
@@ -42,7 +42,7 @@ async def inspect_url(url: str, paths: Sequence[str], sign_in: Json | None, call
             try:
                 await _inspect_page(browser, address, sign_in, call, site, is_last=address == addresses[-1])
             except (Error, HostFailure, TimeoutError) as error:
-                raise CannotRun(_cannot_open(address, error)) from None
+                raise CannotRun(cannot_open(address, error)) from None
     if not any(page.is_local or page.trial_tokens for page in site.pages):
         site.notes.append(
             "This browser has WebMCP switched on. The site sends visitors no origin-trial token."
@@ -197,10 +197,3 @@ async def _readable_cookies(tab: Tab) -> list[str]:
 
 async def _evaluate(tab: Tab, expression: str, argument: object = None) -> Any:
     return await asyncio.wait_for(tab.page.evaluate(expression, argument), _ANSWER_SECONDS)
-
-
-def _cannot_open(url: str, error: Exception) -> str:
-    cause = next(iter(str(error).splitlines()), "it stopped answering").partition(" at http")[0]
-    if "new_context" in cause:
-        return REFUSED
-    return f"cannot open {shown(url)} ({cause.removeprefix('Page.goto: ')}): is the site running?"

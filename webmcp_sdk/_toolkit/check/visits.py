@@ -6,6 +6,8 @@ from string import punctuation
 from typing import Any
 from urllib.parse import quote
 
+from webmcp_sdk._toolkit.browser.sign_in import REFUSED
+
 _ASCII = punctuation + " "
 
 
@@ -24,6 +26,14 @@ def not_a_page(status: int, content_type: str) -> str | None:
     if "html" not in content_type.lower():
         return f"is {content_type.partition(';')[0] or 'empty'}, not a page: name one that is HTML."
     return None
+
+
+def cannot_open(url: str, error: Exception) -> str:
+    """Returns why the browser could not open an address, and the fix."""
+    cause = next(iter(str(error).splitlines()), "it stopped answering").partition(" at http")[0]
+    if "new_context" in cause:
+        return REFUSED
+    return f"cannot open {shown(url)} ({cause.removeprefix('Page.goto: ')}): is the site running?"
 
 
 def add_cookies(http: Any, cookies: Iterable[Mapping[str, Any]]) -> None:

@@ -1,0 +1,1 @@
+"""`webmcp call`: one call from the terminal, in the real browser."""
