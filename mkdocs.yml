@@ -60,6 +60,7 @@ nav:
       - Commands:
           - docs/record.md
           - docs/suggest.md
+          - docs/call.md
           - docs/check.md
           - docs/conformance.md
           - docs/task-files.md
