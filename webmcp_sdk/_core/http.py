@@ -46,8 +46,13 @@ def lower_cased(headers: Iterable[tuple[bytes, bytes]]) -> Headers:
 
 def varying(headers: Headers, names: bytes) -> Headers:
     """Adds names to `Vary`. It stays one line, since some caches read only one."""
-    values = [value for name, value in headers if name == b"vary"]
-    return [*(pair for pair in headers if pair[0] != b"vary"), (b"vary", b", ".join([*values, names]))]
+    others, values = [], []
+    for pair in headers:
+        if pair[0] == b"vary":
+            values.append(pair[1])
+        else:
+            others.append(pair)
+    return [*others, (b"vary", b", ".join([*values, names]))]
 
 
 @dataclass(slots=True)

@@ -100,7 +100,7 @@ class GateMiddleware:
         if asking is None:
             return (yield Run(own_view, (request,)))
         try:
-            response = yield Run(self._view, (request,))
+            response = (yield Run(self._view, (request,))) if self._is_async else self._view(request)
         finally:
             listener.set(None)  # the thread's next request may be a person's
         if watcher := request.META.pop(_WATCHER_KEY, None):
@@ -110,7 +110,8 @@ class GateMiddleware:
 
 def _admit(request: HttpRequest) -> Flow[HttpResponse | None]:
     call = request.META[GATE_KEY]
-    if not (yield from call.admit(RequestGate(request))):
+    gate = RequestGate(request)
+    if not (call.admit_at_once(gate) or (yield from call.admit(gate))):
         refusal = HttpResponse(status=403)
         mark_logged(refusal)
         return refusal

@@ -18,10 +18,12 @@ from webmcp_sdk._drivers import wsgi
 from webmcp_sdk.django._private import (
     body_stream,
     close_with,
+    header_items,
     is_body_read,
     is_logged,
     mark_logged,
     set_body_stream,
+    set_header,
 )
 
 
@@ -53,13 +55,20 @@ def read_body(request: HttpRequest, own: Request) -> bool:
 
 def headers_of(response: HttpResponseBase) -> Headers:
     cookies = [("set-cookie", cookie.OutputString()) for cookie in response.cookies.values()]
-    return wsgi.as_bytes([*response.items(), *cookies])
+    return wsgi.as_bytes([*header_items(response), *cookies])
 
 
-def response_of(reply: Reply, replaced: HttpResponseBase | None = None) -> HttpResponse:
-    response = HttpResponse(reply.body, status=reply.status)
-    del response.headers["content-type"]  # Django's default would hold the first place
-    set_headers(response, reply.sized_headers(), [])
+def response_of(
+    reply: Reply, replaced: HttpResponseBase | None = None, collected: Response | None = None
+) -> HttpResponse:
+    """Makes Django's response. `collected` is what `collect` has read of the one that it replaces."""
+    response = HttpResponse(reply.body, content_type="", status=reply.status)
+    del response.headers["content-type"]  # it would hold the first place
+    headers = reply.sized_headers()
+    if collected and replaced is not None and _keeps_cookies(reply, replaced, collected):
+        response.cookies = replaced.cookies  # parsing them again is slow
+        headers = [pair for pair in headers if pair[0] != b"set-cookie"]
+    _set_headers(response, headers)
     # Django mails each 5xx to the admins. The app's has been sent, and a refusal of ours is no error.
     if replaced is None or is_logged(replaced):
         mark_logged(response)
@@ -68,18 +77,32 @@ def response_of(reply: Reply, replaced: HttpResponseBase | None = None) -> HttpR
     return response
 
 
-def set_headers(response: HttpResponseBase, headers: Headers, present: Headers) -> None:
-    """Touches only what differs from those `present`, since Django checks each header that is set."""
-    changed = set(headers).symmetric_difference(present)
-    for name in dict.fromkeys(pair[0] for pair in headers + present if pair in changed):
-        values = [value.decode("latin-1") for key, value in headers if key == name]
-        if name == b"set-cookie":
-            for value in values:
-                response.cookies.load(value)
-        elif values:
-            response.headers[name.decode("latin-1")] = ", ".join(values)
+def _keeps_cookies(reply: Reply, replaced: HttpResponseBase, collected: Response) -> bool:
+    """True if the reply sets exactly the cookies in `replaced.cookies`."""
+    if not replaced.cookies:
+        return False
+    cookies = [pair for pair in collected.headers if pair[0] == b"set-cookie"]
+    passed_on = [pair for pair in reply.headers if pair[0] == b"set-cookie"]
+    return cookies == passed_on and len(cookies) == len(replaced.cookies)
+
+
+def replace_headers(response: HttpResponseBase, headers: Headers, present: Headers) -> None:
+    """Replaces the headers that are `present`. Those that stay the same keep their spelling and place."""
+    changed = {name for name, _ in set(headers).symmetric_difference(present)}
+    for name in changed.difference(dict(headers)):
+        del response.headers[name.decode("latin-1")]
+    _set_headers(response, [pair for pair in headers if pair[0] in changed])
+
+
+def _set_headers(response: HttpResponseBase, headers: Headers) -> None:
+    """Sets headers. Django holds one value for each name, so the values of a repeated name are joined."""
+    joined: dict[str, str] = {}
+    for name, value in wsgi.as_text(headers):
+        if name == "set-cookie":
+            response.cookies.load(value)
         else:
-            del response.headers[name.decode("latin-1")]
+            joined[name] = f"{joined[name]}, {value}" if name in joined else value
+            set_header(response, name, joined[name])
 
 
 def collect(call: Call, request: HttpRequest, response: HttpResponseBase) -> Response | None:

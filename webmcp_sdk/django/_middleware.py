@@ -26,12 +26,12 @@ from webmcp_sdk.django._http import (
     collect,
     headers_of,
     read_body,
+    replace_headers,
     request_of,
     response_of,
-    set_headers,
     tag,
 )
-from webmcp_sdk.django._private import body_stream
+from webmcp_sdk.django._private import body_stream, header_items
 from webmcp_sdk.django._webmcp import WebMCP, webmcp
 
 T = TypeVar("T")
@@ -112,11 +112,12 @@ class WebMCPMiddleware:
             del request.META[GATE_KEY]
 
     def _dispatch(self, call: Call, request: HttpRequest) -> Flow[HttpResponseBase]:
-        response = yield Run(self._app, (request,))
+        response = (yield Run(self._app, (request,))) if self._is_async else self._app(request)
         if call.awaits_admission and call.tool.read_only and not call.hop and response.status_code < 300:
             yield from _admit_cached(call, request)
         collected = yield from _reading(collect, call, request, response)
-        return response_of(call.finish_at_once(collected) or (yield from call.finish(collected)), response)
+        reply = call.finish_at_once(collected) or (yield from call.finish(collected))
+        return response_of(reply, response, collected)
 
 
 def _admit_cached(call: Call, request: HttpRequest) -> Flow[None]:
@@ -157,8 +158,8 @@ def _reading(
 
 
 def _pass_through(tagger: PageTagger, request: HttpRequest, response: HttpResponseBase) -> None:
-    headers = as_bytes(response.items())
+    headers = as_bytes(header_items(response))
     if tagger.start(response.status_code, headers):
         tag(tagger, request, response)
     if tagger.headers is not headers:
-        set_headers(response, tagger.headers, headers)
+        replace_headers(response, tagger.headers, headers)

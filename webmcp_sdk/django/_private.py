@@ -3,7 +3,7 @@
 `Model._meta`, `Model._default_manager` and a message storage's `_get` are documented, and are not listed.
 """
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase
@@ -37,6 +37,21 @@ def set_message_storage(request: HttpRequest, storage: Any) -> None:
 def load_messages(storage: Any) -> None:
     """Makes a storage read its stored messages now."""
     storage._loaded_messages  # noqa: B018 (a property that caches them)
+
+
+def header_items(response: HttpResponseBase) -> Iterable[tuple[str, str]]:
+    """Returns the same as `response.items()`, which looks each header up again."""
+    items: Iterable[tuple[str, str]] = response.headers._store.values()
+    return items
+
+
+def set_header(response: HttpResponseBase, name: str, value: str) -> None:
+    """Sets a header whose name is in lower case. Printable ASCII needs none of Django's costly checks."""
+    line = name + value
+    if line.isascii() and line.isprintable():
+        response.headers._store[name] = (name, value)
+    else:
+        response.headers[name] = value
 
 
 def is_logged(response: HttpResponseBase) -> bool:

@@ -1,7 +1,7 @@
 """The last stop before the view, after every `before_request` function."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
@@ -25,6 +25,9 @@ _FRESH_FLASHES = "_webmcp_flashes"  # how many of them the last call made
 _MOST_FLASHES = 10
 _ERROR_CATEGORIES = ("error", "danger")
 _HAS_WTFORMS = find_spec("wtforms") is not None
+
+if _HAS_WTFORMS:
+    from webmcp_sdk.flask._validation import FormCollector, hook_form_validation, note_template_forms
 
 
 @dataclass
@@ -55,19 +58,20 @@ def install_gate(app: Flask, runner: FlowRunner) -> None:
     dispatch = app.dispatch_request
 
     def dispatch_through_gate(*context: Any) -> Any:
-        asking = request.environ.get(GATE_KEY)
-        if asking is None and is_form_fetch():
+        current = request._get_current_object()  # type: ignore[attr-defined]  # each use of a proxy costs
+        asking = current.environ.get(GATE_KEY)
+        if asking is None and is_form_fetch(current):
             with _hiding_flashes():
                 return dispatch(*context)
         if asking is None:
             return dispatch(*context)
-        gate = _RequestGate(request._get_current_object())  # type: ignore[attr-defined]
+        gate = _RequestGate(current)
         if isinstance(asking, Listing):
             runner.blocking(asking.ask(gate))
             return "", 204
         if not (asking.admit_at_once(gate) or runner.blocking(asking.admit(gate))):
             return "", 403
-        with _keeping_flashes(asking), _watching_forms(asking):
+        with _keeping_flashes(asking), _watching_forms(asking, current):
             try:
                 return dispatch(*context)
             except Exception as error:
@@ -77,8 +81,6 @@ def install_gate(app: Flask, runner: FlowRunner) -> None:
     app.dispatch_request = dispatch_through_gate  # type: ignore[method-assign]
     flask.message_flashed.connect(_note_message, app)
     if _HAS_WTFORMS:
-        from webmcp_sdk.flask._validation import hook_form_validation, note_template_forms
-
         hook_form_validation()
         flask.before_render_template.connect(note_template_forms, app)
 
@@ -117,15 +119,11 @@ def _keeping_flashes(call: Call) -> Iterator[None]:
             session[_FRESH_FLASHES] = fresh + len(added)
 
 
-@contextmanager
-def _watching_forms(call: Call) -> Iterator[None]:
+def _watching_forms(call: Call, request: flask.Request) -> AbstractContextManager[None]:
     """Collects the forms that the view validates. They are judged once the response has its status."""
     if not (_HAS_WTFORMS and call.is_admitted):
-        yield
-        return
-    from webmcp_sdk.flask._validation import FormCollector
-
-    collector = FormCollector(call.tool, request.headers.get("WebMCP-Decimal"))
+        return nullcontext()
+    collector = FormCollector(call.tool, request.environ.get("HTTP_WEBMCP_DECIMAL"))
 
     @flask.after_this_request
     def record(response: flask.Response) -> flask.Response:
@@ -138,8 +136,7 @@ def _watching_forms(call: Call) -> Iterator[None]:
             log_own_fault("The validation errors of %s could not be read.", call.tool.name)
         return response
 
-    with collector.collecting():
-        yield
+    return collector
 
 
 def _note_message(app: Flask, message: Any, category: str, **_: Any) -> None:

@@ -5,11 +5,12 @@ wrapper only calls the original.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import wraps
 from typing import Any
 
+from flask import has_request_context, request
 from wtforms import fields
 from wtforms.form import BaseForm
 
@@ -31,19 +32,20 @@ _collector: ContextVar["FormCollector | None"] = ContextVar("webmcp_forms", defa
 
 
 class FormCollector:
-    """The forms of one call. `decimal` is the separator with which the script wrote its numbers."""
+    """Collects the forms that are validated inside its `with` block.
+
+    `decimal` is the separator with which the script wrote the call's numbers.
+    """
 
     def __init__(self, tool: Tool, decimal: str | None) -> None:
         self._tool, self._decimal = tool, decimal
         self._forms: dict[int, Any] = {}
 
-    @contextmanager
-    def collecting(self) -> Iterator[None]:
-        token = _collector.set(self)
-        try:
-            yield
-        finally:
-            _collector.reset(token)
+    def __enter__(self) -> None:
+        self._token = _collector.set(self)
+
+    def __exit__(self, *_: object) -> None:
+        _collector.reset(self._token)
 
     def read(self) -> list[ValidatedForm]:
         """Reads the outcome of the validated forms.
@@ -103,7 +105,8 @@ def hook_form_validation() -> None:
                 log_own_fault("The SDK could not read a %s during a tool call.", type(form).__name__)
         is_valid = original(form, *arguments, **named)
         # A view that expects only POST validates the empty data of a GET, and would save that.
-        return is_valid and not (is_form_fetch() and not any(each.raw_data for each in _leaves(form)))
+        is_fetch = has_request_context() and is_form_fetch(request)
+        return is_valid and not (is_fetch and not any(each.raw_data for each in _leaves(form)))
 
     setattr(validate, _MARK, True)
     BaseForm.validate = validate  # type: ignore[method-assign, assignment]

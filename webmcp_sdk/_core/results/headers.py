@@ -6,6 +6,7 @@ prefix `http_`.
 """
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from webmcp_sdk._core.http import Headers, header
@@ -34,13 +35,20 @@ def passed_on(headers: Headers) -> Headers:
     """What protects the visitor stays. Nothing stays that lets a cache keep the answer."""
     kept = []
     for name, value in headers:
-        if name.endswith(_CACHING):
+        if _is_ordinary(name):
+            kept.append((name, value))
+        elif name.endswith(_CACHING):
             words = [word.strip() for word in value.lower().split(b",")]
             if words := list(filter(_RESTRICTION.fullmatch, words)):
                 kept.append((name, b", ".join(dict.fromkeys([*words, b"no-store"]))))
-        elif not _DROPPED.match(name) or (name.endswith(b"expires") and _LONG_AGO.fullmatch(value)):
+        elif name.endswith(b"expires") and _LONG_AGO.fullmatch(value):
             kept.append((name, value))
     return kept
+
+
+@lru_cache(maxsize=256)
+def _is_ordinary(name: bytes) -> bool:
+    return not (name.endswith(_CACHING) or _DROPPED.match(name))
 
 
 def with_header_facts(result: dict[str, Any], response: Response) -> dict[str, Any]:

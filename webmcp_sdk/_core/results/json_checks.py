@@ -8,6 +8,7 @@ from webmcp_sdk._core.http import Headers
 _NOTHING: tuple[dict[str, Any], ...] = ({}, {"result": None}, {"result": ""})
 _NUMBER_SHAPES = bytes.maketrans(b"123456789E", b"000000000e")
 _SHORTEST_CREDENTIAL = 12
+_CREDENTIAL_HEADERS = (b"cookie", b"authorization", b"x-")
 
 
 def found_nothing(result: dict[str, Any]) -> bool:
@@ -32,12 +33,13 @@ def echoed_credentials(text: str, request: Headers, response: Headers) -> list[t
     cookies = [value.partition(b";")[0] for name, value in response if name == b"set-cookie"]
     credentials = []
     for name, value in request:
-        if name == b"cookie":
-            cookies += value.split(b";")
-        elif name == b"authorization" or name[:2] == b"x-":
-            credentials.append((name.decode("latin-1"), value.decode("latin-1").rpartition(" ")[2]))
-    for cookie in cookies:
-        cookie_name, _, cookie_value = cookie.decode("latin-1").strip().partition("=")
+        if name.startswith(_CREDENTIAL_HEADERS):  # one test for the many that are none
+            if name == b"cookie":
+                cookies.append(value)
+            elif name == b"authorization" or name.startswith(b"x-"):
+                credentials.append((name.decode("latin-1"), value.decode("latin-1").rpartition(" ")[2]))
+    for cookie in b";".join(cookies).decode("latin-1").split(";"):
+        cookie_name, _, cookie_value = cookie.strip().partition("=")
         credentials.append((cookie_name, cookie_value.strip('"')))
     echoed = []
     for label, secret in credentials:

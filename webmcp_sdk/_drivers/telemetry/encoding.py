@@ -18,6 +18,9 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span, SpanFlags
 from opentelemetry.trace import SpanKind
 
 _VALUE_FIELDS = {str: "string_value", bool: "bool_value", int: "int_value", float: "double_value"}
+_INTERNAL = Span.SPAN_KIND_INTERNAL
+_NO_REMOTE_PARENT = SpanFlags.SPAN_FLAGS_CONTEXT_HAS_IS_REMOTE_MASK
+_REMOTE_PARENT = _NO_REMOTE_PARENT | SpanFlags.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK
 
 
 class _OwnBatch(list[Any]):
@@ -57,70 +60,64 @@ class _Encoder(ABC):
         resource, scope = batch[0].resource, batch[0].instrumentation_scope
         if any(item.resource is not resource or item.instrumentation_scope is not scope for item in batch):
             return None
-        encode_attribute = lru_cache(maxsize=None, typed=True)(partial(_encode_attribute, self.message_type))
-        own = [self._message(item, encode_attribute) for item in batch]
-        usual = next((index for index, message in enumerate(own) if message is not None), None)
-        if usual is None:
+        attributes = [self._attributes_if_usual(item) for item in batch]
+        sample = next((index for index, usual in enumerate(attributes) if usual), None)
+        if sample is None:
             return None
-        unusual = [item for item, message in zip(batch, own, strict=True) if message is None]
-
-        # One record is encoded both ways, so that a field which a later release adds is never lost.
-        request = self._standard([batch[usual], *unusual])
+        unusual = [item for item, usual in zip(batch, attributes, strict=True) if not usual]
+        request = self._standard([batch[sample], *unusual])
         messages = self._messages_in(request)
-        standard = iter(list(messages))
-        if next(standard) != own[usual]:
-            return None
+        expected, *others = messages
         del messages[:]
-        messages.extend([next(standard) if message is None else message for message in own])
-        return request
 
-    def _message(self, item: Any, encode_attribute: Callable[[str, Any], bytes]) -> Span | LogRecord | None:
-        """Returns the message of a usual record, or None."""
-        # The copy is a plain dict, which is many times quicker to read.
-        attributes = self._attributes_of(item).copy()
-        if item.dropped_attributes or not set(map(type, attributes.values())) <= _VALUE_FIELDS.keys():
-            return None
-        message = self._without_attributes(item)
-        if message is not None:
-            message.MergeFromString(b"".join(starmap(encode_attribute, attributes.items())))
-        return message
+        encode_attribute = lru_cache(maxsize=None, typed=True)(
+            partial(_encode_attribute, self.message_type())
+        )
+        for item, usual in zip(batch, attributes, strict=True):
+            if usual:
+                self._add(messages, item).MergeFromString(b"".join(starmap(encode_attribute, usual.items())))
+            else:
+                messages.append(others.pop(0))
+        # One record was encoded both ways, so that a field which a later release adds is never lost.
+        return request if messages[sample] == expected else None
 
     @abstractmethod
-    def _attributes_of(self, item: Any) -> Any: ...
+    def _attributes_if_usual(self, item: Any) -> dict[str, Any] | None:
+        """Returns a record's attributes, or None if it has anything that this encoder does not write."""
 
     @abstractmethod
-    def _without_attributes(self, item: Any) -> Span | LogRecord | None: ...
+    def _add(self, messages: Any, item: Any) -> Any:
+        """Adds a usual record's message, without its attributes, and returns it."""
 
     @abstractmethod
-    def _messages_in(self, request: Any) -> Any: ...
+    def _messages_in(self, request: Any) -> Any:
+        """Returns the list of records in a request that has one resource and one scope."""
 
 
 class _SpanEncoder(_Encoder):
     replaces, message_type = "encode_spans", Span
 
-    def _attributes_of(self, item: Any) -> Any:
-        return item.attributes
+    def _attributes_if_usual(self, item: Any) -> dict[str, Any] | None:
+        if item.events or item.links or item.context.trace_state or item.kind is not SpanKind.INTERNAL:
+            return None
+        if item.dropped_attributes or item.dropped_events or item.dropped_links:
+            return None
+        return _if_plain(item.attributes)
 
-    def _without_attributes(self, item: Any) -> Span | None:
+    def _add(self, messages: Any, item: Any) -> Any:
         context, parent, status = item.context, item.parent, item.status
-        if item.events or item.links or item.dropped_events or item.dropped_links:
-            return None
-        if context.trace_state or item.kind is not SpanKind.INTERNAL:
-            return None
-        span = Span(
+        span = messages.add(
             trace_id=context.trace_id.to_bytes(16),
             span_id=context.span_id.to_bytes(8),
             name=item.name,
-            kind=Span.SPAN_KIND_INTERNAL,
+            kind=_INTERNAL,
             start_time_unix_nano=item.start_time,
             end_time_unix_nano=item.end_time,
             status={"code": status.status_code.value, "message": status.description},
-            flags=SpanFlags.SPAN_FLAGS_CONTEXT_HAS_IS_REMOTE_MASK,
+            flags=_REMOTE_PARENT if parent and parent.is_remote else _NO_REMOTE_PARENT,
         )
         if parent:
             span.parent_span_id = parent.span_id.to_bytes(8)
-            if parent.is_remote:
-                span.flags |= SpanFlags.SPAN_FLAGS_CONTEXT_IS_REMOTE_MASK
         return span
 
     def _messages_in(self, request: Any) -> Any:
@@ -130,14 +127,14 @@ class _SpanEncoder(_Encoder):
 class _LogEncoder(_Encoder):
     replaces, message_type = "encode_logs", LogRecord
 
-    def _attributes_of(self, item: Any) -> Any:
-        return item.log_record.attributes
-
-    def _without_attributes(self, item: Any) -> LogRecord | None:
-        record = item.log_record
-        if not isinstance(record.body, str):
+    def _attributes_if_usual(self, item: Any) -> dict[str, Any] | None:
+        if item.dropped_attributes or not isinstance(item.log_record.body, str):
             return None
-        return LogRecord(
+        return _if_plain(item.log_record.attributes)
+
+    def _add(self, messages: Any, item: Any) -> Any:
+        record = item.log_record
+        return messages.add(
             time_unix_nano=record.timestamp,
             observed_time_unix_nano=record.observed_timestamp,
             trace_id=record.trace_id.to_bytes(16) if record.trace_id else b"",
@@ -153,8 +150,14 @@ class _LogEncoder(_Encoder):
         return request.resource_logs[0].scope_logs[0].log_records
 
 
-def _encode_attribute(message_type: type[Span | LogRecord], key: str, value: Any) -> bytes:
-    """Returns a message that has only this attribute. Protobuf reads several such in a row as one message."""
-    message = message_type()
+def _if_plain(attributes: Any) -> dict[str, Any] | None:
+    """Returns the attributes as a dict, which is much quicker to read, if none is a list or an object."""
+    copied: dict[str, Any] = attributes.copy()
+    return copied if _VALUE_FIELDS.keys() >= set(map(type, copied.values())) else None
+
+
+def _encode_attribute(message: Span | LogRecord, key: str, value: Any) -> bytes:
+    """Encodes a message that has only this attribute. Protobuf reads several in a row as one message."""
+    message.Clear()
     setattr(message.attributes.add(key=key).value, _VALUE_FIELDS[type(value)], value)
     return message.SerializeToString()

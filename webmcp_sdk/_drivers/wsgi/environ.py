@@ -49,7 +49,7 @@ def read_body(request: Request, environ: Environ) -> bool:
         body += chunk
     request.body = bytes(body)
     rest = None if length is None else length - len(body)
-    environ["wsgi.input"] = io.BufferedReader(_Rejoined(request.body, stream, rest))
+    environ["wsgi.input"] = io.BufferedReader(_Rejoined(request.body, stream, rest)) if body else io.BytesIO()
     return length is None or len(body) == wanted
 
 

@@ -1,5 +1,7 @@
 """The WSGI middleware: it tags pages, serves the script and takes tool calls. All else passes through."""
 
+from __future__ import annotations  # or each call would evaluate those of `start_response`
+
 import time
 from collections.abc import Callable, Iterable
 from http.client import responses
