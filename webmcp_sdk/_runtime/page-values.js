@@ -24,16 +24,17 @@ export const visitorHeaders = async () =>
  * Returns undefined if the page lacks the value.
  * @param {ValueSource} source
  * @param {string} [fetched] the text of a value that is fetched
+ * @param {Document} [page]
  * @returns {any}
  */
-export function readValue({ kind, key, path }, fetched) {
+export function readValue({ kind, key, path }, fetched, page = document) {
   try {
     const found = {
       local_storage: () => localStorage.getItem(key),
       session_storage: () => sessionStorage.getItem(key),
       cookie: () => decoded(`; ${document.cookie}`.split(`; ${key}=`)[1].split(";")[0]),
-      meta: () => [...document.querySelectorAll("meta")].find(({ name }) => name == key)?.content,
-      script: () => inlineJson(key),
+      meta: () => [...page.querySelectorAll("meta")].find(({ name }) => name == key)?.content,
+      script: () => inlineJson(key, page),
       fetch: () => fetched,
       global: () => /** @type {any} */ (window)[key],
     }[kind]();
@@ -47,9 +48,10 @@ export function readValue({ kind, key, path }, fetched) {
  * Returns the first JSON value that follows the marker in an inline script. A text may be in single quotes
  * too.
  * @param {string} marker
+ * @param {Document} page
  */
-function inlineJson(marker) {
-  for (const { text } of document.scripts) {
+function inlineJson(marker, page) {
+  for (const { text } of page.scripts) {
     for (let at = 0; (at = text.indexOf(marker, at)) >= 0;) {
       const rest = text.slice((at += marker.length));
       const quoted = /^\s*'([^'\\]*)'/.exec(rest);

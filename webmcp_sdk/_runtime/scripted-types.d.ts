@@ -6,6 +6,8 @@ interface ValueSource {
   key: string;
   /** Into its JSON. Without one, the value is the text itself. */
   path?: string[];
+  /** If a whole page is fetched, where that page has the value. */
+  inner?: ValueSource;
 }
 
 interface Catalog {

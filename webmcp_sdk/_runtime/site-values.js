@@ -4,15 +4,17 @@
 
 import { hashText } from "./digests.js";
 import { failure } from "./failure.js";
+import { loadPage } from "./load-page.js";
 import { ownScriptRun } from "./own-script.js";
 import { readValue, wasGiven } from "./page-values.js";
 import { fillText, namesIn } from "./placeholders.js";
 import { syncTools } from "./registry.js";
-import { asText, base, catalog, fetchFromSite, isObject, pageHeaders } from "./site.js";
+import { asText, base, catalog, fetchFromSite, isObject, pageHeaders, untilAborted } from "./site.js";
 import { reconsider } from "./visitor.js";
 
 const MASK = "***[masked]***";
 const MASK_NOTE = "Secrets are masked in this result. Never send a mask back.";
+const NOT_FETCHED = "The page could not fetch a value that the call needs. Try again.";
 const WATCH_MILLISECONDS = 250;
 
 const sources = catalog.values ?? {};
@@ -37,10 +39,17 @@ export async function readValues(names, signal) {
   const headers = withHeaders(new Headers(), values);
   /** @type {Map<string, Promise<string | undefined>>} Two values may be parts of one response. */
   const responses = new Map();
+  /** @type {Map<string, Promise<Document>>} */
+  const pages = new Map();
   for (const name of toFetch) {
-    const { key } = sources[name];
-    if (!responses.has(key)) responses.set(key, fetchText(key, headers, signal));
-    values[name] = readValue(sources[name], await responses.get(key));
+    const { key, inner } = sources[name];
+    if (inner) {
+      if (!pages.has(key)) pages.set(key, fetchPage(key, signal));
+      values[name] = readValue(inner, undefined, await pages.get(key));
+    } else {
+      if (!responses.has(key)) responses.set(key, fetchText(key, headers, signal));
+      values[name] = readValue(sources[name], await responses.get(key));
+    }
     wasGiven[name] = values[name] != null;
   }
   return values;
@@ -54,18 +63,33 @@ export async function readValues(names, signal) {
  * @param {AbortSignal} [signal]
  */
 async function fetchText(path, headers, signal) {
-  const problem = "The page could not fetch a value that the call needs. Try again.";
   let response, text;
   try {
     response = await fetchFromSite(base + path, { headers, signal, cache: "no-store", redirect: "manual" });
     text = await response.text();
   } catch {
     signal?.throwIfAborted();
-    throw failure("network", problem);
+    throw failure("network", NOT_FETCHED);
   }
-  if (response.status >= 500 || response.status == 429) throw failure("unavailable", problem);
+  if (response.status >= 500 || response.status == 429) throw failure("unavailable", NOT_FETCHED);
   // A page, such as the sign-in page, is no value.
   return response.ok && !/^\s*</.test(text) ? text.trim() : undefined;
+}
+
+/**
+ * Fetches a page that holds values, as a person would open it. A refusal gives an empty page, and so does a
+ * redirect to another origin.
+ * @param {string} path
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Document>}
+ */
+async function fetchPage(path, signal) {
+  const loading = loadPage(base + path);
+  const { status, response, responseURL } = await (signal ? untilAborted(loading, signal) : loading);
+  if (!status) throw failure("network", NOT_FETCHED);
+  if (status >= 500 || status == 429) throw failure("unavailable", NOT_FETCHED);
+  const isOwn = new URL(responseURL).origin == new URL(base).origin;
+  return (status < 300 && isOwn && response) || new Document();
 }
 
 /**

@@ -1,6 +1,7 @@
 """Values, headers, save, lookup and body. Each test runs in Chromium and through ToolClient."""
 
 import json
+from contextlib import ExitStack
 
 import pytest
 from fastapi import FastAPI, Form, Header, Request
@@ -284,3 +285,32 @@ def test_a_token_is_saved_from_the_replay_of_a_lost_response(open_tab, blog):
     assert lost == [200]
     assert [json.loads(agent.stored("auth"))["current"]["t"]] == list(blog.tokens)
     assert agent.call("whoami") == {"user": "ada"}
+
+
+@pytest.mark.parametrize("in_browser", [False, True])
+def test_a_value_may_be_on_another_page(request, in_browser):
+    app, statuses, received = FastAPI(), [200], []
+    editor = '<meta name=key content=k3y-of-editor><script>boot({"nonce": "n0nce-of-editor"})</script>'
+    app.get("/")(lambda: HTMLResponse(PAGE))
+    app.get("/editor")(lambda: HTMLResponse(editor, statuses[-1]))
+
+    @app.post("/notes")
+    def add_note(note: dict, x_key: str = Header("")):
+        received.append((note, x_key))
+        return {"echo": f"{note['sig']} {x_key}"}
+
+    values = {
+        "key": {"meta": "key", "page": "/editor"},
+        "nonce": {"script": "boot(", "json": "nonce", "page": "/editor"},
+    }
+    webmcp = fastapi.WebMCP(app, values=values, headers={"X-Key": "{key}"})
+    webmcp.expose("POST", "/notes", body={"text": "{text}", "sig": "{nonce}"})
+    with ExitStack() as stack:
+        open_client = request.getfixturevalue("open_tab") if in_browser else None
+        client = open_client(app) if open_client else stack.enter_context(ToolClient(app))
+        assert client.call("add_note", text="Hi")["echo"] == f"{MASK} {MASK}"
+        for status, said in ((403, 'lacks the value "nonce"'), (503, "could not fetch")):
+            statuses.append(status)
+            refused = client.call("add_note", text=str(status))
+            assert failed(refused) == ("unavailable", "not_dispatched") and said in refused["error"]
+    assert received == [({"text": "Hi", "sig": "n0nce-of-editor"}, "k3y-of-editor")]

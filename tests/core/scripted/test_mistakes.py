@@ -66,6 +66,8 @@ def test_a_body_declares_its_arguments_and_no_value_is_one(loading):
         ("json: current.token", "json: 'a | b'", 4, 'like "current.token"'),
         ('"/ajax?action=nonce"', "https://example.com/n", 6, "no path of this site"),
         ('"/ajax?action=nonce"', "//example.com/n", 6, "no path of this site"),
+        ("json: current.token", "page: /account", 4, "only with `meta` or `script`"),
+        ("local_storage: auth, json", "meta: a, page: //example.com, json", 4, "no path of this site"),
         ("  shop:", "  lookup:", 7, "cannot be a value's name"),
         ("  shop:", "  id:", 17, "argument 'id' has the name of one of `values`"),
         ('"{nonce}"', '"{nonse}"', 10, "Did you mean 'nonce'"),

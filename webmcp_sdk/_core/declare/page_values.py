@@ -15,8 +15,10 @@ from webmcp_sdk._core.scrubbing.values import is_opaque
 STORES = ("local_storage", "session_storage", "cookie")
 SOURCES = (*STORES, "meta", "script", "fetch", "global")
 
+_KEYS = (*SOURCES, "json", "page")
 _NAME = re.compile(r"[A-Za-z_]\w{0,63}", re.ASCII)
 _PATH = re.compile(r"([\w$@-]+|\[\d+\])(\.[\w$@-]+|\[\d+\])*")
+_SITE_PATH = re.compile(r"/(?![/\\])[^\s#{}]*")
 _CREDENTIAL = re.compile("auth|token|jwt|key|secret|session|user|account|tenant", re.IGNORECASE)
 _NONCE = re.compile("[cx]srf|nonce", re.IGNORECASE)
 _HEADER_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
@@ -43,9 +45,17 @@ class Source:
     kind: str  # one of SOURCES
     key: str  # a key, a name, the text before the JSON, or an address
     path: tuple[str, ...] | None = None  # into its JSON. None takes the text as it is
+    inner: "Source | None" = None  # if a whole page is fetched, where that page has the value
 
     def published(self) -> dict[str, Any]:
-        return {"kind": self.kind, "key": self.key} | ({} if self.path is None else {"path": self.path})
+        parts = {"path": self.path, "inner": self.inner and self.inner.published()}
+        given = {name: part for name, part in parts.items() if part is not None}
+        return {"kind": self.kind, "key": self.key} | given
+
+    @classmethod
+    def from_published(cls, published: Mapping[str, Any]) -> "Source":
+        inner = cls.from_published(published["inner"]) if "inner" in published else None
+        return cls(published["kind"], published["key"], published.get("path"), inner)
 
 
 @dataclass(frozen=True)
@@ -125,21 +135,25 @@ def _source(name: str, given: object) -> Source:
     if not isinstance(given, Mapping):
         raise SettingMistake(place, 'does not say where the page has it. Write {"local_storage": "token"}.')
     for key in given:
-        if key not in (*SOURCES, "json"):
-            raise SettingMistake(place, f"takes no {key!r}. {choices(key, (*SOURCES, 'json'))}")
+        if key not in _KEYS:
+            raise SettingMistake(place, f"takes no {key!r}. {choices(key, _KEYS)}")
     kinds = [kind for kind in SOURCES if kind in given]
     if len(kinds) != 1:
         raise SettingMistake(place, f"needs exactly one source. Give one of {', '.join(kinds or SOURCES)}.")
     kind, key = kinds[0], given[kinds[0]]
     if not (isinstance(key, str) and key.strip()):
         raise SettingMistake((*place, kind), "is not text. Give the name under which the page has the value.")
-    if kind == "fetch" and not re.fullmatch(r"/(?![/\\])[^\s#{}]*", key):
-        raise SettingMistake((*place, kind), 'is no path of this site. Write it like "/ajax?action=nonce".')
+    for option, example in (("fetch", "/ajax?action=nonce"), ("page", "/account")):
+        if option in given and not _SITE_PATH.fullmatch(str(given[option])):
+            raise SettingMistake((*place, option), f'is no path of this site. Write it like "{example}".')
+    if "page" in given and kind not in ("meta", "script"):
+        raise SettingMistake((*place, "page"), "goes only with `meta` or `script`. Leave it out.")
     path = _path((*place, "json"), given["json"]) if "json" in given else None
     if kind == "global":
         first, *rest = _path((*place, kind), key.removeprefix("window."))
         return Source(kind, first, (*rest, *(path or ())))
-    return Source(kind, key, path or (() if kind == "script" else path))
+    source = Source(kind, key, path or (() if kind == "script" else path))
+    return Source("fetch", given["page"], inner=source) if "page" in given else source
 
 
 def _path(place: tuple[str, ...], text: object) -> tuple[str, ...]:

@@ -81,8 +81,13 @@ class PageState:
         }
         headers = _filled_headers(catalog, values)
         fetch = cache(lambda path: self._fetch(path, headers))
+        fetch_page = cache(self._fetch_page)
         for name in wanted & sources.keys() - values.keys():
-            values[name] = value_in(fetch(sources[name].key), sources[name])
+            source = sources[name]
+            if source.inner:
+                values[name] = value_in_html(fetch_page(source.key), source.inner)
+            else:
+                values[name] = value_in(fetch(source.key), source)
         self._headers = _filled_headers(catalog, values) | {
             header: sha256(as_text(values[name]).encode()).hexdigest()
             for header, name in catalog.get("digests", {}).items()
@@ -167,14 +172,24 @@ class PageState:
         )
 
     def _fetch(self, path: str, headers: dict[str, str]) -> str | None:
+        response = self._get(path, headers, follow_redirects=False)
+        text: str = response.text.strip()
+        return text if response.is_success and not text.startswith("<") else None
+
+    def _fetch_page(self, path: str) -> LexborHTMLParser:
+        """A refusal gives an empty page, and so does a redirect to another origin."""
+        response = self._get(path, {"Accept": "text/html"}, follow_redirects=True)
+        is_own = response.url.netloc == self._http().base_url.netloc
+        return LexborHTMLParser(response.text if response.is_success and is_own else "")
+
+    def _get(self, path: str, headers: dict[str, str], *, follow_redirects: bool) -> Any:
         try:
-            response = self._http().get(path, headers=headers, follow_redirects=False)
+            response = self._http().get(path, headers=headers, follow_redirects=follow_redirects)
         except httpx.TransportError:
             raise NotDispatched("network", _NOT_FETCHED) from None
         if response.status_code >= 500 or response.status_code == 429:
             raise NotDispatched("unavailable", _NOT_FETCHED)
-        text: str = response.text.strip()
-        return text if response.is_success and not text.startswith("<") else None
+        return response
 
 
 def value_in_html(page: LexborHTMLParser, source: Source) -> Any:
@@ -189,7 +204,7 @@ def value_in_html(page: LexborHTMLParser, source: Source) -> Any:
 
 
 def _sources(catalog: Definition) -> dict[str, Source]:
-    return {name: Source(**source) for name, source in catalog.get("values", {}).items()}
+    return {name: Source.from_published(source) for name, source in catalog.get("values", {}).items()}
 
 
 def _filled_headers(catalog: Definition, values: dict[str, Any]) -> dict[str, str]:

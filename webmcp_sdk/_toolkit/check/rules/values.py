@@ -20,7 +20,7 @@ def value_not_found(site: Inspection) -> Problems:
     """
     in_headers = names_in(site.catalog.get("headers"))
     for name, published in site.catalog.get("values", {}).items():
-        source = Source(**published)
+        source = Source.from_published(published)
         if source.kind not in ("meta", "script") or not site.pages or _is_on_a_page(source, site.pages):
             continue
         missing = f"No page has the value {name!r} ({source.kind} {source.key!r})"
