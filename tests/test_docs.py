@@ -1,12 +1,15 @@
 """The manual's examples run, its links lead somewhere, and its index is whole."""
 
 import inspect
+import json
 import re
 import sys
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+import jsonschema
 import pytest
+import yaml
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from markdown_it import MarkdownIt
@@ -160,6 +163,13 @@ def test_the_readmes_django_lines_work(tmp_path):
 def test_the_readmes_tool_file_works(tmp_path):
     (file := tmp_path / "tools.yaml").write_text(*blocks(README, "yaml"))
     assert [tool.name for tool in load(file).tools] == ["search"]
+
+
+def test_the_parts_of_a_task_fit_the_schema():
+    file, walk, checks, changes = map(yaml.safe_load, blocks(DOCS / "task-files.md", "yaml"))
+    file["tasks"][0] |= {"walk": walk, "expect": checks["expect"] | changes}
+    schema = ROOT / "webmcp_sdk/_toolkit/conformance/tasks.schema.json"
+    jsonschema.validate(file, json.loads(schema.read_text()))
 
 
 def test_the_fastapi_start_works_in_chromium(open_tab):

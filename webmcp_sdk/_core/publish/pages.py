@@ -1,4 +1,4 @@
-"""Follows a person's request for a page: its validators and range, and then its response chunk by chunk."""
+"""Adjusts a page request's validators and range, and then tags its response chunk by chunk."""
 
 import mimetypes
 from collections.abc import Mapping

@@ -34,7 +34,7 @@ _NOTED = _STALE_AFTER_TAGGING | _DEMANDING | {b"vary", b"content-type"}
 
 @dataclass(slots=True)
 class RestOfPage:
-    """Carries on with a streamed page after its first bytes."""
+    """Handles the chunks of a streamed page that follow its first bytes."""
 
     coding: Coding | None
     tag: bytes

@@ -31,7 +31,7 @@ _WATCHED_HEADERS = OWN_HEADERS | CONDITIONAL_HEADERS
 
 
 class ASGIMiddleware:
-    """Goes outside the host's middleware. The adapter's gate finds a `Call` or `Listing` at GATE_KEY."""
+    """Wraps the app, outside its middleware. It leaves a `Call` or `Listing` at GATE_KEY for the gate."""
 
     def __init__(self, app: ASGIApp, webmcp: BaseWebMCP[Any]) -> None:
         self.app, self._webmcp = app, webmcp
