@@ -40,9 +40,12 @@ def entries() -> Iterator[dict[str, Any]]:
     for number in range(1, PAGES + 1):
         path = f"/tickets/{number}"
         rows = "".join(
-            f'<li><a href="/tickets/{row}">Ticket {row}</a><p>{"Some words about it. " * 20}' for row in range(220)
+            f'<li><a href="/tickets/{row}">Ticket {row}</a><p>{"Some words about it. " * 20}'
+            for row in range(220)
         )
-        form = f'<form method="post" action="{path}/comments"><textarea name="text"></textarea><button>Comment'
+        form = (
+            f'<form method="post" action="{path}/comments"><textarea name="text"></textarea><button>Comment'
+        )
         page = f"<!doctype html><h1>Ticket {number}</h1><ul>{rows}</ul>{form}</button></form>"
         yield entry("document", path, "text/html", page, "/tickets")
         for asset in range(10):

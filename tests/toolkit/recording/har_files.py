@@ -8,7 +8,8 @@ ORIGIN = "http://shop.test"
 FORM = "application/x-www-form-urlencoded"
 SESSION = "8f3a9c27d1e64b05"
 PAGE = """<!doctype html><h1>Café</h1><form method="post" action="/notes">
-<input type="hidden" name="token" value="k9Qz71LmA0pXw2Rt"><input name="title"><button>Add note</button></form>"""
+<input type="hidden" name="token" value="k9Qz71LmA0pXw2Rt">
+<input name="title"><button>Add note</button></form>"""
 
 
 def pairs(mapping):
@@ -16,7 +17,9 @@ def pairs(mapping):
 
 
 def entry(second, method, address, *, kind="document", status=200, text="", sent=None, location=None):
-    media_type = {"document": "text/html; charset=utf-8", "script": "text/javascript"}.get(kind, "application/json")
+    media_type = {"document": "text/html; charset=utf-8", "script": "text/javascript"}.get(
+        kind, "application/json"
+    )
     headers = {"User-Agent": "Browser", "Cookie": f"session={SESSION}", "Referer": f"{ORIGIN}/"}
     headers["Sec-Fetch-Dest"] = "empty" if kind == "fetch" else kind
     request = {"method": method, "url": address if "://" in address else ORIGIN + address}
@@ -102,10 +105,6 @@ def with_encoded_params(path, entries):
 
 def with_byte_order_mark(path, entries):
     return save(path, entries, "utf-8-sig")
-
-
-def in_utf_16(path, entries):
-    return save(path, entries, "utf-16")
 
 
 def _attached(entries):

@@ -63,7 +63,8 @@ OWN = "  mine:   # kept\n    route: GET /mine\n    description: |\n      Two\n  
         f"{HEAD}headers: {{}}\ntools:   # none yet\n",
         f"{HEAD}tools: {{}}\nlogin_path: /in\n",
         HEAD,
-        f'{{"version": 1, "upstream": "{ORIGIN}",\n "tools": {{"mine": {{"route": "GET /m", "description": "M."}}}}}}',
+        f'{{"version": 1, "upstream": "{ORIGIN}",\n "tools": '
+        '{"mine": {"route": "GET /m", "description": "M."}}}',
     ],
 )
 @pytest.mark.parametrize(("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
@@ -76,7 +77,11 @@ def test_recording_again_adds_and_keeps_the_owners_text(write, file, text, encod
     assert data["tools"] == (before.get("tools") or {}) | {
         "get_note": {"route": "GET /notes/{id}", "description": "Does a job."}
     }
-    assert (data["values"]["token"], data["headers"], data["login_path"]) == ({"cookie": "t"}, settings["headers"], "/in")
+    assert (data["values"]["token"], data["headers"], data["login_path"]) == (
+        {"cookie": "t"},
+        settings["headers"],
+        "/in",
+    )
     once = file.read_bytes()
     assert is_subsequence(had.replace(b"{}", b""), once)
     assert once.count(b"\n") == once.count(line_end.encode())
@@ -107,7 +112,11 @@ def test_values_and_headers_that_clash_leave_the_owners_alone(write, file, capsy
         values={"token": {"local_storage": "auth"}, "nonce": {"cookie": "k"}},
         headers={"X-Token": "{nonce}", "Authorization": "Bearer {token}"},
     )
-    assert data["values"] == {"token": {"meta": "a"}, "key": {"cookie": "k"}, "token_2": {"local_storage": "auth"}}
+    assert data["values"] == {
+        "token": {"meta": "a"},
+        "key": {"cookie": "k"},
+        "token_2": {"local_storage": "auth"},
+    }
     assert data["headers"] == {"x-token": "{token}", "Authorization": "Bearer {token_2}"}
     assert data["tools"]["add"]["body"] == {"t": "{token_2}", "n": "{key}", "a": "{a}"}
     assert data["tools"]["add"]["when"] == {"value": "token_2"}
@@ -115,12 +124,12 @@ def test_values_and_headers_that_clash_leave_the_owners_alone(write, file, capsy
 
 
 def test_a_recorded_mistake_gives_a_known_tool_what_it_lacks(write, file):
-    first = tool("add", "POST /a", success={"selector": ".mine"})
+    first = tool("add", "POST /a", success=".mine")
     first.advice = ["Submit this form once with a mistake."]
     write(first, tool("other", "GET /b"))
     refused = [RecordedCall(0, {}, is_refused=True)]
-    entry = write(tool("add", "POST /a", refused, success={"selector": ".ok"}, errors=".error"))["tools"]["add"]
-    assert (entry["success"], entry["errors"]) == ({"selector": ".mine"}, ".error")
+    entry = write(tool("add", "POST /a", refused, success=".ok", errors=".error"))["tools"]["add"]
+    assert (entry["success"], entry["errors"]) == (".mine", ".error")
 
 
 def test_a_file_with_a_mistake_is_named_and_left_alone(write, file, capsys):
@@ -131,7 +140,11 @@ def test_a_file_with_a_mistake_is_named_and_left_alone(write, file, capsys):
 
 
 def test_a_tool_that_would_not_load_is_a_comment_once(write, file):
-    drafts = tool("good", "GET /a"), tool("bad", "POST /b", errors="div[["), tool("needy", "PUT /c", lookup="no")
+    drafts = (
+        tool("good", "GET /a"),
+        tool("bad", "POST /b", errors="div[["),
+        tool("needy", "PUT /c", lookup="no"),
+    )
     for _ in range(2):
         assert list(write(*drafts, csrf={"cookie": "c"})["tools"]) == ["good"]
         assert file.read_text().count("Left out") == 2
@@ -189,7 +202,9 @@ def test_a_task_takes_secrets_from_the_environment_and_versions_from_reads(write
 FLASK = """
 from flask import Flask, request
 app = Flask(__name__)
-app.post("/api/labels", endpoint="add")(lambda: {"stored": request.json, "version": request.headers["X-Version"]})
+@app.post("/api/labels")
+def add():
+    return {"stored": request.json, "version": request.headers["X-Version"]}
 app.get("/notes/<int:number>", endpoint="read")(lambda number: {"number": number})
 """
 FASTAPI = """
@@ -219,7 +234,7 @@ def test_expose_calls_run_and_can_be_added_to(write, file, monkeypatch, source):
     app = runpy.run_path(str(module))["app"]
     del sys.modules["recorded_app"]
     with ToolClient(app) as client:
-        assert set(client.tools()) == {"make_label", "get_note"}
+        assert {each["name"] for each in client.tools()} == {"make_label", "get_note"}
         assert client.call("make_label", name="Soon") == {"stored": {"name": "Soon"}, "version": "2"}
         assert client.call("get_note", note_id="7") == {"number": 7}
 

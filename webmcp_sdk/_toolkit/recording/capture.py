@@ -129,7 +129,6 @@ def _can_wait_for_body(exchange: Exchange) -> bool:
     return (
         has_useful_body(exchange)
         and exchange.status > 0
-        and not exchange.redirect
         and not headers.get("content-disposition", "").startswith("attachment")
         and not (length.isdecimal() and int(length) > MOST_BODY_BYTES)
     )

@@ -60,7 +60,8 @@ def exchange_of(
 
 def has_useful_body(exchange: Exchange) -> bool:
     """True if drafting may read the response's body."""
-    return exchange.kind in ("document", "xhr") and bool(_TEXT_TYPE.search(exchange.media_type))
+    is_answer = exchange.kind in ("document", "xhr") and not exchange.redirect
+    return is_answer and bool(_TEXT_TYPE.search(exchange.media_type))
 
 
 def parse_cookies(header: str) -> dict[str, str]:

@@ -35,7 +35,6 @@ _HOW_TO_SAVE = (
     'In the Network panel, switch on "Preserve log" (Firefox: "Persist Logs"), do the jobs, and export the '
     'HAR file with its content. In Playwright, set record_har_content="embed".'
 )
-_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def is_har(path: Path) -> bool:
@@ -82,7 +81,7 @@ def _open(path: Path, stack: ExitStack) -> tuple[IO[bytes], Attached]:
         raise _TooLarge
     file = stack.enter_context(path.open("rb"))
     if not file.peek(2).startswith(b"PK"):
-        return _as_utf_8(file), lambda name: _read_beside(path, name)
+        return _past_byte_order_mark(file), lambda name: _read_beside(path, name)
     archive = stack.enter_context(zipfile.ZipFile(file))
     sizes = {each.filename: each.file_size for each in archive.infolist()}
     if sum(sizes.values()) > MOST_HAR_BYTES:
@@ -96,13 +95,13 @@ def _open(path: Path, stack: ExitStack) -> tuple[IO[bytes], Attached]:
         return archive.read(name) if name in sizes and sizes[name] <= MOST_BODY_BYTES else None
 
     member: Any = stack.enter_context(archive.open(hars[0]))
-    return _as_utf_8(io.BufferedReader(member)), attached
+    return _past_byte_order_mark(io.BufferedReader(member)), attached
 
 
-def _as_utf_8(file: "io.BufferedReader[Any]") -> Any:
+def _past_byte_order_mark(file: "io.BufferedReader[Any]") -> IO[bytes]:
     if file.peek(3).startswith(codecs.BOM_UTF8):
         file.read(3)
-    return codecs.EncodedFile(file, "utf-8", "utf-16") if file.peek(2).startswith(_UTF_16) else file
+    return file
 
 
 def _read_beside(har: Path, name: str) -> bytes | None:
@@ -198,9 +197,7 @@ def _body(posted: Json, content_type: str, attached: Attached) -> Body:
 
 
 def _check_bodies(recording: Recording, path: Path) -> None:
-    answered = [
-        each for each in recording.exchanges if has_useful_body(each) and each.status and not each.redirect
-    ]
+    answered = [each for each in recording.exchanges if has_useful_body(each) and each.status]
     if not any(each.text for each in answered):
         raise CannotRun(f"{path} has no response bodies from {recording.origin}. {_HOW_TO_SAVE}")
     sending = [each for each in recording.exchanges if "content-type" in each.request_headers]

@@ -8,6 +8,7 @@ from webmcp_sdk._core.declare.tool import PLACEHOLDER
 from webmcp_sdk._toolkit.recording.guard import rename
 from webmcp_sdk._toolkit.suggest.draft import Draft, Json
 from webmcp_sdk._toolkit.suggest.proxy_file import entry_of
+from webmcp_sdk._toolkit.suggest.risks import is_action_key
 
 
 def take_known(drafts: list[Draft], existing: Mapping[str, Json]) -> list[Draft]:
@@ -54,12 +55,16 @@ def _likeness(new: Json, old: Json, is_named_alike: bool) -> float:
         return 0
     new_fields, old_fields = _fields(new), _fields(old)
     shared = new_fields.keys() & old_fields.keys()
-    if is_named_alike and new_fields.keys() == old_fields.keys():
-        return 3
-    if new_fields and old_fields and not shared:
+    changed = {
+        name
+        for name in shared
+        if None not in (new_fields[name], old_fields[name]) and str(new_fields[name]) != str(old_fields[name])
+    }
+    if any(is_action_key(name) or name in ("query", "operationName") for name in changed):
         return 0
-    constants = [(new_fields[name], old_fields[name]) for name in shared]
-    if any(None not in pair and str(pair[0]) != str(pair[1]) for pair in constants):
+    if is_named_alike and new_fields.keys() == old_fields.keys():
+        return 3  # the owner may have changed a constant
+    if changed or (new_fields and old_fields and not shared):
         return 0
     buttons = [set(entry.get("fixed") or ()) for entry in (new, old)]
     if all(buttons) and buttons[0].isdisjoint(buttons[1]):

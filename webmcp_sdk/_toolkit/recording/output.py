@@ -67,6 +67,7 @@ class Output:
             replace_text(path, text)
         else:
             print(text, end="")
+        progress.show([draft for draft in proposal.drafts if draft.held])  # some are found only by loading
         _report(proposal, known, path)
         if self.tasks:
             _write_tasks(proposal, recording, self.tasks)

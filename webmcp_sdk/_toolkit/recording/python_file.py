@@ -123,7 +123,7 @@ def _exposed_in(module: ast.Module) -> dict[str, Json]:
     entries = {}
     for call in _calls(module, "expose"):
         entry = _written_out(call)
-        if len(route := [each.value for each in call.args if isinstance(each, ast.Constant)]) == 2:
+        if len(route := [str(each.value) for each in call.args if isinstance(each, ast.Constant)]) == 2:
             entry["route"] = "{} {}".format(*route)
         entries[entry.get("name", f"line_{call.lineno}")] = entry
     return entries

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from webmcp_sdk._core.scrubbing.names import Secrecy, secrecy_of_field
+from webmcp_sdk._core.settings import several
 from webmcp_sdk._toolkit.conformance import taskfile
 from webmcp_sdk._toolkit.conformance.expressions import is_template
 from webmcp_sdk._toolkit.recording.files import has_text, read_text
@@ -65,7 +66,9 @@ class _Script:
             last = (draft.name, call.arguments)
 
     def _add(self, draft: Draft, call: RecordedCall) -> None:
-        declared = draft.options.get("sensitive", ())
+        fields = draft.options.get("input", {}).get("properties", {})
+        declared = {name for name, schema in fields.items() if schema.get("format") == "password"}
+        declared.update(several(draft.options.get("sensitive")))
         arguments = {
             name: self._written(value, name, name in declared) for name, value in call.arguments.items()
         }

@@ -29,10 +29,11 @@ def merged_file(proposal: Proposal, path: Path) -> tuple[str, list[Draft]]:
     old, original = load(path), read_text(path)
     tools = old.data.get("tools") or {}
     known = take_known(proposal.drafts, tools)
-    known += [each for each in proposal.drafts if each.held and _is_comment(each, original)]
     fresh = [draft for draft in proposal.drafts if not any(draft is each for each in known)]
     _keep_new_settings(proposal, old, fresh)
     while True:
+        known += [draft for draft in fresh if draft.held and _is_comment(draft, original)]
+        fresh = [draft for draft in fresh if not (draft.held and _is_comment(draft, original))]
         text = original
         for key, value in proposal.settings.items():
             if key in ("values", "headers"):
@@ -108,7 +109,8 @@ def _name_values_apart(proposal: Proposal, old: ToolFile) -> None:
     """Gives each value the name that the file has for it, or else a free one."""
     old_values, values = old.data.get("values") or {}, proposal.settings.get("values", {})
     taken = {*old_values, *(argument for tool in old.tools for argument in tool.arguments)}
-    names, added = {}, {}
+    names: dict[str, str] = {}
+    added: Json = {}
     for name, source in values.items():
         same = [key for key, other in old_values.items() if other == source]
         if same:
@@ -141,7 +143,7 @@ def _renamed(template: Any, names: dict[str, str]) -> Any:
 
 def _with_refusal(text: str, draft: Draft, entry: Json, path: Path, proposal: Proposal) -> str:
     """Gives a tool of the owner's the `errors` and `success` that it lacks, once a refusal was recorded."""
-    missing = {
+    missing: Json = {
         key: draft.options[key] for key in ("success", "errors") if key in draft.options.keys() - entry
     }
     if not missing or not any(call.is_refused for call in draft.calls):
