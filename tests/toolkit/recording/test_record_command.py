@@ -61,7 +61,7 @@ def test_jobs_in_two_tabs_become_tools_that_replay(native_browser, folder):
             assert process.wait() == 0
         assert sorted(path.name for path in folder.iterdir()) == ["tasks.yaml", "tools.yaml"]
         tools, tasks = ((folder / name).read_text() for name in ("tools.yaml", "tasks.yaml"))
-        assert not [secret for secret in ("plum", *app.state.sessions) if secret in tools + tasks]
+        assert not [secret for secret in ("ladder", *app.state.sessions) if secret in tools + tasks]
         assert not [typed for typed in ("marguerite", "Roof", "plumber") if typed in tools]
 
         data = load(folder / "tools.yaml").data

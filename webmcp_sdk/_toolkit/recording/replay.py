@@ -68,6 +68,7 @@ class _Script:
     def _add(self, draft: Draft, call: RecordedCall) -> None:
         fields = draft.options.get("input", {}).get("properties", {})
         declared = {name for name, schema in fields.items() if schema.get("format") == "password"}
+        declared |= {name for name, field in draft.options.get("rename", {}).items() if field in declared}
         declared.update(several(draft.options.get("sensitive")))
         arguments = {
             name: self._written(value, name, name in declared) for name, value in call.arguments.items()
