@@ -130,6 +130,7 @@ def test_a_recorded_mistake_gives_a_known_tool_what_it_lacks(write, file):
     refused = [RecordedCall(0, {}, is_refused=True)]
     entry = write(tool("add", "POST /a", refused, success=".ok", errors=".error"))["tools"]["add"]
     assert (entry["success"], entry["errors"]) == (".mine", ".error")
+    assert "with a mistake" not in file.read_text()
 
 
 def test_a_file_with_a_mistake_is_named_and_left_alone(write, file, capsys):
@@ -182,7 +183,8 @@ def test_a_task_takes_secrets_from_the_environment_and_versions_from_reads(write
     read = tool("get_note", "GET /notes/{id}")
     tries = [RecordedCall(1, {"password": "hunter-2x"}, True), RecordedCall(2, {"password": "hunter-22"})]
     edit = RecordedCall(3, {"id": "007", "text": text, "rev": 1}, read_from={"rev": (read, ("note", "rev"))})
-    drafts = read, tool("enter", "POST /in", tries), tool("edit", "PUT /notes/{id}", [edit])
+    stale = RecordedCall(4, {"id": "007", "text": "Late", "rev": 1}, True, edit.read_from)
+    drafts = read, tool("enter", "POST /in", tries), tool("edit", "PUT /notes/{id}", [edit, stale])
     path = file.with_name("tasks.yaml")
     for _ in range(2):
         write(*drafts, flags=["--tasks", path])
@@ -196,6 +198,7 @@ def test_a_task_takes_secrets_from_the_environment_and_versions_from_reads(write
         ("enter", {"password": "given"}),
         ("get_note", {"id": "007"}),
         ("edit", {"id": "007", "text": text, "rev": 5}),
+        ("edit", {"id": "007", "text": "Late", "rev": 1}),
     ]
 
 

@@ -75,7 +75,7 @@ class _Script:
         }
         told = {name: value for name, value in arguments.items() if name not in call.read_from}
         sources: dict[str, str] = {}
-        for name, (source, keys) in call.read_from.items():
+        for name, (source, keys) in () if _was_stale(draft, call) else call.read_from.items():
             if source.name not in sources:
                 sources[source.name] = self._result_of(source, told)
             if result := sources[source.name]:
@@ -97,9 +97,8 @@ class _Script:
         if source.method == "GET":
             wanted = {name for call in source.calls for name in call.arguments}
             wanted.update(re.findall(r"\{(\w+)", source.address))
-            self.steps.append(
-                {"call": source.name, "with": {n: v for n, v in arguments.items() if n in wanted}}
-            )
+            shared = {name: value for name, value in arguments.items() if name in wanted}
+            self.steps.append({"call": source.name} | ({"with": shared} if shared else {}))
         for step in reversed(self.steps):
             if step["call"] == source.name and "fails" not in step:
                 return str(step.setdefault("as", f"{source.name.replace('-', '_')}_result"))
@@ -123,6 +122,21 @@ class _Script:
                 self.secrets[text] = free_name(plain or "secret", set(self.secrets.values()))
             return f"{{{{ {self.secrets[text]} }}}}"
         return f"{{{{ {_literal(value)} }}}}" if isinstance(value, str) and is_template(value) else value
+
+
+def _was_stale(draft: Draft, call: RecordedCall) -> bool:
+    """True if a call was refused only for its version, so that it would succeed with a fresh one."""
+
+    def rest(each: RecordedCall) -> Json:
+        return {name: value for name, value in each.arguments.items() if name not in call.read_from}
+
+    def is_spent_by(other: RecordedCall) -> bool:
+        return all(other.arguments.get(name) == call.arguments.get(name) for name in call.read_from)
+
+    accepted = (other for other in draft.calls if not other.is_refused)
+    return call.is_refused and any(
+        is_spent_by(other) if other.time < call.time else rest(other) == rest(call) for other in accepted
+    )
 
 
 def _literal(value: str | int) -> str:

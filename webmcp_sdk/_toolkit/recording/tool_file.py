@@ -8,6 +8,7 @@ from typing import Any
 
 from webmcp_sdk._core.errors import CannotRun
 from webmcp_sdk._files.located_yaml import Document, Mistake
+from webmcp_sdk._toolkit.recording.answers import ASK_FOR_MISTAKE, NO_REFUSAL
 from webmcp_sdk._toolkit.recording.files import read_text, temporary_beside
 from webmcp_sdk._toolkit.recording.matching import free_name, take_known
 from webmcp_sdk._toolkit.recording.yaml_text import add_to
@@ -155,7 +156,9 @@ def _with_refusal(text: str, draft: Draft, entry: Json, path: Path, proposal: Pr
         except Mistake:
             return text
     proposal.notes.append(f"{draft.name} gained {' and '.join(missing)}.")
-    return longer
+    # The draft's own comments that asked for this recording have served.
+    asking = rf"( *# {NO_REFUSAL}.*\.\n)? *# {re.escape(ASK_FOR_MISTAKE)}\n"
+    return re.sub(rf"^{asking}(?=( *#.*\n)* *{draft.name}:)", "", longer, flags=re.MULTILINE)
 
 
 def _contains(new: Any, old: Any) -> bool:

@@ -24,6 +24,9 @@ from webmcp_sdk._toolkit.recording.model import Exchange, Recording
 
 __all__ = ["Answers", "Attempt", "Wanted", "can_return", "draft_answers", "judge"]
 
+NO_REFUSAL = "No refused try of this job was recorded"
+ASK_FOR_MISTAKE = "Submit this form once with a mistake."
+
 
 @dataclass
 class Answers:
@@ -117,8 +120,8 @@ def _explain_gaps(answers: Answers, job: Evidence, *, reads: bool) -> None:
     if not job.refused:
         borrowed = " `errors` is how the site refused other jobs." if "errors" in answers.options else ""
         so = ", so its calls are unconfirmed" if is_unconfirmed else ""
-        answers.comments.append(f"No refused try of this job was recorded{so}.{borrowed}")
-        answers.advice.append("Submit this form once with a mistake.")
+        answers.comments.append(f"{NO_REFUSAL}{so}.{borrowed}")
+        answers.advice.append(ASK_FOR_MISTAKE)
     elif is_unconfirmed:
         answers.comments.append(
             "Nothing in the markup tells a success from a refusal, so calls are unconfirmed. Add `success`."
