@@ -7,6 +7,8 @@ theme:
   font: false  # no request to another host
   features: [content.code.copy, navigation.footer, navigation.sections, navigation.tabs, search.highlight]
 
+extra_css: [docs/manual.css]
+
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences

@@ -48,6 +48,7 @@ def list_folder(folder: Path) -> str:
 def main() -> int:
     shutil.rmtree(PAGES.parent, ignore_errors=True)
     copy_with_linked_files("README.md")
+    copy_with_linked_files("docs/manual.css")
     command = sys.argv[1:] or ["build", "--strict", "--clean"]
     return subprocess.call([sys.executable, "-m", "zensical", *command], cwd=ROOT)
 
