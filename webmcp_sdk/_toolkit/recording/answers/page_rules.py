@@ -30,7 +30,7 @@ def error_selectors(job: Evidence, *, marked_only: bool = False) -> list[str]:
         for tones in [("error",)] if marked_only else [("error",), ("warning",), ("neutral",)]:
             for message in (each for each in messages if each.tone in tones):
                 # A word such as "message" also marks what people write, which other pages show.
-                others = innocent + job.calm if message.tone == "neutral" else innocent
+                others = [*innocent, *job.calm] if message.tone == "neutral" else innocent
                 if not any(message.text in text for text in _found(page, chosen)):
                     chosen += [each for each in message.selectors if is_absent(each, others)][:1]
             if _found(page, chosen):
@@ -95,7 +95,7 @@ def page_successes(job: Evidence, errors: str, *, signs_in: bool, redirect_may_r
         yield from (pattern for pattern in patterns if "?" in pattern)
     unless_refused = f":not(:has({errors}))" if errors and "body" not in errors else ""
     if not leads_back(trail) and page.is_whole_page:
-        unlike = job.form_pages + ([] if job.refused else job.calm)
+        unlike = [*job.form_pages, *(() if job.refused else job.calm)]
         for marker in _markers(page, job, unlike + [each.last for each in job.refused]):
             yield f"body:has({marker}){unless_refused}" if unless_refused else marker
     if not job.refused:
