@@ -280,3 +280,22 @@ def test_fragments() -> None:
     answers = site.draft(submit(site, "Amsel", row.format("Amsel")), submit(site, "", error.format("Fehlt.")))
     assert site.call(answers, submit(site, "Eule", row.format("Eule"))).outcome == "ok"
     assert site.call(answers, submit(site, "E", error.format("Zu kurz."))).outcome == "failed"
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        ({"gemerkt": True, "text": "Ist jetzt gemerkt."}, {"gemerkt": False, "text": "Nicht mehr gemerkt."}),
+        (post_with_comments("Sehr schön"), post_with_comments("<em>Auch gut</em>")),
+    ],
+    ids=["a switch", "formatted text"],
+)
+def test_two_good_tries_that_differ_make_no_failure(answers: tuple[Any, Any]) -> None:
+    site = Site()
+    site.get("/beitrag/1", post_with_comments())
+    tries = [
+        site.post("/kommentar", {"text": text}, each)
+        for text, each in zip(("Sehr schön", "*Auch gut*"), answers, strict=True)
+    ]
+    assert judge(tries, site.recording) == ["good", "good"]
+    assert "errors" not in site.draft(*tries).options

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pytest
 
 from tests.toolkit.recording.answers_kit import Site, page
-from webmcp_sdk._toolkit.recording.answers import Attempt, Wanted, can_return, judge
+from webmcp_sdk._toolkit.recording.answers import Attempt, Wanted, can_return, draft_answers, judge
 
 OWLS = [(3, "Schleiereule", "12 €"), (41, "Waldohreule", "9 €"), (5, "Sperbereule", "30 €")]
 TITS = [(8, "Kohlmeise", "2 €"), (77, "Blaumeise", "3 €")]
@@ -175,3 +175,34 @@ def test_a_sign_in_returns_no_token_whatever_its_name() -> None:
     assert site.call(site.draft(attempt, signs_in=True), attempt).result == {
         "user": {"id": 4, "name": "Mira"}
     }
+
+
+def test_a_record_whose_links_matter_keeps_them() -> None:
+    site = Site()
+    steps = "".join(
+        f'<p>Danach kommt <a href="/teil/{n}">der {n}. Teil</a> des Kurses.</p><hr>' for n in (1, 2, 3)
+    )
+    course = page(f"<main><h1>Vogelkunde</h1><p>{'Ein Kurs für alle. ' * 20}</p>{steps}</main>")
+    attempt = site.get("/kurs/4", course, ["4"])
+    assert "(/teil/2)" in site.call(site.draft(attempt), attempt).result["text"]
+
+
+def test_a_rows_title_is_its_heading_and_not_its_button() -> None:
+    site = Site()
+    cards = "".join(
+        f'<li><h3>{name}</h3><a class="knopf" href="/v/{id}">Mehr</a></li>' for id, name, _ in OWLS
+    )
+    attempt = site.get("/suche?q=eule", page(f"<ul>{cards}</ul>"), ["eule"])
+    first = site.call(site.draft(attempt), attempt).result["results"][0]
+    assert (first["title"], first["url"]) == ("Schleiereule", "/v/3")
+
+
+def test_a_search_by_post_that_finds_nothing_is_no_refusal() -> None:
+    site = Site()
+    whole, row, nothing = LISTS["items"]
+    found = site.post("/suche", {"q": "eule"}, page(whole.format(row.format(*OWLS[0]))))
+    empty = site.post(
+        "/suche", {"q": "zzz"}, page('<p class="alert alert-warning">Nichts gefunden.</p>' + nothing)
+    )
+    options = draft_answers([found, empty], site.recording, reads=True).options
+    assert "errors" not in options and "results" in options["extract"]

@@ -36,9 +36,11 @@ class Answers:
     returned: set[str] = field(default_factory=set)  # the names of the wanted values that the result has
 
 
-def judge(attempts: Sequence[Attempt], recording: Recording) -> list[Verdict]:
-    """Returns, for each try of one job, whether the site accepted it."""
-    return evidence_of(attempts, recording).verdicts
+def judge(attempts: Sequence[Attempt], recording: Recording, *, reads: bool | None = None) -> list[Verdict]:
+    """Returns, for each try of one job, whether the site accepted it. By default, only a GET reads."""
+    if reads is None:
+        reads = all(attempt.exchange.method == "GET" for attempt in attempts)
+    return evidence_of(attempts, recording, reads=reads).verdicts
 
 
 def can_return(exchange: Exchange, value: str, name: str = "") -> bool:
@@ -64,14 +66,14 @@ def draft_answers(
         others: The tries of the site's other jobs, whose refusals show how the site marks an error.
         signs_in: The job is the sign-in, so its answer may hold a token under any name.
     """
-    job = evidence_of(
-        attempts, recording, [text for tries in others for each in tries for text in each.typed]
-    )
+    typed_elsewhere = [text for tries in others for each in tries for text in each.typed]
+    job = evidence_of(attempts, recording, typed_elsewhere, reads=reads)
     if reads:
         rules = rules_for_read(job)
     else:
         writes = [tries for tries in others if any(each.exchange.method != "GET" for each in tries)]
-        rules = rules_for_write(job, [evidence_of(tries, recording) for tries in writes], signs_in=signs_in)
+        neighbours = [evidence_of(tries, recording, reads=False) for tries in writes]
+        rules = rules_for_write(job, neighbours, signs_in=signs_in)
     places = wanted_places(job, wanted)
     shape = _shape(job, rules, places, reads=reads, signs_in=signs_in)
     answers = Answers(rules | shape, returned=set(places))

@@ -12,6 +12,7 @@ from webmcp_sdk._toolkit.recording.answers.selectors import (
     Selectors,
     ancestors,
     classes_of,
+    line_of,
     own_text,
     shown_elements,
 )
@@ -21,6 +22,8 @@ _AROUND = word_set(
     "toolbar tabs select button banner contentinfo complementary"
 )
 _SHARE_OF_CONTENT = 0.9
+_SPARE_CHARS = 80
+_FEW_LINKS = 2
 
 
 class Page:
@@ -51,9 +54,17 @@ class Page:
     @property
     def heading(self) -> LexborNode | None:
         """The heading that names what the page shows. The site's name is often an `h1` too."""
-        headings = [node for node in self.elements if node.tag in ("h1", "h2") and self.weight(node)]
-        own = [node for node in headings if self.weight(node) > len(node.text(strip=True)) / 4] or headings
-        return min(own, key=lambda node: node.tag or "", default=None)
+        first, second = (
+            [node for node in self.elements if node.tag == tag and self.weight(node)] for tag in ("h1", "h2")
+        )
+        headings = first + (second if len(second) == 1 else [])
+        own = [node for node in headings if self.is_own(node)]
+        has_main = self.main is not None and self.main.tag != "body"
+        return next(iter(first if has_main and first else own or first), None)
+
+    def is_own(self, node: LexborNode) -> bool:
+        """True if most pages lack the element's text."""
+        return self.weight(node) > len(node.text(strip=True)) / 4
 
 
 def record_fields(page: Page, selectors: Selectors) -> dict[str, str]:
@@ -61,19 +72,33 @@ def record_fields(page: Page, selectors: Selectors) -> dict[str, str]:
     heading = page.heading
     title = selectors.first_match(heading, page.root) if heading else None
     around_heading = {node.mem_id for node in ancestors(heading)} if heading else None
-    # Other records have parts that this one lacks, such as comments, so the place is chosen wide.
     holders = [
-        node
+        (node, selector)
         for node in ([page.main] if page.main else []) + page.elements
         if page.weight(node) >= _SHARE_OF_CONTENT * page.weight(page.root) > 0
         and (around_heading is None or node.mem_id in around_heading)
+        and selectors.of_element(node)
+        and node.tag != "body"
+        and (selector := selectors.first_match(node, page.root))
     ]
-    if holders and holders[0].tag == "main" and len(holders[0].css("form, nav, aside")) <= 1:
-        holders = holders[:1]
-    for node in reversed(holders):
-        if selectors.of_element(node) and (text := selectors.first_match(node, page.root)):
-            return {"title": title or "title", "text": text}
-    return {}
+    if not holders:
+        return {}
+    # Other records have parts that this one lacks, such as comments. So the outermost place is taken, unless
+    # it adds much text that is not the record's.
+    least = len(line_of(holders[-1][0]))
+    text = next(selector for node, selector in holders if len(line_of(node)) <= 1.25 * least + _SPARE_CHARS)
+    return {"title": title or "title", "text": text}
+
+
+def has_things_to_act_on(page: Page) -> bool:
+    """True if the page's own part has links or choices, which the text that `extract` gives would lack."""
+    links = [
+        node
+        for node in page.elements
+        if node.tag == "a" and node.attributes.get("href") and page.is_own(node)
+    ]
+    choices = (page.main or page.root).css_first("select, input[type=radio]")
+    return len(links) > _FEW_LINKS or choices is not None
 
 
 def _surrounds(node: LexborNode) -> bool:

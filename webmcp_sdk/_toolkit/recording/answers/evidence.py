@@ -50,7 +50,7 @@ class Evidence:
 
 
 def evidence_of(
-    attempts: Sequence[Attempt], recording: Recording, also_typed: Sequence[str] = ()
+    attempts: Sequence[Attempt], recording: Recording, also_typed: Sequence[str] = (), *, reads: bool
 ) -> Evidence:
     trails = [trail_of(attempt, recording) for attempt in attempts]
     calm = [content_of(page) for page in calm_pages(recording, trails)]
@@ -58,4 +58,4 @@ def evidence_of(
     start = min(attempts, key=lambda attempt: attempt.exchange.started).page if attempts else None
     is_own = any(start in trail.steps for trail in trails)
     baseline = Baseline(calm, content_of(start) if start and not is_own else None, selectors)
-    return Evidence(recording, trails, verdicts_of(trails, baseline), baseline)
+    return Evidence(recording, trails, verdicts_of(trails, baseline, reads=reads), baseline)

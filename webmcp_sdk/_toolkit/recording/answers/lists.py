@@ -167,12 +167,20 @@ def _link_fields(rows: Sequence[LexborNode], selectors: Selectors) -> dict[str, 
     cell = next((each for each in ancestors(link) if each.tag == "td"), None) if row.tag == "tr" else None
     for selector in [*named, *([f"{_cell_selector(cell)} a"] if cell else []), "a"]:
         if all([each.mem_id for each in inside(r, selector)[:1]] == [a.mem_id] for r, a in pairs):
-            fields = {"title": selector, "url": f"{selector}@href"}
+            fields = {"title": _heading(rows, selectors) or selector, "url": f"{selector}@href"}
             # A wiki's link names its page there, and the tool that reads a page takes that name.
             hint = link.attributes.get("title") or ""
             is_name = hint and hint != line_of(link) and hint in (link.attributes["href"] or "")
             return fields | {"id": f"{selector}@title"} if is_name else fields
     return {"url": "a@href"}
+
+
+def _heading(rows: Sequence[LexborNode], selectors: Selectors) -> str | None:
+    """Returns the rows' heading if it holds no link. Their link then says "More", or is the whole row."""
+    headings = [row.css_first("h1, h2, h3, h4, h5") for row in rows]
+    if headings[0] is None or not all(each and not each.css_first("a") for each in headings):
+        return None
+    return selectors.first_match(headings[0], rows[0])
 
 
 def _id_field(rows: Sequence[LexborNode]) -> dict[str, str]:
@@ -207,9 +215,9 @@ def _cell_selector(cell: LexborNode) -> str:
 def _parts(rows: Sequence[LexborNode], selectors: Selectors) -> Iterator[tuple[str, str]]:
     """Yields a name and a selector for each part of a row that has text and a name of its own."""
     for row in rows[:5]:
-        covered: set[int] = (
-            {link.mem_id} if (link := _title_link(row)) and link.mem_id != row.mem_id else set()
-        )
+        link = _title_link(row)
+        is_title = link is not None and link.mem_id != row.mem_id and not link.css_first("h1, h2, h3, h4, h5")
+        covered = {link.mem_id} if link and is_title else set()
         for node in shown_elements(row):
             if node.tag in ("button", "form", "select") or (node.parent and node.parent.mem_id in covered):
                 covered.add(node.mem_id)

@@ -22,11 +22,12 @@ from webmcp_sdk._toolkit.recording.answers.selectors import (
     words_on,
 )
 
+ERROR_WORDS = word_set("error errors err errmsg fehler erreur erreurs errores errore errori erro erros fout")
+
 Tone = Literal["error", "warning", "success", "neutral"]
 
-_ERROR = word_set(
-    "error errors err errorlist errornote errormsg invalid failure failed fail denied forbidden notfound "
-    "fehler erreur errore erro fout"
+_ERROR = ERROR_WORDS | word_set(
+    "errorlist errornote errormsg invalid failure failed fail denied forbidden notfound"
 )
 # These also colour buttons and labels, so they count only on a message.
 _TONES: dict[Tone, frozenset[str]] = {
@@ -112,7 +113,7 @@ def unmarked_messages(page: Content, others: Sequence[Content], selectors: Selec
         for node in shown_elements(page.root)
         if (text := own_text(node)) not in known
         and len(text) > 3
-        and text not in selectors.typed
+        and not any(text in typed for typed in selectors.typed)
         and node.tag not in ("a", "button", "label", "option", "textarea", "th", "td", "bdi")
     ]
     for node in fresh[:_MAX_CANDIDATES]:

@@ -13,7 +13,7 @@ from webmcp_sdk._toolkit.recording.answers.verdicts import leads_back
 _SIGN_OUT = [
     f"[{attribute}*={word}]"
     for word in ("logout", "signout", "sign_out", "sign-out", "log-out", "logoff")
-    for attribute in ("href", "action")
+    for attribute in ("href", "action", "data-url", "hx-post")
 ]
 _MAX_MARKERS = 40
 
@@ -113,7 +113,7 @@ def _markers(page: Content, job: Evidence, unlike: Sequence[Content]) -> Iterato
     if not page.is_html:
         return
     names = (name for node in shown_elements(page.root) for name in job.selectors.of_element(node)[:1])
-    parts = [name for name in dict.fromkeys(names) if name[0] in ".#"]
+    parts = [name for name in dict.fromkeys(names) if name.startswith((".", "#", "[name="))]
     own = [name for name in parts if not any(other.shows(name) for other in unlike)][:_MAX_MARKERS]
     if not unlike:  # it must not be a part that only this record has
         own = [name for name in own if all(form.shows(name) for form in job.form_pages)] or own

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from webmcp_sdk._core.results.content import Content
-from webmcp_sdk._toolkit.recording.answers.content import Page, record_fields
+from webmcp_sdk._toolkit.recording.answers.content import Page, has_things_to_act_on, record_fields
 from webmcp_sdk._toolkit.recording.answers.evidence import Evidence
 from webmcp_sdk._toolkit.recording.answers.json_paths import quoted
 from webmcp_sdk._toolkit.recording.answers.json_results import Projection, as_hash
@@ -60,6 +60,8 @@ def extract_for_read(job: Evidence, places: dict[str, str]) -> Options:
     fields = record_fields(first, job.selectors)
     if any(page.root.css_first(field) is None for _, page in tries for field in fields.values()):
         fields = {}
+    if fields and not places and has_things_to_act_on(first) and _has_short_text(first, fields["text"]):
+        return {}
     if any(_is_source(first, place) for place in places.values()):
         fields.pop("text", None)  # the source says the same
     elif places and not fields:
@@ -99,6 +101,12 @@ def _list_fields(job: Evidence, tries: Sequence[tuple[Trail, Page]]) -> Options:
             fields = {"title": "title", "results": results}
             return fields | {"next_page": f"{_NEXT_PAGE}@href"} if page.content.shows(_NEXT_PAGE) else fields
     return {}
+
+
+def _has_short_text(page: Page, selector: str) -> bool:
+    """True if the text that the SDK gives of any page, with its links, is little more than this part's."""
+    part = "".join(page.content.messages(selector))
+    return len(page.content.page_text(set(), "")) < 2.5 * len(part)
 
 
 def _is_source(page: Page, place: str) -> bool:

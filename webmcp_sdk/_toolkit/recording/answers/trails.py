@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import dropwhile, takewhile
 from typing import Any, NamedTuple, cast
 
 import httpx
@@ -77,12 +78,13 @@ def trail_of(attempt: Attempt, recording: Recording) -> Trail:
         first = first.next
     steps = [first]
     if target := scripted_redirect(first):
-        later = (
-            each for each in recording.exchanges if 0 <= each.started - first.started < _SECONDS_TO_FOLLOW
+        later = takewhile(
+            lambda each: each.started - first.started < _SECONDS_TO_FOLLOW,
+            dropwhile(lambda each: each is not first, recording.exchanges),
         )
-        position = {each: index for index, each in enumerate(recording.exchanges)}
-        landings = (each for each in later if each.method == "GET" and each.url == target)
-        steps += [each for each in landings if position[each] > position.get(first, 0)][:1]
+        steps += [
+            each for each in later if each is not first and each.method == "GET" and each.url == target
+        ][:1]
     while steps[-1].next is not None:
         steps.append(steps[-1].next)
     return Trail(attempt, steps)
@@ -92,7 +94,7 @@ def scripted_redirect(exchange: Exchange) -> httpx.URL | None:
     """Returns where an answer of 200 tells the page's script to go."""
     if not 200 <= exchange.status < 300:
         return None
-    body = content_of(exchange).json()
+    body = content_of(exchange).json() if '"redirect"' in (exchange.text or "") else None
     in_body = body.get("redirect") if isinstance(body, dict) else None
     location = exchange.response_headers.get("hx-redirect") or in_body
     if location and isinstance(location, str):

@@ -11,12 +11,12 @@ from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._core.scrubbing.names import words_of
 from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.recording.answers.json_paths import is_sentence, places
-from webmcp_sdk._toolkit.recording.answers.messages import Baseline, texts_in
+from webmcp_sdk._toolkit.recording.answers.messages import ERROR_WORDS, Baseline, texts_in
 from webmcp_sdk._toolkit.recording.answers.trails import Trail, content_of, request_of
 
 Verdict = Literal["good", "refused", "unclear"]
 
-SUCCESS_FLAGS = word_set("success successful succeeded ok")
+SUCCESS_FLAGS = word_set("success successful succeeded ok erfolg succes exito sucesso successo")
 _YES = word_set("ok success true done saved")
 _NO = word_set("error err fail failed failure invalid false ko nok denied declined refused")
 _NOTHING_FOUND = re.compile(r"empty|no-?_?(?:results?|match|hits|data)|nothing", re.IGNORECASE)
@@ -30,8 +30,8 @@ class _Weight:
     is_silent: bool = False  # nothing shows that anything happened
 
 
-def verdicts_of(trails: Sequence[Trail], baseline: Baseline) -> list[Verdict]:
-    weights = [_weigh(trail, trails, baseline) for trail in trails]
+def verdicts_of(trails: Sequence[Trail], baseline: Baseline, *, reads: bool) -> list[Verdict]:
+    weights = [_weigh(trail, trails, baseline, reads=reads) for trail in trails]
     best = max((weight.score for weight in weights if weight), default=0)
     verdicts: list[Verdict] = []
     for weight in weights:
@@ -44,7 +44,7 @@ def verdicts_of(trails: Sequence[Trail], baseline: Baseline) -> list[Verdict]:
     return verdicts
 
 
-def _weigh(trail: Trail, trails: Sequence[Trail], baseline: Baseline) -> _Weight | None:
+def _weigh(trail: Trail, trails: Sequence[Trail], baseline: Baseline, *, reads: bool) -> _Weight | None:
     """Returns None if the answer cannot tell, as a crash or a lost connection cannot."""
     is_crash = trail.status in (502, 503, 504) or (trail.status >= 500 and not trail.is_json)
     if not trail.status or is_crash:
@@ -53,7 +53,7 @@ def _weigh(trail: Trail, trails: Sequence[Trail], baseline: Baseline) -> _Weight
         return _Weight(-_SURE)
     if trail.steps[-1].status >= 400:
         return None
-    if trail.steps[0].method == "GET" and not _sends_fields(trail):
+    if reads:
         return _weigh_read(trail, trails, baseline)
     if trail.is_json and not trail.target:
         return _weigh_json(trail)
@@ -61,10 +61,6 @@ def _weigh(trail: Trail, trails: Sequence[Trail], baseline: Baseline) -> _Weight
         return _weigh_page(trail, baseline)
     word = trail.own.text.strip().lower()
     return _Weight(-_SURE if word in _NO else 2 if word in _YES or not word else 0, complains=" " in word)
-
-
-def _sends_fields(trail: Trail) -> bool:
-    return trail.steps[0].body.encoding != "none"
 
 
 def _weigh_read(trail: Trail, trails: Sequence[Trail], baseline: Baseline) -> _Weight:
@@ -89,7 +85,7 @@ def _weigh_read(trail: Trail, trails: Sequence[Trail], baseline: Baseline) -> _W
 
 
 def names_errors(key: object) -> bool:
-    return isinstance(key, str) and not {"error", "errors", "err", "errmsg"}.isdisjoint(words_of(key))
+    return isinstance(key, str) and not ERROR_WORDS.isdisjoint(words_of(key))
 
 
 def _json_refuses(body: Any) -> bool:
@@ -119,7 +115,8 @@ def _weigh_json(trail: Trail) -> _Weight:
     echoes = any(value in typed for value in values if value)
     complains = any(is_sentence(value, typed) for value in values)
     score = 2 * bool(has_record or words & _YES) + 1.5 * echoes - 0.5 * complains
-    return _Weight(score - 0.25 * _blanks(trail), complains)
+    has_flag = any(isinstance(value, bool) for value in top.values())
+    return _Weight(score - 0.25 * (has_flag and _blanks(trail)), complains)
 
 
 def _weigh_page(trail: Trail, baseline: Baseline) -> _Weight:
@@ -137,10 +134,14 @@ def _weigh_page(trail: Trail, baseline: Baseline) -> _Weight:
     texts = texts_in(page)
     before = content_of(trail.attempt.page) if trail.attempt.page else None
     fresh = texts.difference(*(texts_in(each) for each in [*baseline.calm, *filter(None, [before])]))
-    typed = [text for text in trail.attempt.typed if len(text) > 3]
-    is_stored = any(text in line for line in fresh - _kept_in_fields(page) for text in typed)
+    is_stored = _repeats_typed(fresh - _kept_in_fields(page), trail.attempt.typed)
     is_back = leads_back(trail)
-    score = (0 if target else -1) + (0 if is_back else 2) + 0.5 * is_stored - 0.25 * _blanks(trail)
+    score = (
+        (0 if target else -1)
+        + (0 if is_back else 2)
+        + 0.5 * is_stored
+        - 0.25 * bool(tones and _blanks(trail))
+    )
     score -= "warning" in tones
     # A page that only says no, where a good try is redirected.
     if not target and not is_back and page.is_whole_page:
@@ -166,6 +167,17 @@ def leads_back(trail: Trail) -> bool:
         if is_same_action and len(controls & sent) > len(controls) / 2:
             return True
     return False
+
+
+def _repeats_typed(lines: set[str], typed: Sequence[str]) -> bool:
+    """Only letters and digits count, since a site may format what was typed, or show only its start."""
+    shown = [letters for line in lines if len(letters := _letters(line)) > 3]
+    texts = [letters for text in typed if len(letters := _letters(text)) > 3]
+    return any(text in line or line in text for line in shown for text in texts)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).casefold()
 
 
 def _kept_in_fields(page: Content) -> set[str]:
