@@ -33,6 +33,13 @@ offer("announce", async () => {
   setTimeout(() => location = "/next", 600);
   return {ok: true};
 });
+offer("announce_and_hydrate", async () => {
+  document.dispatchEvent(new CustomEvent("webmcp:result"));
+  document.dispatchEvent(new CustomEvent("webmcp:navigate", {detail: {url: origin + "/next"}}));
+  history.replaceState({router: true}, "");
+  setTimeout(() => location = "/next", 600);
+  return {ok: true};
+});
 offer("leave_quietly", async () => { setTimeout(() => location = "/next", 100); return {ok: true}; });
 offer("hang", () => new Promise(() => {}));
 offer("throw", async () => { throw new Error("out of stock"); });
@@ -163,7 +170,7 @@ async def test_a_result_lost_to_navigation_is_unknown_and_not_sent_again(visit, 
     assert site.writes == 1
 
 
-@pytest.mark.parametrize("tool", ["announce", "leave_quietly"])
+@pytest.mark.parametrize("tool", ["announce", "announce_and_hydrate", "leave_quietly"])
 async def test_a_call_returns_once_its_navigation_is_over(visit, tool):
     async with visit() as (tab, ref):
         assert (await tab.call(ref[tool], {})).result == {"ok": True}

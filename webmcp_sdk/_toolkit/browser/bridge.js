@@ -28,11 +28,18 @@
   const isLeaving = () => departure !== null && !departure.defaultPrevented;
   document.addEventListener("webmcp:navigate", (event) => (departure = event));
   document.addEventListener("webmcp:result", () => sdkResults++);
+  /** @type {any} */
+  let latestNavigation;
   global.navigation?.addEventListener("navigate", (/** @type {any} */ event) => {
+    latestNavigation = event;
     if (!event.destination.sameDocument && event.downloadRequest === null) departure = event;
   });
   for (const end of ["navigatesuccess", "navigateerror"]) {
-    global.navigation?.addEventListener(end, () => (departure = null));
+    global.navigation?.addEventListener(end, () => {
+      // A router that notes its state in the history, as it does when it hydrates, ends no departure.
+      const announced = departure instanceof CustomEvent && URL.parse(departure.detail?.url)?.href;
+      if (departure === latestNavigation || announced === latestNavigation?.destination.url) departure = null;
+    });
   }
   const parsed = new Promise((resolve) => {
     document.addEventListener("DOMContentLoaded", resolve);
