@@ -7,6 +7,7 @@ import { FormChoice, attribute, pathOf } from "./form-choice.js";
 import { withFormDrift, withPageDrift } from "./form-drift.js";
 import { MULTIPART, URLENCODED, charsetNamed, parseQuery } from "./form-encoding.js";
 import { refuseBeyondLimits } from "./form-limits.js";
+import { replaceFormsByLink } from "./form-link.js";
 import { refuseScriptedBlanks } from "./form-scripts.js";
 import { controlsNamed, heldBy, holdsText, submit, submitAsJson } from "./form-values.js";
 import { hiddenTimes, latestRead, refuseUnreadVersion } from "./form-version.js";
@@ -36,6 +37,7 @@ export async function findForm(tool, address, route, changes) {
   const signInFirst = refusal("unauthenticated", "The visitor must sign in first.");
   if (isSignInPage(responseURL) && !isSignInPage(address)) return signInFirst;
 
+  replaceFormsByLink(tool, changes, route, page);
   const choice = new FormChoice(tool, changes, route, page);
   const wasRedirected = pathOf(responseURL) != pathOf(address);
   const forms = choice.best(wasRedirected);

@@ -35,7 +35,7 @@ def value_condition(when: object, wanted: bool = True) -> dict[str, Any] | None:
 
 
 def add_unchanged(arguments: Arguments, options: ToolOptions) -> list[str]:
-    """Makes each name in `unchanged` a required argument that is not sent, and returns the names."""
+    """Makes each name in `unchanged` a required argument, and returns the names."""
     lookup = options.get("lookup")
     if lookup is not None and not isinstance(lookup, str):
         raise DeclarationError('lookup= is the name of a read tool. Write it like "read_post".')
@@ -61,9 +61,13 @@ def add_unchanged(arguments: Arguments, options: ToolOptions) -> list[str]:
             raise DeclarationError(
                 f"unchanged= names {name!r}, which is in the route. Name a version or a date."
             )
-        schema = {"type": "string", "description": f"As {lookup} gave it."}
-        source = replace(known, place="page", required=True) if known else Input("page", name, schema, True)
-        arguments.by_name[name] = source
+        if known is None:
+            schema = {"type": "string", "description": f"As {lookup} gave it."}
+            arguments.by_name[name] = Input("page", name, schema, True)
+        else:
+            # A form's own version goes to the site too, which then catches an edit that follows the lookup.
+            is_field = bool(options.get("form_page")) and known.wire_name != name
+            arguments.by_name[name] = replace(known, place=known.place if is_field else "page", required=True)
     return names
 
 

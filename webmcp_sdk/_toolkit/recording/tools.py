@@ -4,15 +4,16 @@ from typing import Any
 
 from webmcp_sdk._core.declare.verbs import sign_of_writing
 from webmcp_sdk._toolkit.check.words import words
-from webmcp_sdk._toolkit.recording.answers import draft_answers
+from webmcp_sdk._toolkit.recording.answers import Answers, draft_answers
 from webmcp_sdk._toolkit.recording.jobs.context import Context
 from webmcp_sdk._toolkit.recording.jobs.finding import Findings
 from webmcp_sdk._toolkit.recording.jobs.form_tools import FormTool, fits_form
 from webmcp_sdk._toolkit.recording.jobs.headers import draft_headers
 from webmcp_sdk._toolkit.recording.jobs.history import History
 from webmcp_sdk._toolkit.recording.jobs.naming import question_for, wording
+from webmcp_sdk._toolkit.recording.jobs.page_addresses import without_records
 from webmcp_sdk._toolkit.recording.jobs.plan import Plan
-from webmcp_sdk._toolkit.recording.jobs.query_tools import draft_query_tool
+from webmcp_sdk._toolkit.recording.jobs.query_tools import QueryTool
 from webmcp_sdk._toolkit.recording.jobs.script_tools import ScriptTool
 from webmcp_sdk._toolkit.recording.model import Recording, origin_of
 from webmcp_sdk._toolkit.suggest.draft import Draft, Json, Proposal, RecordedCall
@@ -42,7 +43,7 @@ def draft_tools(recording: Recording) -> Proposal:
 def _draft_request(plan: Plan, context: Context) -> None:
     one = plan.job.model
     if one.exchange.method == "GET":
-        draft_query_tool(plan, context)
+        QueryTool(plan, context).draft()
     elif fits_form(one):
         FormTool(plan, context).draft()
     else:
@@ -70,10 +71,13 @@ def _sign_in_condition(context: Context) -> Any:
 
 def _draft(plan: Plan, context: Context, signed_in: Any) -> Draft:
     job, one = plan.job, plan.job.model
-    options: Json = {"description": plan.description}
-    if signed_in and job.role == "sign_in":
+    is_gate = signed_in and job.role == "sign_in"
+    options: Json = {
+        "description": plan.description + (" The tools that need it then appear." if is_gate else "")
+    }
+    if is_gate:
         options["when"] = {"not": signed_in}
-    elif signed_in and all(context.session.is_signed_in(each.exchange) for each in job.good):
+    elif signed_in and _needs_sign_in(plan, context):
         options["when"] = signed_in
     options |= plan.input_options() | plan.options
     if one.method == "GET" and (
@@ -86,18 +90,12 @@ def _draft(plan: Plan, context: Context, signed_in: Any) -> Draft:
         saves = [save | ({"value": None} if job.role == "sign_out" else {}) for save in context.tokens.saves]
         options["save"] = saves[0] if len(saves) == 1 else saves
 
-    others = [[each.attempt for each in other.tries] for other in context.findings.jobs if other is not job]
-    answers = draft_answers(
-        [each.attempt for each in job.tries],
-        context.history.recording,
-        reads=not job.is_write,
-        others=others,
-        signs_in=job.role == "sign_in",
-    )
+    answers = _answers(plan, context)
     options |= answers.options
     if plan.extract:
         is_job = job in context.findings.jobs
-        options["extract"] = (options.get("extract", {}) if is_job else {}) | plan.extract
+        shown = options.get("extract", {"text": "body"}) if is_job else {}
+        options["extract"] = shown | plan.extract
         options.pop("result", None)
     if plan.result:
         options["result"] = plan.result
@@ -107,7 +105,36 @@ def _draft(plan: Plan, context: Context, signed_in: Any) -> Draft:
         options["goal"] = True
     note = " ".join([*plan.notes, *answers.comments])
     advice = [*plan.advice, *answers.advice]
-    return Draft(plan.name, one.method, str(plan.route), options, plan.held, note, advice=advice)
+    return Draft(
+        plan.name, plan.method or one.method, str(plan.route), options, plan.held, note, advice=advice
+    )
+
+
+def _needs_sign_in(plan: Plan, context: Context) -> bool:
+    """A read that was drafted only for a write is offered with that write."""
+    is_job = plan.job in context.findings.jobs
+    jobs = [plan.job] if is_job else [each.job for each in context.plans if each.source is plan]
+    return all(context.session.is_signed_in(each.exchange) for job in jobs for each in job.good)
+
+
+def _answers(plan: Plan, context: Context) -> Answers:
+    job = plan.job
+    if job.role == "sign_out":
+        # The page that follows is a stranger's, and tells the agent nothing.
+        landing = job.model.exchange.redirect
+        route = landing and without_records(context.routes.of(landing), context)
+        # Unless `success` names the sign-in page, a redirect to it may be a refusal.
+        return Answers(
+            {"success": str(route) if "signin" in words(str(route)) else "redirect"} if route else {}
+        )
+    others = [[each.attempt for each in other.tries] for other in context.findings.jobs if other is not job]
+    return draft_answers(
+        [each.attempt for each in job.tries],
+        context.history.recording,
+        reads=not job.is_write,
+        others=others,
+        signs_in=job.role == "sign_in",
+    )
 
 
 def _calls(plan: Plan, drafts: dict[Plan, Draft]) -> list[RecordedCall]:
@@ -128,7 +155,9 @@ def _calls(plan: Plan, drafts: dict[Plan, Draft]) -> list[RecordedCall]:
 
 def _notes(context: Context, signed_in: Any) -> list[str]:
     notes = list(context.tokens.notes)
-    if context.session.sign_ins and not signed_in:
+    if context.session.has_narrow_cookies and not signed_in:
+        notes.append("Every tool is always offered, because a `when` needs a session cookie with Path=/.")
+    elif context.session.sign_ins and not signed_in:
         notes.append("Nothing in the recording shows who is signed in, so every tool is always offered.")
     elif signed_in and not context.session.is_checked:
         notes.append(

@@ -36,6 +36,7 @@ from webmcp_sdk._toolkit.testing.form_encoding import (
     url_encode,
 )
 from webmcp_sdk._toolkit.testing.form_formats import formatted, typed_text
+from webmcp_sdk._toolkit.testing.form_link import with_link_as_form
 from webmcp_sdk._toolkit.testing.form_page import Field, FilledForm, FormPage, find_form, parse_page
 from webmcp_sdk._toolkit.testing.form_version import CLOCK_TICK_SECONDS, VersionGuard
 
@@ -152,6 +153,7 @@ class RequestBuilder:
         headers = {"Accept": "text/html", "WebMCP-Form": self._tool["name"]}
         response = self._http.get(self._form_address(), headers=headers, follow_redirects=True)
         page = parse_page(response, declared_charset(response) or self._undeclared_charset(response))
+        page = with_link_as_form(self._tool, self._changes, self._base + self._route, page)
         choice = FormChoice(self._tool, self._changes, self._base, self._route, page)
         sign_in_urls = [self._base + path for path in self._catalog.get("loginPaths", ())]
         return FormPage(choice, find_form(choice, response, sign_in_urls))

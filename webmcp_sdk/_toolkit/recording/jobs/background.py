@@ -23,8 +23,6 @@ _AUTOSAVED_CHARS = 4
 def is_background(one: Try, following: list[Try]) -> bool:
     """Returns whether a request with a body is no job. `following` are the next few such requests."""
     exchange = one.exchange
-    if exchange.status == 0:
-        return True
     if exchange.kind == "document":
         # A script may post an address, only to be sent there.
         only_leads = bool(one.sent) and all(key and values.is_return_address(key[-1]) for key in one.sent)
@@ -62,15 +60,15 @@ def _is_step(one: Try, following: list[Try]) -> bool:
 
 def _is_autosave(one: Try, following: list[Try]) -> bool:
     """Returns whether a script sent the start of a text that the owner then submitted from the same page."""
-    texts = {key: text for key in one.typed if isinstance(text := one.sent[key], str)}
-    texts = {key: text for key, text in texts.items() if len(text) >= _AUTOSAVED_CHARS}
-    if not texts or any(values.is_password(key[-1]) for key in texts):
+    texts = [text.strip() for key in one.typed if isinstance(text := one.sent[key], str)]
+    longest = max(texts, key=len, default="")
+    if len(longest) < _AUTOSAVED_CHARS or any(values.is_password(key[-1]) for key in one.typed):
         return False
     return any(
         later.submission is not None
         and later.page is one.page
         and later.job_key != one.job_key
         and (later.exchange.kind == "document" or one.submission is None)
-        and all(values.text_of(later.sent.get(key, "")).startswith(text) for key, text in texts.items())
+        and any(values.text_of(later.sent[key]).strip().startswith(longest) for key in later.typed)
         for later in following
     )

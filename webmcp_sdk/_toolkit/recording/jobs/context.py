@@ -17,7 +17,7 @@ class Context:
     def __init__(self, findings: Findings) -> None:
         self.findings, self.history, self.routes = findings, findings.history, findings.routes
         self.session = Session(self.history, self.routes, findings.jobs)
-        self.tokens = Tokens(self.history, self.session.sign_ins)
+        self.tokens = Tokens(self.history, self.routes, self.session.sign_ins)
         self.plans: list[Plan] = []
         tries = [each for job in findings.jobs for each in job.tries]
         texts = [values.text_of(each.sent[key]) for each in tries for key in each.typed]

@@ -33,15 +33,19 @@ class Findings:
         tries = [self._try_of(each) for each in _thinned(starts, self._kind_of)]
 
         with_body = [each for each in tries if each.exchange.method != "GET"]
-        self.ignored = [
-            each for at, each in enumerate(with_body) if is_background(each, with_body[at + 1 : at + 20])
-        ]
+        by_itself = {
+            each.job_key
+            for at, each in enumerate(with_body)
+            if is_background(each, with_body[at + 1 : at + 20])
+        }
+        self.ignored = [each for each in with_body if each.job_key in by_itself]
+        # The answer to a request that was broken off shows nothing.
+        tries = [each for each in tries if each.exchange.status > 0]
         ignored = set(self.ignored)
         groups = self._grouped(each for each in tries if each not in ignored)
         writes = [job for job in groups if job.is_write]
-        # All of them, since a job may need a read that the owner did not ask for.
-        self.reads = [job for job in groups if not job.is_write]
-        wanted = Reading(history, self.routes, self.reads, writes).jobs()
+        reads = [job for job in groups if not job.is_write]
+        wanted = Reading(history, self.routes, reads, writes).jobs()
         self.jobs = [job for job in groups if job.is_write or job in wanted]
 
     def _learn_routes(self, requests: list[Exchange]) -> Routes:
@@ -73,7 +77,9 @@ class Findings:
         )
 
     def _is_search(self, exchange: Exchange) -> bool:
-        return any(values.plain_name(key) in values.SEARCH_KEYS for key in exchange.url.params)
+        """Returns whether a search's redirect led to what it found, and did not just tidy its address."""
+        has_words = any(values.plain_name(key) in values.SEARCH_KEYS for key in exchange.url.params)
+        return has_words and exchange.url.path != exchange.final.url.path
 
     def _acts(self, exchange: Exchange) -> bool:
         """Returns whether a GET changes something, as a link to sign out does."""
@@ -81,7 +87,8 @@ class Findings:
         sign = sign_of_writing("", route.path, route.query)
         has_token = any(value and values.is_token(key, value) for key, value in route.rest)
         if has_token and exchange.redirect:
-            return sign is None or "signin" not in words(sign)
+            is_tidied = exchange.url.path == exchange.final.url.path and not route.commands
+            return not is_tidied and "signin" not in words(sign or "")
         if sign is None or not _SHOWS_A_FORM.isdisjoint(words(sign)):
             return False
         # A page that asks "Are you sure?" has a form.
@@ -126,12 +133,19 @@ class Findings:
             key = (role, one.method, one.route.path) if role else (one.is_write, one.job_key)
             jobs.setdefault(key, Job([], role)).tries.append(one)
         for job in jobs.values():
-            if job.is_write or job.tries[0].exchange.kind == "document":
-                verdicts = judge([each.attempt for each in job.tries], self.history.recording)
+            # A sign-out leads to the sign-in page, as a refusal of another job does.
+            if job.role != "sign_out" and (job.is_write or job.tries[0].exchange.kind == "document"):
+                verdicts = judge(
+                    [each.attempt for each in job.tries], self.history.recording, reads=not job.is_write
+                )
             else:
-                verdicts = ["good" if each.exchange.final.status < 400 else "refused" for each in job.tries]
+                verdicts = ["good" if each.exchange.status < 400 else "refused" for each in job.tries]
             for one, verdict in zip(job.tries, verdicts, strict=True):
                 one.is_refused = verdict == "refused"
+            if "good" in verdicts:
+                job.tries = [
+                    one for one, verdict in zip(job.tries, verdicts, strict=True) if verdict != "unclear"
+                ]
         return list(jobs.values())
 
 

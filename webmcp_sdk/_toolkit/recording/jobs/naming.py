@@ -49,7 +49,7 @@ def plural(noun: str) -> str:
 def wording(job: Job, may_show: Callable[[str], bool]) -> tuple[str, str]:
     """Returns a tool's name and its description."""
     if job.role == "sign_in":
-        return "sign_in", "Sign in. The tools that need it then appear."
+        return "sign_in", "Sign in."
     if job.role == "sign_out":
         return "sign_out", "Sign out."
     one = job.model
@@ -92,16 +92,22 @@ def _write_words(one: Try, may_show: Callable[[str], bool]) -> tuple[str, str]:
     subject = list(takewhile(lambda word: is_ordinary(word) or singular(word) in known, rest[:2]))
     if subject and verb not in VAGUE_WORDS and subject[-1] not in (*_PREPOSITIONS, "continue"):
         return {"new": "create", "update": "edit"}.get(verb, verb), "_".join(subject)
-    if verb in ("comment", "reply", "review"):
-        return "add", verb
+    if verb in ("comment", "reply", "review") or one.last_words == ["comment"]:
+        return "add", verb if verb in _ALSO_NOUNS - {"post"} else "comment"
     commanded = [word for word in one.command_words if word not in VERBS | _NO_NOUNS | _SAVING]
     noun = noun_of(one.route, "") or singular("_".join(commanded[:2]))
+    if one.fills_new_record:
+        return "create", noun
     if one.method == "DELETE" or "delete" in one.command_words:
         return "delete", noun or "record"
+    if destroying := risks.destructive_word(" ".join([*one.command_words, *one.last_words])):
+        return destroying, noun.removeprefix(destroying).strip("_") or _parent(one.route) or "record"
+    if _parent(one.route) and [noun] == one.last_words and (noun,) in one.sent:  # as /issues/{issue_id}/title
+        return "edit", f"{_parent(one.route)}_{noun}"
     if action := _action_on_record(one):
-        return action, one.route.slots[-1].noun
+        return action, _parent(one.route)
     verbs = [word for word in (*one.command_words, *one.last_words[-1:]) if word not in _ALSO_NOUNS]
-    verbs = [word for word in (verb, *verbs) if word in VERBS]
+    verbs = [word for word in (verb, *verbs) if word in VERBS - _NO_NOUNS]
     if special := next((each for each in verbs if each not in _SAVING | {"edit", "add", "create"}), None):
         return special, noun or "form"
     if _is_edit(one, verbs):
@@ -110,14 +116,14 @@ def _write_words(one: Try, may_show: Callable[[str], bool]) -> tuple[str, str]:
         return verb or "submit", "form"
     if isinstance(one.sent.get((plural(noun),)), list):
         return verb or "save", plural(noun)
-    return "add" if "add" in verbs or (one.route.slots and one.route.slots[-1].noun) else "create", noun
+    return "add" if "add" in verbs or _parent(one.route) else "create", noun
 
 
 def _action_on_record(one: Try) -> str | None:
     """Returns `lock` for /issues/{issue_id}/lock."""
     *_, record, action = ["", "", *one.route.segments]
     is_word = action.isalpha() and not action.endswith("s") and not is_ordinary(action)
-    return action.lower() if is_word and "}" in record and one.route.slots[-1].noun else None
+    return action.lower() if is_word and "}" in record and _parent(one.route) else None
 
 
 def _is_edit(one: Try, verbs: list[str]) -> bool:
@@ -141,8 +147,12 @@ def _one(noun: str) -> str:
     return f"{'an' if noun[0] in 'aeio' else 'a'} {noun}"
 
 
+def _parent(route: Route) -> str:
+    return route.slots[-1].noun if route.slots else ""
+
+
 def _of_parent(route: Route, noun: str, link: str = "of") -> str:
-    parent = route.slots[-1].noun if route.slots else ""
+    parent = _parent(route)
     return f" {link} {_one(parent.replace('_', ' '))}" if parent and parent not in noun else ""
 
 

@@ -29,6 +29,7 @@ class Plan:
     route: Route
     name: str = ""
     description: str = ""
+    method: str = ""  # if it is not the recorded one
     arguments: dict[str, Argument] = field(default_factory=dict)
     options: Json = field(default_factory=dict)
     held: str = ""  # why it cannot be a live tool
@@ -62,6 +63,16 @@ class Plan:
                 is_number = all(isinstance(value_in(each), int) for each in self.job.good)
                 schema = {"type": "integer" if is_number else "string", "description": _about(slot, route)}
                 self.arguments[slot.name] = Argument(schema, True, value_in)
+
+    def depend_on(self, read: "Plan") -> None:
+        """Tells the agent which read gives what this write needs."""
+        self.source = read
+        self.description += f" Call {read.name} first."
+        versions = [each for each in self.arguments.values() if each.is_version]
+        for argument in versions:
+            argument.schema["description"] = f"As {read.name} gave it."
+        if versions:
+            self.description += " It fails if someone has saved since then."
 
     def hold(self, reason: str) -> None:
         self.held = self.held or reason

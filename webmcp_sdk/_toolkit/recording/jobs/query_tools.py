@@ -7,97 +7,150 @@ from urllib.parse import quote
 from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.recording.jobs import schemas, values
 from webmcp_sdk._toolkit.recording.jobs.context import Context
+from webmcp_sdk._toolkit.recording.jobs.history import page_of
+from webmcp_sdk._toolkit.recording.jobs.page_addresses import start_from_page, without_records
 from webmcp_sdk._toolkit.recording.jobs.plan import Argument, Plan, sent_at
+from webmcp_sdk._toolkit.recording.jobs.routes import with_constants
 from webmcp_sdk._toolkit.recording.jobs.tries import Try
 from webmcp_sdk._toolkit.recording.jobs.values import Key
+from webmcp_sdk._toolkit.recording.model import Exchange
 from webmcp_sdk._toolkit.suggest.addresses import is_id
 from webmcp_sdk._toolkit.suggest.draft import Json
+from webmcp_sdk._toolkit.suggest.page import Field
 
 _FILTERS = word_set("state status sort order direction filter")
-_LIMITS = word_set("limit per_page page_size size count items rows")
+_EMPTY = ("", "0", "-1", "undefined", "null", [""])
 
 
-def draft_query_tool(plan: Plan, context: Context) -> None:
-    job = plan.job
-    plan.add_slots(plan.route, lambda one: one.route)
-    # A search shows what its address needs. The bare list does too, but less.
-    searches = [each for each in job.good if each.search_keys] or job.good
-    constant = []
-    for key in dict.fromkeys(key for each in job.good for key in each.sent):
-        name, samples = key[0], [each.sent.get(key) for each in searches]
-        one = next(each for each in job.good if key in each.sent)
-        value = one.sent[key]
-        if value and values.is_token(name, value):
-            plan.hold(f"its address carries the token {name}, which a route cannot")
-        elif any(key in each.search_keys for each in job.good):
-            is_required = all(each.sent.get(key) for each in job.good)
-            schema = {"type": "string", "description": "The words to look for."}
+class QueryTool:
+    def __init__(self, plan: Plan, context: Context) -> None:
+        self._plan, self._context, self._tries = plan, context, plan.job.good
+        # A search shows what its address needs. The bare list does too, but less.
+        self._searches = [each for each in self._tries if each.search_keys] or self._tries
+
+    def draft(self) -> None:
+        plan, one = self._plan, self._plan.job.model
+        token = next((key for key, value in one.route.rest if value and values.is_token(key, value)), None)
+        if token and not one.submission:
+            self._follow_link(token)
+            return
+        if plan.job.role:
+            plan.route = without_records(plan.route, self._context)
+            return
+        if token and (form := one.submission):
+            start_from_page(plan, self._context, lambda each: (each.submission or form).page)
+        plan.add_slots(plan.route, lambda each: each.route)
+        for key in dict.fromkeys(key for each in self._tries for key in each.sent):
+            self._add_parameter(key, next(each for each in self._tries if key in each.sent))
+
+    def _follow_link(self, token: str) -> None:
+        """Starts from the page whose link has the token."""
+        plan, context = self._plan, self._context
+        page = self._linking_page(plan.job.model)
+        if page is None:
+            plan.add_slots(plan.route, lambda each: each.route)
+            plan.hold(f"its address carries the token {token}, and no link of a page shows from where")
+            return
+        if not plan.job.role:
+            plan.route = with_constants(plan.route, context.may_show)
+        start_from_page(plan, context, lambda each: self._linking_page(each) or page)
+
+    def _linking_page(self, one: Try) -> Exchange | None:
+        pages = (
+            page for page in self._context.history.shown_before(one.exchange)[:4] if page.method == "GET"
+        )
+        return next(
+            (page for page in pages if any(link.url == one.exchange.url for link in page_of(page).links)),
+            None,
+        )
+
+    def _add_parameter(self, key: Key, one: Try) -> None:
+        plan, name, value = self._plan, key[0], one.sent[key]
+        if values.is_token(name, value):
+            return
+        if any(key in each.search_keys for each in self._tries):
+            is_main = key == self._searches[0].search_keys[0]
+            schema = {"type": "string"} | ({"description": "The words to look for."} if is_main else {})
+            is_required = is_main and all(each.sent.get(key) for each in self._tries)
             plan.add(
-                "query" if key == searches[0].search_keys[0] else schemas.argument_name(name),
+                "query" if is_main else schemas.argument_name(name),
                 Argument(schema, is_required, sent_at(key), name),
             )
         elif values.plain_name(name) in values.PAGING_KEYS and values.text_of(value).isdecimal():
             plan.add(values.plain_name(name), Argument({"type": "integer"}, False, sent_at(key), name))
-        elif _is_left_out(name, value, one, context):
-            continue
-        elif _is_constant(key, samples, one, context):
-            constant += [
-                (quote(name, safe="@"), quote(each, safe=",:/"))
-                for each in (value if isinstance(value, list) else [value])
-            ]
+        elif self._is_left_out(key, one):
+            return
+        elif self._is_constant(key, one):
+            pairs = [(quote(name, safe="@"), quote(each, safe=",:/")) for each in _listed(value)]
+            plan.route = replace(plan.route, query=(*plan.route.query, *pairs))
         else:
-            _add_filter(plan, key, samples, one, context)
-    plan.route = replace(plan.route, query=(*plan.route.query, *constant))
+            self._add_filter(key, one)
 
+    def _is_left_out(self, key: Key, one: Try) -> bool:
+        """Returns whether a parameter is empty, or only says where the owner came from."""
+        name, value, control = key[0], one.sent[key], _control(key, one)
+        if value in _EMPTY:
+            is_choice = control is not None and control.type in ("select", "radio") and bool(control.choices)
+            return not is_choice or values.is_command(name, "any")
+        is_time = isinstance(value, str) and value.isdecimal() and len(value) >= 10  # against caches
+        if is_time or is_id(name) or name.startswith("utm_"):
+            return True
+        if one.submission:
+            came_from = self._context.routes.of(one.submission.page.url).slots
+            return key not in one.typed and any(slot.value == value for slot in came_from)
+        is_record_page = one.route.ends_in_record and one.exchange.kind == "document" and not one.is_write
+        return is_record_page and not self._is_site_word(value)
 
-def _is_left_out(name: str, value: Any, one: Try, context: Context) -> bool:
-    """Returns whether a parameter is empty, or only says where the owner came from."""
-    if value in ("", "0", "undefined", "null", [""]) or is_id(name) or name.startswith("utm_"):
-        return not (
-            one.submission
-            and name in one.submission.fields
-            and one.submission.fields[name][0].type in ("select", "radio")
+    def _is_constant(self, key: Key, one: Try) -> bool:
+        name, value = key[0], one.sent[key]
+        if any(each.sent.get(key) != value for each in self._searches) or values.plain_name(name) in _FILTERS:
+            return False
+        if control := _control(key, one):
+            is_hidden = control.type == "hidden" and key not in one.typed
+            return is_hidden and self._context.may_show(values.text_of(value))
+        is_button = (
+            one.submission is not None
+            and one.submission.pressed is not None
+            and one.submission.pressed.name == name
         )
-    if values.text_of(value).isdecimal() and len(value) >= 10:
-        return True  # a time, against caches
-    came_from = context.routes.of(one.page.url).slots if one.page else ()
-    if one.submission:
-        return (name,) not in one.typed and any(slot.value == value for slot in came_from)
-    is_record_page = one.route.ends_in_record and one.exchange.kind == "document" and not one.is_write
-    return is_record_page and not (values.is_code(value) and context.may_show(value))
-
-
-def _is_constant(key: Key, samples: list[Any], one: Try, context: Context) -> bool:
-    name, value = key[0], one.sent[key]
-    control = one.submission.fields.get(name) if one.submission else None
-    if any(sample != value for sample in samples) or values.plain_name(name) in _FILTERS:
-        return False
-    if control:
-        return (
-            control[0].type == "hidden" and key not in one.typed and context.may_show(values.text_of(value))
+        if is_button or values.plain_name(name) in values.LIMIT_KEYS or value == "1":
+            return True
+        is_chosen = any(action.value == value for action in one.actions)
+        return not is_chosen and all(
+            self._is_site_word(part) for each in _listed(value) for part in each.split(",")
         )
-    if one.submission and one.submission.pressed and one.submission.pressed.name == name:
-        return True
-    if values.plain_name(name) in _LIMITS or value == "1":
-        return True
-    parts = value if isinstance(value, list) else value.split(",")
-    is_chosen = any(action.value == value for action in one.actions)
-    return not is_chosen and all(values.is_code(part) and context.may_show(part) for part in parts)
+
+    def _is_site_word(self, value: Any) -> bool:
+        return values.is_code(value) and self._context.may_show(value)
+
+    def _add_filter(self, key: Key, one: Try) -> None:
+        name, value, context = key[0], one.sent[key], self._context
+        control = _control(key, one)
+        schema: Json = schemas.value_schema([value])
+        if one.submission and control and control.type in ("select", "radio"):
+            is_private = context.session.is_signed_in(one.exchange)
+            chosen = schemas.control_schema(one.submission.fields[name], is_private, context.may_show)
+            # No form is fetched that would turn a label into its value.
+            if chosen and "enum" in chosen.get("items", chosen):
+                schema = chosen
+            elif value in _EMPTY:
+                return
+        is_usual = self._is_site_word(value) and all(each.sent.get(key) == value for each in self._searches)
+        if is_usual and key not in one.typed and schema["type"] == "string":
+            schema["default"] = value
+        is_needed = (
+            control is None and "default" not in schema and all(each.sent.get(key) for each in self._tries)
+        )
+
+        def value_in(each: Try) -> Any:
+            return None if each.sent.get(key) in _EMPTY else each.sent.get(key)
+
+        self._plan.add(schemas.argument_name(name), Argument(schema, is_needed, value_in, name))
 
 
-def _add_filter(plan: Plan, key: Key, samples: list[Any], one: Try, context: Context) -> None:
-    name, value = key[0], one.sent[key]
-    control = one.submission.fields.get(name) if one.submission else None
-    schema: Json = schemas.value_schema([value])
-    # Without its form, a box or a label would not be turned into its value.
-    if control and control[0].type in ("select", "radio"):
-        chosen = schemas.control_schema(control, context.session.is_signed_in(one.exchange), context.may_show)
-        schema = chosen if chosen and "enum" in chosen.get("items", chosen) else schema
-    is_always_sent = all(each.sent.get(key) for each in plan.job.good)
-    is_usual = (
-        values.is_code(value) and context.may_show(value) and all(sample == value for sample in samples)
-    )
-    if is_usual and key not in one.typed and schema["type"] == "string":
-        schema["default"] = value
-    is_required = is_always_sent and "default" not in schema and control is None
-    plan.add(schemas.argument_name(name), Argument(schema, is_required, sent_at(key), name))
+def _control(key: Key, one: Try) -> Field | None:
+    return one.submission.fields[key[0]][0] if one.submission and key[0] in one.submission.fields else None
+
+
+def _listed(value: Any) -> list[str]:
+    return value if isinstance(value, list) else [value]

@@ -82,7 +82,10 @@ class Reading:
             return bool(page.text) and page.request_headers.get("sec-fetch-dest", "document") == "document"
         if self._is_shell(page) or page.request_headers.get("sec-fetch-dest") == "iframe":
             return False
-        if not _FORM_WORDS.isdisjoint([*one.last_words, *one.command_words]):
+        named = words(" ".join(slot.value for slot in one.route.slots))
+        if not _FORM_WORDS.isdisjoint([*one.last_words, *one.command_words]) or {"signin", "signout"} & {
+            *named
+        }:
             return False
         following = next(iter(self._history.after(page, self._history.documents, 1)), None)
         link = next((each for each in page_of(page).links if following and each.url == following.url), None)

@@ -17,7 +17,6 @@ from webmcp_sdk._toolkit.recording.jobs.tries import Try
 from webmcp_sdk._toolkit.recording.jobs.values import Key
 from webmcp_sdk._toolkit.recording.model import Body, Exchange
 from webmcp_sdk._toolkit.suggest.vocabulary import singular
-from webmcp_sdk._toolkit.testing.form_version import kind_of
 
 ID_KEYS = ("id", "_id", "uuid", "pk", "slug", "key")
 _EDITING = word_set("edit update save change")
@@ -154,13 +153,6 @@ def _preloaded(one: Try) -> Iterator[Exchange]:
                 )
 
 
-def is_version(name: str, value: object) -> bool:
-    return (
-        not isinstance(value, bool | dict | list | None)
-        and kind_of(name, "1" if value in (0, "0") else str(value)) is not None
-    )
-
-
 def version_expression(record: Record, after: Any) -> str | None:
     """Returns the JMESPath of what changes with each save of a record. `after` is the write's answer."""
     saved = next(
@@ -171,14 +163,15 @@ def version_expression(record: Record, after: Any) -> str | None:
         ),
         {},
     )
-    own = [name for name, value in record.fields.items() if is_version(name, value)]
+    own = [name for name, value in record.fields.items() if values.is_version(name, value)]
     changed = [name for name in own if saved.get(name) != record.fields[name]] or own
     counters = [name for name in changed if isinstance(record.fields[name], int)]
     if counters or not changed:
         return values.expression(counters[:1]) if counters else None
     # A time alone would miss a second edit within one second.
     later = dict(_counters(saved))
-    count = next((path for path, value in _counters(record.fields) if later.get(path, value) != value), None)
+    grown = [path for path, value in _counters(record.fields) if later.get(path, value) != value]
+    count = min(grown, key=lambda path: path[-1] != "count", default=None)
     time = values.expression(changed[:1])
     return f"join('/', [to_string({time}), to_string({values.expression(count)})])" if count else time
 
@@ -188,7 +181,7 @@ def _counters(data: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tup
     if isinstance(data, dict | list) and len(path) < 5:
         for key, inner in data.items() if isinstance(data, dict) else enumerate(data[:1]):
             yield from _counters(inner, (*path, key))
-    elif isinstance(data, int) and any(isinstance(key, str) and is_version(key, 1) for key in path):
+    elif isinstance(data, int) and any(isinstance(key, str) and values.is_version(key, 1) for key in path):
         yield path, data
 
 

@@ -31,7 +31,7 @@ _DATE = re.compile(r"\d{4}-\d\d(-\d\d)?")
 _CODE_WITH_NUMBER = re.compile(r"[A-Z][A-Z0-9]*-[A-Z0-9-]*\d[A-Z0-9-]*|\d+-.+")  # as `INV-12`, `12-bird-seed`
 _NAMING_KEYS = word_set("id uuid uid slug handle key code sku username login number")
 _SITE_WORDS = word_set("me self current all new login logout signin signout count mine v1 v2 v3")
-_NOT_RECORDS = word_set("limit per_page page_size size count items rows v version ver t ts timestamp")
+_NOT_RECORDS = word_set("v version ver t ts timestamp") | values.PAGING_KEYS | values.LIMIT_KEYS
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,12 @@ class Route:
     @property
     def ends_in_record(self) -> bool:
         return any("{" in text for text in (*self.segments[-1:], *(text for _, text in self.query)))
+
+    def collection(self) -> "Route":
+        """Returns /posts for /posts/{post_id}."""
+        last = f"/{{{self.slots[-1].name}}}"
+        query = tuple((key, text.removesuffix(last)) for key, text in self.query)
+        return replace(self, path=self.path.removesuffix(last), query=query, slots=self.slots[:-1])
 
     def renamed(self, names: dict[str, str]) -> "Route":
         def rename(text: str) -> str:
@@ -141,7 +147,7 @@ class Routes:
         plain = values.plain_name(key)
         if value in ("", "0") or key.endswith("[]") or plain in values.SEARCH_KEYS:
             return False
-        if plain in values.PAGING_KEYS or plain in _NOT_RECORDS:
+        if plain in _NOT_RECORDS:
             return False
         if value == "1" and not (names_record(key) or len(plain) == 1 or _is_noun(plain)):
             return False  # a switch
@@ -211,6 +217,7 @@ class Routes:
                 self._kinds.add(masked[:position])
             if numbered := _NUMBERED.fullmatch(segment):
                 self._numbers[numbered[1]].add(numbered[2])
+                self._kinds.add((*masked[:position], numbered[1]))
 
     def _learn_page(self, page: Page) -> None:
         paths = [_segments(link.url.path) for link in page.links]
@@ -239,14 +246,21 @@ class Routes:
     def _learn_heading(self, page: Page) -> None:
         """Learns from a page whose heading is the last part of its address, as in a wiki or a blog."""
         path = _segments(page.url.path)
-        if not path or spaced_words(path[-1]) != spaced_words(page.heading) or is_ordinary(path[-1]):
+        if not path or is_ordinary(path[-1]) or is_id(path[-1]) or _SCRIPT.fullmatch(path[-1]):
             return
         # A page of the site itself, such as /kontakt, is in its menu and carries no record's id.
         is_in_menu = any(link.url.path == page.url.path and not link.listing for link in page.links)
         fields = (field for form in page.forms for field in form.fields if field.type == "hidden")
         has_id = any(names_record(field.name) and is_id(field.value) for field in fields)
+        takes_comments = any(
+            re.search("[ck]omm?ent|reply", form.action.path + form.id) for form in page.forms
+        )
         follows_list = len(path) > 1 and (is_collection(path[-2]) or _SCRIPT.fullmatch(path[-2]))
-        if has_id or follows_list or (len(path) == 1 and not is_in_menu and not page.forms):
+        is_titled = spaced_words(path[-1]) == spaced_words(page.heading)
+        is_alone = len(path) == 1 and not (is_in_menu or page.forms)
+        if (has_id and (is_titled or (takes_comments and not is_in_menu))) or (
+            is_titled and (follows_list or is_alone)
+        ):
             self._learn_record(path, unless_kind=True)
 
     def _learn_record(self, path: Path, unless_kind: bool = False) -> None:
@@ -264,7 +278,8 @@ def with_constants(route: Route, may_show: Callable[[str], bool]) -> Route:
         (quote(key, safe="@"), quote(value))
         for key, value in route.rest
         if value == "1" or (values.is_code(value) and may_show(value))
-        if not values.is_token(key, value) and values.plain_name(key) not in values.SEARCH_KEYS
+        if not values.is_token(key, value)
+        and values.plain_name(key) not in values.SEARCH_KEYS | values.PAGING_KEYS
     ]
     return replace(route, query=(*route.query, *kept))
 

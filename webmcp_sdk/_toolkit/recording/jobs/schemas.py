@@ -13,6 +13,7 @@ from webmcp_sdk._toolkit.suggest.draft import Json, identifier, sentence, tidy
 from webmcp_sdk._toolkit.suggest.fields import FORMATS, SHAPES, whole_numbers
 from webmcp_sdk._toolkit.suggest.form_risks import destructive_choices
 from webmcp_sdk._toolkit.suggest.page import Field
+from webmcp_sdk._toolkit.suggest.vocabulary import is_ordinary
 
 _MOST_CHOICES = 30
 # The choices of these are the site's own, and no records of its visitors.
@@ -30,12 +31,11 @@ _SHAPES = (
 
 
 def argument_name(field: str, label: str = "") -> str:
-    """Returns the agent's name for a field. A cryptic one, such as `u`, takes its label's."""
-    plain = values.plain_name(field)
-    if plain in values.SEARCH_KEYS:
-        return "query"
-    labelled = identifier(label)
-    return labelled if len(plain) < 3 and plain != "id" and 0 < len(labelled) <= 24 else plain or "value"
+    """Returns the agent's name for a field. One such as `u` or `wpSummary` takes its label's."""
+    plain, labelled = values.plain_name(field), identifier(label)
+    is_cryptic = (len(plain) < 3 and plain != "id") or any(map(str.isdigit, plain))
+    has_prefix = plain.endswith(f"_{labelled}") and not is_ordinary(plain)
+    return labelled if (is_cryptic or has_prefix) and 0 < len(labelled) <= 24 else plain or "value"
 
 
 def control_schema(group: list[Field], is_private: bool, may_show: Callable[[str], bool]) -> Json | None:
@@ -116,5 +116,5 @@ def typed_label(one: Try, value: object) -> str:
 
 
 def described(schema: Json, *notes: str) -> Json:
-    description = " ".join(filter(None, (*notes, schema.get("description"))))
+    description = " ".join(filter(None, (schema.get("description"), *notes)))
     return schema | ({"description": description} if description else {})

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from webmcp_sdk._core.declare.placeholders import TOKEN
 from webmcp_sdk._core.results.document import parse
+from webmcp_sdk._core.scrubbing.values import looks_random
 from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.recording.jobs import records, schemas, values
 from webmcp_sdk._toolkit.recording.jobs.context import Context
@@ -25,15 +26,14 @@ _SETTINGS = word_set(
     "type kind status state format locale lang language mode context source currency visibility sort order"
     " direction priority role"
 )
-_OF_THE_PROTOCOL = word_set("jsonrpc operation_name sha_256_hash typename")
-_LIMITS = word_set("limit first last per_page page_size size offset page skip take")
+_OF_THE_PROTOCOL = word_set("jsonrpc operation_name typename formatversion")
 _OMITTED = object()
 
 
 class ScriptTool:
     def __init__(self, plan: Plan, context: Context) -> None:
         self._plan, self._context, self._one = plan, context, plan.job.model
-        is_edit = plan.job.is_write and not plan.job.role
+        is_edit = plan.job.is_write and not plan.job.role and not self._one.fills_new_record
         self._record = records.find_record(self._one, context) if is_edit else None
         self._names: dict[str, str] = {}  # of the arguments, by the text that they had
         self._looks_up = False
@@ -41,6 +41,12 @@ class ScriptTool:
 
     def draft(self) -> None:
         plan, body = self._plan, self._one.exchange.body
+        if self._one.fills_new_record:
+            plan.route, plan.method = plan.route.collection(), "POST"
+            plan.notes.append(
+                "The page saved into an empty record that the site had made for it. A call has none, so it "
+                "posts to the list of records, which the recording does not show. Try it once."
+            )
         plan.add_slots(plan.route, lambda one: one.route)
         self._add_query()
         if body.encoding == "text":
@@ -110,19 +116,24 @@ class ScriptTool:
         )
         if key in one.commands or plain in _OF_THE_PROTOCOL or is_envelope or key[0] == "extensions":
             return _literal(value)
+        if one.fills_new_record and key == ("id",):
+            return _OMITTED
+        button = one.submission.pressed if one.submission else None
+        if (plain == "format" and value == "json") or (
+            button and button.name == name and self._context.may_show(value)
+        ):
+            return _literal(value)
         if self._plan.job.role == "sign_in" and (part := self._sign_in_part(key, value)) is not None:
             return part
-        if value and values.is_token(name, value) and key not in one.typed:
+        if value and key not in one.typed and (values.is_token(name, value) or self._is_opaque(name, value)):
             return self._token(name, value)
         if values.is_return_address(name) and isinstance(value, str):
             return "/" if value else ""
         if slot := self._slot_for(name, value):
             return f"{{{slot}}}"
-        if (
-            self._plan.job.is_write
-            and records.is_version(name, value)
-            and (part := self._version(key, value))
-        ):
+        if path := self._start_of_path(value):
+            return path
+        if self._plan.job.is_write and values.is_version(name, value) and (part := self._version(key, value)):
             return part
         if self._record and (part := self._from_record(key)):
             return part
@@ -165,6 +176,22 @@ class ScriptTool:
                 return slot.name
         return None
 
+    def _start_of_path(self, value: Any) -> str | None:
+        """Returns `/{owner}/{name}` for a value that repeats the start of the request's own path."""
+        if not (isinstance(value, str) and self._one.exchange.url.path.startswith(value.rstrip("/") + "/")):
+            return None
+        start = "/".join(self._plan.route.path.split("/")[: value.count("/") + 1])
+        return start if "{" in start else None
+
+    def _is_opaque(self, name: str, value: Any) -> bool:
+        """Returns whether a value is a hidden field's that no agent could know, whatever it is called."""
+        form = self._one.submission
+        is_hidden = form is not None and any(
+            each.value == value for each in form.form.fields if each.type == "hidden"
+        )
+        is_random = is_hidden and (looks_random(value) or (is_id(value) and not value.isdecimal()))
+        return is_random and not names_record(name) and not values.is_version(name, value)
+
     def _version(self, key: Key, value: Any) -> str | None:
         """Makes an argument of a version that the site checks, if a read can give it."""
         path = self._record.path_to(key, value) if self._record else None
@@ -183,7 +210,7 @@ class ScriptTool:
                 page, route, f"read_{noun_of(route)}", f"Read what {self._plan.name} needs."
             )
             read.extract[name] = selector
-            self._depend_on(read)
+            self._plan.depend_on(read)
         return f"{{{name}}}"
 
     def _version_in_page(self, name: str, value: Any) -> str | None:
@@ -265,7 +292,11 @@ class ScriptTool:
         is_setting = (
             name.rpartition("_")[2] in _SETTINGS and values.is_code(value) and self._context.may_show(value)
         )
-        is_limit = name in _LIMITS and not self._plan.job.is_write and values.text_of(value).isdecimal()
+        is_limit = (
+            name in values.LIMIT_KEYS | values.PAGING_KEYS
+            and not self._plan.job.is_write
+            and values.text_of(value).isdecimal()
+        )
         return isinstance(value, bool) or value in (0, "0") or is_setting or is_limit
 
     def _is_partial(self) -> bool:
@@ -311,7 +342,7 @@ class ScriptTool:
         if version or self._looks_up:
             plan.options["lookup"] = read.name
         read.result = self._result(record, read, returned)
-        self._depend_on(read)
+        self._plan.depend_on(read)
         for name in replaces:
             argument = plan.arguments[name]
             if (
@@ -368,15 +399,6 @@ class ScriptTool:
         fields = "{" + ", ".join(f"{name}: {path}" for name, path in own.items()) + "}"
         shape = fields if not is_whole else f"merge(@, {fields})" if own else "@"
         return shape if start == "@" else start if shape == "@" else f"{start} | {shape}"
-
-    def _depend_on(self, read: Plan) -> None:
-        plan = self._plan
-        plan.source = read
-        versions = [each for each in plan.arguments.values() if each.is_version]
-        for argument in versions:
-            argument.schema["description"] = f"As {read.name} gave it."
-        if versions:
-            plan.description += f" Call {read.name} first. It fails if someone has saved since then."
 
 
 def _literal(value: Any) -> Any:

@@ -4,7 +4,10 @@ import json
 import re
 from bisect import bisect_right
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
+
+import httpx
 
 from webmcp_sdk._core.results.document import is_shown, parse
 from webmcp_sdk._core.word_set import word_set
@@ -113,14 +116,14 @@ class Session:
         """Finds a page and what it has only for those who are signed in, such as a link to sign out."""
         pages = [each for each in self._history.documents if each.status == 200 and each.method == "GET"]
         inside = [each for each in pages if self.is_signed_in(each)]
-        outside = [each for each in pages if not self.is_signed_in(each)][:_MOST_PAGES]
+        outside = [each for each in pages if not (self.is_signed_in(each) or _SIGN_OUT.search(str(each.url)))]
         if not inside:
             return None
         probes = [each for each in inside[:100] if self._probe(each)]
         probes.sort(key=lambda each: len(each.url.raw_path))
         sample = probes[0] if probes else inside[0]
         marks = _sign_out_marks(sample) or (self._own_links(inside[:_MOST_PAGES]) if outside else [])
-        strangers = [parse(each.text or "") for each in outside]
+        strangers = [parse(each.text or "") for each in outside[:_MOST_PAGES]]
         mark = next((each for each in marks if not any(root.css_first(each) for root in strangers)), None)
         address = self._probe(sample)
         if address is None:
@@ -140,16 +143,32 @@ class Session:
     def _probe(self, page: Exchange) -> str | None:
         """Returns a page's address, if the proxy can ask for it to learn who is signed in."""
         route = self._routes.of(page.url)
+        if route.slots and page.url == self._home():
+            route = replace(route, path=page.url.raw_path.decode(), query=(), slots=(), rest=())
         said = set(words(str(route)))
         if route.slots or not said.isdisjoint({"signin", "signout", "new", "edit", "add", "create"}):
             return None
-        if "authorization" in page.request_headers or (route.rest and first_of(page).method == "GET"):
+        if "authorization" in page.request_headers or (route.rest and page.previous is None):
             return None
         # The proxy's request has only the cookies whose path is /.
         paths = self._cookie_paths()
         if any(path != "/" and page.url.path.startswith(path) for path in paths):
             return None
-        return str(route) if "/" in paths or not paths else None
+        if any(_needs_own_cookie(each.exchange, page) for each in self.sign_ins):
+            return None
+        return None if self.has_narrow_cookies else str(route)
+
+    def _home(self) -> httpx.URL | None:
+        """Returns where the site's root leads. That is no visitor's record, whatever it looks like."""
+        first = next(iter(self._history.documents), None)
+        is_home = first and first_of(first).url.raw_path == b"/" and not self.is_signed_in(first)
+        return first.url if first and is_home else None
+
+    @property
+    def has_narrow_cookies(self) -> bool:
+        """Whether the sign-in's cookies are only for a part of the site, so that no `when` would get them."""
+        paths = self._cookie_paths()
+        return bool(paths) and "/" not in paths
 
     def _cookie_paths(self) -> set[str]:
         lines = [
@@ -158,6 +177,14 @@ class Session:
         return {
             found[1] for line in lines if (found := re.search(r";\s*path=([^;\s]+)", line, re.IGNORECASE))
         }
+
+
+def _needs_own_cookie(sign_in: Exchange, page: Exchange) -> bool:
+    """Returns whether a sign-in led to a part of the site that got a cookie which its own address did not."""
+    landing = sign_in.final
+    section = "/".join(landing.url.path.split("/")[:2])
+    is_new = landing.cookies.keys() - sign_in.cookies.keys() - sign_in.set_cookies.keys()
+    return bool(sign_in.next is landing and is_new) and section != "/" and page.url.path.startswith(section)
 
 
 def _sign_out_marks(page: Exchange) -> list[str]:

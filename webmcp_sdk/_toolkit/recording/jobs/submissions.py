@@ -14,6 +14,8 @@ from webmcp_sdk._toolkit.recording.jobs.history import History, page_of
 from webmcp_sdk._toolkit.recording.model import Exchange
 from webmcp_sdk._toolkit.suggest.page import Field, Form, resolved
 
+TEXT_TYPES = ("text", "textarea", "email", "url", "tel", "search", "number", "date")
+
 _TARGET = re.compile(r"formaction|(data-)?hx-(get|post|put|patch|delete)")
 _ASIDE = word_set("cancel back previous preview reset no close delete remove")
 _MOST_STEPS = 10
@@ -26,6 +28,7 @@ class Submission:
     page: Exchange
     form: Form
     sent: dict[str, Any]
+    shown_again: Form | None = None  # as a refusal or a preview had it
 
     @cached_property
     def fields(self) -> dict[str, list[Field]]:
@@ -44,6 +47,8 @@ class Submission:
         group = self.fields[name]
         if group[0].type == "file" or "disabled" in group[0].attributes:
             return False
+        if group[0].type == "hidden" and self._is_from_second_showing(name):
+            return False
         if name not in self.sent:
             return group[0].type == "checkbox" and any(field.value for field in group)
         if self.pressed and self.pressed.name == name:
@@ -54,6 +59,12 @@ class Submission:
         if group[0].type == "select" and "multiple" in group[0].attributes:
             sent = sent[:1]  # a field tells only its first choice
         return len(sent) != len(held) or not all(map(values.is_same_text, sent, held))
+
+    def _is_from_second_showing(self, name: str) -> bool:
+        hidden = (
+            (each for each in self.shown_again.fields if each.type == "hidden") if self.shown_again else ()
+        )
+        return any((each.name, each.value) == (name, self.sent.get(name)) for each in hidden)
 
     @cached_property
     def pressed(self) -> Field | None:
@@ -79,7 +90,8 @@ class Submission:
     def added(self) -> list[str]:
         """The names that a script sent besides the form's own."""
         buttons = {button.name for button in self.form.buttons}
-        return [name for name in self.sent if name not in self.fields and name not in buttons]
+        others = (name for name in self.sent if name not in self.fields and name not in buttons)
+        return [name for name in others if not self._is_from_second_showing(name)]
 
     @property
     def is_edit(self) -> bool:
@@ -104,7 +116,7 @@ def find_submission(exchange: Exchange, history: History) -> Submission | None:
         earlier = _nearest(found.page, history)
         if earlier is None or not _visible_names(earlier.form) & _visible_names(found.form):
             break
-        found = Submission(earlier.page, earlier.form, found.sent)
+        found = Submission(earlier.page, earlier.form, found.sent, found.shown_again or found.form)
     return found
 
 

@@ -14,6 +14,7 @@ from webmcp_sdk._core.results.inline_json import inline_json
 from webmcp_sdk._core.scrubbing.values import looks_random
 from webmcp_sdk._toolkit.recording.jobs import values
 from webmcp_sdk._toolkit.recording.jobs.history import History, json_of
+from webmcp_sdk._toolkit.recording.jobs.routes import Routes
 from webmcp_sdk._toolkit.recording.jobs.tries import Try
 from webmcp_sdk._toolkit.recording.model import Exchange
 from webmcp_sdk._toolkit.suggest.draft import Json
@@ -27,14 +28,15 @@ _TOKEN_ADDRESS = re.compile(
     r"""["']((?:https?:)?\\?/[^"'\s]*(?:nonce|csrf|token)[^"'\s]*)["']""", re.IGNORECASE
 )
 _NEARBY_CHARS = 400
+_MOST_PAGES = 30
 _PATH_KEY = re.compile(r"[\w$@-]+")
 
 
 class Tokens:
     """The values that the drafted tools read in the page."""
 
-    def __init__(self, history: History, sign_ins: list[Try]) -> None:
-        self._history, self._sign_ins = history, sign_ins
+    def __init__(self, history: History, routes: Routes, sign_ins: list[Try]) -> None:
+        self._history, self._routes, self._sign_ins = history, routes, sign_ins
         self.sources: dict[str, Json] = {}
         self.csrf: Json = {}
         self.saves: list[Json] = []  # what the sign-in stores
@@ -51,7 +53,11 @@ class Tokens:
         if not _AGAINST_FORGERY.search(name) and way == "header":
             return False
         for source in self._csrf_sources(token, one):
+            if "hidden" in source and way == "header" and self._in_every_page(token, one):
+                return False
             wanted = {**source, way: name}
+            if "cookie" not in source and (page := self._page_with(source.get("meta") or source["hidden"])):
+                wanted["page"] = page
             is_same_source = not self.csrf or source.items() <= self.csrf.items()
             if is_same_source and self.csrf.get(way, name) == name:
                 self.csrf |= wanted
@@ -184,6 +190,23 @@ class Tokens:
         pages = (each for each in self._history.shown_before(one.exchange) if token in (each.text or ""))
         return ((page, parse(page.text or "")) for page in pages)
 
+    def _page_with(self, name: str) -> str | None:
+        """Returns a plain address whose page has this text, if some pages lack it."""
+        after = self._history.position(self._sign_ins[0].exchange) if self._sign_ins else -1
+        pages = [each for each in self._history.documents if self._history.position(each) > after][
+            :_MOST_PAGES
+        ]
+        having = [each for each in pages if name in (each.text or "")]
+        plain = (each.url.path for each in having if each.method == "GET" and self._is_plain(each))
+        return min(plain, key=len, default=None) if len(having) < len(pages) else None
+
+    def _is_plain(self, page: Exchange) -> bool:
+        return (
+            not page.url.query
+            and not self._routes.of(page.url).slots
+            and not re.search("new|add|create", page.url.path)
+        )
+
     def _csrf_sources(self, token: str, one: Try) -> Iterator[Json]:
         yield from (
             {"cookie": name} for name, text in self._readable_cookies(one.exchange).items() if text == token
@@ -196,25 +219,41 @@ class Tokens:
                 holders = (node.attributes for node in root.css(selector))
                 yield from ({kind: each["name"]} for each in holders if each.get(attribute) == token)
 
-    def _in_page(self, token: str, one: Try) -> Json | None:
+    def _scripts_with(self, token: str, one: Try) -> Iterator[tuple[Exchange, str, Json | None]]:
+        """Yields each inline script that has a token, with its page and the source that reads it there."""
         for page, root in self._pages_with(token, one):
+            scripts = (node.text() for node in root.css("script:not([src])"))
+            yield from ((page, each, _marker_of(token, each, root)) for each in scripts if token in each)
+
+    def _in_every_page(self, token: str, one: Try) -> Json | None:
+        pages = self._history.documents[:_MOST_PAGES]
+        markers = (marker for _, _, marker in self._scripts_with(token, one) if marker)
+        return next(
+            (each for each in markers if all(each["script"] in (page.text or "") for page in pages)), None
+        )
+
+    def _in_page(self, token: str, one: Try) -> Json | None:
+        for _, root in self._pages_with(token, one):
             for node in root.css("meta[name]"):
                 if node.attributes.get("content") == token:
-                    return {"meta": node.attributes["name"]}
-            for script in (text for node in root.css("script:not([src])") if token in (text := node.text())):
-                marker = _marker_of(token, script, root)
-                others = self._history.documents[:20]
-                if marker and all(marker["script"] in (each.text or "") for each in others):
-                    return marker
-                if address := _renewal_address(page, script, token):
-                    return {"fetch": address}
-                if marker:
-                    self.notes.append(
-                        f"Only some pages have the value after `{marker['script']}`, so the tools that send "
-                        "it work only on those."
-                    )
-                    return marker
+                    return self._from_any_page({"meta": node.attributes["name"]})
+        if marker := self._in_every_page(token, one):
+            return marker
+        for page, script, marker in self._scripts_with(token, one):
+            if address := _renewal_address(page, script, token):
+                return {"fetch": address}
+            if marker:
+                return self._from_any_page(marker)
         return None
+
+    def _from_any_page(self, source: Json) -> Json:
+        """Adds the page to fetch, so that a tool also works where the visitor's own page lacks the value."""
+        [text, *_] = source.values()
+        if page := self._page_with(text):
+            return source | {"page": page}
+        if any(text not in (each.text or "") for each in self._history.documents[-3:]):
+            self.notes.append(f"Not every page has the value at `{text}`. Give it a `page` that does.")
+        return source
 
 
 def _renewal_address(page: Exchange, script: str, token: str) -> str | None:

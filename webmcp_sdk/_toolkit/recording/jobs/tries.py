@@ -123,6 +123,22 @@ class Try:
         return is_named or (self.submission is not None and words(self.label) in (["search"], ["find"]))
 
     @cached_property
+    def fills_new_record(self) -> bool:
+        """Whether a script saves into an empty record, which the site made as its page opened."""
+        slots, page = self.route.slots, self.page
+        is_save = self.exchange.body.encoding == "json" and self.method in ("POST", "PUT")
+        if not (is_save and page and slots and self.route.segments[-1:] == [f"{{{slots[-1].name}}}"]):
+            return False
+        said = words(page.url.path)
+        is_known = re.search(rf"\b{re.escape(slots[-1].value)}\b", page.text or "") is not None
+        return (
+            is_known
+            and slots[-1].value not in said
+            and not {"new", "add", "create"}.isdisjoint(said)
+            and slots[-1].noun in said
+        )
+
+    @cached_property
     def job_key(self) -> tuple[object, ...]:
         """Equal for the tries of one job."""
         form = self.submission
@@ -132,7 +148,7 @@ class Try:
             is_site_search = bool(self.search_keys) and self.path_words[-1:] not in ([], ["index"])
             return "GET", self.route.shape, self.exchange.kind, bool(self.search_keys) and not is_site_search
         if form is None:
-            return self.method, self.route.shape, commands
+            return self.method, self.route.shape, commands, self.fills_new_record
         button = form.pressed if len(form.form.buttons) > 1 else None
         pressed = button and (button.name, "" if is_id(button.value) else button.value)
         first_field = next(

@@ -11,6 +11,7 @@ from webmcp_sdk._toolkit.check.words import words
 from webmcp_sdk._toolkit.recording.model import Body
 from webmcp_sdk._toolkit.suggest import risks
 from webmcp_sdk._toolkit.suggest.addresses import RETURN_KEYS
+from webmcp_sdk._toolkit.testing.form_version import kind_of
 
 # The keys that lead to a value of a JSON body, or the name of a form's field.
 Key = tuple[str, ...]
@@ -18,7 +19,8 @@ Key = tuple[str, ...]
 SEARCH_KEYS = word_set(
     "q s query search keyword keywords term terms search_text search_query search_term searchterm text_query"
 )
-PAGING_KEYS = word_set("page paged offset start skip page_number pagenum")
+PAGING_KEYS = word_set("page paged offset start startwith skip page_number pagenum")
+LIMIT_KEYS = word_set("limit per_page page_size pagesize size count items rows first last take")
 
 # With these a site chooses among the jobs of one address.
 _ROUTING_KEYS = word_set("controller module route r view template call option component operation_name")
@@ -54,6 +56,18 @@ def is_command(name: str, value: object) -> bool:
     plain = "_".join(words(name))
     is_routing = plain in _ROUTING_KEYS or (plain == "page" and name == plain)
     return is_code(value) and (risks.is_action_key(name) or is_routing) and plain not in ("mode", "task")
+
+
+def is_constant(name: str, value: object) -> bool:
+    """Returns whether a value that a script put in a form is a switch or a command, and nobody's data."""
+    return value in ("", "0", "1", "true", "false", "on") or is_command(name, value)
+
+
+def is_version(name: str, value: object) -> bool:
+    """Returns whether a value tells which state of a record was read. A counter may still be zero."""
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        return False
+    return kind_of(name, "1" if value in (0, "0") else str(value)) is not None
 
 
 def is_token(name: str, value: object) -> bool:
