@@ -1,4 +1,4 @@
-"""The inner half of the middleware: the last stop before the view, after CSRF and every other check."""
+"""Checks a call just before its view, after CSRF and all other middleware."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -29,7 +29,7 @@ _WATCHER_KEY = "webmcp.watcher"
 
 @dataclass(slots=True)
 class RequestGate:
-    """The core's `Gate`."""
+    """Implements the core's `Gate` for a Django request."""
 
     request: HttpRequest
 
@@ -46,7 +46,7 @@ class RequestGate:
 
 
 class GateMiddleware:
-    """The app's configuration puts it last in MIDDLEWARE."""
+    """Runs the gate. The app's configuration puts it last in MIDDLEWARE."""
 
     sync_capable = async_capable = True
 

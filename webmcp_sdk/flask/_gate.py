@@ -1,4 +1,4 @@
-"""The last stop before the view, after every `before_request` function."""
+"""Checks a call just before its view, after every `before_request` function."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -32,7 +32,7 @@ if _HAS_WTFORMS:
 
 @dataclass
 class _RequestGate:
-    """The core's `Gate`."""
+    """Implements the core's `Gate` for a Flask request."""
 
     request: flask.Request
 

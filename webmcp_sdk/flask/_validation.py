@@ -1,4 +1,4 @@
-"""Sees the WTForms forms that a call's view validates.
+"""Records which WTForms forms a call's view validates, and their errors.
 
 WTForms has no signal for that, so `BaseForm.validate` is wrapped. For a person's request, the
 wrapper only calls the original.

@@ -1,4 +1,4 @@
-"""Which of an endpoint's headers stay on a tool's answer, and which tell the agent something.
+"""Filters an endpoint's response headers, and adds those about paging to the result.
 
 Cookies, security headers, `Vary` and bans on caching stay. Headers that allow caching or make a proxy act,
 such as `X-Accel-Redirect`, do not. If the body has a key that a header would add, the header's gets the

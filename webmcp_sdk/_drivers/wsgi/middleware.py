@@ -39,7 +39,7 @@ _SHARE_WAITED = 0.9
 
 
 class WSGIMiddleware:
-    """Goes outside the host's middleware. The adapter's gate finds a `Call` or `Listing` at GATE_KEY."""
+    """Wraps the app, outside its middleware. It leaves a `Call` or `Listing` at GATE_KEY for the gate."""
 
     def __init__(self, app: WSGIApp, webmcp: BaseWebMCP[Any]) -> None:
         self.app, self._webmcp = app, webmcp
