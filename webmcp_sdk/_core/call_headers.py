@@ -62,8 +62,8 @@ class CallHeaders:
 def parse_call_headers(headers: Headers) -> CallHeaders:
     found: dict[bytes, str] = {}
     for name, value in headers:
-        if pattern := _PATTERNS.get(name):
-            if name in found or not pattern.fullmatch(value):
+        if name in _PATTERNS:
+            if name in found or not _PATTERNS[name].fullmatch(value):
                 raise MalformedHeaders(f"The {name.decode()} header is malformed.")
             found[name] = value.decode()
     try:

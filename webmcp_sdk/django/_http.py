@@ -23,7 +23,7 @@ from webmcp_sdk.django._private import (
     is_logged,
     mark_logged,
     set_body_stream,
-    set_header,
+    update_headers,
 )
 
 
@@ -102,7 +102,7 @@ def _set_headers(response: HttpResponseBase, headers: Headers) -> None:
             response.cookies.load(value)
         else:
             joined[name] = f"{joined[name]}, {value}" if name in joined else value
-            set_header(response, name, joined[name])
+    update_headers(response, joined)
 
 
 def collect(call: Call, request: HttpRequest, response: HttpResponseBase) -> Response | None:

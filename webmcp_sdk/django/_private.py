@@ -45,13 +45,14 @@ def header_items(response: HttpResponseBase) -> Iterable[tuple[str, str]]:
     return items
 
 
-def set_header(response: HttpResponseBase, name: str, value: str) -> None:
-    """Sets a header whose name is in lower case. Printable ASCII needs none of Django's costly checks."""
-    line = name + value
-    if line.isascii() and line.isprintable():
-        response.headers._store[name] = (name, value)
+def update_headers(response: HttpResponseBase, headers: dict[str, str]) -> None:
+    """Sets headers whose names are in lower case. Printable ASCII needs none of Django's costly checks."""
+    text = "".join([*headers, *headers.values()])
+    if text.isascii() and text.isprintable():
+        response.headers._store.update(zip(headers, headers.items(), strict=True))
     else:
-        response.headers[name] = value
+        for name, value in headers.items():
+            response.headers[name] = value
 
 
 def is_logged(response: HttpResponseBase) -> bool:

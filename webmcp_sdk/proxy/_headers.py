@@ -30,9 +30,13 @@ _NOT_FOR_A_PROBE = (
 
 
 def end_to_end(headers: Headers) -> Headers:
-    named = b",".join(value for name, value in headers if name == b"connection").lower()
-    dropped = _HOP_BY_HOP.union(name.strip() for name in named.split(b","))
+    dropped = _hop_by_hop(b",".join([value for name, value in headers if name == b"connection"]))
     return [pair for pair in headers if pair[0] not in dropped]
+
+
+@lru_cache(maxsize=16)
+def _hop_by_hop(connection: bytes) -> frozenset[bytes]:
+    return _HOP_BY_HOP.union(name.strip() for name in connection.lower().split(b","))
 
 
 class TrustedProxies:
@@ -81,14 +85,15 @@ class Visitor:
             )
 
         headers = [pair for pair in end_to_end(scope["headers"]) if _is_passed_on(pair[0], is_trusted)]
-        earlier = b",".join(value for name, value in headers if name == b"x-forwarded-for").decode("latin-1")
-        chain = earlier.replace(",", " ").split()
+        first = dict(reversed(headers))  # each header's first value
+        earlier = b",".join([value for name, value in headers if name == b"x-forwarded-for"])
+        chain = earlier.decode("latin-1").replace(",", " ").split()
         # People's requests skip the proxy, and a site that counts hops must find the same ones in a call.
         if not (has_front and chain):
             chain.append(peer)
         self.address: str = next((hop for hop in reversed(chain) if not trusted.has(hop)), chain[0])
-        host = header(headers, b"x-forwarded-host") or header(headers, b"host")
-        scheme = header(headers, b"x-forwarded-proto") or b"http"
+        host = first.get(b"x-forwarded-host") or first.get(b"host", b"")
+        scheme = first.get(b"x-forwarded-proto") or b"http"
         self.origin = b"%s://%s" % (scheme.split(b",")[0], host.split(b",")[0])
         own = {
             b"x-forwarded-for": ", ".join(chain).encode("latin-1"),
@@ -96,9 +101,9 @@ class Visitor:
             b"x-forwarded-proto": scheme,
             b"x-real-ip": self.address.encode("latin-1"),
         }
-        if b"text/html" in header(headers, b"accept") and (offer := header(headers, b"accept-encoding")):
+        if b"text/html" in first.get(b"accept", b"") and (offer := first.get(b"accept-encoding")):
             own[b"accept-encoding"] = _that_can_be_tagged(offer)
-        self.headers = [*(pair for pair in headers if pair[0] not in own), *own.items()]
+        self.headers = [pair for pair in headers if pair[0] not in own] + list(own.items())
 
     def probe_headers(self) -> Headers:
         """Sites tie a session to more than its cookie, such as the browser's name and language."""
@@ -106,6 +111,7 @@ class Visitor:
         return [*(pair for pair in kept if pair[0] != b"accept"), (b"accept", b"text/html, */*;q=0.8")]
 
 
+@lru_cache(maxsize=256)
 def _is_passed_on(name: bytes, is_trusted: bool) -> bool:
     if _FORWARDING.match(name):
         return is_trusted and b"_" not in name

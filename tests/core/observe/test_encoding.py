@@ -8,6 +8,8 @@ import pytest
 from fastapi import FastAPI, HTTPException
 from opentelemetry import trace
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 from tests.core.observe.collector import Collector
 from tests.servers import wait_until
@@ -55,6 +57,10 @@ def shop(**providers):
             raise HTTPException(404)
         if case == "event":
             trace.get_current_span().add_event("cache missed")
+        if case == "crowded":
+            trace.get_current_span().set_attributes({f"key {number}": number for number in range(120)})
+        if case == "ended":
+            trace.get_current_span().end()
         for key, value in ATTRIBUTES.get(case, {}).items():
             current_call().set_attribute(key, value)
         return {"items": [{"number": 1}]}
@@ -146,36 +152,46 @@ def test_a_field_that_a_later_release_adds_is_kept(export):
         {},
         {"OTEL_ATTRIBUTE_COUNT_LIMIT": "5"},
         {"OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT": "4"},
+        {"OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT": "5"},
         {"OTEL_LOGRECORD_ATTRIBUTE_COUNT_LIMIT": "5"},
         {"OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT": "true"},
     ],
 )
-def test_events_are_those_that_the_hosts_own_provider_would_export(backend, monkeypatch, variables):
+def test_records_are_those_that_the_hosts_own_providers_would_export(backend, monkeypatch, variables):
     collector, package = backend
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
+    cases = [*ATTRIBUTES, "missing", "crowded", "ended"]
 
-    def events(**providers):
-        collector.received["logs"].clear()
+    def exported(**providers):
+        for received in collector.received.values():
+            received.clear()
         with ToolClient(shop(**providers), journey="tab-1") as client:
-            for case in [*ATTRIBUTES, "missing"]:
+            for case in cases:
                 client.call("find", case=case)
-        wait_until(lambda: len(collector.events) == len(ATTRIBUTES) + 1)
-        for event in collector.events:
-            assert event.trace_id and event.span_id and event.time_unix_nano and event.observed_time_unix_nano
-            for random in ("trace_id", "span_id", "time_unix_nano", "observed_time_unix_nano"):
-                event.ClearField(random)
-            for pair in event.attributes:
+        wait_until(lambda: len(collector.spans) == len(collector.events) == len(cases))
+        for record in [*collector.spans, *collector.events]:
+            for field, _ in record.ListFields():
+                if field.name.endswith(
+                    ("_id", "_nano")
+                ):  # these differ each time
+                    setattr(record, field.name, b"set" if field.name.endswith("_id") else 1)
+            for pair in record.attributes:
                 if pair.key == "gen_ai.tool.call.id":
                     pair.value.string_value = str(len(pair.value.string_value))
-        return collector.received["logs"][0].resource_logs[0].scope_logs[0]
+        [traces], [logs] = collector.received["traces"], collector.received["logs"]
+        return list(traces.resource_spans[0].scope_spans), list(logs.resource_logs[0].scope_logs)
 
-    hosts = importlib.import_module(f"opentelemetry.sdk.{LOGS}").LoggerProvider(shutdown_on_exit=False)
-    exporter = importlib.import_module(f"{package}.{LOG_EXPORTER}").OTLPLogExporter()
-    hosts.add_log_record_processor(
-        importlib.import_module(f"opentelemetry.sdk.{LOGS}.export").BatchLogRecordProcessor(exporter)
+    tracers = TracerProvider(shutdown_on_exit=False)
+    span_exporter = importlib.import_module(f"{package}.trace_exporter").OTLPSpanExporter()
+    tracers.add_span_processor(BatchSpanProcessor(span_exporter))
+    loggers = importlib.import_module(f"opentelemetry.sdk.{LOGS}").LoggerProvider(shutdown_on_exit=False)
+    log_exporter = importlib.import_module(f"{package}.{LOG_EXPORTER}").OTLPLogExporter()
+    loggers.add_log_record_processor(
+        importlib.import_module(f"opentelemetry.sdk.{LOGS}.export").BatchLogRecordProcessor(log_exporter)
     )
     try:
-        assert events() == events(logger_provider=hosts)
+        assert exported() == exported(tracer_provider=tracers, logger_provider=loggers)
     finally:
-        hosts.shutdown()
+        tracers.shutdown()
+        loggers.shutdown()

@@ -10,6 +10,7 @@ import importlib
 import importlib.util
 import json
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +39,8 @@ class Providers:
     tracer: Any = None
     meter: Any = None
     logger: Any = None
+    # A private tracer provider has a quicker way.
+    set_span_attributes: Callable[[Span, dict[str, Any]], None] = lambda span, new: span.set_attributes(new)
 
 
 class Signals:
@@ -45,6 +48,7 @@ class Signals:
 
     def __init__(self, providers: Providers) -> None:
         self._tracer: Tracer = providers.tracer.get_tracer(SCOPE_NAME)
+        self._set_span_attributes = providers.set_span_attributes
         self._logger = (providers.logger or logs.NoOpLoggerProvider()).get_logger(SCOPE_NAME)
         meter = (providers.meter or metrics.NoOpMeterProvider()).get_meter(SCOPE_NAME)
         self._duration = meter.create_histogram(
@@ -82,7 +86,7 @@ class Signals:
         """
         ended = call.started_ns + call.duration_ns
         attributes = _attributes(call)
-        span.set_attributes(_input_and_output(call) | attributes)
+        self._set_span_attributes(span, _input_and_output(call) | attributes)
         if call.code:
             span.set_status(StatusCode.ERROR, call.message or _status_text(call))
         span.end(ended)
@@ -179,7 +183,9 @@ def _details(call: CallRecord) -> dict[str, Any]:
         details["code.file.path"], details["code.line.number"] = call.raised_at[0]
     for caller in call.raised_at[1:]:
         details["webmcp.called_from"] = f"{caller.file}:{caller.line}"
-    error_codes = tuple(f"{name}:{code}" for name, codes in call.error_codes.items() for code in codes)
+    error_codes = call.error_codes and tuple(
+        f"{name}:{code}" for name, codes in call.error_codes.items() for code in codes
+    )
     if call.result_chars is not None:
         details["webmcp.result.chars"] = call.result_chars
     for key, value in (

@@ -20,6 +20,7 @@ _LAST_SHARE = 0.1
 _REPORT_SECONDS = 0.25
 # No socket slows a collected stream down, so one that never waits would keep the event loop to itself.
 _CHUNKS_PER_TURN = 100
+_IDENTITY = (b"accept-encoding", b"identity")
 
 
 class EnoughRead(OSError):
@@ -99,9 +100,7 @@ class Dispatch:
     async def run(self, app: ASGIApp, scope: Scope) -> None:
         # The response is read here and not by the browser, so it should be a plain one.
         scope[GATE_KEY] = self._call
-        scope["headers"] = [
-            (name, b"identity" if name == b"accept-encoding" else value) for name, value in scope["headers"]
-        ]
+        scope["headers"] = [_IDENTITY if pair[0] == b"accept-encoding" else pair for pair in scope["headers"]]
         if extensions := scope.get("extensions"):
             scope["extensions"] = {
                 key: value for key, value in extensions.items() if "http.response" not in key

@@ -5,23 +5,19 @@ Nearly every event has only a few plain attributes, and no processor of the host
 """
 
 import importlib
-import os
 from typing import Any
 
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 
 from webmcp_sdk._core.observe.signals import logs
+from webmcp_sdk._drivers.telemetry.attributes import has_default_limits, need_no_cleaning
 
 sdk_logs = importlib.import_module("opentelemetry.sdk." + logs.__name__.rpartition(".")[2])
-
-_PLAIN_TYPES = frozenset({str, bool, int, float})
-_DEFAULT_ATTRIBUTE_COUNT_LIMIT = 128  # of OpenTelemetry's specification
 
 
 def logger_provider(resource: Any) -> Any:
     """Returns a provider with no processor yet. With a limit on attributes, it is OpenTelemetry's own."""
-    has_limit = any(name.startswith(("OTEL_ATTRIBUTE_", "OTEL_LOGRECORD_")) for name in os.environ)
-    provider = sdk_logs.LoggerProvider if has_limit else _LoggerProvider
+    provider = _LoggerProvider if has_default_limits() else sdk_logs.LoggerProvider
     return provider(resource, shutdown_on_exit=False)
 
 
@@ -54,8 +50,5 @@ class _UnsharedRecord(logs.LogRecord):  # type: ignore[name-defined, misc]
 class _CheckedRecord(sdk_logs.ReadWriteLogRecord):  # type: ignore[name-defined, misc]
     def __post_init__(self) -> None:
         """Has OpenTelemetry clean the attributes only if it might drop or convert one of them."""
-        attributes = self.log_record.attributes
-        has_plain_keys = set(map(type, attributes)) == {str} and "" not in attributes
-        has_plain_values = _PLAIN_TYPES.issuperset(map(type, attributes.values()))
-        if not (has_plain_keys and has_plain_values and len(attributes) <= _DEFAULT_ATTRIBUTE_COUNT_LIMIT):
+        if not need_no_cleaning(self.log_record.attributes):
             super().__post_init__()

@@ -11,6 +11,7 @@ from opentelemetry import metrics, trace
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.observe.signals import Providers as Providers
 from webmcp_sdk._core.observe.signals import logs
+from webmcp_sdk._drivers.telemetry.attributes import has_default_limits, set_on_span
 from webmcp_sdk._drivers.telemetry.environment import usable_environment
 
 if TYPE_CHECKING:
@@ -48,6 +49,8 @@ def resolve(given: Providers, service_name: str | None, *, has_lifespan: bool) -
             if provider := _private_provider(factory, signal, chosen.meter):
                 setattr(chosen, attribute, provider)
                 private.append(provider)
+        if chosen.tracer in private and has_default_limits():
+            chosen.set_span_attributes = set_on_span
     return chosen, private
 
 

@@ -20,20 +20,20 @@ _MOST_DISCARDED_MB = 200
 
 def request_of(environ: Environ, root: str, path: str) -> Request:
     """Makes the core's request. Middleware may rewrite the root and path, so pass those from its arrival."""
-    headers = [
-        (name, value.encode("latin-1", "replace"))
-        for key, value in environ.items()
-        if (name := _header_name(key)) and (value or key != "CONTENT_TYPE")
-    ]
+    keys, names = _header_keys(tuple(environ))
+    values = [environ[key].encode("latin-1", "replace") for key in keys]
+    headers = list(zip(names, values, strict=True))
+    if content_type := environ.get("CONTENT_TYPE"):
+        headers.insert(0, (b"content-type", content_type.encode("latin-1", "replace")))
     query = environ.get("QUERY_STRING", "").encode("latin-1", "replace")
     return Request(environ["REQUEST_METHOD"], decoded(root).rstrip("/"), decoded(path), query, headers)
 
 
-@lru_cache(maxsize=512)
-def _header_name(key: str) -> bytes | None:
-    if not key.startswith("HTTP_") and key != "CONTENT_TYPE":
-        return None
-    return key.removeprefix("HTTP_").replace("_", "-").lower().encode("latin-1")
+@lru_cache(maxsize=16)  # a browser sends the same headers each time
+def _header_keys(environ_keys: tuple[str, ...]) -> tuple[list[str], list[bytes]]:
+    """Returns the keys that stand for headers, and the names of those headers."""
+    keys = [key for key in environ_keys if key.startswith("HTTP_") and key != "HTTP_"]
+    return keys, [key.removeprefix("HTTP_").replace("_", "-").lower().encode("latin-1") for key in keys]
 
 
 def read_body(request: Request, environ: Environ) -> bool:
