@@ -10,7 +10,7 @@ from tests.toolkit.recording.har_files import ORIGIN, SESSION, save, visit
 from tests.toolkit.suggest.forge import ODD
 from tests.toolkit.suggest.running import status_of
 from webmcp_sdk._toolkit.conformance import taskfile
-from webmcp_sdk._toolkit.conformance.expressions import fill
+from webmcp_sdk._toolkit.conformance.expressions import ExpressionError, fill
 from webmcp_sdk._toolkit.recording import output
 from webmcp_sdk._toolkit.suggest.draft import Draft, Proposal, RecordedCall
 from webmcp_sdk.proxy._toolfile import load
@@ -191,6 +191,8 @@ def test_a_task_takes_secrets_from_the_environment_and_versions_from_reads(write
     assert "hunter" not in path.read_text()
     first, task = taskfile.load(path).tasks
     assert (first.id, task.id) == ("recording", "recording_2")
+    with pytest.raises(ExpressionError, match="variable WEBMCP_PASSWORD is not set"):
+        task.brief({}, "2030-01-01")
     monkeypatch.setenv("WEBMCP_PASSWORD", "given")
     names = task.brief({}, "2030-01-01").inputs | {"get_note_result": {"note": {"rev": 5}}}
     assert [(step["call"], step["with"]) for step in fill(task.script, names)[:-1]] == [

@@ -20,10 +20,16 @@ class ExpressionError(Exception):
     """An expression could not be worked out from the values at hand."""
 
 
+class Variables(dict[str, str]):
+    """The environment variables, as `env`."""
+
+
 class _Sandbox(ImmutableSandboxedEnvironment):
     def getattr(self, obj: Any, attribute: str) -> Any:
         if isinstance(obj, Mapping) and attribute in obj:  # cart.items is data, not dict.items
             return obj[attribute]
+        if isinstance(obj, Variables) and not hasattr(obj, attribute):
+            return self.undefined(f"the environment variable {attribute} is not set")
         return super().getattr(obj, attribute)
 
 

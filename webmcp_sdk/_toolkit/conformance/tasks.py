@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from webmcp_sdk._toolkit.conformance.expressions import fill, fill_in_order
+from webmcp_sdk._toolkit.conformance.expressions import Variables, fill, fill_in_order
 
 Step = dict[str, Any]
 
@@ -63,7 +63,7 @@ class TaskFile:
 
 def setup_names(facts: Any, today: str) -> Mapping[str, Any]:
     """Returns what inputs, start paths and hooks can name."""
-    return {"facts": facts, "today": today, "env": dict(os.environ)}
+    return {"facts": facts, "today": today, "env": Variables(os.environ)}
 
 
 def variables_in(templates: Any) -> list[str]:

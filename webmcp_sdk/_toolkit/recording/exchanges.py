@@ -26,7 +26,7 @@ _KIND_OF_DESTINATION: dict[str, Kind] = {
 }
 _ASSET_TYPE = re.compile(r"^(image|font|audio|video)/|javascript|ecmascript|css|font|wasm|manifest")
 _ASSET_PATH = re.compile(r"\.(m?js|css|map|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf)$")
-_TEXT_TYPE = re.compile(r"^$|^text/(?!event-stream)|json|xml|javascript")
+_TEXT_TYPE = re.compile(r"(?!.*(stream|ndjson|jsonl|json-seq))($|text/|.*(json|[/+]xml|javascript))")
 
 
 def exchange_of(
@@ -61,7 +61,7 @@ def exchange_of(
 def has_useful_body(exchange: Exchange) -> bool:
     """True if drafting may read the response's body."""
     is_answer = exchange.kind in ("document", "xhr") and not exchange.redirect
-    return is_answer and bool(_TEXT_TYPE.search(exchange.media_type))
+    return is_answer and bool(_TEXT_TYPE.match(exchange.media_type))
 
 
 def parse_cookies(header: str) -> dict[str, str]:

@@ -114,7 +114,7 @@ def _read_beside(har: Path, name: str) -> bytes | None:
 def _exchanges(file: IO[bytes], attached: Attached) -> Iterator[Exchange]:
     started = 0.0
     texts: dict[str, str] = {}  # a page that was loaded many times is kept once
-    for entry in ijson.items(file, "log.entries.item", use_float=True, buf_size=1 << 20):
+    for entry in ijson.items(file, "log.entries.item", buf_size=1 << 20):
         if not entry or not entry["request"]["url"].lower().startswith(("http://", "https://")):
             continue
         if entry.get("startedDateTime"):  # Safari gives none for what it had in memory
