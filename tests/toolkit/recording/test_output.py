@@ -169,6 +169,11 @@ def test_private_values_do_not_reach_the_draft_or_the_terminal(write, file, caps
     assert not [private for private in ("milk", SESSION, "k9qz") if private in shown]
 
 
+def test_a_question_mark_inside_braces_is_quoted_for_older_parsers(write, file):
+    write(values={"nonce": {"fetch": "/ajax?do=nonce"}})
+    assert "{fetch: '/ajax?do=nonce'}" in file.read_text()
+
+
 def test_the_sites_text_stays_text(write, file, capsys):
     odd = tool("odd", "GET /a", description=ODD)
     odd.advice = [f"\x1b[2J{ODD}"]

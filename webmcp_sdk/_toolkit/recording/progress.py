@@ -18,11 +18,13 @@ class Progress:
     def update(self, recording: Recording) -> None:
         # A fault must not end the recording. If it lasts, it is reported when the file is written.
         with suppress(Exception):
-            self.show(guarded(draft_tools(recording), recording).drafts)
+            self.show(guarded(draft_tools(recording), recording).drafts, is_recording=True)
 
-    def show(self, drafts: list[Draft]) -> None:
+    def show(self, drafts: list[Draft], is_recording: bool = False) -> None:
         for draft in drafts:
             advice = [sentence(f"Left out: {draft.held}")] if draft.held else list(draft.advice)
+            if is_recording and draft.held and all(call.is_refused for call in draft.calls) and draft.calls:
+                advice = ["The site refused it. Do it once so that it succeeds."]
             job = (draft.name, draft.method, draft.address)
             if self._shown.get(job) != advice:
                 say(f"{draft.name}: {draft.method} {draft.address}")

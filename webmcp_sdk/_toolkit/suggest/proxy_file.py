@@ -20,8 +20,12 @@ _ESCAPED = re.compile("(%[0-9A-Fa-f]{2})+")
 
 class _Representer(SafeRepresenter):
     def text(self, text: str) -> Any:
-        # Only double quotes can escape a line break or a control character.
-        return self.represent_scalar("tag:yaml.org,2002:str", text, None if text.isprintable() else '"')
+        style = None
+        if not text.isprintable():
+            style = '"'  # only double quotes can escape a line break or a control character
+        elif "?" in text and self.default_flow_style is None:
+            style = "'"  # inside braces, YAML 1.1 parsers refuse a bare question mark
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
 _Representer.add_representer(str, _Representer.text)
