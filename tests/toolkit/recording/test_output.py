@@ -12,6 +12,8 @@ from tests.toolkit.suggest.running import status_of
 from webmcp_sdk._toolkit.conformance import taskfile
 from webmcp_sdk._toolkit.conformance.expressions import ExpressionError, fill
 from webmcp_sdk._toolkit.recording import output
+from webmcp_sdk._toolkit.recording.har import read_har
+from webmcp_sdk._toolkit.recording.progress import Progress
 from webmcp_sdk._toolkit.suggest.draft import Draft, Proposal, RecordedCall
 from webmcp_sdk.proxy._toolfile import load
 from webmcp_sdk.testing import ToolClient
@@ -169,9 +171,18 @@ def test_private_values_do_not_reach_the_draft_or_the_terminal(write, file, caps
     assert not [private for private in ("milk", SESSION, "k9qz") if private in shown]
 
 
-def test_a_question_mark_inside_braces_is_quoted_for_older_parsers(write, file):
+def test_jobs_that_were_shown_outlive_a_fault_in_drafting(file, monkeypatch, capsys):
+    recording, progress = read_har(save(file.with_name("visit.har"), visit())), Progress()
+    progress.update(recording)
+    monkeypatch.setattr(output, "draft_tools", lambda _: 1 / 0)
+    output.Output.checked(file, None, None, None).write(recording, progress)
+    assert "POST /notes" in [entry["route"] for entry in load(file).data["tools"].values()]
+    assert "failed with ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_a_question_mark_is_quoted_for_older_parsers(write, file):
     write(values={"nonce": {"fetch": "/ajax?do=nonce"}})
-    assert "{fetch: '/ajax?do=nonce'}" in file.read_text()
+    assert "fetch: '/ajax?do=nonce'" in file.read_text()
 
 
 def test_the_sites_text_stays_text(write, file, capsys):

@@ -49,7 +49,7 @@ class Output:
         return cls(tools, tasks, load_app(app) if app else None, upstream and check_upstream(upstream))
 
     def write(self, recording: Recording, progress: Progress) -> None:
-        proposal = guarded(draft_tools(recording), recording)
+        proposal = _drafted(recording, progress)
         proposal.settings["upstream"] = self.upstream or recording.origin
         proposal.problems += recording.problems
         progress.show(proposal.drafts)
@@ -77,6 +77,18 @@ class Output:
         if self.app:
             return python_file(proposal, self.app, existing)
         return merged_file(proposal, existing) if existing else (new_file(proposal), [])
+
+
+def _drafted(recording: Recording, progress: Progress) -> Proposal:
+    try:
+        return guarded(draft_tools(recording), recording)
+    except Exception as error:
+        if progress.latest is None:
+            raise
+        # A live recording is kept nowhere, so the jobs that were recognised must not go with it.
+        problem = f"Drafting failed with {type(error).__name__}, so only the jobs shown above were written."
+        progress.latest.problems.append(problem)
+        return guarded(progress.latest, recording)
 
 
 def _beside(path: Path) -> Path:

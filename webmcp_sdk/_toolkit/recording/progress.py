@@ -6,7 +6,7 @@ from contextlib import suppress
 from webmcp_sdk._toolkit.recording.guard import guarded
 from webmcp_sdk._toolkit.recording.model import Recording
 from webmcp_sdk._toolkit.recording.tools import draft_tools
-from webmcp_sdk._toolkit.suggest.draft import Draft, sentence, tidy
+from webmcp_sdk._toolkit.suggest.draft import Draft, Proposal, sentence, tidy
 
 
 class Progress:
@@ -14,11 +14,13 @@ class Progress:
 
     def __init__(self) -> None:
         self._shown: dict[tuple[str, str, str], list[str]] = {}
+        self.latest: Proposal | None = None
 
     def update(self, recording: Recording) -> None:
         # A fault must not end the recording. If it lasts, it is reported when the file is written.
         with suppress(Exception):
-            self.show(guarded(draft_tools(recording), recording).drafts, is_recording=True)
+            self.latest = guarded(draft_tools(recording), recording)
+            self.show(self.latest.drafts, is_recording=True)
 
     def show(self, drafts: list[Draft], is_recording: bool = False) -> None:
         for draft in drafts:
