@@ -1,6 +1,7 @@
 -- Turns the installer's sample data into the tasks' data. It deletes every appointment.
 DELETE FROM ea_appointments;
 DELETE FROM ea_users WHERE id > 3;
+UPDATE ea_users SET first_name = 'James', last_name = 'Doe' WHERE id = 3;
 DELETE FROM ea_services;
 INSERT INTO ea_services (id, name, duration, price, currency, slot_interval, attendants_number) VALUES
   (1, 'Consultation', 30, 0, 'USD', 15, 1),
