@@ -49,7 +49,7 @@ tools:
 
   total_invoiced:  # the site's own summary takes a period, but adds up all invoices
     route: GET /api/invoice/listAll
-    description: Add up the invoices of a year (2026) or a month (2026-03), whatever their status.
+    description: Get the total of the invoices of a year (2026) or a month (2026-03), whatever their status.
     when: *signed_in
     input: {type: object, properties: {period: {type: string, pattern: '^\d{4}(-\d\d)?$'}}, required: [period]}
     result: "result[?starts_with(date, {period})] | {invoices: length(@), total: sum([].total), paid: sum([].credit)}"
