@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
+from webmcp_sdk._core.json_values import leaves
 from webmcp_sdk._core.scrubbing.names import Secrecy, secrecy_of_field
 from webmcp_sdk._core.scrubbing.values import CREDENTIAL, is_opaque, looks_random
 from webmcp_sdk._toolkit.recording.model import Exchange, Recording
@@ -177,14 +178,7 @@ def secrets_in(recording: Recording) -> Iterator[str]:
 
 def named_texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
     """Yields each text in a JSON value, with the nearest key above it."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from named_texts(item, key)
-    elif isinstance(value, list):
-        for item in value:
-            yield from named_texts(item, name)
-    elif isinstance(value, str):
-        yield name, value
+    return ((key, leaf) for key, leaf in leaves(value, name) if isinstance(leaf, str))
 
 
 def _named_values(exchange: Exchange) -> Iterator[tuple[str, str]]:
