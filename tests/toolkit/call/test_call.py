@@ -145,6 +145,32 @@ def test_a_saved_sign_in_offers_a_tool_that_asks_first(call, site, tmp_path):
     assert said.startswith("Confirmed: ") and "Remove Owl?" in said and SESSION not in said
 
 
+@pytest.mark.slow
+def test_a_saved_sign_in_keeps_a_token_in_session_storage(call, tmp_path):
+    app = FastAPI()
+    WebMCP(app, values={"token": {"session_storage": "key"}}, headers={"X-Pass": "{token}"})
+    app.get("/")(lambda: HTMLResponse("<!doctype html><html><head></head><body></body></html>"))
+
+    @app.post("/enter")
+    @webmcp_tool(save={"session_storage": "key", "value": "key"})
+    def sign_in():
+        """Sign in."""
+        return {"key": TOKEN}
+
+    @app.get("/me")
+    @webmcp_tool(when={"value": "token"})
+    def whoami(request: Request):
+        """Say who is signed in."""
+        return {"known": request.headers["x-pass"] == TOKEN}
+
+    with serving(app) as url:
+        status, _, said = call("sign_in", "--save-sign-in", tmp_path / "me.json", "--explain", url=url)
+        assert status == 0 and TOKEN not in said
+        status, printed, said = call("whoami", "--sign-in", tmp_path / "me.json", "--explain", url=url)
+    assert (status, json.loads(printed)) == (0, {"known": True})
+    assert "headers: x-pass" in said and TOKEN not in said
+
+
 def test_only_ok_exits_with_zero(call):
     status, printed, said = call("feed")
     assert (status, json.loads(printed)["outcome"], said) == (1, "unconfirmed", "")

@@ -94,7 +94,7 @@ def _matches(shaping: Shaping, content: Content, request: Request) -> Iterator[M
             match: Match = {"option": option, "rule": selector, "found": _count(content, selector)}
             yield {**match, "value": list(texts)} if (texts := content.messages(selector)) else match
         elif expression:
-            yield {"option": option, "rule": "json", "found": "gives", "value": content.search(expression)}
+            yield {"option": option, "rule": "", "found": "gives", "value": content.search(expression)}
     if shaping.extract and content.is_html:
         yield from _extracted("extract", shaping.extract, content.extract(shaping.extract), content)
     elif shaping.extract:

@@ -23,6 +23,16 @@ from webmcp_sdk._toolkit.check.visits import cannot_open, not_a_page, shown
 
 Json = dict[str, Any]
 
+# Playwright's storage state leaves this out, though some sites keep their token there. It is by origin.
+SESSION_STORAGE = "sessionStorage"
+
+_READ_SESSION = """() => {
+    const keys = Array.from({length: sessionStorage.length}, (_, index) => sessionStorage.key(index));
+    return {[location.origin]: Object.fromEntries(keys.map(key => [key, sessionStorage.getItem(key)]))};
+}"""
+_RESTORE_SESSION = """stored => {
+    for (const pair of Object.entries(stored[location.origin] ?? {})) sessionStorage.setItem(...pair);
+}"""
 _LONGEST_CALL_SECONDS = 600 + CALL_SECONDS  # a tool's own `timeout` comes first
 _CATALOG_SECONDS = 10
 _FETCH_CATALOG = """async ([script, catalog, key]) => {
@@ -67,7 +77,7 @@ async def call_in_browser(
         async with chromium() as browser:
             try:
                 async with open_tab(browser, "about:blank", storage_state=sign_in) as tab:
-                    await _load(tab, url)
+                    await _load(tab, url, (sign_in or {}).get(SESSION_STORAGE, {}))
                     tool = await _find(tab, name, explanations)
                     catalog = await _catalog(tab, explanations) if explain else None
                     traffic = Traffic(tab.page)
@@ -77,6 +87,7 @@ async def call_in_browser(
                     state: Json = {"cookies": [], "origins": []}
                     with suppress(Error):  # the result stands, whatever became of the page
                         state = cast(Json, await tab.page.context.storage_state())
+                        state[SESSION_STORAGE] = await tab.page.evaluate(_READ_SESSION)
             except (Error, HostFailure, TimeoutError) as error:
                 raise CannotRun(cannot_open(url, error)) from None
         of_calls = [entry for entry in explanations.read() if "call" in entry]
@@ -84,11 +95,13 @@ async def call_in_browser(
     return MadeCall(call, traffic.requests, of_calls, catalog, tab.sensitive, state, is_foreign)
 
 
-async def _load(tab: Tab, url: str) -> None:
+async def _load(tab: Tab, url: str, session: Json) -> None:
     responses: list[Response] = []
     tab.page.on("response", lambda response: responses.append(response))
     try:
-        response = await tab.page.goto(url, wait_until="domcontentloaded")
+        # Only the first page gets it, so that a sign-out stays one.
+        async with await tab.page.add_init_script(f"({_RESTORE_SESSION})({json.dumps(session)})"):
+            response = await tab.page.goto(url, wait_until="domcontentloaded")
     except Error:
         if not responses or responses[-1].status < 400:  # Chromium fails on an error status with no body
             raise

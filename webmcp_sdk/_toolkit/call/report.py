@@ -9,13 +9,13 @@ from webmcp_sdk._core.results.document import matches_of, parse
 from webmcp_sdk._core.results.explanation import Explanation, SiteAnswer
 from webmcp_sdk._core.scrubbing.values import is_uuid, looks_random
 from webmcp_sdk._toolkit.browser.transcript import compact_json
-from webmcp_sdk._toolkit.call.browser_call import Json, MadeCall
+from webmcp_sdk._toolkit.call.browser_call import SESSION_STORAGE, Json, MadeCall
 from webmcp_sdk._toolkit.call.traffic import Sent
 from webmcp_sdk._toolkit.masking import Masker
 from webmcp_sdk._toolkit.recording.bodies import parse_body
 
 _MAX_CHARS = 400
-_BROWSERS_HEADERS = ("webmcp-", "sec-", "accept", "content-", "user-agent", "referer", "origin")
+_BROWSERS_HEADERS = ("webmcp-", "sec-", "accept", "cache-", "content-", "user-agent", "referer", "origin")
 _RULES = {
     "success": "`success` matched",
     "success_missed": "the tool has `success`, and it did not match",
@@ -50,6 +50,8 @@ def masker_for(made: MadeCall, sign_in: Json | None) -> Masker:
     masker.learn_given(made.call.arguments)
     masker.learn_sign_in(sign_in)
     masker.learn_sign_in(made.state)
+    for state in (sign_in or {}, made.state):
+        masker.learn_values((str(value) for _, value in leaves(state.get(SESSION_STORAGE, {}))), shortest=8)
     given = {str(value) for _, value in leaves(made.call.arguments)}
     for sent in made.requests:
         # A token that came from the page may have any name, and so may the header that carries it.
