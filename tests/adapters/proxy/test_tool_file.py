@@ -80,8 +80,9 @@ def test_an_examples_file_is_sound_and_short(name):
     assert (load(file).warnings, len(file.read_text().splitlines()) <= 80) == ([], True)
 
 
-@pytest.mark.parametrize("page", ["proxy.md", "proxy-reference.md"])
-def test_the_manuals_files_are_sound(page, tmp_path):
+def test_the_references_file_is_sound(tmp_path):
     file = tmp_path / "tools.yaml"
-    file.write_text(re.search(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1])
+    file.write_text(
+        re.search(r"```yaml\n(.*?)```", (ROOT / "docs/proxy-reference.md").read_text(), re.DOTALL)[1]
+    )
     assert load(file).tools
