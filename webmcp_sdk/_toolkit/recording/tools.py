@@ -139,11 +139,12 @@ def _answers(plan: Plan, context: Context) -> Answers:
 
 def _calls(plan: Plan, drafts: dict[Plan, Draft]) -> list[RecordedCall]:
     calls = []
+    defaults = {name: each.schema.get("default") for name, each in plan.arguments.items()}
     for one in plan.job.tries:
         given = {name: each.value_in(one) for name, each in plan.arguments.items() if not each.is_version}
         call = RecordedCall(
             one.exchange.started,
-            {name: value for name, value in given.items() if value is not None},
+            {name: value for name, value in given.items() if value not in (None, defaults[name])},
             one.is_refused,
         )
         if plan.source:

@@ -100,6 +100,8 @@ def _write_words(one: Try, may_show: Callable[[str], bool]) -> tuple[str, str]:
         return "create", noun
     if one.method == "DELETE" or "delete" in one.command_words:
         return "delete", noun or "record"
+    if noun in ("cart", "basket", "bag", "wishlist") and (way := {"add", "remove"} & {verb, *one.last_words}):
+        return ("remove", f"from_{noun}") if "remove" in way else ("add", f"to_{noun}")
     if destroying := risks.destructive_word(" ".join([*one.command_words, *one.last_words])):
         return destroying, noun.removeprefix(destroying).strip("_") or _parent(one.route) or "record"
     if _parent(one.route) and [noun] == one.last_words and (noun,) in one.sent:  # as /issues/{issue_id}/title

@@ -246,7 +246,7 @@ class ScriptTool:
     def _argument(self, key: Key, value: Any) -> Any:
         one, tries = self._one, self._plan.job.good
         samples = [each.sent.get(key) for each in tries]
-        plain = schemas.argument_name(key[-1])
+        plain = "query" if one.search_keys[:1] == [key] else schemas.argument_name(key[-1])
         is_typed = any(key in each.typed for each in self._plan.job.tries)
         is_edited = self._record is not None and self._record.path_for(key) is not None
         if all(sample in (None, [], {}) for sample in samples) and not is_edited:
@@ -389,7 +389,7 @@ class ScriptTool:
         if record.id_key:
             name = list(read.arguments)[-1]
             start = (
-                f"{start}[?to_string({values.expression([record.id_key])}) == to_string({{{name}}})] | [0]"
+                f"{start.removeprefix('@')}[?to_string({values.expression([record.id_key])}) == to_string({{{name}}})] | [0]"
             )
         # A second edit of the record may need more of it.
         is_whole = self._looks_up or bool(read.result)

@@ -1,0 +1,226 @@
+"""The tools that are drafted for jobs whose requests a script made."""
+
+import json
+
+import jmespath
+import pytest
+
+from tests.toolkit.recording.visit import SHELL, TOKEN, Visit, arguments, page, routes
+from webmcp_sdk._toolkit.recording.model import Storage
+
+CLIENT = {
+    "id": 41,
+    "name": "Moss & Co",
+    "phone": "555 0140",
+    "owner": {"id": 9, "name": "Bruno"},
+    "tags": ["key"],
+}
+CLIENT |= {"updated_at": "2030-01-02T10:00:00Z"}
+
+
+def signed_in_app():
+    visit = Visit()
+    visit.open("/", SHELL)
+    visit.fetch("GET /api/config", {"features": [{"id": "beta"}]}, after=0.1)
+    credentials = {"email": "ottilie@example.com", "password": "quince-ladder-58", "remember": True}
+    visit.fetch("POST /api/login", {"result": {"token": TOKEN, "name": "Ottilie"}}, credentials)
+    visit.headers = {"authorization": f"Bearer {TOKEN}"}
+    return visit
+
+
+def test_a_sign_in_saves_its_token_where_the_page_does():
+    visit = signed_in_app()
+    stored = {"current": {"token": TOKEN, "name": "Ottilie"}, "isLoggedIn": True}
+    visit.storage = [Storage(visit.clock, {"auth": json.dumps(stored)}, {}, {})]
+    visit.fetch("GET /api/clients?page=1", {"items": [CLIENT]})
+    visit.fetch("POST /api/logout", {"success": True})
+
+    file = visit.draft()
+    assert routes(file) == {
+        "sign_in": "POST /api/login",
+        "list_clients": "GET /api/clients",
+        "sign_out": "POST /api/logout",
+    }
+    assert file["values"] == {"auth_token": {"local_storage": "auth", "json": "current.token"}}
+    assert file["headers"] == {"Authorization": "Bearer {auth_token}"}
+    tools = file["tools"]
+    assert tools["sign_in"]["body"] == {"email": "{email}", "password": "{password}", "remember": True}
+    assert tools["sign_in"]["save"] == {
+        "local_storage": "auth",
+        "value": "{current: result, isLoggedIn: `true`}",
+    }
+    assert tools["sign_out"]["save"] == {"local_storage": "auth", "value": None}
+    assert tools["list_clients"]["when"] == {"value": "auth_token"}
+
+
+def test_from_a_har_file_alone_the_tools_keep_their_own_token():
+    visit = signed_in_app()
+    visit.fetch("GET /api/clients", [CLIENT])
+    file = visit.draft()
+    assert file["tools"]["sign_in"]["save"] == {"session_storage": "webmcp_token", "value": "result.token"}
+    assert file["values"] == {"auth_token": {"session_storage": "webmcp_token"}}
+
+
+def test_a_token_from_nowhere_makes_the_tool_a_comment():
+    visit = Visit()
+    visit.open("/", SHELL)
+    visit.headers = {"authorization": f"Bearer {TOKEN}"}
+    visit.fetch("POST /api/notes", {"id": 1}, {"text": "Buy oats"})
+    assert visit.draft()["tools"] == {}
+    assert "where the page gets its header authorization" in visit.text
+
+
+def test_a_nested_body_has_arguments_for_what_varies():
+    visit = signed_in_app()
+    customer = {"first_name": "Ada Lin", "email": "ada@example.com", "email_confirmation": "ada@example.com"}
+    body = {
+        "invoice": {"client_id": 41, "status": "draft", "customer": customer, "paid": False, "parent": None}
+    }
+    body["invoice"]["lines"] = [{"item": "Oak plank", "price": 12.5}]
+    visit.fetch("POST /api/invoices", {"id": 7}, body, status=201)
+
+    tool = visit.draft()["tools"]["create_invoice"]
+    assert tool["body"] == {
+        "invoice": {
+            "client_id": "{client_id}",
+            "status": "{status}",
+            "customer": {"first_name": "{first_name}", "email": "{email}", "email_confirmation": "{email}"},
+            "paid": "{paid}",
+            "parent": None,
+            "lines": "{lines}",
+        }
+    }
+    given = arguments(tool)
+    assert list(given) == ["client_id!", "status", "first_name!", "email!", "paid", "lines!"]
+    assert (given["status"]["default"], given["client_id!"]["type"]) == ("draft", "integer")
+    assert given["lines!"]["items"]["properties"] == {"item": {"type": "string"}, "price": {"type": "number"}}
+
+
+def test_an_edit_that_sends_the_whole_record_takes_the_rest_from_a_lookup():
+    visit = signed_in_app()
+    visit.fetch("GET /api/clients/41", {"data": CLIENT})
+    body = {"id": 41, "name": "Moss and Sons", "phone": "555 0140", "owner_id": 9, "tags": ["key"]}
+    visit.fetch("PUT /api/clients/41", {"data": CLIENT | {"updated_at": "2030-01-03T10:00:00Z"}}, body)
+
+    tools = visit.draft()["tools"]
+    edit = tools["edit_client"]
+    assert edit["body"] == {
+        "id": "{client_id}",
+        "name": "{name}",
+        "phone": "{lookup.phone}",
+        "owner_id": "{lookup.owner.id}",
+        "tags": "{lookup.tags}",
+    }
+    assert (edit["lookup"], edit["unchanged"]) == ("read_client", ["version"])
+    assert list(arguments(edit)) == ["client_id!", "name!", "version!"]
+    assert jmespath.search(tools["read_client"]["result"], {"data": CLIENT}) == CLIENT | {
+        "version": CLIENT["updated_at"]
+    }
+
+
+def test_a_record_that_was_only_listed_is_looked_up_in_the_list():
+    visit = signed_in_app()
+    visit.fetch("GET /api/todos", [{"id": 3, "title": "Buy oats", "done": False}])
+    visit.fetch("PUT /api/todos/3", {"id": 3}, {"title": "Buy oats", "done": True})
+    visit.fetch("DELETE /api/todos/3", {})
+
+    tools = visit.draft()["tools"]
+    assert sorted(tools) == ["delete_todo", "edit_todo", "list_todos", "read_todo", "sign_in"]
+    assert tools["edit_todo"]["body"] == {"title": "{lookup.title}", "done": "{done}"}
+    assert tools["read_todo"]["result"] == "[?to_string(id) == to_string({todo_id})] | [0]"
+    assert tools["delete_todo"]["confirm"] == "Delete todo {todo_id}?"
+
+
+def test_a_version_that_the_site_checks_is_sent_as_the_agent_read_it():
+    visit = signed_in_app()
+    visit.fetch("GET /api/pages/8", {"id": 8, "text": "Old words", "revision": 4})
+    visit.fetch("PATCH /api/pages/8", {"id": 8, "revision": 5}, {"text": "New words", "revision": 4})
+    tools = visit.draft()["tools"]
+    assert tools["edit_page"]["body"] == {"text": "{text}", "revision": "{revision}"}
+    assert "revision!" in arguments(tools["edit_page"])
+    assert "lookup" not in tools["edit_page"]
+    assert jmespath.search(tools["read_page"]["result"], {"revision": 6})["revision"] == 6
+
+
+def test_a_comment_is_not_taken_for_an_edit_of_its_post():
+    visit = signed_in_app()
+    visit.fetch("GET /api/posts/3", {"id": 3, "body": "A long read", "updated_at": "2030-01-02T10:00:00Z"})
+    visit.fetch("POST /api/posts/3/comments", {"id": 90}, {"body": "Well said"})
+    assert list(arguments(visit.draft()["tools"]["add_comment"])) == ["post_id!", "body!"]
+
+
+def test_each_graphql_operation_is_a_job():
+    visit = signed_in_app()
+    find = "query FindNotes($q: String) { notes(q: $q) {id} }"
+    add = "mutation AddNote($text: String!) { addNote(text: $text) {id} }"
+    visit.fetch(
+        "POST /graphql", {"data": {"notes": [{"id": 1}]}}, {"query": find, "variables": {"q": "oats"}}
+    )
+    for text in ("Buy rye", "Buy barley"):
+        visit.fetch(
+            "POST /graphql", {"data": {"addNote": {"id": 2}}}, {"query": add, "variables": {"text": text}}
+        )
+
+    tools = visit.draft()["tools"]
+    assert list(tools) == ["sign_in", "find_notes", "add_note"]
+    assert tools["find_notes"]["read_only"] is True
+    assert list(arguments(tools["find_notes"])) == ["query!"]
+    assert tools["add_note"]["body"] == {
+        "query": add.replace("{id}", "{{id}}"),
+        "variables": {"text": "{text}"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("head", "header", "setting"),
+    [
+        (
+            f'<meta name="csrf-token" content="{TOKEN}">',
+            "x-csrf-token",
+            {"csrf": {"meta": "csrf-token", "header": "x-csrf-token"}},
+        ),
+        (
+            f'<script>const vars = {{"nonce": "{TOKEN}"}};</script>',
+            "x-nonce",
+            {"values": {"page_nonce": {"script": '"nonce":'}}, "headers": {"X-Nonce": "{page_nonce}"}},
+        ),
+    ],
+)
+def test_a_token_in_a_header_is_read_where_the_page_had_it(head, header, setting):
+    visit = Visit()
+    visit.open("/", page("<h1>Notes</h1>", head))
+    visit.headers = {header: TOKEN}
+    visit.fetch("POST /notes", {"id": 1}, form={"note[text]": "Buy oats"})
+    file = visit.draft()
+    assert {key: file[key] for key in ("csrf", "values", "headers") if key in file} == setting
+    tool = file["tools"]["create_note"]
+    assert (tool["send"], tool["body"]) == ("form", {"note[text]": "{text}"})
+
+
+def test_polling_trackers_and_preferences_are_no_jobs():
+    visit = signed_in_app()
+    for _ in range(5):
+        visit.fetch("GET /api/alerts", [{"id": 1}], after=30)
+    visit.fetch("POST /api/event", {}, {"name": "pageview", "url": "/", "referrer": ""})
+    visit.fetch("POST /api/auth/refresh", {"token": TOKEN}, {"refresh_token": TOKEN})
+    visit.fetch("PUT /api/preferences", {}, {"sidebar": False})
+    assert list(visit.draft()["tools"]) == ["sign_in"]
+
+
+def test_what_record_saw_gives_labels_and_tells_a_saved_setting_from_a_background_one():
+    visit = signed_in_app()
+    visit.act("choose", "Weekly digest", "true")
+    visit.act("click", "Save")
+    visit.fetch("PUT /api/preferences", {}, {"digest": True}, after=0.1)
+    tool = visit.draft()["tools"]["edit_preference"]
+    assert arguments(tool) == {"digest!": {"type": "boolean", "description": "Weekly digest."}}
+
+
+def test_a_long_recording_gives_the_tools_of_a_short_one():
+    visit = signed_in_app()
+    for number in range(1, 1500):
+        visit.fetch(f"GET /api/clients/{number}", CLIENT | {"id": number})
+    assert routes(visit.draft()) == {
+        "sign_in": "POST /api/login",
+        "read_client": "GET /api/clients/{client_id}",
+    }
