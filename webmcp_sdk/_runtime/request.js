@@ -59,6 +59,7 @@ export function prepareRequest(call) {
     const siteValues = await valuesFor(call);
     fields.push(...bodyFields(tool, changes, siteValues, lookup, skipsForm));
     const headers = await siteHeaders(tool.name, siteValues);
+    for (const [name, text] of Object.entries(tool.headers ?? {})) headers.set(name, text);
     addResultArguments(call, headers);
     if (token) {
       const { header, field } = catalog.csrf ?? {};

@@ -28,6 +28,8 @@ interface Tool {
   lookup?: string;
   unchanged?: string[];
   body?: unknown;
+  /** Constant headers of its own. */
+  headers?: Record<string, string>;
   /** The arguments that its `result` reads. */
   resultArguments?: string[];
 }

@@ -172,9 +172,7 @@ def test_records_are_those_that_the_hosts_own_providers_would_export(backend, mo
         wait_until(lambda: len(collector.spans) == len(collector.events) == len(cases))
         for record in [*collector.spans, *collector.events]:
             for field, _ in record.ListFields():
-                if field.name.endswith(
-                    ("_id", "_nano")
-                ):  # these differ each time
+                if field.name.endswith(("_id", "_nano")):  # these differ each time
                     setattr(record, field.name, b"set" if field.name.endswith("_id") else 1)
             for pair in record.attributes:
                 if pair.key == "gen_ai.tool.call.id":

@@ -27,9 +27,12 @@ def test_a_refused_and_a_good_try_are_one_tool_that_starts_from_the_first_form()
         f'<form method="post" action="/projects/3/issues">{CSRF}'
         '<label>Subject <input name="issue[subject]" value="%s"></label>'
         '<label>Details <textarea name="issue[details]"></textarea></label>'
-        '<label>Priority <select name="issue[priority_id]"><option value="1">Low<option value="2">High</select></label>'
-        '<label>Assignee <select name="issue[assignee_id]"><option value=""><option value="71">Bruno Katz</select></label>'
-        '<input type="hidden" name="issue[private]" value="0"><input type="checkbox" name="issue[private]" value="1">'
+        '<label>Priority <select name="issue[priority_id]">'
+        '<option value="1">Low<option value="2">High</select></label>'
+        '<label>Assignee <select name="issue[assignee_id]">'
+        '<option value=""><option value="71">Bruno Katz</select></label>'
+        '<input type="hidden" name="issue[private]" value="0">'
+        '<input type="checkbox" name="issue[private]" value="1">'
         '<input type="submit" name="commit" value="Create"></form>'
     )
     fields = {
@@ -129,7 +132,10 @@ def test_each_button_of_a_form_is_a_job_that_needs_its_button():
 
 @pytest.mark.parametrize("rows", [["31"], ["31", "32"]])
 def test_the_hidden_id_of_a_row_becomes_an_argument(rows):
-    row = f'<form method="post" action="/cart/remove">{CSRF}<input type="hidden" name="line_id" value="%s"><button>Remove</button></form>'
+    row = (
+        f'<form method="post" action="/cart/remove">{CSRF}'
+        '<input type="hidden" name="line_id" value="%s"><button>Remove</button></form>'
+    )
     visit = Visit()
     visit.open("/", page("<h1>Shop</h1>", menu='<a href="/cart">Cart</a>'))
     visit.open("/cart", page("".join(row % each for each in rows)))

@@ -197,6 +197,17 @@ def test_a_token_in_a_header_is_read_where_the_page_had_it(head, header, setting
     assert (tool["send"], tool["body"]) == ("form", {"note[text]": "{text}"})
 
 
+def test_a_header_that_only_one_job_sent_goes_only_with_its_tool():
+    visit = signed_in_app()
+    visit.fetch("GET /api/clients", [CLIENT])
+    visit.headers |= {"x-mode": "full", "traceparent": "00-ab-cd-01"}
+    visit.fetch("POST /api/notes", {"id": 1}, {"text": "Buy oats"})
+    tools = visit.draft()["tools"]
+    assert {name: tool["headers"] for name, tool in tools.items() if "headers" in tool} == {
+        "create_note": {"X-Mode": "full"}
+    }
+
+
 def test_polling_trackers_and_preferences_are_no_jobs():
     visit = signed_in_app()
     for _ in range(5):

@@ -22,7 +22,8 @@ SHELL = '<!doctype html><html><body><div id="root"></div><script src="/app.js"><
 
 def page(content: str, head: str = "", menu: str = "") -> str:
     return (
-        f'<!doctype html><html><head><title>Site</title>{head}</head><body><nav><a href="/">Home</a>{menu}</nav>'
+        f"<!doctype html><html><head><title>Site</title>{head}</head><body>"
+        f'<nav><a href="/">Home</a>{menu}</nav>'
         f"<main>{content}</main><footer>{'Some words about this site. ' * 10}</footer></body></html>"
     )
 

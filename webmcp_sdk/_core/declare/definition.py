@@ -13,6 +13,7 @@ from webmcp_sdk._core.declare.inputs import fields_of, is_form_function, schema_
 from webmcp_sdk._core.declare.names import Arguments
 from webmcp_sdk._core.declare.options import ToolOptions, listed, mapped
 from webmcp_sdk._core.declare.output import output_schema, result_schema
+from webmcp_sdk._core.declare.page_values import read_tool_headers
 from webmcp_sdk._core.declare.request import Request
 from webmcp_sdk._core.declare.saves import read_saves
 from webmcp_sdk._core.declare.schema import Schema, walk
@@ -129,6 +130,7 @@ def _define(
         "lookup": options.get("lookup"),
         "unchanged": unchanged,
         "body": body and body.template,
+        "headers": read_tool_headers(options.get("headers")),
         "resultArguments": scripted.result_arguments(arguments, options, sensitive),
         "timeout": timeout,
         "once": once,

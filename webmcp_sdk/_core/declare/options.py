@@ -51,6 +51,7 @@ class ToolOptions(ClientToolOptions, total=False):
     lookup: str
     unchanged: str | Sequence[str]
     body: Any
+    headers: Mapping[str, str]
     save: Mapping[str, str | None] | Sequence[Mapping[str, str | None]]
 
 
@@ -96,6 +97,7 @@ def webmcp_tool(
         lookup: A read tool that runs first, with this call's arguments of the same names.
         unchanged: Fields of the lookup's result. They must be as the agent read them.
         body: A template for the request's body, with {argument}, {value} and {lookup.field}.
+        headers: Constant headers for this tool alone, such as {"X-Requested-With": "XMLHttpRequest"}.
         save: What the page stores of a success, as in {"local_storage": "token", "value": JMESPath}.
         goal: A success completes the visitor's job.
     """

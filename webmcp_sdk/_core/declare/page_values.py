@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from webmcp_sdk._core.declare.errors import choices
+from webmcp_sdk._core.declare.errors import DeclarationError, choices
 from webmcp_sdk._core.declare.placeholders import names_in
 from webmcp_sdk._core.scrubbing.scrubber import Scrubber
 from webmcp_sdk._core.scrubbing.values import is_opaque
@@ -120,6 +120,16 @@ def read_page_values(values: object, headers: object) -> PageValues:
             raise SettingMistake(("headers", name), "is given twice. Keep one.")
         templates[name.lower()] = _header(name, template, sources)
     return PageValues(sources, templates)
+
+
+def read_tool_headers(headers: object) -> Mapping[str, str]:
+    """Checks the option `headers` of one tool, which has only constants."""
+    if names_in(headers):
+        raise DeclarationError("headers= of a tool takes no placeholder. Put it in the site's `headers`.")
+    try:
+        return read_page_values(None, headers).headers
+    except SettingMistake as mistake:
+        raise DeclarationError(str(mistake)) from None
 
 
 def _mapping(setting: str, given: object, example: str) -> Mapping[str, Any]:

@@ -122,7 +122,9 @@ class RequestBuilder:
         csrf_token: Callable[[dict[str, Any], str], str | None],
     ) -> dict[str, Any]:
         """Keyword arguments for `httpx.Client.request`."""
-        tool, form, headers = self._tool, self._form, dict(headers)
+        tool, form = self._tool, self._form
+        own = tool.get("headers", {})
+        headers = {name: text for name, text in headers.items() if name.lower() not in own} | own
         place = fields_place(tool)
         fields = [field for field in self._fields if not form or field[0] != place] + (
             form.fields if form else []

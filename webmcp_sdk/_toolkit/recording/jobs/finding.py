@@ -57,7 +57,9 @@ class Findings:
             typed |= {
                 value for key, value in named.items() if values.plain_name(key[-1]) in ("title", "name")
             }
-            said = words(" ".join([exchange.url.path, *(text for text in named.values() if values.is_code(text))]))
+            said = words(
+                " ".join([exchange.url.path, *(text for text in named.values() if values.is_code(text))])
+            )
             signs_in = "signin" in said or any(values.is_password(key[-1]) for key in named)
             if signs_in and (key := user_key(named)):
                 self.users |= {named[key], named[key].partition("@")[0]} - {""}

@@ -2,6 +2,7 @@
 
 import re
 
+from webmcp_sdk._core.declare.placeholders import names_in
 from webmcp_sdk._core.scrubbing.values import is_uuid, looks_random
 from webmcp_sdk._toolkit.recording.jobs import values
 from webmcp_sdk._toolkit.recording.jobs.plan import Plan
@@ -13,26 +14,26 @@ from webmcp_sdk._toolkit.suggest.addresses import is_id
 _LEFT_OUT = re.compile(
     r"accept-.*|cache-control|connection|content-.*|cookie|dnt|host|if-.*|origin|pragma|priority|purpose|range"
     r"|referer|te|upgrade.*|user-agent|(proxy|sec|webmcp|x-datadog|x-b3)-.*|x-http-method.*|baggage|newrelic"
-    r"|.*trace.*|.*(request|correlation|socket)-?id|.*idempotency.*|hx-(?!request).*|x-client-data|turbo-frame"
+    r"|.*trace.*|.*(request|correlation|socket)-?id|.*idempotency.*|hx-(?!request).*|x-client-data|turbo-frame|x-inertia.*"
 )
-# These change what kind of answer comes, so they suit only a site whose jobs all send them.
-_ABOUT_THE_ANSWER = re.compile(r"accept|x-requested-with|hx-request|x-inertia.*|x-pjax.*|x-up-.*")
 _CREDENTIAL = re.compile(r"(?:([A-Za-z]+) )?(\S+)")
 
 
 def draft_headers(plans: list[Plan], tokens: Tokens) -> dict[str, str]:
-    """Returns the site's headers, and holds back the tools that need one which cannot be sent."""
+    """Returns the site's headers, and gives each tool those constants that not all of them send."""
     wanted = {plan: _headers_of(plan, tokens) for plan in plans if not plan.held}
     live = {plan: own for plan, own in wanted.items() if not plan.held}
-    headers: dict[str, str] = {}
+    shared: dict[str, str] = {}
     for plan, own in live.items():
         for name, template in own.items():
-            if _ABOUT_THE_ANSWER.fullmatch(name):
-                if all(other.get(name) == template for other in live.values()):
-                    headers[name] = template
-            elif headers.setdefault(name, template) != template:
+            spelled = "-".join(map(str.capitalize, name.split("-")))
+            is_everyones = len(live) > 2 and all(other.get(name) == template for other in live.values())
+            # `Accept` would also go with the request that lists the tools.
+            if not names_in(template) and (name == "accept" or not is_everyones):
+                plan.options.setdefault("headers", {})[spelled] = template
+            elif shared.setdefault(spelled, template) != template:
                 plan.hold(f"it needs another value in the header {name} than the other tools do")
-    return {"-".join(map(str.capitalize, name.split("-"))): template for name, template in headers.items()}
+    return shared
 
 
 def _headers_of(plan: Plan, tokens: Tokens) -> dict[str, str]:
@@ -42,9 +43,11 @@ def _headers_of(plan: Plan, tokens: Tokens) -> dict[str, str]:
     if "next-action" in one.exchange.request_headers:
         plan.hold("it is a server action, whose id changes with each build. Write it as a client tool")
         return {}
+    if "if-match" in one.exchange.request_headers and "unchanged" not in plan.options:
+        plan.hold("it sends the record's version in If-Match, which a tool cannot")
     headers = {}
     for name, text in one.exchange.request_headers.items():
-        is_plain_accept = name == "accept" and not text.startswith("application/")
+        is_plain_accept = name == "accept" and text.startswith(("*/*", "text/html"))
         if text.strip() and not (_LEFT_OUT.fullmatch(name) or is_plain_accept):
             template = _template(name, text, one, plan, tokens)
             headers |= {name: template} if template else {}

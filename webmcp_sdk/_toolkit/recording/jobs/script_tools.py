@@ -388,9 +388,8 @@ class ScriptTool:
         start = values.expression(record.key)
         if record.id_key:
             name = list(read.arguments)[-1]
-            start = (
-                f"{start.removeprefix('@')}[?to_string({values.expression([record.id_key])}) == to_string({{{name}}})] | [0]"
-            )
+            test = f"to_string({values.expression([record.id_key])}) == to_string({{{name}}})"
+            start = f"{start.removeprefix('@')}[?{test}] | [0]"
         # A second edit of the record may need more of it.
         is_whole = self._looks_up or bool(read.result)
         own = {name: path for name, path in returned.items() if name != path or not is_whole}
