@@ -31,6 +31,7 @@ PAGES = [
     *MANUAL,
     *sorted(ROOT.glob("examples/*/README.md")),
     *sorted(page for name in ("benchmarks", "tests") for page in (ROOT / name).rglob("*.md")),
+    ROOT / "golden_impls/originals.md",
 ]
 STARTS = [DOCS / name for name in ("getting-started.md", "django.md", "flask.md", "proxy.md")]
 # In an example, this comment says which file of a Django project the next lines go in.
