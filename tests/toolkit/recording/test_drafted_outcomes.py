@@ -299,3 +299,21 @@ def test_two_good_tries_that_differ_make_no_failure(answers: tuple[Any, Any]) ->
     ]
     assert judge(tries, site.recording) == ["good", "good"]
     assert "errors" not in site.draft(*tries).options
+
+
+@pytest.mark.parametrize(
+    "markup",
+    ['<ul class="errorlist" id="id_{0}_error"><li>{1}</li></ul>', '<small id="{0}-error">{1}</small>'],
+)
+def test_the_message_of_another_field_is_found_too(markup: str) -> None:
+    def refusal(field: str, text: str) -> str:
+        return form(inside='<input name="ring">' + markup.format(field, text))
+
+    site = Site()
+    answers = site.draft(
+        submit(site, "Zz", refusal("name", "Zu kurz.")), submit(site, "Amsel", bird("Amsel"), to="/voegel/7")
+    )
+    assert (
+        site.call(answers, submit(site, "Eule", refusal("ring", "Der fehlt."))).result["error"]
+        == "Der fehlt."
+    )

@@ -23,6 +23,12 @@ LISTS = {
         '<tr><td><a href="/v/{0}">{1}</a></td><td>{2}</td></tr>',
         '<tr><td colspan="2">Nichts. <a href="/neu">Anlegen</a></td></tr>',
     ),
+    "table in Japanese": (
+        "<table><thead><tr><th></th><th>名前</th><th>価格</th></tr></thead><tbody>{}</tbody></table>",
+        '<tr><td><input type="checkbox"></td>'
+        '<th><a href="/v/{0}">{1}</a></th><td class="field-preis">{2}</td></tr>',
+        "",
+    ),
     "cards in a grid": (
         '<div class="row">{}</div>',
         '<div class="col-md-4"><div class="card"><a href="/v/{0}"><img alt=""></a><div class="card-body">'
@@ -206,3 +212,12 @@ def test_a_search_by_post_that_finds_nothing_is_no_refusal() -> None:
     )
     options = draft_answers([found, empty], site.recording, reads=True).options
     assert "errors" not in options and "results" in options["extract"]
+
+
+def test_the_button_of_an_empty_list_is_no_row() -> None:
+    site, button = Site(), '<ul><li><a href="/neu">Einen neuen Vogel anlegen</a></li></ul>'
+    answers = site.draft(site.get("/voegel", page(button)))
+    result = site.call(
+        answers, site.get("/voegel", page(button + "<table><tr><td>Amsel</td></tr></table>"))
+    ).result
+    assert "Amsel" in str(result)

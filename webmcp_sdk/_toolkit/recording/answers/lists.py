@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from selectolax.lexbor import LexborNode
@@ -53,7 +54,8 @@ def find_rows(page: Page, searched: Sequence[str]) -> Rows | None:
         if _is_named_row(nodes[0]) or (links and len(nodes) > 1):
             hits = sum(any(word in node.text().casefold() for word in words) for node in nodes)
             found.append(Rows(nodes, sum(map(page.weight, nodes)) / page.weight(page.root), links, hits))
-    return max(found, key=_likelihood, default=None)
+    with_hits = [rows for rows in found if rows.hits and rows.links]
+    return max(with_hits or found, key=_likelihood, default=None)
 
 
 def _likelihood(rows: Rows) -> float:
@@ -93,7 +95,8 @@ def rows_extract(rows: Rows, page: Page, selectors: Selectors) -> dict[str, Any]
 
 def _has_substance(node: LexborNode) -> bool:
     if node.tag == "tr":
-        return len(node.css("td")) > 1 or bool(node.css_first(f"td {_LINK}"))
+        cells = len(node.css("td"))
+        return cells > 1 or (cells == 1 and bool(_links_in(node)))
     return node.tag != "a" or next(node.iter(), None) is not None
 
 
@@ -137,7 +140,9 @@ def _row_selectors(rows: Rows, page: Page, selectors: Selectors) -> Iterator[str
     ]
     shared.sort(key=lambda name: (_ROW_WORDS.isdisjoint(words_of(name)[-1:]), len(words_of(name)) > 3))
     if first.tag == "tr" and len(first.css("td")) > 1:
-        filled = ":has(td + td)"
+        filled = ":has(td ~ td)"
+    elif first.tag == "tr":
+        filled = ":has(td:not([colspan])):has(a[href])"
     else:
         filled = ":has(a[href])" if rows.links and first.tag != "a" else ""
     scopes = [
@@ -204,7 +209,8 @@ def _cells(row: LexborNode, selectors: Selectors) -> Iterator[tuple[str, str]]:
         if cell.tag in ("td", "th") and not cell.css_first("button, input"):
             head = line_of(heads[index]) if index < len(heads) else ""
             name = "" if selectors.is_private(head) else identifier(head)
-            yield name or f"column_{index + 1}", _cell_selector(cell)
+            by_class = (word for each in selectors.of_classes(cell) for word in words_of(each)[1:])
+            yield name or "_".join(islice(by_class, 2)) or f"column_{index + 1}", _cell_selector(cell)
 
 
 def _cell_selector(cell: LexborNode) -> str:

@@ -71,7 +71,7 @@ class Baseline:
             message
             for message in _messages_in(page, self.selectors)
             if not any(
-                message.text in other.messages(message.selectors[0]) for other in self._for(message.tone)
+                message.text in texts_at(other, message.selectors[0]) for other in self._for(message.tone)
             )
         ]
 
@@ -88,16 +88,46 @@ class Baseline:
 def _messages_in(page: Content, selectors: Selectors) -> list[Message]:
     if not page.is_html:
         return []
-    found = [Message("error", text, (_SHOWN_FEEDBACK,)) for text in page.messages(_SHOWN_FEEDBACK)]
+    found = [Message("error", text, (_SHOWN_FEEDBACK,)) for text in sorted(texts_at(page, _SHOWN_FEEDBACK))]
+    for node, tone, text in _marked(page):
+        if names := _for_any_field(_names(node, tone, selectors), _field_words(page)):
+            found.append(Message(tone, text, names))
+    return found
+
+
+@lru_cache(maxsize=256)
+def _marked(page: Content) -> list[tuple[LexborNode, Tone, str]]:
+    """Returns the elements that are marked as messages, each with its tone and its text."""
+    found: list[tuple[LexborNode, Tone, str]] = []
     for node in shown_elements(page.root):
         if (tone := _tone(node)) is None or node.css_first(_CONTROLS):
             continue
-        text, names = line_of(node), _names(node, tone, selectors)
+        text = line_of(node)
         # A style sheet or a script hides these, in a browser that runs scripts.
         is_unseen = "javascript" in text.lower() or not words_on(node).isdisjoint(_UNSEEN)
-        if names and 0 < len(text) <= _MAX_MESSAGE_CHARS and not is_unseen:
-            found.append(Message(tone, text, names))
+        if 0 < len(text) <= _MAX_MESSAGE_CHARS and not is_unseen:
+            found.append((node, tone, text))
     return found[:_MAX_CANDIDATES]
+
+
+@lru_cache(maxsize=256)
+def _field_words(page: Content) -> set[str]:
+    names = (field.attributes.get("name") or "" for field in page.root.css(_CONTROLS))
+    return {word for name in names for word in words_of(name)[-1:]} - _MESSAGE
+
+
+@lru_cache(maxsize=4096)
+def texts_at(page: Content, selector: str) -> frozenset[str]:
+    """Returns what `errors` would find with this selector."""
+    return frozenset(page.messages(selector))
+
+
+def _for_any_field(names: Sequence[str], field_words: set[str]) -> tuple[str, ...]:
+    """Puts last the names such as `#email-error`, which would miss the message of another field."""
+    own = [name for name in names if not field_words.isdisjoint(words_of(name))]
+    endings = (re.fullmatch(r"#.+?([_-]?[Ee]rrors?)", name) for name in own)
+    widened = [f"[id$='{ending[1]}']" for ending in endings if ending]
+    return (*(name for name in names if name not in own), *widened, *own)
 
 
 @lru_cache(maxsize=256)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._toolkit.recording.answers.evidence import Evidence
 from webmcp_sdk._toolkit.recording.answers.landings import landing_patterns, names_new_record
-from webmcp_sdk._toolkit.recording.answers.messages import unmarked_messages
+from webmcp_sdk._toolkit.recording.answers.messages import texts_at, unmarked_messages
 from webmcp_sdk._toolkit.recording.answers.selectors import shown_elements
 from webmcp_sdk._toolkit.recording.answers.trails import Trail
 from webmcp_sdk._toolkit.recording.answers.verdicts import leads_back
@@ -56,11 +56,11 @@ def _unmarked(trail: Trail, job: Evidence, innocent: Sequence[Content]) -> list[
 
 
 def is_absent(selector: str, pages: Sequence[Content]) -> bool:
-    return not any(page.messages(selector) for page in pages)
+    return not any(texts_at(page, selector) for page in pages)
 
 
 def _found(page: Content, selectors: Sequence[str]) -> list[str]:
-    return list(page.messages(", ".join(selectors))) if selectors else []
+    return list(texts_at(page, ", ".join(selectors))) if selectors else []
 
 
 def page_successes(job: Evidence, errors: str, *, signs_in: bool, redirect_may_refuse: bool) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Any
 from webmcp_sdk._toolkit.recording.answers.evidence import Evidence
 from webmcp_sdk._toolkit.recording.answers.json_rules import json_errors, json_successes
 from webmcp_sdk._toolkit.recording.answers.page_rules import error_selectors, is_absent, page_successes
-from webmcp_sdk._toolkit.recording.answers.trails import Trail, replay
+from webmcp_sdk._toolkit.recording.answers.trails import Trail, outcome_of
 
 Options = dict[str, Any]
 
@@ -30,7 +30,7 @@ def rules_for_read(job: Evidence) -> Options:
 
 
 def _is_ok(trail: Trail, rules: Options) -> bool:
-    return replay(trail, rules, reads=False).outcome == "ok"
+    return outcome_of(trail, rules, reads=False) == "ok"
 
 
 def _first_errors(job: Evidence, candidates: Iterator[Any], *, reads: bool) -> Options:
@@ -38,11 +38,11 @@ def _first_errors(job: Evidence, candidates: Iterator[Any], *, reads: bool) -> O
     safe = [
         {"errors": errors}
         for errors in candidates
-        if not any(replay(trail, {"errors": errors}, reads=reads).outcome == "failed" for trail in job.good)
+        if not any(outcome_of(trail, {"errors": errors}, reads=reads) == "failed" for trail in job.good)
     ]
 
     def failures(rules: Options) -> int:
-        return sum(replay(trail, rules, reads=reads).outcome == "failed" for trail in job.refused)
+        return sum(outcome_of(trail, rules, reads=reads) == "failed" for trail in job.refused)
 
     return max(safe, key=failures, default={})
 

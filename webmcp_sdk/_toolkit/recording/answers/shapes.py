@@ -95,7 +95,7 @@ def _list_fields(job: Evidence, tries: Sequence[tuple[Trail, Page]]) -> Options:
         for trail, page in tries
         if (rows := find_rows(page, _searched(trail))) and _is_list(rows, trail)
     ]
-    for rows, page in sorted(lists, key=lambda each: -len(each[0].nodes)):
+    for rows, page in sorted(lists, key=lambda each: (not each[0].hits, -len(each[0].nodes))):
         if results := rows_extract(rows, page, job.selectors):
             # The title tells a page with no rows from a page that the tool no longer fits.
             fields = {"title": "title", "results": results}
@@ -128,7 +128,8 @@ def _searched(trail: Trail) -> list[str]:
 def _is_list(rows: Rows, trail: Trail) -> bool:
     """True if the rows are what the page is for. A record's comments, or its table of facts, are not."""
     is_table = rows.nodes[0].tag == "tr"
-    is_most = rows.share > 0.5
+    is_only_table = is_table and rows.links > 1 and len(trail.last.root.css("table")) == 1
+    is_most = rows.share > (0.15 if is_only_table else 0.5)
     if _searched(trail):
         has_hits = rows.hits > 0 and (rows.links > 0 or len(rows.nodes) > 1 or is_table)
         return has_hits or (rows.links > 1 and is_most)
@@ -137,8 +138,12 @@ def _is_list(rows: Rows, trail: Trail) -> bool:
     names_record = any(
         part in trail.attempt.typed for part in (url.path.rstrip("/").rpartition("/")[2], *ends)
     )
-    is_one_article = len(rows.nodes) == 1 and rows.nodes[0].css_first("h1") is not None
-    return is_most and (rows.links > len(rows.nodes) / 2 or is_table) and not (names_record or is_one_article)
+    # One element may be the record itself, or the button of a list that is empty.
+    only = rows.nodes[0] if len(rows.nodes) == 1 else None
+    is_no_row = only is not None and bool(
+        only.css_first("h1") or (only.tag == "li" and len(list(only.iter())) < 2)
+    )
+    return is_most and (rows.links > len(rows.nodes) / 2 or is_table) and not (names_record or is_no_row)
 
 
 def _has_linked_rows(page: Page) -> bool:

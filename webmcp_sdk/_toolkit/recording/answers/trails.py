@@ -165,6 +165,11 @@ def replay(trail: Trail, options: Mapping[str, Any], *, reads: bool) -> Replayed
     return Replayed(outcome, {})
 
 
+def outcome_of(trail: Trail, rules: Mapping[str, Any], *, reads: bool) -> str:
+    """A write's outcome does not depend on its result, so the work of writing a page's text is spared."""
+    return replay(trail, rules if reads else {**rules, "extract": {"title": "title"}}, reads=reads).outcome
+
+
 @contextmanager
 def _no_log() -> Iterator[None]:
     """The server's advice about a rule that is only being tried would mislead the owner."""

@@ -76,10 +76,12 @@ def _weigh_read(trail: Trail, trails: Sequence[Trail], baseline: Baseline) -> _W
         return _Weight(-_SURE)  # a page in place of the data
     if len(trail.steps) > 1 and signs.is_sign_in_page(page, request_of(trail.steps[-1].url)):
         return _Weight(-_SURE)
+    # A warning counts if the site has led away from the record that was asked for.
+    tones = ("error", "warning") if len(trail.steps) > 1 else ("error",)
     errors = [
         message
         for message in baseline.new_messages(page)
-        if message.tone == "error" and not _NOTHING_FOUND.search(" ".join(message.selectors))
+        if message.tone in tones and not _NOTHING_FOUND.search(" ".join(message.selectors))
     ]
     return _Weight(-1 if errors else 0, complains=bool(errors))
 
