@@ -74,6 +74,7 @@ nav:
       - benchmarks/usage-page.md
       - benchmarks/tools-vs-pages.md
       - benchmarks/golden-tasks.md
+      - The original applications: golden_impls/originals.md
       - benchmarks/local_model/README.md
       - tests/core/once/fault-test.md
       - tests/form_oracle/README.md

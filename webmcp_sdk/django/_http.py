@@ -1,4 +1,4 @@
-"""Between Django's requests and responses and the core's."""
+"""Converts between Django's requests and responses and the core's."""
 
 import io
 from collections.abc import AsyncIterator, Iterator

@@ -38,7 +38,7 @@ T = TypeVar("T")
 
 
 class WebMCPMiddleware:
-    """Tags pages and handles tool calls. It goes first in MIDDLEWARE, to see each response's final headers."""
+    """Tags pages and handles tool calls. It goes first in MIDDLEWARE, to see the final headers."""
 
     sync_capable = async_capable = True
 

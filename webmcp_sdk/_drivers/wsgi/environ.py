@@ -105,7 +105,7 @@ def close(body: Iterable[bytes]) -> None:
 
 
 class _Rejoined(io.RawIOBase):
-    """What was read of a body, and then the rest: `left` bytes, or all that comes."""
+    """A stream that replays what was read of a body, and then the rest: `left` bytes, or all that comes."""
 
     def __init__(self, start: bytes, stream: Any, left: int | None) -> None:
         self._start, self._stream, self._left = io.BytesIO(start), stream, left
