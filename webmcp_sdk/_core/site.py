@@ -10,7 +10,6 @@ from webmcp_sdk._core.call.full_call import FullCall
 from webmcp_sdk._core.call.reports import Reports
 from webmcp_sdk._core.call.request import MAX_ARGUMENT_BYTES
 from webmcp_sdk._core.call.services import Services
-from webmcp_sdk._core.call.store import use_store
 from webmcp_sdk._core.call_headers import CALL_HEADERS, CALL_ID, MalformedHeaders, parse_call_headers
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.faults import log_fault, log_own_fault
@@ -97,9 +96,8 @@ class Site:
             log_fault("Agents' writes are refused: a proxy drops the WebMCP-* headers.", traceback=False)
             return store_down()
         try:
-            entered = yield from self.services.ledger.is_entered(call_id, close=request.query == b"close")
-            # Last, so that a loss of entries in between shows.
-            ledger = yield from use_store(lambda store: store.identity())
+            close = request.query == b"close"
+            entered, ledger = yield from self.services.ledger.is_entered(call_id, close=close)
         except StoreDown:
             return store_down()
         return Answer(200, compact({"ledger": ledger, "entered": entered}))

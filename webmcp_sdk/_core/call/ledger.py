@@ -67,15 +67,24 @@ class Ledger:
             return (yield from self._await_first(keys, entry, tool))
         return _forgotten(keys) if keys.age else None
 
-    def is_entered(self, call_id: str, *, close: bool) -> Flow[bool]:
-        """Returns whether a request of that call has come. With `close`, none that comes later runs.
+    def is_entered(self, call_id: str, *, close: bool) -> Flow[tuple[bool, str]]:
+        """Returns whether a request of that call has come, and the ledger's name. Raises StoreDown.
 
-        Raises StoreDown.
+        With `close`, none that comes later runs. The name is read last, so that a loss of entries shows.
         """
         keys = CallKeys(CallHeaders("", "", call_id, "", _NO_INDEX, ""))
+        if close:
+            is_entered = yield from self._close(keys)
+            return is_entered, (yield from use_store(lambda store: store.identity()))
+        # As one step, since each step costs two switches between threads.
+        entry, name = yield from use_store(lambda store: (store.peek(keys.key), store.identity()))
+        return entry is not None and not keys.is_same_request(entry), name
+
+    def _close(self, keys: CallKeys) -> Flow[bool]:
+        """Takes a call's id unless a request of the call has come, and returns whether one has."""
         try:
-            entry = yield from (_insert(keys) if close else peek(keys))
-            if close and entry is None:
+            entry = yield from _insert(keys)
+            if entry is None:
                 yield from self.finish(keys, refusal(409, "conflict", "The call was closed."), refused=True)
         except Forgotten:
             return True

@@ -160,4 +160,4 @@ def _encode_attribute(message: Span | LogRecord, key: str, value: Any) -> bytes:
     """Encodes a message that has only this attribute. Protobuf reads several in a row as one message."""
     message.Clear()
     setattr(message.attributes.add(key=key).value, _VALUE_FIELDS[type(value)], value)
-    return message.SerializeToString()
+    return bytes(message.SerializeToString())
