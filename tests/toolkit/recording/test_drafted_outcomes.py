@@ -258,7 +258,8 @@ def test_a_site_that_refuses_by_redirect_elsewhere_gets_no_plain_redirect() -> N
     assert site.call(answers, refused).outcome == "failed"
 
 
-def test_a_sign_in_may_lead_each_user_elsewhere() -> None:
+@pytest.mark.parametrize("has_refused_try", [True, False])
+def test_a_sign_in_may_lead_each_user_elsewhere(has_refused_try: bool) -> None:
     def sign_in(user: str, landing: str, to: str) -> Attempt:
         site.get("/anmelden", page(fields))
         return site.post("/anmelden", {"user": user, "pass": "quince-ladder"}, landing, to=to)
@@ -267,11 +268,11 @@ def test_a_sign_in_may_lead_each_user_elsewhere() -> None:
     fields = '<form method="post"><input name="user"><input name="pass" type="password"></form>'
     inside = page('<a href="/logout">Abmelden</a>')
     wrong = page(f'<p class="flash-error">Falsch.</p>{fields}')
-    answers = site.draft(
-        sign_in("mira", wrong, "/anmelden"), sign_in("mira", inside, "/admin"), signs_in=True
-    )
+    refused = [sign_in("mira", wrong, "/anmelden")] if has_refused_try else []
+    answers = site.draft(*refused, sign_in("mira", inside, "/admin"), signs_in=True)
     assert site.call(answers, sign_in("tomas", inside, "/konto/tomas")).outcome == "ok"
-    assert site.call(answers, sign_in("tomas", wrong, "/anmelden")).outcome == "failed"
+    outcome, result = site.call(answers, sign_in("tomas", wrong, "/anmelden"))
+    assert (outcome, result["error"]) == ("failed", "Falsch.")
 
 
 def test_fragments() -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from webmcp_sdk._toolkit.recording.answers.evidence import Evidence, evidence_of
-from webmcp_sdk._toolkit.recording.answers.rules import rules_for_read, rules_for_write
+from webmcp_sdk._toolkit.recording.answers.rules import SIGN_IN_ERRORS, rules_for_read, rules_for_write
 from webmcp_sdk._toolkit.recording.answers.selectors import Selectors
 from webmcp_sdk._toolkit.recording.answers.shapes import (
     extract_for_read,
@@ -120,7 +120,8 @@ def _explain_gaps(answers: Answers, job: Evidence, *, reads: bool) -> None:
         return
     is_unconfirmed = outcomes("good") != {"ok"}
     if not job.refused:
-        borrowed = " `errors` is how the site refused other jobs." if "errors" in answers.options else ""
+        is_borrowed = answers.options.get("errors") not in (None, SIGN_IN_ERRORS)
+        borrowed = " `errors` is how the site refused other jobs." if is_borrowed else ""
         so = ", so its calls are unconfirmed" if is_unconfirmed else ""
         answers.comments.append(f"{NO_REFUSAL}{so}.{borrowed}")
         answers.advice.append(ASK_FOR_MISTAKE)

@@ -10,13 +10,15 @@ from webmcp_sdk._toolkit.recording.answers.trails import Trail, outcome_of
 
 Options = dict[str, Any]
 
+SIGN_IN_ERRORS = "body:has([type=password]) :is([id*=error], [class*=error], .alert-danger, [role=alert])"
+
 
 def rules_for_write(job: Evidence, others: Sequence[Evidence], *, signs_in: bool) -> Options:
     rules = _first_errors(job, _errors(job, others), reads=False)
     if not job.good:
         return rules
     for success in _successes(job, others, rules.get("errors"), signs_in=signs_in):
-        tried = {"success": success, **rules}
+        tried = {"success": success, **(rules or _usual_sign_in_errors(job, signs_in=signs_in))}
         if all(_is_ok(trail, tried) for trail in job.good) and not any(
             _is_ok(trail, tried) for trail in job.refused + job.unclear
         ):
@@ -27,6 +29,13 @@ def rules_for_write(job: Evidence, others: Sequence[Evidence], *, signs_in: bool
 def rules_for_read(job: Evidence) -> Options:
     """A read borrows nothing: an error on its page may be a stale flash, or in a quoted text."""
     return _first_errors(job, _errors(job, ()), reads=True)
+
+
+def _usual_sign_in_errors(job: Evidence, *, signs_in: bool) -> Options:
+    """A sign-in that misses its `success`, and asks for the password again beside a message, has failed."""
+    pages = [trail.last for trail in job.good] + job.form_pages
+    fits = signs_in and _has_password(job) and is_absent(SIGN_IN_ERRORS, pages)
+    return {"errors": SIGN_IN_ERRORS} if fits and not job.good[0].is_json else {}
 
 
 def _is_ok(trail: Trail, rules: Options) -> bool:
