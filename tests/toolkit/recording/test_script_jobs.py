@@ -142,6 +142,23 @@ def test_a_version_that_the_site_checks_is_sent_as_the_agent_read_it():
     assert jmespath.search(tools["read_page"]["result"], {"revision": 6})["revision"] == 6
 
 
+def test_a_version_in_a_whole_record_is_checked_since_the_site_may_not():
+    visit = signed_in_app()
+    visit.fetch("GET /api/clients/41", CLIENT)
+    visit.fetch("PUT /api/clients/41", CLIENT, CLIENT | {"name": "Moss and Sons"})
+    edit = visit.draft()["tools"]["edit_client"]
+    assert (edit["body"]["updated_at"], edit["unchanged"]) == ("{updated_at}", ["updated_at"])
+
+
+def test_an_edit_with_no_read_keeps_no_value_of_the_recorded_record():
+    visit = signed_in_app()
+    body = {"name": "Moss and Sons", "status": "active", "vip": True, "tags": [], "parent": None}
+    visit.fetch("PUT /api/clients/41", {"id": 41}, body)
+    edit = visit.draft()["tools"]["edit_client"]
+    assert edit["body"] == {name: f"{{{name}}}" for name in body}
+    assert list(arguments(edit)) == ["client_id!", "name!", "status!", "vip!", "tags!", "parent!"]
+
+
 def test_a_comment_is_not_taken_for_an_edit_of_its_post():
     visit = signed_in_app()
     visit.fetch("GET /api/posts/3", {"id": 3, "body": "A long read", "updated_at": "2030-01-02T10:00:00Z"})
@@ -195,6 +212,28 @@ def test_a_token_in_a_header_is_read_where_the_page_had_it(head, header, setting
     assert {key: file[key] for key in ("csrf", "values", "headers") if key in file} == setting
     tool = file["tools"]["create_note"]
     assert (tool["send"], tool["body"]) == ("form", {"note[text]": "{text}"})
+
+
+def test_a_pages_token_is_fetched_anew_after_a_sign_in_and_its_version_comes_with_the_source():
+    script = f"<script>window.config = {{csrfToken: '{TOKEN}'}}</script>"
+    note = '<p>%s</p><div class="raw" hidden>%s</div><div data-text-version="%s"></div>'
+    visit = Visit()
+    visit.open("/", page("<h1>Notes</h1>", script))
+    visit.fetch("POST /login", {"ok": True}, {"user": "ottilie", "password": "quince-ladder-58"})
+    visit.open("/", page("<h1>Notes</h1>", script))
+    visit.open("/notes/4", page(note % ("Oats", "*Oats*", 0), script))
+    visit.headers = {"x-csrf-token": TOKEN}
+    visit.fetch("POST /notes/4/text", {"saved": True}, form={"text": "Buy *rye*", "text_version": "0"})
+    visit.open("/notes/4", page(note % ("Buy rye", "Buy *rye*", 1), script))
+
+    file = visit.draft()
+    assert file["values"] == {"page_csrf_token": {"script": "csrfToken:", "page": "/"}}
+    assert list(arguments(file["tools"]["edit_note_text"])) == ["note_id!", "text!", "text_version!"]
+    extract = file["tools"]["read_note"]["extract"]
+    assert (extract["text"], extract["text_version"]) == (
+        ".raw@textContent",
+        "[data-text-version]@data-text-version",
+    )
 
 
 def test_a_header_that_only_one_job_sent_goes_only_with_its_tool():

@@ -3,6 +3,7 @@
 from typing import Any
 
 from webmcp_sdk._core.declare.verbs import sign_of_writing
+from webmcp_sdk._core.results.document import parse
 from webmcp_sdk._toolkit.check.words import words
 from webmcp_sdk._toolkit.recording.answers import Answers, draft_answers
 from webmcp_sdk._toolkit.recording.jobs.context import Context
@@ -15,7 +16,7 @@ from webmcp_sdk._toolkit.recording.jobs.page_addresses import without_records
 from webmcp_sdk._toolkit.recording.jobs.plan import Plan
 from webmcp_sdk._toolkit.recording.jobs.query_tools import QueryTool
 from webmcp_sdk._toolkit.recording.jobs.script_tools import ScriptTool
-from webmcp_sdk._toolkit.recording.model import Recording, origin_of
+from webmcp_sdk._toolkit.recording.model import Exchange, Recording, origin_of
 from webmcp_sdk._toolkit.suggest.draft import Draft, Json, Proposal, RecordedCall
 
 _MOST_IGNORED = 6
@@ -94,11 +95,13 @@ def _draft(plan: Plan, context: Context, signed_in: Any) -> Draft:
     options |= answers.options
     if plan.extract:
         is_job = job in context.findings.jobs
-        shown = options.get("extract", {"text": "body"}) if is_job else {}
+        shown = options.get("extract", {"text": _main_part(one.exchange.final)}) if is_job else {}
         options["extract"] = shown | plan.extract
         options.pop("result", None)
-    if plan.result:
-        options["result"] = plan.result
+    if plan.record_at:
+        options["result"] = plan.result()
+        if options["result"] == "@":
+            del options["result"]
     if question := options.pop("confirm", None) or question_for(plan):
         options |= {"confirm": question, "consequential": True}
     if job.is_write and not job.role:
@@ -108,6 +111,11 @@ def _draft(plan: Plan, context: Context, signed_in: Any) -> Draft:
     return Draft(
         plan.name, plan.method or one.method, str(plan.route), options, plan.held, note, advice=advice
     )
+
+
+def _main_part(page: Exchange) -> str:
+    root = parse(page.text or "")
+    return next((each for each in ("main", "[role=main]", "#content") if root.css_first(each)), "body")
 
 
 def _needs_sign_in(plan: Plan, context: Context) -> bool:

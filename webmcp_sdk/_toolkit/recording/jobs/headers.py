@@ -45,7 +45,7 @@ def _headers_of(plan: Plan, tokens: Tokens) -> dict[str, str]:
         return {}
     if "if-match" in one.exchange.request_headers and "unchanged" not in plan.options:
         plan.hold("it sends the record's version in If-Match, which a tool cannot")
-    headers = {}
+    headers: dict[str, str] = {}
     for name, text in one.exchange.request_headers.items():
         is_plain_accept = name == "accept" and text.startswith(("*/*", "text/html"))
         if text.strip() and not (_LEFT_OUT.fullmatch(name) or is_plain_accept):

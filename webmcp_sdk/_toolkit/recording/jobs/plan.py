@@ -36,9 +36,12 @@ class Plan:
     notes: list[str] = field(default_factory=list)
     advice: list[str] = field(default_factory=list)
     source: "Plan | None" = None  # the read that gives its versions
-    # What a write needs of this read: selectors by name, or an expression for a whole object.
+    # What writes need of this read. Of a page: selectors by name.
     extract: Json = field(default_factory=dict)
-    result: str = ""
+    # Of JSON: where the answer has the record, expressions over it by name, and whether its other fields too.
+    record_at: str = ""
+    returned: dict[str, str] = field(default_factory=dict)
+    returns_all: bool = False
 
     def add(self, name: str, argument: Argument) -> str:
         """Adds an argument, and returns the name that it got."""
@@ -76,6 +79,14 @@ class Plan:
 
     def hold(self, reason: str) -> None:
         self.held = self.held or reason
+
+    def result(self) -> str:
+        """Returns the JMESPath for the record, with its fields under the names that the writes take."""
+        named = {name: path for name, path in self.returned.items() if name != path or not self.returns_all}
+        shape = "{" + ", ".join(f"{name}: {path}" for name, path in named.items()) + "}"
+        if self.returns_all:
+            shape = f"merge(@, {shape})" if named else "@"
+        return " | ".join(step for step in (self.record_at, shape) if step != "@") or "@"
 
     def input_options(self) -> Json:
         """Returns `input` and `rename`."""

@@ -4,22 +4,21 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import httpx
 
-from webmcp_sdk._core.word_set import word_set
+from webmcp_sdk._toolkit.check.words import words
 from webmcp_sdk._toolkit.recording.jobs import values
 from webmcp_sdk._toolkit.recording.jobs.context import Context
 from webmcp_sdk._toolkit.recording.jobs.history import json_of
 from webmcp_sdk._toolkit.recording.jobs.tries import Try
 from webmcp_sdk._toolkit.recording.jobs.values import Key
-from webmcp_sdk._toolkit.recording.model import Body, Exchange
+from webmcp_sdk._toolkit.recording.model import Exchange
 from webmcp_sdk._toolkit.suggest.vocabulary import singular
 
 ID_KEYS = ("id", "_id", "uuid", "pk", "slug", "key")
-_EDITING = word_set("edit update save change")
 _MOST_ANSWERS = 60
 
 
@@ -69,36 +68,34 @@ def nested(key: Key) -> Key:
 def find_record(one: Try, context: Context) -> Record | None:
     """Returns the record that a request edits, or None if it adds one, or none was read."""
     sent = {nested(key): value for key, value in one.sent.items() if key}
-    ids = [slot.value for slot in one.route.slots[-1:]]
-    says_edit = one.method in ("PUT", "PATCH") or not _EDITING.isdisjoint(
-        [*one.last_words, *one.command_words]
-    )
-    own_ids = [
+    ids = _ids_of(one, sent)
+    history = context.history
+    reads = [
+        each for each in history.before(one.exchange, history.data, _MOST_ANSWERS) if each.method == "GET"
+    ]
+    nouns = set(map(singular, one.path_words)) - {"api"}
+    found = []
+    for answer in (each for each in (*reads, *_preloaded(one)) if each.status == 200):
+        has_same_path = answer.url.path == one.exchange.url.path
+        is_same_address = has_same_path and context.routes.of(answer.url).shape == one.route.shape
+        if not is_same_address and nouns.isdisjoint(map(singular, words(answer.url.path))):
+            continue
+        for record in _records_in(answer, ids, is_same_address):
+            count, record.in_body = _overlap(sent, record.fields)
+            if count and (ids or one.says_edit or count * 2 > len(sent)):
+                found.append(((not record.id_key, count), record))
+    return max(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def _ids_of(one: Try, sent: dict[Key, Any]) -> list[str]:
+    """Returns what may name the record. The 3 of POST /posts/3/comments names another."""
+    if one.route.slots and (one.says_edit or one.route.ends_in_record):
+        return [one.route.slots[-1].value]
+    return [
         values.text_of(value)
         for key, value in sent.items()
         if key[-1] in ID_KEYS[:2] and len(key) < 3 and value
     ]
-    if not (says_edit or one.route.ends_in_record):
-        ids = []
-    ids = ids or own_ids
-    history = context.history
-    answers = [
-        each for each in history.before(one.exchange, history.data, _MOST_ANSWERS) if each.method == "GET"
-    ]
-    found = []
-    for answer in (each for each in (*answers, *_preloaded(one)) if each.status == 200):
-        is_same_address = (
-            context.routes.of(answer.url).shape == one.route.shape
-            and answer.url.path == one.exchange.url.path
-        )
-        for record in _records_in(answer, ids, is_same_address):
-            count, record.in_body = _overlap(sent, record.fields)
-            is_related = is_same_address or not set(map(singular, one.path_words)).isdisjoint(
-                singular(part) for part in answer.url.path.split("/") if part not in ("api", "")
-            )
-            if is_related and count and (ids or says_edit or count * 2 > len(sent)):
-                found.append(((not record.id_key, count), record))
-    return max(found, key=lambda pair: pair[0])[1] if found else None
 
 
 def _records_in(answer: Exchange, ids: list[str], is_same_address: bool) -> Iterator[Record]:
@@ -129,10 +126,8 @@ def _preloaded(one: Try) -> Iterator[Exchange]:
     page, url = one.page, one.exchange.url
     if page is None or not one.route.slots:
         return
-    tail = r"\\?/".join(
-        re.escape(part).replace(r"\{", "{").replace(r"\}", "}") for part in one.route.segments[-2:]
-    )
-    tail = re.sub(r"\{\w+\}", lambda _: re.escape(one.route.slots[-1].value), tail)
+    # JSON in a page often has its slashes escaped.
+    tail = r"\\?/".join(map(re.escape, [*one.route.segments[-2:-1], one.route.slots[-1].value]))
     for found in re.finditer(rf'{tail}(?:\?([^"]*))?"\s*:\s*(?=\{{)', page.text or ""):
         with suppress(ValueError, RecursionError):
             data = json.JSONDecoder().raw_decode(page.text or "", found.end())[0]
@@ -140,17 +135,9 @@ def _preloaded(one: Try) -> Iterator[Exchange]:
             if record := next(records, None):
                 kept = [(key, value) for key, value in url.params.items() if value.startswith("/")]
                 address = url.copy_with(params=[*kept, *httpx.QueryParams(found[1] or "").multi_items()])
-                yield replace(
-                    one.exchange,
-                    method="GET",
-                    url=address,
-                    body=Body(),
-                    status=200,
-                    text=json.dumps(record),
-                    next=None,
-                    previous=None,
-                    redirect=None,
-                )
+                read = Exchange("GET", address, "xhr", one.exchange.started, one.exchange.request_headers)
+                read.response_headers["content-type"], read.text = "application/json", json.dumps(record)
+                yield read
 
 
 def version_expression(record: Record, after: Any) -> str | None:

@@ -56,7 +56,9 @@ class Tokens:
             if "hidden" in source and way == "header" and self._in_every_page(token, one):
                 return False
             wanted = {**source, way: name}
-            if "cookie" not in source and (page := self._page_with(source.get("meta") or source["hidden"])):
+            if "cookie" not in source and (
+                page := self._page_with(source.get("meta") or source["hidden"], is_renewed=True)
+            ):
                 wanted["page"] = page
             is_same_source = not self.csrf or source.items() <= self.csrf.items()
             if is_same_source and self.csrf.get(way, name) == name:
@@ -190,21 +192,31 @@ class Tokens:
         pages = (each for each in self._history.shown_before(one.exchange) if token in (each.text or ""))
         return ((page, parse(page.text or "")) for page in pages)
 
-    def _page_with(self, name: str) -> str | None:
-        """Returns a plain address whose page has this text, if some pages lack it."""
-        after = self._history.position(self._sign_ins[0].exchange) if self._sign_ins else -1
-        pages = [each for each in self._history.documents if self._history.position(each) > after][
-            :_MOST_PAGES
-        ]
-        having = [each for each in pages if name in (each.text or "")]
+    def _page_with(self, text: str, *, is_renewed: bool) -> str | None:
+        """Returns a plain address to read a value from, if the visitor's own page will not do.
+
+        Args:
+            text: What a page with the value contains.
+            is_renewed: The script fetches the visitor's page again after a sign-in, which changes a token.
+        """
+        history = self._history
+        later = (
+            history.after(self._sign_ins[0].exchange, history.documents, _MOST_PAGES)
+            if self._sign_ins
+            else []
+        )
+        pages = later or history.documents[:_MOST_PAGES]
+        having = [each for each in pages if text in (each.text or "")]
+        if len(having) == len(pages) and (is_renewed or not self._sign_ins):
+            return None
         plain = (each.url.path for each in having if each.method == "GET" and self._is_plain(each))
-        return min(plain, key=len, default=None) if len(having) < len(pages) else None
+        return min(plain, key=len, default=None)
 
     def _is_plain(self, page: Exchange) -> bool:
         return (
             not page.url.query
             and not self._routes.of(page.url).slots
-            and not re.search("new|add|create", page.url.path)
+            and not re.search("new|add|create|(log|sign)[_-]?in", page.url.path)
         )
 
     def _csrf_sources(self, token: str, one: Try) -> Iterator[Json]:
@@ -238,7 +250,7 @@ class Tokens:
                 if node.attributes.get("content") == token:
                     return self._from_any_page({"meta": node.attributes["name"]})
         if marker := self._in_every_page(token, one):
-            return marker
+            return self._from_any_page(marker)
         for page, script, marker in self._scripts_with(token, one):
             if address := _renewal_address(page, script, token):
                 return {"fetch": address}
@@ -249,7 +261,7 @@ class Tokens:
     def _from_any_page(self, source: Json) -> Json:
         """Adds the page to fetch, so that a tool also works where the visitor's own page lacks the value."""
         [text, *_] = source.values()
-        if page := self._page_with(text):
+        if page := self._page_with(text, is_renewed=False):
             return source | {"page": page}
         if any(text not in (each.text or "") for each in self._history.documents[-3:]):
             self.notes.append(f"Not every page has the value at `{text}`. Give it a `page` that does.")

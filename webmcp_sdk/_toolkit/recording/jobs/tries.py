@@ -18,6 +18,7 @@ from webmcp_sdk._toolkit.suggest import risks
 from webmcp_sdk._toolkit.suggest.addresses import is_id
 
 _READING = READ_VERBS | word_set("filter query load")
+_EDITING = word_set("edit update change")
 _METHODS = ("PUT", "PATCH", "DELETE")
 
 
@@ -52,7 +53,7 @@ class Try:
         form, body = self.submission, self.exchange.body
         if values.graphql_operation(body):
             return {("query",): body.json["query"]}
-        found = {}
+        found: dict[Key, Any] = {}
         for key, value in self.sent.items() if self.exchange.method != "GET" else ():
             control = form.fields[key[0]][0] if form and key[0] in form.fields else None
             is_chosen = control is not None and control.type in ("select", "radio")
@@ -121,6 +122,13 @@ class Try:
         # `read` marks a message as read, as often as it gets one.
         is_named = bool(said) and said[0] in _READING - {"read", "view"}
         return is_named or (self.submission is not None and words(self.label) in (["search"], ["find"]))
+
+    @property
+    def says_edit(self) -> bool:
+        """Whether its method or its words say that it changes a record."""
+        return self.method in ("PUT", "PATCH") or not _EDITING.isdisjoint(
+            [*self.last_words, *self.command_words]
+        )
 
     @cached_property
     def fills_new_record(self) -> bool:
