@@ -139,7 +139,7 @@ def test_a_version_that_the_site_checks_is_sent_as_the_agent_read_it():
     assert tools["edit_page"]["body"] == {"text": "{text}", "revision": "{revision}"}
     assert "revision!" in arguments(tools["edit_page"])
     assert "lookup" not in tools["edit_page"]
-    assert jmespath.search(tools["read_page"]["result"], {"revision": 6})["revision"] == 6
+    assert "result" not in tools["read_page"]  # so it gives the whole record, with its revision
 
 
 def test_a_version_in_a_whole_record_is_checked_since_the_site_may_not():
