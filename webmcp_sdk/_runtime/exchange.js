@@ -150,6 +150,7 @@ async function send(call, request, hop) {
       const response = await fetchFromSite(request.url, {
         method: request.method,
         body: request.body,
+        referrer: request.referrer,
         headers,
         signal,
         cache: "no-store",

@@ -80,6 +80,7 @@ export function prepareRequest(call) {
       method: /** @type {string} */ (tool.method),
       headers,
       body,
+      referrer: form && formUrl,
     };
   };
 }

@@ -194,6 +194,8 @@ interface Outgoing {
   method: string;
   headers: Headers;
   body?: string | FormData | Blob;
+  /** The form's page. Many sites redirect back to it, and show their messages only there. */
+  referrer?: string;
 }
 
 interface Problem {

@@ -2,7 +2,7 @@
 
 import pytest
 from fastapi import Request
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 
 from tests.core.sdk.apps import INVALID, Site, failed, temporary_store
 from webmcp_sdk.testing import ToolClient
@@ -38,6 +38,19 @@ for name, options in {"choose": {}, "choose_in": {"form_selector": "#edit"}}.ite
         success=".saved",
         **options,
     )
+
+
+app.add_route("/back", lambda request: RedirectResponse(request.headers["referer"], 303), ["POST"])
+app.webmcp.expose(
+    "POST",
+    "/back",
+    name="save_and_return",
+    description="Save.",
+    idempotent=True,
+    input={"type": "object", "properties": {"size": {"type": "string"}}},
+    form_page="/form?step=zwölf",
+    success="/form?step=zwölf",
+)
 
 
 @pytest.fixture(scope="module", params=["script", "ToolClient"])
@@ -84,3 +97,9 @@ def test_a_form_that_is_only_text_beside_a_sign_in_asks_for_one(agent, tool):
 def test_a_renamed_field_beside_a_sign_in_is_still_named(agent):
     show('<input name="width">', SIGN_IN)
     assert agent.call("choose", size="1")["error"] == "The form has no field size."
+
+
+def test_a_redirect_back_leads_to_the_forms_page(agent):
+    shown["page"] = '<form method="post" action="/back"><input name="size"></form>'
+    result = agent.call("save_and_return", size="1")
+    assert (result.get("outcome"), result["page"]) == (None, "/form")

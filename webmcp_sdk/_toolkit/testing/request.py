@@ -125,6 +125,8 @@ class RequestBuilder:
         tool, form = self._tool, self._form
         own = tool.get("headers", {})
         headers = {name: text for name, text in headers.items() if name.lower() not in own} | own
+        if form and "Referer" in headers:
+            headers["Referer"] = str(self._http.base_url.join(self._base + self._form_address()))
         place = fields_place(tool)
         fields = [field for field in self._fields if not form or field[0] != place] + (
             form.fields if form else []
