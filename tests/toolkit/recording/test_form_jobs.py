@@ -171,6 +171,38 @@ def test_a_record_that_was_opened_once_gets_a_placeholder(links, route):
     assert sorted(routes(visit.draft()).values()) == sorted([f"GET {route}", "GET /everything"])
 
 
+def test_one_products_choices_and_name_do_not_limit_the_tool():
+    form = (
+        '<h1>Wool scarf</h1><form method="post" action="/cart">'
+        '<input type="hidden" name="product" value="scarf">'
+        '<select name="size" required><option value=""><option>S<option>M</select>'
+        '<input type="number" name="quantity" value="1" aria-label="Quantity of Wool scarf">'
+        "<button>Add to cart</button></form>"
+    )
+    visit = Visit()
+    visit.open("/store", page(listing("/products/scarf", "/products/hat")))
+    visit.open("/products/scarf", page(form))
+    visit.submit("/cart", {"product": "scarf", "size": "M", "quantity": "1"}, page("One item"), to="/cart")
+    tool = visit.draft()["tools"]["add_to_cart"]
+    assert tool["form_page"] == "/products/{product}"
+    assert list(arguments(tool)) == ["product!", "size", "quantity"]
+    assert "enum" not in arguments(tool)["size"]
+    assert "Wool" not in visit.text
+
+
+def test_a_row_whose_action_names_its_record_needs_no_other_argument_and_its_list_is_a_tool():
+    row = (
+        '<form method="post" action="/cart/{0}"><input type="hidden" name="once" value="x{0}">'
+        '<input type="number" name="quantity" value="1"><button>Update</button></form>'
+    )
+    visit = Visit()
+    visit.open("/cart", page(row.format(31) + row.format(32)))
+    visit.submit("/cart/31", {"once": "x31", "quantity": "2"}, page("Two"), to="/cart")
+    tools = visit.draft()["tools"]
+    assert list(tools) == ["view_cart", "edit_cart"]
+    assert list(arguments(tools["edit_cart"])) == ["cart_id!", "quantity!"]
+
+
 def test_the_users_own_name_is_a_placeholder_and_a_page_on_the_way_is_no_tool():
     visit = Visit()
     visit.open("/", page("<h1>Forge</h1>"))

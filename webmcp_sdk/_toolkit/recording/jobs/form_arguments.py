@@ -5,6 +5,7 @@ from typing import Any
 from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.recording.jobs import schemas, values
 from webmcp_sdk._toolkit.recording.jobs.context import Context
+from webmcp_sdk._toolkit.recording.jobs.history import page_of
 from webmcp_sdk._toolkit.recording.jobs.plan import Argument, Plan
 from webmcp_sdk._toolkit.recording.jobs.submissions import TEXT_TYPES, Submission
 from webmcp_sdk._toolkit.recording.jobs.tries import Try
@@ -12,6 +13,7 @@ from webmcp_sdk._toolkit.suggest.addresses import names_record
 from webmcp_sdk._toolkit.suggest.draft import Json
 from webmcp_sdk._toolkit.suggest.page import Field
 from webmcp_sdk._toolkit.suggest.sighting import is_row_field
+from webmcp_sdk._toolkit.suggest.vocabulary import is_ordinary
 
 _MOST_ARGUMENTS = 16
 _OF_A_STRANGER = word_set("author name email")
@@ -24,6 +26,7 @@ class FormArguments:
         self._plan, self._context, self._form, self._fixed = plan, context, form, fixed
         self._good = [each.submission for each in plan.job.good if each.submission]
         self._refused = [each.submission for each in plan.job.tries if each.is_refused and each.submission]
+        self._is_of_record = form.is_edit or context.routes.of(form.page.url).ends_in_record
         self._changed = {name for each in (*self._good, *self._refused) for name in each.changed}
 
     def add(self) -> None:
@@ -74,12 +77,15 @@ class FormArguments:
     def _add_control(self, field: Field, *, is_used: bool) -> None:
         context = self._context
         is_private = context.session.is_signed_in(self._form.page)
-        schema = schemas.control_schema(self._form.fields[field.name], is_private, context.may_show)
+        label = self._label_of(field)
+        schema = schemas.control_schema(
+            self._form.fields[field.name], label, is_private=is_private, is_of_record=self._is_of_record
+        )
         if schema is None:
             if is_used:
                 self._plan.hold("a choice in its form may destroy. Put it in `fixed`, and add `confirm`")
             return
-        name, is_required = schemas.argument_name(field.name, field.label), self._is_required(field)
+        name, is_required = schemas.argument_name(field.name, label), self._is_required(field)
         if field.type == "textarea" and field.value.strip():
             schema = schemas.described(schema, "It replaces the whole text.")
         if self._is_credential(field):
@@ -87,6 +93,17 @@ class FormArguments:
         elif is_required and self._is_for_strangers(field):
             schema, is_required = schemas.described(schema, "Needed unless you are signed in."), False
         self._add(name, field, schema, is_required)
+
+    def _label_of(self, field: Field) -> str:
+        """Returns a field's label, unless it names a record, as "Quantity of Wool scarf" does."""
+        page = page_of(self._form.page)
+        titles = [link.label for link in page.links if link.listing and link.url.path != page.url.path]
+        titles += [page.heading] if self._is_of_record else []
+        names_one = any(
+            3 < len(title) < len(field.label) and title in field.label and not is_ordinary(title)
+            for title in titles
+        )
+        return field.label if self._context.may_show(field.label) and not names_one else ""
 
     def _add(self, name: str, field: Field, schema: Json, is_required: bool) -> None:
         self._plan.add(
@@ -108,6 +125,8 @@ class FormArguments:
             return is_marked or field.type == "file"
         if not all(name in each.changed for each in self._good):
             return False
+        if self._is_of_record and field.type in ("select", "radio"):
+            return False  # one product has sizes, and the next has none
         if is_marked:
             return not any(each.value for each in self._form.fields[name])
         return not self._form.is_edit and any(self._was_refused_for(name, each) for each in self._refused)

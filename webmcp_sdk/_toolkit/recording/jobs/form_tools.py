@@ -19,6 +19,7 @@ from webmcp_sdk._toolkit.suggest.draft import Json
 from webmcp_sdk._toolkit.suggest.page import Field
 from webmcp_sdk._toolkit.suggest.sighting import is_row_field
 
+_ABOUT_THE_FORM = re.compile(r"form_?(build_?)?id|request_?id|submission|idempot", re.IGNORECASE)
 _CAPTCHA = re.compile(r"captcha|turnstile|altcha", re.IGNORECASE)
 
 
@@ -106,7 +107,7 @@ class FormTool:
             return
         sent = self._form.sent[button.name]
         value = button.value if isinstance(sent, list) else sent
-        is_record = (is_id(value) and value != "1") or names_record(button.name)
+        is_record = (is_id(value) and value not in ("0", "1")) or names_record(button.name)
         if is_row_field(button, self._form.form):
             self._plan.hold("the name of its button holds the id of a record")
         elif is_record or not self._context.may_show(value):
@@ -120,6 +121,9 @@ class FormTool:
         if field.type != "hidden" or value in ("", "0") or name in self._fixed or self._plan.job.role:
             return
         if values.is_token(name, value) or values.is_return_address(name) or values.is_version(name, value):
+            return
+        # If the route names more than the page does, the form's action tells it from the others.
+        if _ABOUT_THE_FORM.search(name) or len(self._plan.route.slots) > len(page.slots):
             return
         if any(slot.value == value for slot in (*page.slots, *self._plan.route.slots)):
             return

@@ -20,6 +20,7 @@ _NO_NOUNS = word_set(
 _ALSO_NOUNS = word_set("post order book contact report comment reply")
 _SAVING = VAGUE_WORDS | word_set("save update change new store put patch")
 _FILLERS = word_set("a an the this my your changes change now and")
+_PLACES = word_set("store shop catalog catalogue library blog forum directory archive inbox")
 _PREPOSITIONS = ("to", "as", "in", "up", "for", "from")
 _ASKS = ("data-confirm", "data-turbo-confirm", "hx-confirm")
 
@@ -73,7 +74,11 @@ def _read_wording(job: Job) -> tuple[str, str]:
         rest = "" if all(searches) else " Without a query, list them."
         if not noun:
             return "search", "Search the site by words."
+        if noun in _PLACES:
+            return f"search_{noun}", f"Search the {noun} by words.{rest}"
         return f"search_{plural(noun)}", f"Find {plural(spoken)} by their words.{rest}"
+    if not (noun or one.route.slots or one.route.query):
+        return "view_home_page", "Show the home page."
     if one.route.ends_in_record or not noun:
         return f"read_{noun or 'page'}", f"Read {_one(spoken or 'page')}."
     if (

@@ -129,7 +129,7 @@ class QueryTool:
         schema: Json = schemas.value_schema([value])
         if one.submission and control and control.type in ("select", "radio"):
             is_private = context.session.is_signed_in(one.exchange)
-            chosen = schemas.control_schema(one.submission.fields[name], is_private, context.may_show)
+            chosen = schemas.control_schema(one.submission.fields[name], "", is_private=is_private)
             # No form is fetched that would turn a label into its value.
             if chosen and "enum" in chosen.get("items", chosen):
                 schema = chosen

@@ -95,6 +95,11 @@ class Reading:
             return True
         forms = [each.submission for each in self._writes if each.submission and each.submission.page is page]
         if not one.route.ends_in_record:
+            # The ids that those writes need are on this page.
+            if any(
+                each.page is page and len(each.route.slots) > len(one.route.slots) for each in self._writes
+            ):
+                return True
             if any(form.changed for form in forms) or page is self._history.documents[0]:
                 return False
             if self._lists_records(one):

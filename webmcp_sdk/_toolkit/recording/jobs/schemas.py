@@ -1,7 +1,7 @@
 """Describes an argument, from its form's controls or from the values that it had."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from webmcp_sdk._core.word_set import word_set
@@ -16,9 +16,10 @@ from webmcp_sdk._toolkit.suggest.page import Field
 from webmcp_sdk._toolkit.suggest.vocabulary import is_ordinary
 
 _MOST_CHOICES = 30
+_BY_LABEL = "Its label will do, and any other is answered with the list."
 # The choices of these are the site's own, and no records of its visitors.
 _FIXED_CHOICES = word_set(
-    "priority status state type kind tracker severity resolution visibility sort order direction size unit"
+    "priority status state type kind tracker severity resolution visibility sort order direction unit"
     " currency language locale format role method frequency rating"
 )
 _OF_PEOPLE = word_set("user users assignee assigned owner author member to nosy watcher recipient login")
@@ -38,20 +39,22 @@ def argument_name(field: str, label: str = "") -> str:
     return labelled if (is_cryptic or has_prefix) and 0 < len(labelled) <= 24 else plain or "value"
 
 
-def control_schema(group: list[Field], is_private: bool, may_show: Callable[[str], bool]) -> Json | None:
+def control_schema(
+    group: list[Field], label: str, *, is_private: bool, is_of_record: bool = False
+) -> Json | None:
     """Describes the controls of one name. None if they could destroy something.
 
     Args:
         is_private: Only a signed-in visitor saw the form, so its choices may be that visitor's records.
-        may_show: Says whether a label is free of what the owner typed.
+        is_of_record: The form is on one record's page, so another may have other choices.
     """
     field = group[0]
     boxes = [each for each in group if each.type != "hidden"]
-    label = sentence(field.label) if field.label and may_show(field.label) else ""
+    label = sentence(label) if label else ""
     if field.type == "checkbox" and len(boxes) == 1 and not field.name.endswith("[]"):
         return None if destructive_choices(field) else described({"type": "boolean"}, label)
     if field.type in ("select", "radio", "checkbox"):
-        return _choice_schema(boxes, label if field.type == "select" else "", is_private)
+        return _choice_schema(boxes, label if field.type == "select" else "", is_private, is_of_record)
     if field.type in ("number", "range"):
         is_whole = (field.attributes.get("step") or "1").isdecimal()
         return described({"type": "integer" if is_whole else "number"}, label)
@@ -59,29 +62,29 @@ def control_schema(group: list[Field], is_private: bool, may_show: Callable[[str
     return described(schema | whole_numbers(field, maxlength="maxLength"), label, SHAPES.get(field.type, ""))
 
 
-def _choice_schema(group: list[Field], label: str, is_private: bool) -> Json | None:
+def _choice_schema(group: list[Field], label: str, is_private: bool, is_of_record: bool) -> Json | None:
     dangerous = {value for each in group for value in destructive_choices(each)}
-    choices = {
-        value: text for each in group for value, text in each.choices.items() if value not in dangerous
-    }
+    offered = {value: text for each in group for value, text in each.choices.items()}
+    choices = {value: text for value, text in offered.items() if value not in dangerous}
     said = set(words(group[0].name))
+    is_named_fixed = not said.isdisjoint(_FIXED_CHOICES)
     are_codes = all(re.fullmatch(r"[a-z_]+|[A-Z_]+", value) for value in choices) and said.isdisjoint(
         _OF_PEOPLE
     )
     are_records = any(is_id(value) and value not in text for value, text in choices.items())
-    is_fixed = not said.isdisjoint(_FIXED_CHOICES) or are_codes or not (is_private or are_records)
-    is_fixed = is_fixed or all(value == text and value.isdecimal() for value, text in choices.items())
+    are_numbers = all(value == text and value.isdecimal() for value, text in choices.items())
+    may_list = is_named_fixed or are_codes or are_numbers or not (is_private or are_records)
+    may_list = may_list and 0 < len(choices) <= _MOST_CHOICES
     schema: Json = {"type": "string"}
-    if is_fixed and 0 < len(choices) <= _MOST_CHOICES:
+    if may_list and (dangerous or not is_of_record or (is_named_fixed and not are_records)):
         schema["enum"] = list(choices)
-        unlike = [
-            f"{value}: {text}" for value, text in choices.items() if text.lower() not in (value.lower(), "")
-        ]
-        note = tidy(", ".join(unlike), 600)
+        unlike = (value for value, text in choices.items() if text.lower() not in (value.lower(), ""))
+        note = tidy(", ".join(f"{value}: {choices[value]}" for value in unlike), 600)
     elif dangerous:
-        return None
+        return None  # only a list of the others would keep an agent from choosing it
     else:
-        note = "One of the form's choices, by its label or its value. Any other is answered with the list."
+        examples = tidy(", ".join(text or value for value, text in choices.items()), 300)
+        note = f"One of the form's choices{f', such as {examples}' if may_list else ''}. {_BY_LABEL}"
     if group[0].type == "checkbox" or "multiple" in group[0].attributes:
         schema = {"type": "array", "items": schema}
     return described(schema, label, note)

@@ -52,8 +52,8 @@ class ScriptTool:
             )
         plan.add_slots(plan.route, lambda one: one.route)
         self._add_query()
-        if body.encoding == "text":
-            plan.hold("its body is neither a form nor JSON")
+        if body.encoding == "text" or (body.encoding == "json" and not isinstance(body.json, dict | list)):
+            plan.hold("its body is neither a form nor JSON with fields")
         elif any(file.filename for file in body.files):
             plan.hold("a script uploads a file with it. Describe the file in `input`, with `send: multipart`")
         elif isinstance(body.json, list):

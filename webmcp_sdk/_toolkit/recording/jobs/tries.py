@@ -77,7 +77,7 @@ class Try:
         return [
             key
             for key, value in self.sent.items()
-            if key not in self.commands and (values.text_of(value) in texts or _is_prose(key, value))
+            if key and key not in self.commands and (values.text_of(value) in texts or _is_prose(key, value))
         ]
 
     @property
