@@ -153,8 +153,8 @@ class Try:
         commands = frozenset((key, values.text_of(value)) for key, value in self.commands.items())
         if self.exchange.method == "GET":
             # The home page is no list of what its search finds.
-            is_site_search = bool(self.search_keys) and self.path_words[-1:] not in ([], ["index"])
-            return "GET", self.route.shape, self.exchange.kind, bool(self.search_keys) and not is_site_search
+            is_site_search = bool(self.search_keys) and self.path_words[-1:] in ([], ["index"])
+            return "GET", self.route.shape, self.exchange.kind, is_site_search
         if form is None:
             return self.method, self.route.shape, commands, self.fills_new_record
         button = form.pressed if len(form.form.buttons) > 1 else None
