@@ -17,7 +17,7 @@ def listing(*addresses):
 
 
 def sign_in(visit, user="ottilie", to="/", **answered):
-    visit.open("/login", page(LOGIN))
+    visit.open("/login?reauth=1", page(LOGIN))
     fields = {"authenticity_token": TOKEN, "u": user, "p": "quince-ladder-58"}
     visit.submit("/login", fields, page("<h1>Welcome</h1>", menu=SIGN_OUT), to=to, **answered)
 
@@ -125,6 +125,7 @@ def test_each_button_of_a_form_is_a_job_that_needs_its_button():
 
     tools = visit.draft()["tools"]
     assert list(arguments(tools["add_reply"])) == ["ticket_id!", "text!"]
+    assert arguments(tools["add_reply"])["text!"]["pattern"] == r"\S"
     assert "fixed" not in tools["add_reply"]
     assert list(arguments(tools["close_ticket"])) == ["ticket_id!"]
     assert tools["close_ticket"]["form_selector"] == '#reply:has([name="state"][value="close"])'

@@ -59,10 +59,20 @@ def _settings(context: Context) -> Json:
     if recording.is_sanitized and not tokens.sign_in_value and (value := tokens.assume_bearer()):
         headers["Authorization"] = f"Bearer {{{value}}}"
         tokens.notes.append("The HAR file has no Authorization header. Check that the site takes `Bearer`.")
-    pages = [plan.options.get("form_page", "") for plan in context.plans if plan.job.role == "sign_in"]
-    login_path = next((page for page in pages if "signin" in words(page) and "{" not in page), None)
+    login_path = _login_path(context.plans)
     settings = {"login_path": login_path, "csrf": tokens.csrf, "values": tokens.sources, "headers": headers}
     return {"upstream": recording.origin} | {name: value for name, value in settings.items() if value}
+
+
+def _login_path(plans: list[Plan]) -> str | None:
+    """Returns the sign-in form's page, with only as much of its query as tells it from other pages."""
+    for plan in (each for each in plans if each.job.role == "sign_in"):
+        path, _, query = str(plan.options.get("form_page", "")).partition("?")
+        if "signin" in words(path):
+            return path
+        if telling := [pair for pair in query.split("&") if "signin" in words(pair)]:
+            return f"{path}?{'&'.join(telling)}"
+    return None
 
 
 def _sign_in_condition(context: Context) -> Any:

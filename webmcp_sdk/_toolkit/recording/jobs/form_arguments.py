@@ -167,6 +167,8 @@ class FormArguments:
             arguments[0].is_required = True
             if arguments[0].schema["type"] == "string":
                 arguments[0].schema["minLength"] = 1
+                if not self._refused:  # nothing shows that the site checks it
+                    arguments[0].schema["pattern"] = r"\S"
 
 
 def _entered(one: Try, field: Field, schema: Json) -> Any:
