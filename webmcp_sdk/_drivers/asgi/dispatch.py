@@ -6,7 +6,7 @@ from contextvars import Context, copy_context
 
 from webmcp_sdk._core.answer import Code
 from webmcp_sdk._core.call.call import Call
-from webmcp_sdk._core.http import header, lower_cased
+from webmcp_sdk._core.http import Reply, header, lower_cased
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._drivers.asgi.messages import ASGIApp, Message, Receive, Scope, Send, send_reply
 from webmcp_sdk._drivers.base import GATE_KEY
@@ -112,7 +112,8 @@ class Dispatch:
                 if _is_caused_by_cut(error):
                     return await self._answer(self._response if self._tool.read_only else None)
                 self._call.facts.raised = error
-                await self._answer(None)
+                # The server drops the connection when it sees the exception, so no request may follow on it.
+                await self._answer(None, is_last=scope.get("http_version") == "1.1")
                 raise  # for the host's own handlers and logs
             else:
                 if self._response and self._collecting:  # the app has returned before its body's end
@@ -157,7 +158,7 @@ class Dispatch:
         if self._chunks % _CHUNKS_PER_TURN == 0:
             await asyncio.sleep(0)
 
-    async def _answer(self, response: Response | None) -> None:
+    async def _answer(self, response: Response | None, *, is_last: bool = False) -> None:
         if self._delivered:
             return
         self._delivered = True
@@ -167,6 +168,8 @@ class Dispatch:
         reply = self._call.finish_at_once(response) or await self._runner.awaiting(
             self._call.finish(response)
         )
+        if is_last:
+            reply = Reply(reply.status, [*reply.headers, (b"connection", b"close")], reply.body)
         await send_reply(self._send, reply)
         if self._cut or (response and response.complete):
             self._hang_up()

@@ -30,7 +30,9 @@ def _for_url(url: str) -> Any:
     host = address.hostname or ""
     is_local = host in ("localhost", "127.0.0.1", "::1") or host.endswith(".localhost")
     trust = address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    client = httpx.Client(base_url=url, timeout=30, trust_env=not is_local, verify=trust)
+    # A server may close a kept connection just as it is reused. A browser retries then, and httpx does not.
+    limits = httpx.Limits(max_keepalive_connections=0)
+    client = httpx.Client(base_url=url, timeout=30, trust_env=not is_local, verify=trust, limits=limits)
 
     def count_as_secure(_: httpx.Response) -> None:
         """Clears the cookies' Secure flag. Chromium sends Secure cookies to a local site over plain http."""
