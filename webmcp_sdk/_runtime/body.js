@@ -6,6 +6,7 @@ import { defaultsOf } from "./arguments.js";
 import { failure } from "./failure.js";
 import { splitChange, textsOf } from "./form-changes.js";
 import { atPath, fillData, namesIn } from "./placeholders.js";
+import { isObject } from "./site.js";
 import { readValues, textsToMask } from "./site-values.js";
 
 /** What proxies commonly accept in one header, with room to spare. */
@@ -30,7 +31,7 @@ export async function valuesFor(call) {
  * @param {Tool} tool
  * @param {Change[]} changes the call's arguments, with their defaults
  * @param {Values} values the site's
- * @param {Result | undefined} lookup
+ * @param {Lookup | undefined} lookup
  * @param {boolean} [mayHaveGaps] the request is only for the ledger, and will not reach the endpoint
  * @returns {Field[]}
  */
@@ -39,15 +40,15 @@ export function bodyFields(tool, changes, values, lookup, mayHaveGaps) {
   const given = Object.fromEntries(
     changes.flatMap(({ argument, value }) => (argument ? [[argument, value]] : [])),
   );
-  const body = fillData(tool.body, (placeholder) => {
+  const body = fillData(tool.body, (placeholder, mustBeObject) => {
     const path = placeholder.split(".");
     if (Object.hasOwn(tool.inputSchema.properties, path[0])) return atPath(given, path);
-    const value = atPath({ ...values, lookup }, path);
-    if (value !== undefined || mayHaveGaps) return value;
+    const value = atPath({ ...values, lookup: path[1] ? lookup?.fields : lookup?.record }, path);
+    if ((mustBeObject ? isObject(value) : value !== undefined) || mayHaveGaps) return value;
     throw failure(
       "unavailable",
       path[0] == "lookup"
-        ? `The call was not sent: ${tool.lookup} gave no ${path.slice(1).join(".")}.`
+        ? `The call was not sent: ${tool.lookup} gave no ${path.slice(1).join(".") || "record"}.`
         : `This page lacks the value "${placeholder}", which the call needs. Sign in, or try on another page.`,
     );
   });

@@ -29,7 +29,8 @@ export function formatted(value, format, argument) {
   if (!format) return value;
   if (Array.isArray(value)) return value.map((item) => formatted(item, format, argument));
   if (typeof value == "boolean" && format.false != null) return value ? "true" : format.false;
-  if (typeof value == "number" && format.decimal) return typedText(value).replace(".", format.decimal);
+  const isNumber = typeof value == "number" || JSON.isRawJSON?.(value);
+  if (isNumber && format.decimal) return typedText(value).replace(".", format.decimal);
   if (typeof value == "string" && format.pattern) return typedMoment(value, format.pattern, argument);
   return value;
 }

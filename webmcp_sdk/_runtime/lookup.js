@@ -7,14 +7,16 @@ import { failure } from "./failure.js";
 import { readFor } from "./inner-read.js";
 import { unmaskedResults } from "./masks.js";
 import { atPath } from "./placeholders.js";
+import { isObject } from "./site.js";
 
 /** @type {(value: unknown) => string} A version may be a number in the result, and text in the argument. */
 const comparable = (value) => (typeof value == "string" ? value : value === null ? "" : canonicalJson(value));
 
 /**
- * Returns the lookup's result, without masks. Throws a failure if the call must not be sent.
+ * Returns what the lookup read. Throws a failure if the call must not be sent.
  * @param {Call} call
  * @param {string} name the read tool's
+ * @returns {Promise<Lookup>}
  */
 export async function runLookup(call, name) {
   const [shown, read] = await readFor(call, name, "The call was not sent", call.signal);
@@ -35,16 +37,49 @@ export async function runLookup(call, name) {
       );
     }
   }
-  return result;
+  if (typeof read.response != "string") return { fields: result, record: result };
+  const record = parseExactly(read.response);
+  const isRecord = isObject(record) && !JSON.isRawJSON?.(record);
+  return { fields: { ...result, ...(isRecord ? record : { result: record }) }, record };
 }
 
 /**
- * Returns the call's arguments. Where one with a default was left out, the record keeps the value that it
- * has.
- * @param {Call} call
- * @param {Result} lookup
+ * Parses JSON. A number that would be written in another way keeps its text.
+ * @param {string} text
  */
-export function overDefaults({ tool, values }, lookup) {
-  const kept = (tool.defaults ?? []).filter((name) => Object.hasOwn(lookup, name));
-  return { ...Object.fromEntries(kept.map((name) => [name, lookup[name]])), ...values };
+function parseExactly(text) {
+  /** @type {(key: string, value: any, context?: {source: string}) => unknown} */
+  const exactly = (_, value, context) =>
+    typeof value == "number" && context && context.source != value + ""
+      ? JSON.rawJSON?.(context.source)
+      : value;
+  return JSON.parse(text, exactly);
+}
+
+/**
+ * Returns the call's arguments. Where one was left out, the record keeps the value that it has.
+ * @param {Call} call
+ * @param {Lookup} lookup
+ * @returns {Values}
+ */
+export function withKeptValues({ tool, values }, { fields }) {
+  /** @param {string[][]} paths */
+  const firstAt = (paths) => paths.map((path) => atPath(fields, path)).find((value) => value !== undefined);
+  const isOtherRecord = tool.recordFields && firstAt(tool.recordFields) === undefined;
+  for (const [path, sources] of tool.keeps ?? []) {
+    if (atPath(values, path) !== undefined) continue;
+    if (isOtherRecord && tool.places?.[path[0]] != "query") {
+      const problem = `${tool.lookup} gave no ${path.join(".")}, so leaving it out could erase it. Give it.`;
+      throw failure("unavailable", `The call was not sent: ${problem}`);
+    }
+    const kept = firstAt(sources);
+    if (kept !== undefined) values = withValueAt(values, path, kept);
+  }
+  return values;
+}
+
+/** @type {(data: any, path: string[], value: unknown) => any} What was given as null stays null. */
+function withValueAt(data = {}, [key, ...rest], value) {
+  if (!isObject(data)) return data;
+  return { ...data, [key]: rest.length ? withValueAt(atPath(data, [key]), rest, value) : value };
 }

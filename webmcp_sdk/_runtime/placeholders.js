@@ -1,6 +1,6 @@
 // The placeholders of `headers` and `body`. The server's counterpart is _core/declare/placeholders.py.
 
-import { asText } from "./site.js";
+import { asText, isObject } from "./site.js";
 
 /** `{name}` or `{name.field}`. With doubled braces, it is the literal text `{name}`. */
 const TOKEN = /\{(\{[\w.]+\})\}|\{([\w.]+)\}/g;
@@ -32,18 +32,25 @@ export function fillText(template, valueOf) {
 
 /**
  * Fills JSON data. A whole placeholder keeps its value's type, and a part that has no value is dropped.
+ * An object starts from what its key "..." names.
  * @param {any} template
- * @param {(placeholder: string) => unknown} valueOf
+ * @param {(placeholder: string, mustBeObject?: boolean) => unknown} valueOf
+ * @param {unknown} [start] what an outer object's "..." has at this place
  * @returns {any}
  */
-export function fillData(template, valueOf) {
+export function fillData(template, valueOf, start) {
   if (typeof template == "string")
     return /^\{[\w.]+\}$/.test(template) ? valueOf(template.slice(1, -1)) : fillText(template, valueOf);
   if (!template || typeof template != "object") return template;
-  const parts = Object.entries(template)
-    .map(([key, part]) => [key, fillData(part, valueOf)])
+  if (Array.isArray(template))
+    return template.map((part) => fillData(part, valueOf)).filter((part) => part !== undefined);
+  const { "...": rest, ...changes } = template;
+  if (rest) start = valueOf(rest.slice(1, -1), true);
+  const parts = Object.entries(changes)
+    .map(([key, part]) => [key, fillData(part, valueOf, atPath(start, [key]))])
     .filter(([, part]) => part !== undefined);
-  return Array.isArray(template) ? parts.map(([, part]) => part) : Object.fromEntries(parts);
+  if (start === null && !parts.length) return null;
+  return { ...(isObject(start) ? Object(start) : {}), ...Object.fromEntries(parts) };
 }
 
 /**

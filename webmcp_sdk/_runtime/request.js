@@ -1,7 +1,7 @@
 // Builds the HTTP request that the site's own page would make.
 
 import { siteHeaders } from "./site-values.js";
-import { overDefaults, runLookup } from "./lookup.js";
+import { runLookup, withKeptValues } from "./lookup.js";
 import { addResultArguments, bodyFields, valuesFor } from "./body.js";
 import { defaultsOf } from "./arguments.js";
 import { csrfToken } from "./csrf.js";
@@ -50,7 +50,7 @@ export function prepareRequest(call) {
 
   return async (skipsForm) => {
     const lookup = tool.lookup && !skipsForm ? await runLookup(call, tool.lookup) : undefined;
-    const changes = lookup ? changesOf(tool, overDefaults(call, lookup)) : asGiven;
+    const changes = lookup ? changesOf(tool, withKeptValues(call, lookup)) : asGiven;
     const plainFields = fieldsWithoutForm(tool, changes);
     const form = skipsForm ? undefined : await startFromForm(call, formUrl, route, changes);
     const place = fieldsPlace(tool);

@@ -27,11 +27,22 @@ interface Tool {
   around?: Record<string, [string, string]>;
   lookup?: string;
   unchanged?: string[];
+  /** The path of each argument that takes the lookup's value if it is left out, and where that may be. */
+  keeps?: [path: string[], sources: string[][]][];
+  /** For a PUT: a lookup that has none of these paths is not the record that the PUT replaces. */
+  recordFields?: string[][];
   body?: unknown;
   /** Constant headers of its own. */
   headers?: Record<string, string>;
   /** The arguments that its `result` reads. */
   resultArguments?: string[];
+}
+
+interface Lookup {
+  /** The read tool's result, without masks and with the site's own digits. */
+  fields: Result;
+  /** The same without the keys that the SDK adds. */
+  record: unknown;
 }
 
 interface Call {

@@ -9,6 +9,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import BaseModel
 
 from tests.core.scripted.site import CSRF, PAGE, PASSWORD, REGION, SHOP, TOOLS, Blog, takes
+from tests.core.scripted.visitors import InBrowser
 from tests.core.sdk.apps import failed
 from tests.servers import serving, wait_until
 from webmcp_sdk import fastapi
@@ -18,46 +19,14 @@ MASK = "***[masked]***"
 CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 
 
-class InBrowser:
-    def __init__(self, tab):
-        self.tab, self.call, self.goto = tab, tab.call, tab.goto
-
-    def names(self):
-        return set(self.tab.tools())
-
-    def stored(self, key):
-        return self.tab.js("key => localStorage.getItem(key)", key)
-
-    def store(self, area, key, text):
-        self.tab.js(f"([key, text]) => {area}Storage.setItem(key, text)", [key, text])
-
-
-class InProcess:
-    def __init__(self, client):
-        self.client, self.call, self.stored = client, client.call, client.local_storage.get
-
-    def names(self):
-        return {tool["name"] for tool in self.client.tools()}
-
-    def goto(self, path):
-        self.client.page = path
-
-    def store(self, area, key, text):
-        getattr(self.client, f"{area}_storage")[key] = text
-
-
 @pytest.fixture
 def blog():
     return Blog().with_tools()
 
 
-@pytest.fixture(params=["ToolClient", pytest.param("Chromium", marks=pytest.mark.slow)])
-def agent(request, blog):
-    if request.param == "Chromium":
-        yield InBrowser(request.getfixturevalue("open_tab")(blog.app, interface="wsgi"))
-    else:
-        with ToolClient(blog.app) as client:
-            yield InProcess(client)
+@pytest.fixture
+def site(blog):
+    return blog
 
 
 def sign_in(agent, user="ada"):

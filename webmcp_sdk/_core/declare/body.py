@@ -8,7 +8,7 @@ from typing import Any
 
 from webmcp_sdk._core.declare.errors import DeclarationError
 from webmcp_sdk._core.declare.options import ToolOptions, mapped
-from webmcp_sdk._core.declare.placeholders import TOKEN, names_in
+from webmcp_sdk._core.declare.placeholders import REST, TOKEN, names_in, whole_name
 from webmcp_sdk._core.declare.tool import Endpoint, InputFields
 
 _CSRF = re.compile("[cx]srf|authenticity_token", re.IGNORECASE)
@@ -37,6 +37,11 @@ def _check_parts(template: Any) -> None:
                 raise DeclarationError(
                     f"body= has {{{key}: null}}, which is how YAML reads a placeholder without quotes. "
                     f'Write "{{{key}}}". If you mean null, give that mapping another key too.'
+                )
+            if key == REST and (whole_name(part) or "").partition(".")[0] != "lookup":
+                raise DeclarationError(
+                    f'body= has the key "{REST}", which takes an object of the lookup. '
+                    'Give it "{lookup}", or a part such as "{lookup.data}".'
                 )
             if names_in(key):
                 raise DeclarationError(
@@ -72,7 +77,7 @@ def before_body(endpoint: Endpoint, options: ToolOptions, template: Any) -> tupl
     if not isinstance(template, dict):
         if is_form or options.get("fixed"):
             raise DeclarationError(f"body= must name its fields here. Write it like {_EXAMPLE}.")
-    else:
+    elif REST not in template:
         given = {*template, *mapped("fixed", options.get("fixed"), ""), endpoint.csrf_field}
         for item in fields:
             if item.required and item.wire_name not in given:

@@ -10,6 +10,7 @@ from webmcp_sdk._core.declare.body import before_body, body_template
 from webmcp_sdk._core.declare.docstrings import describe
 from webmcp_sdk._core.declare.errors import DeclarationError, choices
 from webmcp_sdk._core.declare.inputs import fields_of, is_form_function, schema_of
+from webmcp_sdk._core.declare.kept import published_keeps
 from webmcp_sdk._core.declare.names import Arguments
 from webmcp_sdk._core.declare.options import ToolOptions, listed, mapped
 from webmcp_sdk._core.declare.output import output_schema, result_schema
@@ -138,6 +139,8 @@ def _define(
         "sensitive": sorted(sensitive),
         **(request.published() if request else {"client": True}),
     }
+    if request:
+        definition |= published_keeps(definition, arguments.by_name, options)
     if endpoint and not read_only:
         definition["unproven"] = _is_unproven(endpoint, shaping, has_form_page="form_page" in options)
     saves = read_saves(options.get("save"))

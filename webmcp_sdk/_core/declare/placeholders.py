@@ -7,6 +7,8 @@ from typing import Any
 
 # `{name}` or `{name.field}`. With doubled braces, it is the literal text `{name}`.
 TOKEN = re.compile(r"\{(\{[\w.]+\})\}|\{([\w.]+)\}", re.ASCII)
+# In `body`, the key for the object that the other keys change.
+REST = "..."
 
 
 @dataclass(slots=True)

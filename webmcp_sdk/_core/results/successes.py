@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from webmcp_sdk._core.answer import Answer
+from webmcp_sdk._core.answer import Answer, compact
 from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._core.results.exchange import Exchange
 from webmcp_sdk._core.results.headers import with_header_facts
 from webmcp_sdk._core.results.json_checks import found_nothing
 from webmcp_sdk._core.results.notes import with_note
 from webmcp_sdk._core.results.plain import plain_value
+from webmcp_sdk._core.results.records import record_text
 from webmcp_sdk._core.results.shaped import Shaped
 from webmcp_sdk._core.results.sizing import sized_answer
 from webmcp_sdk._core.results.verdict import Verdict
@@ -49,6 +50,8 @@ def success_answer(content: Content, exchange: Exchange, verdict: Verdict, shape
     answer.drift = shaped.drift if shaped else None
     if tool.shaping.result and not tool.read_only and _suits_page(content):
         answer.for_page = content.text
+    elif exchange.is_inner_read and (record := record_text(content, exchange)):
+        answer.for_page = compact(record)  # as a string, whose digits a browser does not round
     return answer
 
 

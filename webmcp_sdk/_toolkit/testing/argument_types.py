@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from webmcp_sdk._core.exact_json import write_exactly
 from webmcp_sdk._toolkit.testing.constraints import broken_constraint
 
 Schema = Mapping[str, Any]
@@ -37,7 +38,7 @@ class _LongInteger(int):
 
 def as_json(value: Any) -> str:
     """Returns the text that `JSON.stringify` would."""
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str)
+    return write_exactly(value, lambda leaf: json.dumps(leaf, ensure_ascii=False, default=str))
 
 
 def as_received(value: Any) -> Any:

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from webmcp_sdk._core.declare.placeholders import TOKEN, names_in, whole_name
+from webmcp_sdk._core.declare.placeholders import REST, TOKEN, names_in, whole_name
 from webmcp_sdk._core.declare.value_reading import as_text, texts_to_mask
+from webmcp_sdk._core.exact_json import read_exactly
+from webmcp_sdk._toolkit.testing.argument_types import as_json
 from webmcp_sdk._toolkit.testing.arguments import Definition, NotDispatched, defaults_of
 from webmcp_sdk._toolkit.testing.form_changes import Change, split_change
 from webmcp_sdk._toolkit.testing.form_formats import texts_of
@@ -16,6 +18,11 @@ NOT_SENT = "The call was not sent"
 
 _MAX_HEADER_CHARS = 4000
 _MISSING: Any = object()
+
+
+class Lookup(NamedTuple):
+    fields: dict[str, Any]  # the read tool's result, without masks and with the site's own digits
+    record: Any  # the same without the keys that the SDK adds
 
 
 def check_unchanged(tool: Definition, values: Mapping[str, Any], lookup: Mapping[str, Any]) -> None:
@@ -31,12 +38,44 @@ def check_unchanged(tool: Definition, values: Mapping[str, Any], lookup: Mapping
             )
 
 
-def over_defaults(tool: Definition, values: Mapping[str, Any], lookup: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns the call's arguments.
+def read_lookup(result: dict[str, Any], record_text: Any) -> Lookup:
+    """`record_text` is what the server gave the page beside the result."""
+    if not isinstance(record_text, str):
+        return Lookup(result, result)
+    record = read_exactly(record_text)
+    return Lookup(result | (record if isinstance(record, dict) else {"result": record}), record)
 
-    Where one with a default was left out, the record keeps the value that it has.
+
+def with_kept_values(tool: Definition, values: Mapping[str, Any], lookup: Lookup) -> dict[str, Any]:
+    """Returns the call's arguments. Where one was left out, the record keeps the value that it has.
+
+    Raises NotDispatched.
     """
-    return {name: lookup[name] for name in tool.get("defaults", ()) if name in lookup} | dict(values)
+
+    def first_at(paths: list[list[str]]) -> Any:
+        return next(
+            (value for path in paths if (value := _at(lookup.fields, path)) is not _MISSING), _MISSING
+        )
+
+    is_other_record = "recordFields" in tool and first_at(tool["recordFields"]) is _MISSING
+    filled = dict(values)
+    for path, sources in tool.get("keeps", ()):
+        if _at(filled, path) is not _MISSING:
+            continue
+        if is_other_record and tool["places"][path[0]] != "query":
+            problem = f"{tool['lookup']} gave no {'.'.join(path)}, so leaving it out could erase it. Give it."
+            raise NotDispatched("unavailable", f"{NOT_SENT}: {problem}")
+        if (kept := first_at(sources)) is not _MISSING:
+            filled = _with_value_at(filled, path, kept)
+    return filled
+
+
+def _with_value_at(data: Any, path: list[str], value: Any) -> Any:
+    """What was given as null stays null."""
+    if not isinstance(data, dict):
+        return data
+    key, *rest = path
+    return data | {key: _with_value_at(data.get(key, {}), rest, value) if rest else value}
 
 
 def names_in_body(tool: Definition) -> list[str]:
@@ -44,25 +83,30 @@ def names_in_body(tool: Definition) -> list[str]:
 
 
 def body_fields(
-    tool: Definition, changes: list[Change], others: Mapping[str, Any], *, may_have_gaps: bool
+    tool: Definition,
+    changes: list[Change],
+    site_values: Mapping[str, Any],
+    lookup: Lookup | None,
+    *,
+    may_have_gaps: bool,
 ) -> list[Field]:
-    """Returns the fields that `body` gives.
-
-    `others` holds the site's values and `lookup`. Raises NotDispatched.
-    """
+    """Returns the fields that `body` gives. Raises NotDispatched."""
     if "body" not in tool:
         return []
     given = {change.argument: change.value for change in changes if change.argument}
-    known = {name: value for name, value in others.items() if value is not None}
+    known = {name: value for name, value in site_values.items() if value is not None}
 
-    def value_of(placeholder: str) -> Any:
+    def value_of(placeholder: str, must_be_object: bool = False) -> Any:
         first, *rest = path = placeholder.split(".")
         if first in tool["inputSchema"]["properties"]:
             return _at(given, path)
-        if (value := _at(known, path)) is not _MISSING or may_have_gaps:
+        read = {"lookup": lookup.fields if rest else lookup.record} if lookup else {}
+        value = _at(known | read, path)
+        if (isinstance(value, dict) if must_be_object else value is not _MISSING) or may_have_gaps:
             return value
         if first == "lookup":
-            raise NotDispatched("unavailable", f"{NOT_SENT}: {tool['lookup']} gave no {'.'.join(rest)}.")
+            lacking = ".".join(rest) or "record"
+            raise NotDispatched("unavailable", f"{NOT_SENT}: {tool['lookup']} gave no {lacking}.")
         raise NotDispatched(
             "unavailable",
             f'This page lacks the value "{placeholder}", which the call needs. '
@@ -117,10 +161,18 @@ def _at(data: Any, path: list[str]) -> Any:
     return data
 
 
-def _filled(template: Any, value_of: Callable[[str], Any]) -> Any:
+def _filled(template: Any, value_of: Callable[..., Any], start: Any = _MISSING) -> Any:
+    """`start` is what an outer object's "..." has at this place."""
     if isinstance(template, dict):
-        parts = {key: _filled(part, value_of) for key, part in template.items()}
-        return {key: part for key, part in parts.items() if part is not _MISSING}
+        if REST in template:
+            start = value_of(whole_name(template[REST]), must_be_object=True)
+        parts = {
+            key: _filled(part, value_of, _at(start, [key])) for key, part in template.items() if key != REST
+        }
+        parts = {key: part for key, part in parts.items() if part is not _MISSING}
+        if start is None and not parts:
+            return None
+        return (start if isinstance(start, dict) else {}) | parts
     if isinstance(template, list):
         return [part for item in template if (part := _filled(item, value_of)) is not _MISSING]
     if not isinstance(template, str):
@@ -130,5 +182,8 @@ def _filled(template: Any, value_of: Callable[[str], Any]) -> Any:
     values = {name: value_of(name) for name in names_in(template)}
     if any(value is _MISSING for value in values.values()):
         return _MISSING
-    texts = {name: "" if value is None else as_text(value) for name, value in values.items()}
+    texts = {
+        name: value if isinstance(value, str) else "" if value is None else as_json(value)
+        for name, value in values.items()
+    }
     return TOKEN.sub(lambda match: match[1] or texts[match[2]], template)

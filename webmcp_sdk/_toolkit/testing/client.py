@@ -253,6 +253,7 @@ class ToolClient:
         if any(other["name"] == name and "method" not in other for other in catalog["tools"]):
             return
         result, drift = self._read_for(catalog, identity, name, values, cannot)
+        self.response = None
         for key, _ in PLACEHOLDER.findall(tool["confirm"]):
             if (
                 key.partition(".")[0] not in tool["inputSchema"]["properties"]
@@ -262,8 +263,8 @@ class ToolClient:
 
     def _run_lookup(
         self, catalog: Definition, tool: Definition, identity: dict[str, Any], values: dict[str, Any]
-    ) -> dict[str, Any] | None:
-        """Returns the result of the tool's lookup, without masks.
+    ) -> body.Lookup | None:
+        """Returns what the tool's lookup read.
 
         Raises NotDispatched if the call must not go.
         """
@@ -275,9 +276,9 @@ class ToolClient:
         shown, _ = self._read_for(catalog, identity, name, values, body.NOT_SENT)
         if self._was_cut:
             raise NotDispatched("unavailable", f"{body.NOT_SENT}: the result of {name} is too long.")
-        result, self.response = self._unmasked or shown, None
+        result, record_text, self.response = self._unmasked or shown, self.response, None
         body.check_unchanged(tool, values, result)
-        return result
+        return body.read_lookup(result, record_text)
 
     def _read_for(
         self,

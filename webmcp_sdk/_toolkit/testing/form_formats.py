@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
+from webmcp_sdk._core.exact_json import WrittenNumber
 from webmcp_sdk._toolkit.testing.arguments import NotDispatched
 
 _ISO_MOMENT = re.compile(
@@ -26,6 +27,8 @@ def invalid(error: str) -> NotDispatched:
 
 def typed_text(value: Any) -> str:
     """Returns a value as the script writes it. A number has no exponent, and a whole one has no fraction."""
+    if isinstance(value, WrittenNumber):
+        return value.text
     if isinstance(value, float):
         return format(Decimal(repr(value + 0.0)).normalize(), "f")
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)

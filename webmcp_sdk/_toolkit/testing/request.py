@@ -12,7 +12,7 @@ from urllib.parse import quote
 from webmcp_sdk._core.declare.tool import PLACEHOLDER
 from webmcp_sdk._toolkit.testing.argument_types import as_json
 from webmcp_sdk._toolkit.testing.arguments import Definition, NotDispatched, defaults_of
-from webmcp_sdk._toolkit.testing.body import body_fields, over_defaults
+from webmcp_sdk._toolkit.testing.body import Lookup, body_fields, with_kept_values
 from webmcp_sdk._toolkit.testing.form_changes import (
     Change,
     changes_of,
@@ -86,14 +86,14 @@ class RequestBuilder:
             self._form_address()  # refuses a value that cannot be in that page's path
 
     def fill_body(
-        self, site_values: Mapping[str, Any], lookup: Mapping[str, Any] | None, *, may_have_gaps: bool
+        self, site_values: Mapping[str, Any], lookup: Lookup | None, *, may_have_gaps: bool
     ) -> None:
         """Adds what the site's values and the tool's lookup give. Raises NotDispatched."""
         tool = self._tool
-        self._changes = changes_of(tool, over_defaults(tool, self._values, lookup or {}))
-        in_body = body_fields(
-            tool, self._changes, {**site_values, "lookup": lookup}, may_have_gaps=may_have_gaps
+        self._changes = changes_of(
+            tool, with_kept_values(tool, self._values, lookup) if lookup else self._values
         )
+        in_body = body_fields(tool, self._changes, site_values, lookup, may_have_gaps=may_have_gaps)
         self._fields = _fields_without_form(tool, self._changes) + in_body
 
     def start_from_form(self, versions: VersionGuard) -> None:

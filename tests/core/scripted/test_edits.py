@@ -1,0 +1,156 @@
+"""An edit with a lookup loses nothing. Each test runs in Chromium and through ToolClient."""
+
+import json
+from decimal import Decimal
+
+import pytest
+from flask import Flask, redirect, request
+from pydantic import BaseModel
+
+from tests.core.scripted.site import takes
+from tests.core.sdk.apps import failed
+from webmcp_sdk import ToolDefinitionError
+from webmcp_sdk.flask import WebMCP
+from webmcp_sdk.testing import ToolClient
+
+RECORD = """{"name": "Ann", "phone": "555", "notes": "Old", "fax": null, "api_key": "sk-9f8e7d6c5b4a",
+  "address": {"city": "Ely", "zip": "CB7"}, "ext_id": 9007199254740993, "code": "9007199254740993",
+  "rates": [0.1, 0.10000000000000000001, 1.50]}"""
+ADDRESS = {"type": "object", "properties": {"city": {"type": "string"}, "zip": {"type": "string"}}}
+FIELDS = takes(
+    name={"type": "string", "default": ""},
+    phone={"type": ["string", "null"], "default": None},
+    notes="string",
+)
+BODY = {"name": "{name}", "phone": "{phone}", "notes": "{notes}"}
+NUMBERS = {
+    "id": "{lookup.ext_id}",
+    "code": "{lookup.code}",
+    "rates": "{lookup.rates}",
+    "t": "#{lookup.rates.1}",
+}
+
+
+class Fields(BaseModel):
+    name: str = ""
+    phone: str | None = None
+
+
+READS = {
+    "read": {"route": "GET /contact"},
+    "read_wrapped": {"route": "GET /wrapped"},
+    "read_shaped": {"route": "GET /wrapped", "result": "merge(data, {top: max(data.rates)})"},
+    "read_moved": {"route": "GET /moved"},
+}
+EDITS = {
+    "put": {"input": FIELDS, "body": BODY},
+    "post": {"method": "POST", "input": FIELDS, "body": BODY},
+    "patch": {"method": "PATCH", "input": FIELDS, "body": BODY},
+    "post_model": {"method": "POST", "input": Fields},
+    "put_plain": {"input": FIELDS, "rename": {"remarks": "notes"}},
+    "put_placed": {
+        "input": takes(who="string", town="string", address=ADDRESS, extra="string"),
+        "body": {"name": "{who}", "address": {"city": "{town}"}, "home": "{address}", "extra": "{extra}"},
+    },
+    "put_wrapped": {"lookup": "read_wrapped", "input": FIELDS, "body": BODY | {"fax": "{lookup.data.fax}"}},
+    "put_blind": {"lookup": "read_wrapped", "input": FIELDS, "body": BODY},
+    "put_all": {
+        "lookup": "read_moved",
+        "input": takes(name="string", city="string"),
+        "body": {"...": "{lookup}", "name": "{name}", "address": {"city": "{city}"}},
+    },
+    "put_no_record": {"body": {"...": "{lookup.fax}", "name": "{name}"}},
+    "put_numbers": {"body": NUMBERS},
+    "put_shaped_numbers": {"lookup": "read_shaped", "body": NUMBERS},
+    "put_form_numbers": {"send": "form", "body": NUMBERS},
+}
+
+
+def parsed(text):
+    return json.loads(text, parse_float=Decimal)
+
+
+class Contacts:
+    def __init__(self, edits=EDITS):
+        self.app = app = Flask(__name__)
+        self.received, as_json = [], {"Content-Type": "application/json"}
+        app.add_url_rule("/", "home", lambda: "<!doctype html><title>Contacts</title>")
+        app.add_url_rule("/contact", "read", lambda: (RECORD, as_json))
+        app.add_url_rule("/wrapped", "wrapped", lambda: (f'{{"data": {RECORD}}}', as_json))
+        app.add_url_rule("/moved", "moved", lambda: redirect("/contact"))
+        app.add_url_rule("/contact", "write", self._write, methods=["PUT", "POST", "PATCH"])
+        webmcp = WebMCP(app)
+        for name, options in READS.items():
+            webmcp.expose(*options["route"].split(), name=name, result=options.get("result"))
+        for name, given in edits.items():
+            options = {"method": "PUT", "lookup": "read"} | given
+            webmcp.expose(options.pop("method"), "/contact", name=name, **options)
+
+    def _write(self):
+        self.received.append(request.form.to_dict(flat=False) or parsed(request.data))
+        return {"saved": True}
+
+
+@pytest.fixture
+def site():
+    return Contacts()
+
+
+@pytest.fixture
+def sent(agent, site):
+    def call(tool, **arguments):
+        assert agent.call(tool, **arguments) == {"saved": True}
+        return site.received.pop()
+
+    return call
+
+
+def test_an_argument_that_was_left_out_keeps_the_records_value(sent):
+    whole = {"name": "Ann", "phone": "555", "notes": "Old"}
+    assert sent("put") == sent("put_plain") == whole
+    assert sent("put", name="", phone=None) == {"name": "", "phone": None, "notes": "Old"}
+    assert sent("post") == sent("patch") == sent("post_model") == {"name": "Ann", "phone": "555"}
+    assert sent("put_wrapped", phone="556") == whole | {"phone": "556", "fax": None}
+    assert sent("put_placed", address={"city": "Rye"}) == {
+        "name": "Ann",
+        "address": {"city": "Ely"},
+        "home": {"city": "Rye", "zip": "CB7"},
+    }
+
+
+def test_a_put_whose_lookup_lacks_the_record_is_refused(agent, site, sent):
+    for tool, lacking in (("put_blind", "gave no phone"), ("put_no_record", "gave no fax")):
+        refused = agent.call(tool, name="Bo")
+        assert failed(refused) == ("unavailable", "not_dispatched") and lacking in refused["error"]
+    assert site.received == []
+    whole = {"name": "Bo", "phone": "556", "notes": "New"}
+    assert sent("put_blind", **whole) == whole
+
+
+def test_a_body_may_start_from_the_lookups_record(sent):
+    assert sent("put_all", name="Bo") == parsed(RECORD) | {"name": "Bo"}
+    assert sent("put_all", city="Rye") == parsed(RECORD) | {"address": {"city": "Rye", "zip": "CB7"}}
+
+
+def test_numbers_go_back_as_they_came(sent):
+    rates, digits = ["0.1", "0.10000000000000000001", "1.50"], "9007199254740993"
+    for tool in ("put_numbers", "put_shaped_numbers"):
+        body = sent(tool)
+        assert body == {
+            "id": int(digits),
+            "code": digits,
+            "rates": [*map(Decimal, rates)],
+            "t": f"#{rates[1]}",
+        }
+        assert str(body["rates"][2]) == "1.50"
+    assert sent("put_form_numbers") == {
+        "id": [digits],
+        "code": [digits],
+        "rates": rates,
+        "t": [f"#{rates[1]}"],
+    }
+
+
+def test_only_the_lookup_can_give_the_rest_of_a_body():
+    with pytest.raises(ToolDefinitionError, match="takes an object of the lookup"):
+        ToolClient(Contacts({"put": {"body": {"...": "{name}"}}}).app).__enter__()
