@@ -18,7 +18,7 @@ def test_a_saved_token_and_a_lookup_make_an_edit(host, tmp_path):
     command = SERVERS[host].replace(module[0], "kiosk")
     with running(command, tmp_path, {"KIOSK_HOST": module[1]}) as url, ToolClient(url) as client:
         assert [tool["name"] for tool in client.tools()] == ["read_note", "sign_in"]
-        assert (client.call("sign_in")["t"], client.local_storage) == (MASK, {"auth": TOKEN})
+        assert (client.call("sign_in")["t"], client.local_storage) == ("***", {"auth": TOKEN})
         assert client.call("edit_note", text="Late", version="3")["code"] == "conflict"
         edited = client.call("edit_note", text="Mine", version="4")
         assert (edited["saved"], edited["under"]) == ({"text": "Mine", "by": 7}, MASK)

@@ -32,7 +32,7 @@ Flag = Literal[
 Drift = Literal[
     "form",  # no form of the page matches
     "field",  # the form is there, but an argument has no control
-    "selector",  # nothing that `extract` or `result` names was found
+    "selector",  # nothing that `extract`, `result` or `save` names was found
     "type",  # HTML came where JSON was expected, or the reverse
     "route",  # the site does not have the tool's address, or its form's page
 ]

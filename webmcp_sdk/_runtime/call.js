@@ -1,7 +1,7 @@
 // One call, from the agent's arguments to its result.
 
 import { followCall } from "./after-call.js";
-import { maskValues, watchValues, withNote } from "./site-values.js";
+import { maskValues, noteHeadersLeftOut, watchValues, withNote } from "./site-values.js";
 import { ownScriptRun } from "./own-script.js";
 import { readArguments } from "./arguments.js";
 import { runHandler } from "./client-tools.js";
@@ -62,7 +62,7 @@ export async function execute(tool, input, cancel = new AbortController().signal
 
   const unmasked = unmaskedResults.get(call);
   const forPage = unmasked ? { ...unmasked, ...(result.replayed && { replayed: true }) } : result;
-  result = maskValues(call, result);
+  result = noteHeadersLeftOut(call, maskValues(call, result));
   if (call.couldNotSave)
     result = withNote(result, "The call worked, but the browser refused to store its answer.");
 

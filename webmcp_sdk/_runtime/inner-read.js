@@ -28,6 +28,7 @@ export async function readFor(call, name, consequence, cancel) {
   if (result.isError) {
     // The server records a failure that it has answered as the call's own.
     call.isRecorded ||= read.isRecorded;
+    call.headersLeftOut = read.headersLeftOut;
     throw {
       ...failure(result.code, `${consequence}: ${name} failed. ${result.error}`),
       [DRIFT]: /** @type {any} */ (result)[DRIFT],

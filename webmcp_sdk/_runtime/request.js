@@ -1,6 +1,6 @@
 // Builds the HTTP request that the site's own page would make.
 
-import { siteHeaders } from "./site-values.js";
+import { headersLeftOut, siteHeaders } from "./site-values.js";
 import { runLookup, withKeptValues } from "./lookup.js";
 import { addResultArguments, bodyFields, valuesFor } from "./body.js";
 import { defaultsOf } from "./arguments.js";
@@ -60,6 +60,7 @@ export function prepareRequest(call) {
     fields.push(...bodyFields(tool, changes, siteValues, lookup, skipsForm));
     const headers = await siteHeaders(tool.name, siteValues);
     for (const [name, text] of Object.entries(tool.headers ?? {})) headers.set(name, text);
+    call.headersLeftOut = headersLeftOut(tool, headers);
     addResultArguments(call, headers);
     if (token) {
       const { header, field } = catalog.csrf ?? {};

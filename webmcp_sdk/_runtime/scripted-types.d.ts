@@ -50,6 +50,8 @@ interface Call {
   secrets?: string[];
   /** Those in its body, for a request that follows a redirect and so has no body. */
   bodySecrets?: string;
+  /** The site's headers that its request went without, since the page lacked their values. */
+  headersLeftOut?: string[];
   /** The browser refused to store what `save` names. */
   couldNotSave?: boolean;
 }

@@ -122,6 +122,27 @@ export async function siteHeaders(toolName, values) {
 }
 
 /**
+ * Returns the names of the site's headers that a request lacks. A sign-in is not expected to have its token.
+ * @param {Tool} tool
+ * @param {Headers} headers
+ */
+export const headersLeftOut = ({ when }, headers) =>
+  Object.entries(catalog.headers ?? {})
+    .filter(([name]) => !headers.has(name))
+    .filter(([, template]) => !(when && !when.wanted && namesIn(template).includes(when.value)))
+    .map(([name]) => name);
+
+/**
+ * Adds a likely cause to the site's 401 or 403.
+ * @param {Call} call
+ * @param {Result} result
+ */
+export const noteHeadersLeftOut = ({ headersLeftOut: names }, result) =>
+  names?.[0] && result.isError && ["unauthenticated", "forbidden"].includes(result.code)
+    ? withNote(result, `These headers were left out, since the page lacks their values: ${names.join(", ")}.`)
+    : result;
+
+/**
  * Returns the headers of a request for the catalog. It also fetches the values that decide which tools are
  * offered.
  */

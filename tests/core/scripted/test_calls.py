@@ -39,7 +39,7 @@ def test_a_saved_token_signs_in_and_the_agent_never_sees_a_value(agent, blog):
     assert agent.call("sign_in", user="ada", password="guess")["outcome"] == "unconfirmed"
     assert agent.stored("auth") is None
 
-    assert sign_in(agent)["result"] == {"t": MASK, "name": "ada"}
+    assert sign_in(agent)["result"] == {"t": "***", "name": "ada"}
     assert json.loads(agent.stored("auth")) == {"current": {"t": next(iter(blog.tokens)), "name": "ada"}}
     assert agent.names() == set(TOOLS) - {"sign_in"}
     assert agent.call("whoami") == {"user": "ada"}
@@ -250,7 +250,7 @@ def test_a_token_is_saved_from_the_replay_of_a_lost_response(open_tab, blog):
 
     tab.do(tab.page.route("**/api/login", lose_response, times=1))
     agent = InBrowser(tab)
-    assert sign_in(agent)["result"] == {"t": MASK, "name": "ada"}
+    assert sign_in(agent)["result"] == {"t": "***", "name": "ada"}
     assert lost == [200]
     assert [json.loads(agent.stored("auth"))["current"]["t"]] == list(blog.tokens)
     assert agent.call("whoami") == {"user": "ada"}

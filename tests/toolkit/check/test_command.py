@@ -85,7 +85,7 @@ def test_a_sites_text_cannot_steer_the_terminal(capsys):
         ("crashing:app", "(No module named 'absent') at crashing.py:1"),
         ("json:app --ignore long-nam", "try long-name"),
         ("json:app --page cart", "like /cart"),
-        ("json:app --sign-in absent.json", "--save-storage"),
+        ("json:app --sign-in absent.json", "--save-sign-in FILE`, or"),
         ("json:app --sign-in crashing.py", "is not JSON"),
         ("json:app --sign-in list.json", "not a Playwright storage state"),
         ("json:app --sign-in state.json --json state.json", "choose another file"),

@@ -16,7 +16,7 @@ _WORDS = {
         "Give the argument the field's present name, or remove it.",
     ),
     "selector": (
-        "nothing that its extract= or result= names was found",
+        "nothing that its extract=, result= or save= names was found",
         "Compare those with what the site answers today.",
     ),
     "type": (

@@ -9,7 +9,7 @@ from webmcp_sdk._core.results.addresses import own_address
 from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._core.results.exchange import Exchange
 from webmcp_sdk._core.results.json_checks import echoed_credentials
-from webmcp_sdk._core.results.notes import with_note
+from webmcp_sdk._core.results.notes import note_key, with_note
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._core.results.saving import Saving
 from webmcp_sdk._core.results.truncation import first_part
@@ -36,12 +36,16 @@ class Masking:
         self._response, self._exchange, self._read_arguments = response, exchange, read_arguments
         self._real: dict[str, Any] | None = None  # the result, if it had secrets
         self._values = list(exchange.sent_values)  # the texts of the site's `values`
+        self._tokens: list[tuple[str, str]] = []  # that a tool with `save` got, each with its key
+        self._save_note = ""
 
     def answer(self, make_answer: Callable[[Response, Exchange], Answer]) -> Answer:
         """Makes the answer, without secrets."""
         exchange = self._exchange
         saving = Saving.of(self._response, exchange) if exchange.tool.saves else None
-        self._values += saving.secrets() if saving else ()
+        if saving:
+            self._values += saving.secrets()
+            self._tokens, self._save_note = _unnamed(saving.tokens(), exchange), saving.note()
         unset, exchange.mask = exchange.mask, self._mask_success
         try:
             answer = make_answer(self._response, exchange)
@@ -58,6 +62,8 @@ class Masking:
         return answer
 
     def _mask_success(self, result: dict[str, Any], text: str) -> dict[str, Any]:
+        if self._save_note and not (note_key(result) and result.get("outcome") == "unconfirmed"):
+            result = with_note(result, self._save_note)
         scrubber = self._scrubber(text, is_success=True)
         if self._exchange.tool.shaping.result:
             self._learn_from_unshaped(scrubber)
@@ -117,7 +123,9 @@ class Masking:
 
     def _scrubber(self, text: str, *, is_success: bool) -> Scrubber:
         """A scrubber that knows the request's secrets, which the site may repeat in `text`."""
-        exchange, scrubber = self._exchange, _new_scrubber(self._exchange, heeds_owner=is_success)
+        exchange, keys = self._exchange, {key for key, _ in self._tokens if key}
+        scrubber = _new_scrubber(exchange, heeds_owner=is_success, token_keys=keys)
+        _learn(scrubber, (token for _, token in self._tokens))
         if exchange.hop:
             query = own_address(exchange.request).query
             _learn(scrubber, (item for name, item in query if scrubber.is_secret(name, item, in_url=True)))
@@ -139,10 +147,17 @@ class Masking:
         scrubber.spare(set(_new_scrubber(self._exchange, heeds_owner=False).secrets_in(data)) - unnamed)
 
 
-def _new_scrubber(exchange: Exchange, *, heeds_owner: bool) -> Scrubber:
+def _unnamed(tokens: Iterable[tuple[str, str]], exchange: Exchange) -> list[tuple[str, str]]:
+    """Returns the tokens whose keys the owner has not given to the agent."""
+    named, rules = {name for name, _ in exchange.tool.secrets.mentioned}, exchange.settings.sensitive
+    return [(key, token) for key, token in tokens if key not in named and not rules.says_public(key)]
+
+
+def _new_scrubber(exchange: Exchange, *, heeds_owner: bool, token_keys: Iterable[str] = ()) -> Scrubber:
     """With `heeds_owner`, it leaves the secrets that the tool's `result` or `extract` names."""
     secrets, rules, csrf = exchange.tool.secrets, exchange.settings.sensitive, exchange.settings.csrf
     declared = secrets.declared.union(filter(None, (csrf.field, csrf.hidden))) if csrf else secrets.declared
+    declared = declared.union(token_keys)
     scrubber = Scrubber(RESULT, rules, secret=declared)
     shown = {key for name, key in secrets.mentioned if scrubber.secrecy(name)} if heeds_owner else ()
     return Scrubber(RESULT, rules, secret=declared, shown=shown) if shown else scrubber

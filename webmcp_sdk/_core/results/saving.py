@@ -1,6 +1,7 @@
 """Works out what a tool's `save` stores. The script stores it, in saving.js."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
@@ -12,9 +13,11 @@ from webmcp_sdk._core.declare.page_values import PageValues
 from webmcp_sdk._core.declare.placeholders import TOKEN, names_in
 from webmcp_sdk._core.declare.value_reading import as_text, texts_to_mask, value_in
 from webmcp_sdk._core.faults import log_fault
+from webmcp_sdk._core.json_values import leaves
 from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._core.results.exchange import Exchange
 from webmcp_sdk._core.results.response import Response
+from webmcp_sdk._core.scrubbing.issued import issued_tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,13 +26,18 @@ class Saving:
 
     texts: dict[tuple[str, str], str | None]  # by store and key. None removes the key
     page: PageValues
+    tool_name: str
+    data: Any  # what the expressions read
+    unsaved: tuple[str, ...]  # the keys whose expression found nothing. They stay as they are
 
     @classmethod
     def of(cls, response: Response, exchange: Exchange) -> "Saving":
         tool = exchange.tool
         # A redirect has no body. The page that it leads to gives the values.
         has_answer = response.status < 300 and response.complete
-        data = _data(Content(response), exchange) if has_answer and tool.saves else None
+        content = Content(response)
+        data = _data(content, exchange) if has_answer else None
+        unsaved = []
         texts: dict[tuple[str, str], str | None] = {}
         for save in tool.saves:
             if save.value and not has_answer:
@@ -38,18 +46,42 @@ class Saving:
                 value = save.value(data) if save.value else None
             except ValueError as error:
                 log_fault("The save= of %s raised %s.", tool.name, type(error).__name__, traceback=False)
+                unsaved.append(save.key)
+                continue
+            if save.value and _found_nothing(value, save.value, data, content):
+                unsaved.append(save.key)
             else:
                 texts[save.store, save.key] = None if value is None else as_text(value)
-        return cls(texts, exchange.settings.page_values)
+        return cls(texts, exchange.settings.page_values, tool.name, data, tuple(unsaved))
+
+    def tokens(self) -> Iterator[tuple[str, str]]:
+        """Yields the key and the text of each value in the response that may be a credential."""
+        stored = set(self.secrets())
+        yield from ((key, text) for key, text in leaves(self.data) if text in stored)
+        yield from issued_tokens(self.data)
+
+    def note(self) -> str:
+        """Returns what the agent must know of a success, if anything."""
+        if not self.unsaved:
+            return ""
+        keys = ", ".join(self.unsaved)
+        return (
+            f"The site accepted the call, but its answer lacks what the page stores as {keys}. "
+            "So that was not stored, and tools that need it may not work."
+        )
 
     def secrets(self) -> Iterator[str]:
         """The texts of those of the site's `values` that are being stored."""
         return texts_to_mask(self._values())
 
     def add_to(self, answer: Answer) -> None:
-        if not self.texts or answer.code or answer.outcome != "ok":
+        if answer.code or answer.outcome != "ok":
             return
-        if "redirect" in answer.flags and "settled" not in answer.flags:
+        if self.unsaved:
+            answer.drift = answer.drift or "selector"
+            message = "The save= of %s found nothing in the site's answer for %s. Check its value."
+            log_fault(message, self.tool_name, ", ".join(self.unsaved), traceback=False)
+        if not self.texts or ("redirect" in answer.flags and "settled" not in answer.flags):
             return
         saved = compact([[*place, text] for place, text in self.texts.items()])
         for_page = "" if answer.for_page is None else f',"response":{answer.for_page}'
@@ -81,6 +113,32 @@ class Saving:
             is_sent = all(values[name] is not None for name in names)
             filled = TOKEN.sub(lambda match: match[1] or as_text(values[match[2]]), template)
             yield header + ":", filled.strip() if is_sent else ""
+
+
+def _found_nothing(value: Any, expression: Callable[[Any], Any], data: Any, content: Content) -> bool:
+    """Whether an expression missed. JMESPath gives null for an absent key, as for the site's own null."""
+    if any(leaf is not None and not isinstance(leaf, bool) for _, leaf in leaves(value)):
+        return False
+    if data is None:
+        return value is None and content.text.strip() != "null"
+    lacking, nulls = list[str](), list[str]()
+
+    class Object(dict[str, Any]):
+        def get(self, key: str, default: Any = None) -> Any:
+            if (item := super().get(key)) is None:
+                # In what `extract` gives, null is a selector that did not match.
+                (nulls if key in self and not content.is_html else lacking).append(key)
+            return item
+
+    def watched(part: Any) -> Any:
+        if isinstance(part, dict):
+            return Object({key: watched(inner) for key, inner in part.items()})
+        return list(map(watched, part)) if isinstance(part, list) else part
+
+    with suppress(ValueError):  # a function takes only plain objects
+        expression(watched(data))
+    has_gap = any(leaf is None for _, leaf in leaves(value))
+    return has_gap and (bool(lacking) or (value is None and not nulls))
 
 
 def _data(content: Content, exchange: Exchange) -> Any:

@@ -10,7 +10,10 @@ from webmcp_sdk._core.errors import CannotRun
 
 Json = dict[str, Any]
 
-HOW_TO_SAVE = "save one with `playwright open --save-storage=FILE URL`"
+HOW_TO_SAVE = (
+    "save one with `webmcp call URL TOOL - --save-sign-in FILE`, or, if no tool signs in, "
+    "with `playwright open --save-storage=FILE URL`"
+)
 REFUSED = f"the browser refused the saved sign-in: {HOW_TO_SAVE}."
 
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
+from webmcp_sdk._core.declare.placeholders import names_in
 from webmcp_sdk._core.json_values import leaves
 from webmcp_sdk._core.results.document import matches_of, parse
 from webmcp_sdk._core.results.explanation import Explanation, SiteAnswer
-from webmcp_sdk._core.scrubbing.values import is_uuid, looks_random
+from webmcp_sdk._core.scrubbing.issued import issued_tokens
+from webmcp_sdk._core.scrubbing.scrubber import structure_in
+from webmcp_sdk._core.scrubbing.values import is_opaque, is_uuid, looks_random
 from webmcp_sdk._toolkit.browser.transcript import compact_json
 from webmcp_sdk._toolkit.call.browser_call import SESSION_STORAGE, Json, MadeCall
 from webmcp_sdk._toolkit.call.traffic import Sent
@@ -60,8 +63,16 @@ def masker_for(made: MadeCall, sign_in: Json | None) -> Masker:
         tokens = [text for text in fields if text not in given and not is_uuid(text) and "/" not in text[:8]]
         masker.learn_values([*filter(looks_random, tokens), *headers], shortest=8)
         masker.learn_found(_body_of(sent))
-    for entry in made.explanations:
-        masker.learn_found(entry["site"] and entry["site"]["body"])
+    answers = [entry["site"]["body"] for entry in made.explanations if entry["site"]]
+    for answer in answers:
+        masker.learn_found(answer)
+    # A token may have any name in an answer, and may be stored inside JSON. The agent's result has none.
+    matched = [match.get("value") for entry in made.explanations for match in entry["matches"]]
+    stored = [structure_in(text) for _, text in leaves(made.state)]
+    withheld = [text for _, text in issued_tokens([answers, matched])]
+    withheld += [text for _, text in leaves(stored) if isinstance(text, str) and is_opaque(text)]
+    shown = compact_json([made.call.arguments, made.call.result])
+    masker.learn_values(text for text in withheld if text not in shown)
     return masker
 
 
@@ -80,6 +91,8 @@ def explained(made: MadeCall, masker: Masker) -> Iterator[str]:
         if not (role := _role(sent, made)):
             continue
         yield from _request(sent, role, masker)
+        if sent.tool and not sent.hop and made.catalog:
+            yield from _left_out(sent, made.catalog)
         entry = next((each for each in waiting if _is_about(each, sent)), None)
         if entry:
             waiting.remove(entry)
@@ -111,6 +124,31 @@ def _request(sent: Sent, role: str, masker: Masker) -> Iterator[str]:
         yield f"  headers: {', '.join(headers)}"
     if (body := _body_of(sent)) is not None:
         yield f"  {_value(body, masker, 4 * _MAX_CHARS)}"
+
+
+def _left_out(sent: Sent, catalog: Json) -> Iterator[str]:
+    """Yields what the site's settings would have added to a request, if the page had had it."""
+    templates = catalog.get("headers", {})
+    found = names_in([text for header, text in templates.items() if header.lower() in sent.headers])
+    for header, template in templates.items():
+        lacking = [name for name in names_in(template) if name not in found]
+        if lacking and header.lower() not in sent.headers:
+            values = " or ".join(f"{name} ({_source(catalog['values'][name])})" for name in lacking)
+            yield f"  header {header} was left out: the value {values} was not found"
+    csrf = catalog.get("csrf")
+    if csrf and sent.method != "GET":
+        body = _body_of(sent)
+        fields = {*(body if isinstance(body, dict) else ()), *parse_qs(urlsplit(sent.url).query)}
+        if csrf.get("header", "").lower() not in sent.headers and csrf.get("field") not in fields:
+            where = next(f"{kind} `{csrf[kind]}`" for kind in ("cookie", "meta", "hidden") if kind in csrf)
+            yield f"  csrf found no token ({where})"
+
+
+def _source(source: Json) -> str:
+    path = f", json `{'.'.join(source['path'])}`" if source.get("path") else ""
+    if "inner" in source:
+        return f"{_source(source['inner'])}, page `{source['key']}`"
+    return f"{source['kind']} `{source['key']}`{path}"
 
 
 def _answer(sent: Sent, entry: Explanation | None, made: MadeCall, masker: Masker) -> Iterator[str]:

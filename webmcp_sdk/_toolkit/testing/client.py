@@ -34,7 +34,7 @@ from webmcp_sdk._toolkit.testing.cut_results import CutValues, take_cursor
 from webmcp_sdk._toolkit.testing.form_version import VersionGuard
 from webmcp_sdk._toolkit.testing.intent import intent_argument, take_intent
 from webmcp_sdk._toolkit.testing.masks import refuse_masks
-from webmcp_sdk._toolkit.testing.page_values import PageState
+from webmcp_sdk._toolkit.testing.page_values import PageState, note_headers_left_out
 from webmcp_sdk._toolkit.testing.repeats import Duplicate, Repeats, WriteCall, take_repeat
 from webmcp_sdk._toolkit.testing.request import RequestBuilder, chosen_files
 from webmcp_sdk._toolkit.testing.sending import NoAnswer, Sender
@@ -83,6 +83,7 @@ class ToolClient:
         self.globals = self._state.globals
         self._unmasked: dict[str, Any] | None = None  # the latest result, before it was masked
         self._flags: set[str] = set()  # of the latest answer
+        self._headers_left_out: list[str] = []  # of the latest request
         self._was_cut = False  # the latest answer
         self._inner_report: dict[str, Any] | None = None  # of a preview or lookup, which is never sent
 
@@ -142,11 +143,11 @@ class ToolClient:
         tool = offered[name]
         if "method" not in tool:
             raise LookupError(f"{name} is a client tool: its handler runs only in a browser.")
-        started = time.monotonic()
+        started, self._headers_left_out = time.monotonic(), []
         result, destination = self._perform(catalog, tool, arguments, self._page_values(tool) or {})
         if not tool.get("once"):
             self._repeats.note_other_call(tool, started, result)
-        result = self._state.masked(catalog, result)
+        result = note_headers_left_out(self._state.masked(catalog, result), self._headers_left_out)
         self.page = destination or self.page
         return result
 
@@ -189,6 +190,7 @@ class ToolClient:
             nonlocal must_stay
             lookup = None if may_skip_form else self._run_lookup(catalog, tool, identity, values)
             site_values = self._state.read(catalog, body.names_in_body(tool))
+            self._headers_left_out = self._state.headers_left_out(catalog, tool)
             request.fill_body(site_values, lookup, may_have_gaps=may_skip_form)
             headers.update(body.arguments_header(tool, values))
             on_redirect = body.secrets_header(tool, site_values)

@@ -129,6 +129,17 @@ class PageState:
             return clean
         return clean | {"webmcp_note" if "note" in clean else "note": _MASK_NOTE}
 
+    def headers_left_out(self, catalog: Definition, tool: Definition) -> list[str]:
+        """Returns the site's headers that the latest reading lacks. A sign-in has no token yet."""
+        when = tool.get("when", {})
+        absent = None if when.get("wanted") else when.get("value")
+        present = {name.lower() for name in (*self._headers, *self._http().headers, *tool.get("headers", ()))}
+        return [
+            name
+            for name, template in catalog.get("headers", {}).items()
+            if name.lower() not in present and absent not in names_in(template)
+        ]
+
     def _add_headers(self, request: httpx.Request) -> None:
         """Adds the site's `headers` to a request.
 
@@ -190,6 +201,15 @@ class PageState:
         if response.status_code >= 500 or response.status_code == 429:
             raise NotDispatched("unavailable", _NOT_FETCHED)
         return response
+
+
+def note_headers_left_out(result: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    """Adds a likely cause to the site's 401 or 403."""
+    if not (names and result.get("isError") and result.get("code") in ("unauthenticated", "forbidden")):
+        return result
+    sentence = f"These headers were left out, since the page lacks their values: {', '.join(names)}."
+    key = "webmcp_note" if "note" in result else "note"
+    return result | {key: " ".join(filter(None, (result.get(key), sentence)))}
 
 
 def value_in_html(page: LexborHTMLParser, source: Source) -> Any:

@@ -11,11 +11,21 @@ from urllib.parse import urlsplit
 
 def http_client(target: Any, host: str = "testserver") -> Any:
     if isinstance(target, str):
-        return _for_url(target)
-    # An address of its own, so that one test's calls do not use up the next one's rate limit.
-    visitor = str(IPv4Address("198.18.0.0") + secrets.randbits(17))
-    # https, so that Secure cookies are kept.
-    return (_for_asgi if is_asgi(target) else _for_wsgi)(target, visitor, f"https://{host}")
+        client = _for_url(target)
+    else:
+        # An address of its own, so that one test's calls do not use up the next one's rate limit.
+        visitor = str(IPv4Address("198.18.0.0") + secrets.randbits(17))
+        # https, so that Secure cookies are kept.
+        client = (_for_asgi if is_asgi(target) else _for_wsgi)(target, visitor, f"https://{host}")
+    client.event_hooks["response"].insert(0, partial(_set_cookies_in_order, client))
+    return client
+
+
+def _set_cookies_in_order(client: Any, response: Any) -> None:
+    """Lets a response's last word on a cookie stand, as a browser does. Python's jar deletes first."""
+    lines = [pair for pair in response.headers.raw if pair[0].lower() == b"set-cookie"]
+    for line in lines if len(lines) > 1 else ():
+        client.cookies.extract_cookies(type(response)(200, headers=[line], request=response.request))
 
 
 def is_asgi(app: Any) -> bool:
