@@ -28,6 +28,13 @@ export const wireName = (tool, argument) =>
   tool.renamed && Object.hasOwn(tool.renamed, argument) ? tool.renamed[argument] : argument;
 
 /**
+ * Returns whether the page's script adds an argument's field to the form.
+ * @param {Tool} tool
+ * @param {string} argument
+ */
+export const isScripted = (tool, argument) => !!tool.scriptedFields?.includes(wireName(tool, argument));
+
+/**
  * Returns what a record holds for an argument, which may be named `constructor`.
  * @template T
  * @param {Record<string, T> | undefined} record
@@ -54,7 +61,10 @@ export function changesOf(tool, values) {
       name: wireName(tool, argument),
       value: formatted(value, own(tool.formats, argument), argument),
       argument,
-      needsNoControl: tool.inAddress?.includes(argument) || tool.formPage?.includes(`{${argument}}`),
+      needsNoControl:
+        isScripted(tool, argument) ||
+        tool.inAddress?.includes(argument) ||
+        tool.formPage?.includes(`{${argument}}`),
     });
   }
   for (const [place, name, value] of tool.fixed ?? [])

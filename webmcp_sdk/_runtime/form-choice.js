@@ -1,6 +1,6 @@
 // Finds a tool's form among those of a page.
 
-import { fieldsPlace, own, rowIndex, textsOf, wireName } from "./form-changes.js";
+import { fieldsPlace, isScripted, own, rowIndex, textsOf, wireName } from "./form-changes.js";
 import { URLENCODED, parseQuery } from "./form-encoding.js";
 import { PLACEHOLDER, base, decoded } from "./site.js";
 
@@ -125,7 +125,7 @@ export class FormChoice {
     this.entered = changes.filter((change) => change.place == place);
     /** The arguments that are fields of the form. */
     this.arguments = Object.keys(tool.places ?? {}).filter(
-      (name) => tool.places?.[name] == place && !tool.inAddress?.includes(name),
+      (name) => tool.places?.[name] == place && !tool.inAddress?.includes(name) && !isScripted(tool, name),
     );
     this.uploads = (tool.uploads ?? []).map(({ name }) => name);
     this.all = [...page.querySelectorAll("form")].map((form) => this.submissionOf(form));

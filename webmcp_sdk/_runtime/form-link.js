@@ -6,6 +6,32 @@ import { textsOf } from "./form-changes.js";
 import { pathOf } from "./form-choice.js";
 
 /**
+ * Returns the addresses of a page's links, and those with a query that its data attributes give to scripts.
+ * @param {Document} page
+ */
+function addressesIn(page) {
+  const data = [...page.querySelectorAll("body :not(form)")]
+    .flatMap((part) => [...part.attributes])
+    .filter(({ name, value }) => name.startsWith("data-") && value.includes("?"))
+    .flatMap(({ value }) => textsIn(value))
+    .filter((text) => text.includes("?"));
+  return [...Array.from(page.querySelectorAll("a"), ({ href }) => href).filter(Boolean), ...data];
+}
+
+/**
+ * Returns the texts of a JSON object, or else the value itself.
+ * @param {string} value
+ * @returns {string[]}
+ */
+function textsIn(value) {
+  try {
+    return Object.values(JSON.parse(value)).filter((each) => typeof each == "string");
+  } catch {
+    return [value];
+  }
+}
+
+/**
  * If the page links to the tool's address with further parameters, puts a form of them in the place of the
  * page's own forms. Of several such links, it takes the one that adds least.
  * @param {Tool} tool
@@ -25,8 +51,8 @@ export function replaceFormsByLink(tool, changes, route, page) {
     pathOf(url) == pathOf(route) &&
     url.searchParams.size > given.length &&
     given.every(({ name, value }) => url.searchParams.get(name) == textsOf(value)[0]);
-  const [link] = [...page.querySelectorAll("a")]
-    .flatMap(({ href }) => (URL.canParse(href) ? [new URL(href)] : []))
+  const [link] = addressesIn(page)
+    .flatMap((address) => (URL.canParse(address, page.baseURI) ? [new URL(address, page.baseURI)] : []))
     .filter(isRouted)
     .sort((one, other) => one.searchParams.size - other.searchParams.size);
   if (!link) return;

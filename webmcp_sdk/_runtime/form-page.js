@@ -2,7 +2,7 @@
 
 import { STATUS_CODES, failure, invalid } from "./failure.js";
 import { wasReadFilled } from "./form-blanks.js";
-import { fieldsPlace, splitChange, textsOf, wireName } from "./form-changes.js";
+import { fieldsPlace, isScripted, splitChange, textsOf, wireName } from "./form-changes.js";
 import { FormChoice, attribute, pathOf } from "./form-choice.js";
 import { withFormDrift, withPageDrift } from "./form-drift.js";
 import { MULTIPART, URLENCODED, charsetNamed, parseQuery } from "./form-encoding.js";
@@ -62,6 +62,7 @@ export async function findForm(tool, address, route, changes) {
  */
 async function fetchPage(tool, address) {
   const headers = await pageHeaders(tool.name);
+  for (const [name, text] of Object.entries(tool.formHeaders ?? {})) headers.set(name, text);
   // The server then keeps the view from saving anything, and lets a front end on another origin read the page.
   headers.set("WebMCP-Form", tool.name);
   const answer = await loadPage(address, headers);
@@ -160,7 +161,9 @@ export class FormPage {
     return this.choice.changes
       .filter(
         ({ argument, place, needsNoControl }) =>
-          argument && (place == "path" || place == "page" || needsNoControl),
+          argument &&
+          !isScripted(this.tool, argument) &&
+          (place == "path" || place == "page" || needsNoControl),
       )
       .flatMap(({ value }) => textsOf(value));
   }

@@ -90,6 +90,8 @@ interface Tool {
   send?: "query" | "form" | "multipart" | "json";
   formPage?: string;
   formSelector?: string;
+  formHeaders?: Record<string, string>;
+  scriptedFields?: string[];
   errors?: string;
   uploads?: { name: string; label: string; multiple?: boolean; accept?: string }[];
   /** The server reshapes the endpoint's answer, so a cache's copy of that answer is no result. */

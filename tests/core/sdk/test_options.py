@@ -272,6 +272,8 @@ class Keyed(BaseModel):
         ({"input": Keyed, "form_page": "/edit?k={key}"}, "sensitive value 'key'"),
         ({"endpoint": with_list, "form_page": "/edit"}, "needs named fields"),
         ({"form_selector": "#edit"}, "Add that page's path"),
+        ({"scripted_fields": ["text"]}, "Add that page's path"),
+        ({"form_page": "/edit", "scripted_fields": "text"}, "is a list of fields"),
         ({"form_page": "/edit", "form_selector": "form["}, "is not a CSS selector"),
         ({"path": "/thing?q={q}{r}"}, "give it one {name}"),
         ({"endpoint": with_json, "confirm": "{tags.0.nmae}?"}, "'tags.0.nmae', which is no argument"),

@@ -61,7 +61,10 @@ def test_a_refused_and_a_good_try_are_one_tool_that_starts_from_the_first_form()
     assert list(given) == ["project_id!", "subject!", "details", "priority_id", "assignee_id", "private"]
     assert (given["project_id!"]["type"], given["private"]["type"]) == ("integer", "boolean")
     assert given["subject!"]["description"] == "Subject."
-    assert given["priority_id"]["enum"] == ["1", "2"]
+    assert given["priority_id"] == {
+        "type": "string",
+        "description": "Priority. A value or its label, of 1: Low, 2: High",
+    }
     assert list(arguments(file["tools"]["sign_in"])) == ["username!", "password!"]
     assert file["tools"]["sign_in"]["when"] == {"not": tool["when"]}
     assert file["login_path"] == "/login"

@@ -44,6 +44,8 @@ class ToolOptions(ClientToolOptions, total=False):
     rename: Mapping[str, str]
     form_page: str
     form_selector: str
+    form_headers: Mapping[str, str]
+    scripted_fields: Sequence[str]
     success: str | Mapping[str, str]
     errors: str | Mapping[str, Any]
     result: str | Callable[[Any], Any] | Callable[[Any, Mapping[str, Any]], Any]
@@ -87,6 +89,8 @@ def webmcp_tool(
         rename: The agent's name for a field, as in {"password": "p"}.
         form_page: The page that holds the form. The call starts from that form's present values.
         form_selector: A CSS selector for the form, if the page has several like it.
+        form_headers: Constant headers for the request that fetches `form_page`.
+        scripted_fields: Fields that the page's script adds to that form, so that they need no control.
         preview: A read tool whose result also fills `confirm`.
         success: "redirect", a landing path, a CSS selector or {"json": JMESPath} that shows a success.
         errors: A CSS selector, or {"json": JMESPath}, whose text is the error. With "status": [500],

@@ -16,6 +16,7 @@ from webmcp_sdk._core.declare.form_rules import (
 from webmcp_sdk._core.declare.inputs import is_file, read_input
 from webmcp_sdk._core.declare.names import RENAME_EXAMPLE, Arguments, is_argument_name
 from webmcp_sdk._core.declare.options import ToolOptions, listed, mapped
+from webmcp_sdk._core.declare.page_values import read_tool_headers
 from webmcp_sdk._core.declare.schema import without_null
 from webmcp_sdk._core.declare.secrets import holds_secret, is_secret
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, Endpoint, Input, InputFields, Place
@@ -89,9 +90,27 @@ class Request:
             "hidden": (self._form_page or self._uses_own_page) and self._hidden,
             "uploads": [{key: value for key, value in upload.items() if value} for upload in uploads],
             "defaults": self._sent_defaults(),
+            "scriptedFields": self._scripted_fields(),
+            "formHeaders": self._form_headers(),
             **published_formats(arguments),
             **self._published_form(path),
         }
+
+    def _scripted_fields(self) -> list[str]:
+        names = self._options.get("scripted_fields", ())
+        if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+            raise DeclarationError('scripted_fields= is a list of fields. Write it like ["description"].')
+        if names and not self._form_page:
+            raise DeclarationError("scripted_fields= adds to the form on form_page=. Add that page's path.")
+        return list(names)
+
+    def _form_headers(self) -> dict[str, str]:
+        headers = dict(read_tool_headers(self._options.get("form_headers")))
+        if headers and not self._form_page:
+            raise DeclarationError(
+                "form_headers= goes with the request for form_page=. Add that page's path."
+            )
+        return headers
 
     def _published_form(self, path: str) -> dict[str, Any]:
         """Returns what the script needs to send the request as a browser sends a form.

@@ -3,6 +3,7 @@
 White space is collapsed, except in `pre` and `textarea`.
 """
 
+from html import unescape
 from typing import Any
 
 from selectolax.lexbor import LexborNode
@@ -53,7 +54,7 @@ class _Extraction:
         if match is None:
             return None
         if pick.attribute is None:
-            return text_of(match)
+            return unescape(match.text()) if _is_text_template(match) else text_of(match)
         if pick.attribute == _RAW_TEXT:
             return match.text()
         attributes = match.attributes
@@ -70,6 +71,13 @@ class _Extraction:
         for step in reversed(trail):
             is_hidden = self._hidden[step.mem_id] = is_hidden or is_styled_away(step.tag, step.attributes)
         return is_hidden
+
+
+def _is_text_template(node: LexborNode) -> bool:
+    """True for a `<script>` that keeps escaped text for an editor. The parser leaves its entities alone."""
+    return (
+        node.tag == "script" and "template" in (node.attributes.get("type") or "") and "<" not in node.text()
+    )
 
 
 def _from_script(node: LexborNode, wanted: InlineJson) -> Any:

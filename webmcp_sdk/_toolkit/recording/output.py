@@ -68,6 +68,7 @@ class Output:
         else:
             print(text, end="")
         progress.show([draft for draft in proposal.drafts if draft.held])  # some are found only by loading
+        progress.show_withdrawn(proposal.drafts)
         _report(proposal, known, path)
         if self.tasks:
             _write_tasks(proposal, recording, self.tasks)

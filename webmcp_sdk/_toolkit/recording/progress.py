@@ -34,6 +34,12 @@ class Progress:
                     say(line, indent="    ")
                 self._shown[job] = advice
 
+    def show_withdrawn(self, drafts: list[Draft]) -> None:
+        """Names the tools that were shown while recording, and that the finished draft lacks."""
+        kept = {draft.name for draft in drafts}
+        if names := dict.fromkeys(name for name, _, _ in self._shown if name not in kept):
+            say(f"These turned out to be steps of other jobs, or got other names: {', '.join(names)}.")
+
 
 def say(text: str, indent: str = "") -> None:
     """Prints one line on standard error. A site's text loses its control characters."""

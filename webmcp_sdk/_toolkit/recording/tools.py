@@ -4,6 +4,7 @@ from typing import Any
 
 from webmcp_sdk._core.declare.verbs import sign_of_writing
 from webmcp_sdk._core.results.document import parse
+from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.check.words import words
 from webmcp_sdk._toolkit.recording.answers import Answers, draft_answers
 from webmcp_sdk._toolkit.recording.jobs.context import Context
@@ -11,15 +12,18 @@ from webmcp_sdk._toolkit.recording.jobs.finding import Findings
 from webmcp_sdk._toolkit.recording.jobs.form_tools import FormTool, fits_form
 from webmcp_sdk._toolkit.recording.jobs.headers import draft_headers
 from webmcp_sdk._toolkit.recording.jobs.history import History
-from webmcp_sdk._toolkit.recording.jobs.naming import question_for, wording
+from webmcp_sdk._toolkit.recording.jobs.naming import noun_of, question_for, wording
 from webmcp_sdk._toolkit.recording.jobs.page_addresses import without_records
 from webmcp_sdk._toolkit.recording.jobs.plan import Plan
 from webmcp_sdk._toolkit.recording.jobs.query_tools import QueryTool
 from webmcp_sdk._toolkit.recording.jobs.script_tools import ScriptTool
 from webmcp_sdk._toolkit.recording.model import Exchange, Recording, origin_of
 from webmcp_sdk._toolkit.suggest.draft import Draft, Json, Proposal, RecordedCall
+from webmcp_sdk._toolkit.suggest.risks import destructive_word
 
 _MOST_IGNORED = 6
+_BULK = word_set("bulk batch mass")
+_RECORD_LISTS = word_set("id ids pks uuids selected selected_ids selection")
 
 
 def draft_tools(recording: Recording) -> Proposal:
@@ -51,6 +55,22 @@ def _draft_request(plan: Plan, context: Context) -> None:
         ScriptTool(plan, context).draft()
     if one.is_refused:
         plan.hold("the site refused each try of it")
+    if plan.job.is_write:
+        _require_records(plan)
+
+
+def _require_records(plan: Plan) -> None:
+    """Keeps a list that names the records to change from being empty, which a site may take for all."""
+    one = plan.job.model
+    said = " ".join([plan.name, *one.command_words, *one.last_words])
+    is_bulk = one.method == "DELETE" or destructive_word(said) or not _BULK.isdisjoint(words(said))
+    for name, argument in plan.arguments.items():
+        if argument.schema.get("type") != "array":
+            continue
+        # In a record's own form, a list such as `label_ids` is a field, which may be emptied.
+        is_of_route = name.removesuffix("_ids") == noun_of(plan.route, "") and name.endswith("_ids")
+        if name in _RECORD_LISTS or is_of_route or (is_bulk and argument.value_in(one)):
+            argument.schema["minItems"], argument.is_required = 1, True
 
 
 def _settings(context: Context) -> Json:
@@ -108,6 +128,11 @@ def _draft(plan: Plan, context: Context, signed_in: Any) -> Draft:
         shown = options.get("extract", {"text": _main_part(one.exchange.final)}) if is_job else {}
         options["extract"] = shown | plan.extract
         options.pop("result", None)
+        if not is_job:
+            places = (
+                each.partition("@")[0].removesuffix(" option[selected]") for each in plan.extract.values()
+            )
+            options["success"] = ", ".join(list(places)[:2])
     if plan.record_at:
         options["result"] = plan.result()
         if options["result"] == "@":

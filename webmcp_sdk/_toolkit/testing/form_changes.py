@@ -31,6 +31,11 @@ def fields_place(tool: Definition) -> str:
     return "json" if tool.get("send") == "json" else "form"
 
 
+def is_scripted(tool: Definition, argument: str) -> bool:
+    """Returns whether the page's script adds an argument's field to the form."""
+    return wire_name(tool, argument) in tool.get("scriptedFields", ())
+
+
 def wire_name(tool: Definition, argument: str) -> str:
     return str(tool.get("renamed", {}).get(argument, argument))
 
@@ -48,7 +53,13 @@ def changes_of(tool: Definition, values: Mapping[str, Any]) -> list[Change]:
                 "formPage", ""
             )
             changes.append(
-                Change(tool["places"][argument], wire_name(tool, argument), value, argument, in_address)
+                Change(
+                    tool["places"][argument],
+                    wire_name(tool, argument),
+                    value,
+                    argument,
+                    in_address or is_scripted(tool, argument),
+                )
             )
     return changes + [Change(place, name, value) for place, name, value in tool.get("fixed", ())]
 

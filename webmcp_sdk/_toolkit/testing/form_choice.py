@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from webmcp_sdk._core.declare.tool import PLACEHOLDER
 from webmcp_sdk._toolkit.testing.arguments import Definition
-from webmcp_sdk._toolkit.testing.form_changes import Change, fields_place, row_index, wire_name
+from webmcp_sdk._toolkit.testing.form_changes import Change, fields_place, is_scripted, row_index, wire_name
 from webmcp_sdk._toolkit.testing.form_encoding import URLENCODED, encode, parse_query
 from webmcp_sdk._toolkit.testing.form_formats import texts_of
 from webmcp_sdk._toolkit.testing.form_input import button_for
@@ -95,7 +95,7 @@ class FormChoice:
         self.arguments = [
             name
             for name, at in tool.get("places", {}).items()
-            if at == place and name not in tool.get("inAddress", ())
+            if at == place and name not in tool.get("inAddress", ()) and not is_scripted(tool, name)
         ]
         self._uploads = [upload["name"] for upload in tool.get("uploads", ())]
         self._all = [self._submission_of(form) for form in read_forms(page.tree)]

@@ -13,7 +13,13 @@ from webmcp_sdk._core.declare.tool import PLACEHOLDER
 from webmcp_sdk._core.results.document import visible_texts
 from webmcp_sdk._toolkit.testing.arguments import Definition, NotDispatched
 from webmcp_sdk._toolkit.testing.form_blanks import was_read_filled
-from webmcp_sdk._toolkit.testing.form_changes import Change, fields_place, split_change, wire_name
+from webmcp_sdk._toolkit.testing.form_changes import (
+    Change,
+    fields_place,
+    is_scripted,
+    split_change,
+    wire_name,
+)
 from webmcp_sdk._toolkit.testing.form_choice import FormChoice, Page, Submission, path_of
 from webmcp_sdk._toolkit.testing.form_drift import form_drift, page_drift
 from webmcp_sdk._toolkit.testing.form_encoding import (
@@ -165,6 +171,7 @@ class FormPage:
             change
             for change in self._choice.changes
             if change.argument and (change.place in ("path", "page") or change.needs_no_control)
+            if not is_scripted(self._choice.tool, change.argument)
         )
 
     def _query(self) -> str:

@@ -154,7 +154,11 @@ class RequestBuilder:
         return parts
 
     def find_form(self) -> FormPage:
-        headers = {"Accept": "text/html", "WebMCP-Form": self._tool["name"]}
+        headers = {
+            "Accept": "text/html",
+            **self._tool.get("formHeaders", {}),
+            "WebMCP-Form": self._tool["name"],
+        }
         response = self._http.get(self._form_address(), headers=headers, follow_redirects=True)
         page = parse_page(response, declared_charset(response) or self._undeclared_charset(response))
         page = with_link_as_form(self._tool, self._changes, self._base + self._route, page)

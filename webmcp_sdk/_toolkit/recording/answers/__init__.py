@@ -22,7 +22,7 @@ from webmcp_sdk._toolkit.recording.answers.verdicts import Verdict
 from webmcp_sdk._toolkit.recording.answers.wanted import Wanted, json_place, page_place
 from webmcp_sdk._toolkit.recording.model import Exchange, Recording
 
-__all__ = ["Answers", "Attempt", "Wanted", "can_return", "draft_answers", "judge"]
+__all__ = ["Answers", "Attempt", "Wanted", "can_return", "draft_answers", "judge", "place_in_page"]
 
 NO_REFUSAL = "No refused try of this job was recorded"
 ASK_FOR_MISTAKE = "Submit this form once with a mistake."
@@ -48,6 +48,15 @@ def can_return(exchange: Exchange, value: str, name: str = "") -> bool:
     content = content_of(exchange.final)
     find = page_place if content.is_html else json_place
     return find(content, Wanted(name, value), Selectors(())) is not None
+
+
+def place_in_page(page: Exchange, value: str) -> str | None:
+    """Returns a field of `extract` that gives a value of this page, if there is a stable one."""
+    content = content_of(page)
+    place = page_place(content, Wanted("", value), Selectors([value]))
+    node = content.root.css_first(place) if place and "@" not in place else None
+    # Another record's text may have line ends, which most elements would lose.
+    return f"{place}@textContent" if node and node.tag not in ("textarea", "script") else place
 
 
 def draft_answers(

@@ -38,7 +38,7 @@ class Page:
         self._weights: dict[int, float] = {}
         around: set[int] = set()
         for node in shown_elements(self.main or self.root):
-            if (node.parent and node.parent.mem_id in around) or _surrounds(node):
+            if (node.parent and node.parent.mem_id in around) or surrounds(node):
                 around.add(node.mem_id)
                 continue
             self.elements.append(node)
@@ -101,7 +101,8 @@ def has_things_to_act_on(page: Page) -> bool:
     return len(links) > _FEW_LINKS or choices is not None
 
 
-def _surrounds(node: LexborNode) -> bool:
+def surrounds(node: LexborNode) -> bool:
+    """True for navigation and controls, which are no part of a record."""
     names = {node.tag, node.id, node.attributes.get("role"), *classes_of(node)}
     if not names.isdisjoint(_AROUND):
         return True

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 from webmcp_sdk._core.results.document import matches_of
 from webmcp_sdk._core.scrubbing.names import Secrecy, secrecy_of_field, words_of
 from webmcp_sdk._core.word_set import word_set
-from webmcp_sdk._toolkit.recording.answers.content import Page
+from webmcp_sdk._toolkit.recording.answers.content import Page, surrounds
 from webmcp_sdk._toolkit.recording.answers.selectors import (
     Selectors,
     ancestors,
@@ -29,6 +29,7 @@ _ROW_WORDS = word_set("item result row card entry hit post product tile record")
 _NO_ROW_TAGS = word_set("td th tbody thead table ul ol dl span b i em strong form main h1 label")
 _TITLES = "h1, h2, h3, h4, h5, [class*=title], [class*=name], [class*=subject]"
 _LINK = "a[href]:not([href^='#'], [href^='javascript:'], [href=''])"
+_NO_FACT = re.compile(r"modal|avatar-(?:letter|initials)|sr-only|visually-hidden|hidden-accessible")
 _MAX_FIELDS = 8
 _MAX_SAMPLES = 20
 
@@ -88,9 +89,22 @@ def rows_extract(rows: Rows, page: Page, selectors: Selectors) -> dict[str, Any]
         if is_free and any(texts) and texts != titles and len(fields) < _MAX_FIELDS:
             fields[name] = selector
     shown = sum(len(_text_at(row, each)) for row in samples for each in fields.values() if "@" not in each)
-    if shown < 0.6 * sum(len(line_of(row)) for row in samples) and samples[0].tag != "tr":
+    if (
+        shown < 0.6 * sum(len(line_of(row)) for row in samples)
+        and samples[0].tag != "tr"
+        and not _has_menu(samples[0])
+    ):
         fields.setdefault("text", ".")
     return {"each": each, **fields}
+
+
+def _is_no_fact(node: LexborNode) -> bool:
+    """True for a menu, a link that opens a dialog, and text that stands in for a picture."""
+    return surrounds(node) or any(map(_NO_FACT.search, classes_of(node)))
+
+
+def _has_menu(row: LexborNode) -> bool:
+    return any(surrounds(node) and len(_links_in(node)) > 1 for node in shown_elements(row))
 
 
 def _has_substance(node: LexborNode) -> bool:
@@ -198,7 +212,31 @@ def _id_field(rows: Sequence[LexborNode]) -> dict[str, str]:
         name = field.attributes["name"] or ""
         if re.fullmatch(r"(?:[a-z]+_)?(?:id|sku)", name) and not secrecy_of_field(name):
             return {name: f"[name={name}]@value"}
-    return {}
+    return next(({"id": place} for place in _linked_ids(rows)), {})
+
+
+def _linked_ids(rows: Sequence[LexborNode]) -> Iterator[str]:
+    """Yields the places inside the rows that hold the id with which each row's link ends."""
+    named = (name for node in rows[0].css("*") for name in node.attributes)
+    places = [(f"[{name}]", name) for name in named if re.fullmatch(r"data-(?:[a-z]+-)?id", name)]
+
+    def has_id(row: LexborNode, selector: str, attribute: str) -> bool:
+        node = row.css_first(selector)
+        return node is not None and node.attributes.get(attribute) == _end_of_link(row) != ""
+
+    for selector, attribute in (*places, ("input[type=checkbox]", "value")):
+        if all(has_id(row, selector, attribute) for row in rows):
+            yield f"{selector}@{attribute}"
+    for tag in ("strong", "b", "code", "small", "span", "a"):
+        if all(_text_at(row, tag).removeprefix("#") == _end_of_link(row) != "" for row in rows):
+            yield tag
+
+
+def _end_of_link(row: LexborNode) -> str:
+    """Returns the number with which the address of a row's record ends, if any."""
+    link = _title_link(row)
+    found = re.search(r"[/=](\d+)/?$", link.attributes["href"] or "") if link else None
+    return found[1] if found else ""
 
 
 def _cells(row: LexborNode, selectors: Selectors) -> Iterator[tuple[str, str]]:
@@ -225,7 +263,7 @@ def _parts(rows: Sequence[LexborNode], selectors: Selectors) -> Iterator[tuple[s
         is_title = link is not None and link.mem_id != row.mem_id and not link.css_first("h1, h2, h3, h4, h5")
         covered = {link.mem_id} if link and is_title else set()
         for node in shown_elements(row):
-            if node.tag in ("button", "form", "select") or (node.parent and node.parent.mem_id in covered):
+            if node.tag == "form" or _is_no_fact(node) or (node.parent and node.parent.mem_id in covered):
                 covered.add(node.mem_id)
             is_leaf = own_text(node) or not node.css_first("div, p, li, ul, h2, h3, a, span")
             if node.mem_id in covered or not is_leaf or not line_of(node):

@@ -62,11 +62,26 @@ def extract_for_read(job: Evidence, places: dict[str, str]) -> Options:
         fields = {}
     if fields and not places and has_things_to_act_on(first) and _has_short_text(first, fields["text"]):
         return {}
+    success = _record_marks(fields, job)
     if any(_is_source(first, place) for place in places.values()):
         fields.pop("text", None)  # the source says the same
     elif places and not fields:
         fields = {"title": "title", "text": "body"}
-    return {"extract": fields | places} if fields or places else {}
+    return success | {"extract": fields | places} if fields or places else {}
+
+
+def _record_marks(fields: dict[str, str], job: Evidence) -> Options:
+    """Returns a `success` that a page without the record lacks. One of the record's parts is enough."""
+    parts = [each for each in fields.values() if each not in ("title", "body", "main", "[role=main]")]
+    pages = [page for page in job.calm if page.is_whole_page]
+    own = [each for each in parts if not all(page.shows(each) for page in pages)]
+    # A heading that has no name of its own may be a part of the record's text, which another record lacks.
+    if own == [fields.get("title")] and re.search(r"(?:^| )h\d$", own[0]):
+        own = parts if len(parts) > 1 else []
+    success = ", ".join(own or parts) if own or len(parts) > 1 else ""
+    return (
+        {"success": success} if success and not any(each.last.shows(success) for each in job.refused) else {}
+    )
 
 
 def extract_for_write(job: Evidence, *, signs_in: bool, is_confirmed: bool) -> Options:

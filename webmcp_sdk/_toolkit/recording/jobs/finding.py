@@ -8,9 +8,16 @@ from webmcp_sdk._toolkit.check.words import words
 from webmcp_sdk._toolkit.recording.answers import judge
 from webmcp_sdk._toolkit.recording.jobs import values
 from webmcp_sdk._toolkit.recording.jobs.background import is_background
-from webmcp_sdk._toolkit.recording.jobs.history import History, first_of, json_of, page_of
+from webmcp_sdk._toolkit.recording.jobs.history import (
+    History,
+    first_of,
+    is_html,
+    json_of,
+    offered_by,
+    page_of,
+)
 from webmcp_sdk._toolkit.recording.jobs.reading import Reading
-from webmcp_sdk._toolkit.recording.jobs.routes import Routes
+from webmcp_sdk._toolkit.recording.jobs.routes import Route, Routes
 from webmcp_sdk._toolkit.recording.jobs.session import is_sign_in, is_sign_out, user_key
 from webmcp_sdk._toolkit.recording.jobs.submissions import find_submission
 from webmcp_sdk._toolkit.recording.jobs.tries import Job, Try
@@ -89,13 +96,19 @@ class Findings:
         """Returns whether a GET changes something, as a link to sign out does."""
         route = self.routes.of(exchange.url)
         sign = sign_of_writing("", route.path, route.query)
-        has_token = any(value and values.is_token(key, value) for key, value in route.rest)
+        has_token = _has_token(route)
+        if has_token and not exchange.redirect and _only_acknowledges(exchange, sign):
+            return "signin" not in words(sign or "")
         if has_token and exchange.redirect:
             is_tidied = exchange.url.path == exchange.final.url.path and not route.commands
             return not is_tidied and "signin" not in words(sign or "")
         if sign is None or not _SHOWS_A_FORM.isdisjoint(words(sign)):
             return False
-        # A page that asks "Are you sure?" has a form.
+        # A page that asks "Are you sure?" has a form, or its own address with a token.
+        if not has_token and is_html(exchange) and "signout" not in words(sign):
+            offered = (self.routes.of(url) for url in offered_by(exchange) if url.path == exchange.url.path)
+            if any(each.shape == route.shape and _has_token(each) for each in offered):
+                return False
         return (
             "signout" in words(sign) or bool(exchange.redirect) or "<form" not in (exchange.text or "<form")
         )
@@ -128,6 +141,8 @@ class Findings:
         one.is_write = (
             self._acts(exchange) and not submission if exchange.method == "GET" else not one.seems_to_read
         )
+        if one.is_write and exchange.method == "GET":
+            one.linked_from = history.linking_page(exchange)
         return one
 
     def _grouped(self, tries: Iterable[Try]) -> list[Job]:
@@ -151,6 +166,17 @@ class Findings:
                     one for one, verdict in zip(job.tries, verdicts, strict=True) if verdict != "unclear"
                 ]
         return list(jobs.values())
+
+
+def _has_token(route: Route) -> bool:
+    return any(value and values.is_token(key, value) for key, value in route.rest)
+
+
+def _only_acknowledges(exchange: Exchange, sign: str | None) -> bool:
+    """Returns whether an answer has nothing to read. Its script may be told where to go next."""
+    leads_on = any(name.endswith(("redirect", "location")) for name in exchange.response_headers)
+    is_meant_empty = exchange.status == 204 or leads_on or (sign is not None and exchange.text == "")
+    return 200 <= exchange.status < 300 and not exchange.text and is_meant_empty
 
 
 def _is_hidden_id(value: str, page: Exchange | None) -> bool:

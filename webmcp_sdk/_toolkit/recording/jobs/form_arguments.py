@@ -79,7 +79,11 @@ class FormArguments:
         is_private = context.session.is_signed_in(self._form.page)
         label = self._label_of(field)
         schema = schemas.control_schema(
-            self._form.fields[field.name], label, is_private=is_private, is_of_record=self._is_of_record
+            self._form.fields[field.name],
+            label,
+            is_private=is_private,
+            is_of_record=self._is_of_record,
+            takes_labels=True,
         )
         if schema is None:
             if is_used:

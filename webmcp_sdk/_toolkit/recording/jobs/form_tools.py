@@ -4,6 +4,9 @@ import json
 import re
 
 from webmcp_sdk._core.results.document import parse
+from webmcp_sdk._core.scrubbing.values import looks_random
+from webmcp_sdk._core.word_set import word_set
+from webmcp_sdk._toolkit.check.words import words
 from webmcp_sdk._toolkit.recording.jobs import schemas, values
 from webmcp_sdk._toolkit.recording.jobs.context import Context
 from webmcp_sdk._toolkit.recording.jobs.form_arguments import FormArguments
@@ -12,7 +15,7 @@ from webmcp_sdk._toolkit.recording.jobs.history import page_of
 from webmcp_sdk._toolkit.recording.jobs.page_addresses import start_from_page
 from webmcp_sdk._toolkit.recording.jobs.plan import Argument, Plan, sent_at
 from webmcp_sdk._toolkit.recording.jobs.routes import Route
-from webmcp_sdk._toolkit.recording.jobs.submissions import Submission
+from webmcp_sdk._toolkit.recording.jobs.submissions import TEXT_TYPES, Submission
 from webmcp_sdk._toolkit.recording.jobs.tries import Try
 from webmcp_sdk._toolkit.suggest.addresses import is_id, names_record
 from webmcp_sdk._toolkit.suggest.draft import Json
@@ -20,6 +23,8 @@ from webmcp_sdk._toolkit.suggest.page import Field
 from webmcp_sdk._toolkit.suggest.sighting import is_row_field
 
 _ABOUT_THE_FORM = re.compile(r"form_?(build_?)?id|request_?id|submission|idempot", re.IGNORECASE)
+# These say how a script sends a form, and nothing about its record.
+_OF_THE_REQUEST = word_set("ajax xhr js json async modal popup partial submit save preview confirm confirmed")
 _CAPTCHA = re.compile(r"captcha|turnstile|altcha", re.IGNORECASE)
 
 
@@ -35,8 +40,15 @@ def fits_form(one: Try) -> bool:
         values.is_token(name, form.sent[name])
         or values.is_constant(name, form.sent[name])
         or _is_copy(name, form)
+        or (form.leads_to(one.exchange) and _may_be_entered(name, form.sent[name]))
         for name in form.added
     )
+
+
+def _may_be_entered(name: str, value: object) -> bool:
+    """Returns whether a field that a script added could be a control that it drew, as an editor is."""
+    is_plumbing = names_record(name) or values.is_version(name, value) or values.is_return_address(name)
+    return not (is_plumbing or re.search(r"\d", name) or looks_random(values.text_of(value)))
 
 
 def _is_copy(name: str, form: Submission) -> bool:
@@ -65,8 +77,8 @@ class FormTool:
         self._add_button()
         for field, *_ in form.fields.values():
             self._add_hidden(field, page)
-        FormArguments(plan, self._context, form, self._fixed).add()
         self._add_extras()
+        FormArguments(plan, self._context, form, self._fixed).add()
         if selector := self._with_button(self._selector()):
             plan.options["form_selector"] = selector
         encoding = self._one.exchange.body.encoding
@@ -84,7 +96,13 @@ class FormTool:
         if is_stable and not self._is_one_of_many and all(other.id != form.id for other in self._others):
             return f"#{form.id}"
         is_htmx = any("hx-" in name for name in form.attributes)
-        if is_htmx or (form.method == "POST" and form.action.path == self._one.exchange.url.path):
+        is_routed = is_htmx or (form.method == "POST" and form.action.path == self._one.exchange.url.path)
+        # On a page that lacks this form, a tool with no fields would take another with the same action.
+        has_twin = any(other.action == form.action for other in self._others)
+        may_stray = (
+            has_twin and self._form.is_only_button and not (self._is_one_of_many or self._form.pressed)
+        )
+        if is_routed and not may_stray:
             return ""  # the script finds it by its action, its fields and its button
         elsewhere = {field.name for other in self._others for field in other.fields}
         own = (each for each in form.fields if each.name not in elsewhere and not is_row_field(each, form))
@@ -120,6 +138,9 @@ class FormTool:
         name, value, form = field.name, field.value, self._form.form
         if field.type != "hidden" or value in ("", "0") or name in self._fixed or self._plan.job.role:
             return
+        if self._form.removed and name == self._form.removed[0]:
+            self._add_record(field, f"{self._form.removed[1]}_id")
+            return
         if values.is_token(name, value) or values.is_return_address(name) or values.is_version(name, value):
             return
         # If the route names more than the page does, the form's action tells it from the others.
@@ -135,15 +156,17 @@ class FormTool:
         has_rows = any({each.name for each in twin.fields} == self._form.fields.keys() for twin in rivals)
         has_text = any(each.is_settable and each.type in ("text", "textarea") for each in form.fields)
         is_lone_row = names_record(name) and not (has_text or page.ends_in_record)
-        if has_rows or is_lone_row or (rivals and is_id(value) and not page.ends_in_record):
+        # A small form beside the record's own is about a part of that record.
+        is_of_part = self._form.is_only_button and bool(twins) and is_id(value) and value != "1"
+        if has_rows or is_of_part or is_lone_row or (rivals and is_id(value) and not page.ends_in_record):
             self._add_record(field)
         elif rivals and values.is_code(value) and self._context.may_show(value):
             self._fixed[name] = value
 
-    def _add_record(self, field: Field) -> None:
+    def _add_record(self, field: Field, name: str = "") -> None:
         schema = {"type": "integer" if field.value.isdecimal() else "string"}
         argument = Argument(schema, True, sent_at((field.name,)), field.name)
-        self._plan.add(schemas.argument_name(field.name), argument)
+        self._plan.add(name or schemas.argument_name(field.name), argument)
         self._is_one_of_many = True
 
     def _add_extras(self) -> None:
@@ -151,7 +174,36 @@ class FormTool:
         form, tokens = self._form, self._context.tokens
         for name in (each for each in form.added if not _is_copy(each, form)):
             value = form.sent[name]
-            if not (value and values.is_token(name, value)):
+            if value and values.is_token(name, value):
+                if not tokens.use_csrf(value, self._one, "field", name):
+                    self._plan.hold(f"a script adds {name} to its form, and nothing shows from where")
+            elif self._is_same_for_all(name, value):
                 self._fixed[name] = value
-            elif not tokens.use_csrf(value, self._one, "field", name):
-                self._plan.hold(f"a script adds {name} to its form, and nothing shows from where")
+            else:
+                self._add_scripted_field(name)
+
+    @property
+    def _is_edit(self) -> bool:
+        return self._form.is_edit or self._one.says_edit
+
+    def _is_same_for_all(self, name: str, value: object) -> bool:
+        """In an edit, even an empty value or a 0 may be the recorded record's own."""
+        if name in self._fixed or self._plan.job.role or values.is_token(name, value):
+            return True
+        sent = [each.sent.get((name,), value) for each in self._plan.job.tries]
+        if not all(values.is_constant(name, each) for each in sent):
+            return False
+        return not self._is_edit or values.is_command(name, value) or bool(_OF_THE_REQUEST & {*words(name)})
+
+    def _add_scripted_field(self, name: str) -> None:
+        """Makes an argument of a field that the fetched form lacks, so that its present value is unknown."""
+        plan, key = self._plan, (name,)
+        schema = schemas.value_schema(each.sent.get(key) for each in plan.job.good)
+        is_only_text = not any(
+            each.is_settable and each.type in TEXT_TYPES for each in self._form.form.fields
+        )
+        if self._is_edit:
+            schema = schemas.described(schema, "It replaces the present value. To keep that, send it back.")
+        is_required = self._is_edit or (is_only_text and all(each.sent.get(key) for each in plan.job.good))
+        plan.add(schemas.argument_name(name), Argument(schema, is_required, sent_at(key), name))
+        plan.options.setdefault("scripted_fields", []).append(name)

@@ -3,6 +3,7 @@
 import json
 
 from webmcp_sdk._toolkit.check.words import words
+from webmcp_sdk._toolkit.recording.answers import place_in_page
 from webmcp_sdk._toolkit.recording.jobs import values
 from webmcp_sdk._toolkit.recording.jobs.context import Context
 from webmcp_sdk._toolkit.recording.jobs.naming import noun_of
@@ -25,7 +26,10 @@ def add_versions(plan: Plan, context: Context, form: Submission, page: Route) ->
         name for name, (field, *_) in form.fields.items() if name not in given and _is_version(field, form)
     ]
     changed = (form.fields[name][0] for name in form.changed)
-    if not (versions or any(field.type == "textarea" and field.value.strip() for field in changed)):
+    sources = _scripted_sources(plan, form)
+    if not (
+        versions or sources or any(field.type == "textarea" and field.value.strip() for field in changed)
+    ):
         return
     about = f"Read what {plan.name} would change{', and the version that it needs' if versions else ''}."
     read = context.read_of(form.page, page, f"read_{noun_of(page)}_source", about)
@@ -35,12 +39,27 @@ def add_versions(plan: Plan, context: Context, form: Submission, page: Route) ->
     selector = plan.options.get("form_selector", "").partition(":has(")[0].removeprefix("form")
     for name, argument in plan.arguments.items():
         field = form.fields[argument.field][0] if argument.field in form.fields else None
+        if field and "multiple" in field.attributes:
+            continue  # a read gives only its first choice, and an edit with that would drop the rest
         if field and (argument.is_version or (field.value and field.type in (*TEXT_TYPES, "select"))):
             read.extract[name] = f"{selector} {_control(field)}{_VALUE_OF.get(field.type, '@value')}".strip()
+    read.extract |= sources
     plan.depend_on(read)
     # Nobody records a conflict, so the site's own answer to one would be unknown.
     if versions and versions[0] != "version" and "version" in read.extract:
         plan.options |= {"lookup": read.name, "unchanged": ["version"]}
+
+
+def _scripted_sources(plan: Plan, form: Submission) -> dict[str, str]:
+    """Returns where the form's page keeps the present text of each field that its script adds."""
+    found = {}
+    for name, argument in plan.arguments.items():
+        if argument.field in plan.options.get("scripted_fields", ()) and argument.is_required:
+            texts = (values.text_of(each.sent.get((argument.field,), "")) for each in plan.job.tries)
+            places = (place_in_page(form.page, text) for text in texts if text.strip())
+            if place := next(filter(None, places), None):
+                found[name] = place
+    return found
 
 
 def _control(field: Field) -> str:

@@ -1,6 +1,7 @@
 """What the browser had been shown when it made a request."""
 
 import json
+import re
 from bisect import bisect_left
 from contextlib import suppress
 from typing import Any
@@ -8,8 +9,10 @@ from weakref import WeakKeyDictionary
 
 import httpx
 
+from webmcp_sdk._core.results.document import parse
 from webmcp_sdk._toolkit.recording.model import Action, Exchange, Recording
-from webmcp_sdk._toolkit.suggest.page import Page
+from webmcp_sdk._toolkit.suggest.page import Page, resolved
+from webmcp_sdk._toolkit.testing.form_link import addresses_in
 
 # `webmcp record` drafts again and again while the recording grows.
 _PAGES: WeakKeyDictionary[Exchange, Page] = WeakKeyDictionary()
@@ -21,11 +24,22 @@ def is_html(exchange: Exchange) -> bool:
     return bool(exchange.text) and "html" in exchange.media_type and exchange.redirect is None
 
 
+def is_fragment(exchange: Exchange) -> bool:
+    """Returns whether a script fetched a part of a page, such as a dialog."""
+    return exchange.kind == "xhr" and not re.search(r"<(html|body)\b", exchange.text or "", re.IGNORECASE)
+
+
 def page_of(exchange: Exchange) -> Page:
     """Returns the links and forms of an HTML answer."""
     if exchange not in _PAGES:
         _PAGES[exchange] = Page(exchange.url, exchange.text or "")
     return _PAGES[exchange]
+
+
+def offered_by(page: Exchange) -> set[httpx.URL]:
+    """Returns the addresses that an HTML answer has in its links, or gives to its scripts."""
+    written = (resolved(page.url, address) for address in addresses_in(parse(page.text or "")))
+    return {link.url for link in page_of(page).links} | {url for url in written if url}
 
 
 def json_of(exchange: Exchange) -> Any:
@@ -78,6 +92,11 @@ class History:
             each for each in recent if each.kind == "xhr" and (not page or each.started >= page.started)
         ]
         return list(dict.fromkeys([*fragments, *([page] if page else []), *recent]))
+
+    def linking_page(self, exchange: Exchange) -> Exchange | None:
+        """Returns the page or the dialog that had a request's address."""
+        pages = (page for page in self.shown_before(exchange)[:4] if page.method == "GET")
+        return next((page for page in pages if exchange.url in offered_by(page)), None)
 
     def page_before(self, exchange: Exchange) -> Exchange | None:
         """Returns the page that a request came from. With several tabs, that need not be the latest."""

@@ -7,6 +7,7 @@ from itertools import takewhile
 from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.check.words import READ_VERBS, words
 from webmcp_sdk._toolkit.recording.jobs import values
+from webmcp_sdk._toolkit.recording.jobs.history import is_fragment, page_of
 from webmcp_sdk._toolkit.recording.jobs.plan import Plan
 from webmcp_sdk._toolkit.recording.jobs.routes import Route
 from webmcp_sdk._toolkit.recording.jobs.tries import Job, Try
@@ -27,6 +28,8 @@ _ASKS = ("data-confirm", "data-turbo-confirm", "hx-confirm")
 
 def noun_of(route: Route, fallback: str = "page") -> str:
     """Returns what an address is about, in the singular: `issue` for /issues/{issue_id}/edit."""
+    if noun := _controlled(route):
+        return noun
     for slot in reversed(route.slots):
         if slot.noun and f"{{{slot.name}}}" not in route.path:
             return slot.noun
@@ -39,6 +42,13 @@ def noun_of(route: Route, fallback: str = "page") -> str:
             last = next((word for word in nouns if word.endswith("s")), None)
             return "page" if nouns == ["wiki"] else singular(last or "_".join(nouns[-2:]))
     return fallback
+
+
+def _controlled(route: Route) -> str:
+    """Returns `comment` for ?controller=CommentController&task_id={task_id}."""
+    said = words(" ".join(text for key, text in route.query if key.lower() in ("controller", "module")))
+    nouns = (word for word in said if word not in _NO_NOUNS and (word not in VERBS or word in _ALSO_NOUNS))
+    return singular(next(nouns, ""))
 
 
 def plural(noun: str) -> str:
@@ -97,6 +107,10 @@ def _write_words(one: Try, may_show: Callable[[str], bool]) -> tuple[str, str]:
     subject = list(takewhile(lambda word: is_ordinary(word) or singular(word) in known, rest[:2]))
     if subject and verb not in VAGUE_WORDS and subject[-1] not in (*_PREPOSITIONS, "continue"):
         return {"new": "create", "update": "edit"}.get(verb, verb), "_".join(subject)
+    if one.submission and one.submission.removed:
+        return risks.deleting_word(one.submission.removed[0]) or "remove", one.submission.removed[1]
+    if headed := _heading_words(one):
+        return headed
     if verb in ("comment", "reply", "review") or one.last_words == ["comment"]:
         return "add", verb if verb in _ALSO_NOUNS - {"post"} else "comment"
     commanded = [word for word in one.command_words if word not in VERBS | _NO_NOUNS | _SAVING]
@@ -123,7 +137,22 @@ def _write_words(one: Try, may_show: Callable[[str], bool]) -> tuple[str, str]:
         return verb or "submit", "form"
     if isinstance(one.sent.get((plural(noun),)), list):
         return verb or "save", plural(noun)
+    if "create" in verbs and _controlled(one.route):
+        return "create", noun
     return "add" if "add" in verbs or _parent(one.route) else "create", noun
+
+
+def _heading_words(one: Try) -> tuple[str, str] | None:
+    """Returns the verb and the object of a dialog's heading, such as "Garden > New task"."""
+    # An edit's heading may be its record's title.
+    if one.start is None or not is_fragment(one.start) or (one.submission and one.submission.is_edit):
+        return None
+    last_part = re.split(r"[>:/|\u00bb\u203a]", page_of(one.start).heading)[-1]
+    said = [word for word in words(last_part) if word not in _FILLERS]
+    known = set(map(singular, (*one.path_words, *one.command_words)))
+    if len(said) != 2 or said[0] not in VERBS - VAGUE_WORDS or singular(said[1]) not in known:
+        return None
+    return {"new": "create", "update": "edit"}.get(said[0], said[0]), said[1]
 
 
 def _action_on_record(one: Try) -> str | None:
@@ -140,7 +169,11 @@ def _is_edit(one: Try, verbs: list[str]) -> bool:
         return False
     if one.submission and one.submission.is_edit:
         return True
-    return one.route.ends_in_record or not {"edit", "update", "change"}.isdisjoint(verbs)
+    # The record in the address may only be the parent of what the controller saves.
+    is_of_parent = _controlled(one.route) not in ("", _parent(one.route)) and bool(_parent(one.route))
+    return (one.route.ends_in_record and not is_of_parent) or not {"edit", "update", "change"}.isdisjoint(
+        verbs
+    )
 
 
 def _write_description(verb: str, noun: str, one: Try) -> str:
@@ -163,6 +196,10 @@ def _of_parent(route: Route, noun: str, link: str = "of") -> str:
     return f" {link} {_one(parent.replace('_', ' '))}" if parent and parent not in noun else ""
 
 
+def _asks(dialog: str | None) -> bool:
+    return re.search("confirm|are you sure", dialog or "", re.IGNORECASE) is not None
+
+
 def question_for(plan: Plan) -> str | None:
     """Returns what the person is asked before a job that destroys or spends, or None."""
     one = plan.job.model
@@ -172,6 +209,9 @@ def question_for(plan: Plan) -> str | None:
     form = one.submission
     holders = [form.form.attributes, form.button.attributes if form.button else {}] if form else []
     asks = any(name in _ASKS or "confirm(" in (text or "") for each in holders for name, text in each.items())
+    asks = asks or (
+        one.linked_from is not None and is_fragment(one.linked_from) and _asks(one.linked_from.text)
+    )
     chosen = [
         risks.destructive_choice(key[-1], values.text_of(value))
         for key, value in one.commands.items()

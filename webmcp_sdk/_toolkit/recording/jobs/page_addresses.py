@@ -11,6 +11,8 @@ from webmcp_sdk._toolkit.recording.jobs.routes import Route, Slot, with_constant
 from webmcp_sdk._toolkit.recording.jobs.tries import Try
 from webmcp_sdk._toolkit.recording.model import Exchange
 
+_OF_A_SCRIPT = ("X-Requested-With", "HX-Request")
+
 
 def start_from_page(
     plan: Plan, context: Context, page_in: Callable[[Try], Exchange], fields: Collection[str] = ()
@@ -35,6 +37,10 @@ def start_from_page(
     plan.add_slots(plan.route, lambda one: one.route)
     plan.add_slots(page, route_in)
     plan.options["form_page"] = str(page)
+    # A site may give a dialog only to a request that looks like its script's.
+    sent = page_in(plan.job.model).request_headers
+    if headers := {name: sent[name] for name in _OF_A_SCRIPT if name in sent}:
+        plan.options["form_headers"] = headers
     return page
 
 

@@ -7,18 +7,17 @@ from urllib.parse import quote
 from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.recording.jobs import schemas, values
 from webmcp_sdk._toolkit.recording.jobs.context import Context
-from webmcp_sdk._toolkit.recording.jobs.history import page_of
 from webmcp_sdk._toolkit.recording.jobs.page_addresses import start_from_page, without_records
 from webmcp_sdk._toolkit.recording.jobs.plan import Argument, Plan, sent_at
 from webmcp_sdk._toolkit.recording.jobs.routes import with_constants
 from webmcp_sdk._toolkit.recording.jobs.tries import Try
 from webmcp_sdk._toolkit.recording.jobs.values import Key
-from webmcp_sdk._toolkit.recording.model import Exchange
 from webmcp_sdk._toolkit.suggest.addresses import is_id
 from webmcp_sdk._toolkit.suggest.draft import Json
 from webmcp_sdk._toolkit.suggest.page import Field
 
 _FILTERS = word_set("state status sort order direction filter")
+_SORTING = word_set("sort sorting order ordering orderby sortby direction dir")
 _EMPTY = ("", "0", "-1", "undefined", "null", [""])
 
 
@@ -46,23 +45,14 @@ class QueryTool:
     def _follow_link(self, token: str) -> None:
         """Starts from the page whose link has the token."""
         plan, context = self._plan, self._context
-        page = self._linking_page(plan.job.model)
+        page = context.history.linking_page(plan.job.model.exchange)
         if page is None:
             plan.add_slots(plan.route, lambda each: each.route)
             plan.hold(f"its address carries the token {token}, and no link of a page shows from where")
             return
         if not plan.job.role:
             plan.route = with_constants(plan.route, context.may_show)
-        start_from_page(plan, context, lambda each: self._linking_page(each) or page)
-
-    def _linking_page(self, one: Try) -> Exchange | None:
-        pages = (
-            page for page in self._context.history.shown_before(one.exchange)[:4] if page.method == "GET"
-        )
-        return next(
-            (page for page in pages if any(link.url == one.exchange.url for link in page_of(page).links)),
-            None,
-        )
+        start_from_page(plan, context, lambda each: context.history.linking_page(each.exchange) or page)
 
     def _add_parameter(self, key: Key, one: Try) -> None:
         plan, name, value = self._plan, key[0], one.sent[key]
@@ -138,7 +128,8 @@ class QueryTool:
         is_usual = self._is_site_word(value) and all(each.sent.get(key) == value for each in self._searches)
         if is_usual and key not in one.typed and schema["type"] == "string":
             schema["default"] = value
-        is_needed = (
+        is_sorting = values.plain_name(name).removesuffix("_by") in _SORTING
+        is_needed = not is_sorting and (
             control is None and "default" not in schema and all(each.sent.get(key) for each in self._tries)
         )
 

@@ -8,7 +8,14 @@ from webmcp_sdk._core.results.document import parse, text_of
 from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.check.words import words
 from webmcp_sdk._toolkit.recording.jobs import values
-from webmcp_sdk._toolkit.recording.jobs.history import History, is_html, json_of, page_of, referrer_of
+from webmcp_sdk._toolkit.recording.jobs.history import (
+    History,
+    is_fragment,
+    is_html,
+    json_of,
+    page_of,
+    referrer_of,
+)
 from webmcp_sdk._toolkit.recording.jobs.routes import Routes
 from webmcp_sdk._toolkit.recording.jobs.tries import Job, Try
 from webmcp_sdk._toolkit.recording.model import Exchange
@@ -53,9 +60,15 @@ class Reading:
             return False
         if one.search_keys:
             return not self._is_typeahead(one)
+        if answer.kind == "xhr" and self._is_dialog(answer):
+            return False
         if one.exchange.kind == "document" or self._is_navigation(one):
             return self._is_wanted_page(one)
         return self._is_wanted_data(one)
+
+    def _is_dialog(self, answer: Exchange) -> bool:
+        """Returns whether a script fetched a part of a page only for the form or the question in it."""
+        return any(each.start is answer for each in self._writes) and is_fragment(answer)
 
     def _is_typeahead(self, one: Try) -> bool:
         """Returns whether a script searched while the owner typed, before the real search or the write."""

@@ -40,13 +40,19 @@ def argument_name(field: str, label: str = "") -> str:
 
 
 def control_schema(
-    group: list[Field], label: str, *, is_private: bool, is_of_record: bool = False
+    group: list[Field],
+    label: str,
+    *,
+    is_private: bool,
+    is_of_record: bool = False,
+    takes_labels: bool = False,
 ) -> Json | None:
     """Describes the controls of one name. None if they could destroy something.
 
     Args:
         is_private: Only a signed-in visitor saw the form, so its choices may be that visitor's records.
         is_of_record: The form is on one record's page, so another may have other choices.
+        takes_labels: A call fetches the form, which turns a label into its value.
     """
     field = group[0]
     boxes = [each for each in group if each.type != "hidden"]
@@ -54,7 +60,9 @@ def control_schema(
     if field.type == "checkbox" and len(boxes) == 1 and not field.name.endswith("[]"):
         return None if destructive_choices(field) else described({"type": "boolean"}, label)
     if field.type in ("select", "radio", "checkbox"):
-        return _choice_schema(boxes, label if field.type == "select" else "", is_private, is_of_record)
+        return _choice_schema(
+            boxes, label if field.type == "select" else "", is_private, is_of_record, takes_labels
+        )
     if field.type in ("number", "range"):
         is_whole = (field.attributes.get("step") or "1").isdecimal()
         return described({"type": "integer" if is_whole else "number"}, label)
@@ -62,7 +70,9 @@ def control_schema(
     return described(schema | whole_numbers(field, maxlength="maxLength"), label, SHAPES.get(field.type, ""))
 
 
-def _choice_schema(group: list[Field], label: str, is_private: bool, is_of_record: bool) -> Json | None:
+def _choice_schema(
+    group: list[Field], label: str, is_private: bool, is_of_record: bool, takes_labels: bool
+) -> Json | None:
     dangerous = {value for each in group for value in destructive_choices(each)}
     offered = {value: text for each in group for value, text in each.choices.items()}
     choices = {value: text for value, text in offered.items() if value not in dangerous}
@@ -76,7 +86,11 @@ def _choice_schema(group: list[Field], label: str, is_private: bool, is_of_recor
     may_list = is_named_fixed or are_codes or are_numbers or not (is_private or are_records)
     may_list = may_list and 0 < len(choices) <= _MOST_CHOICES
     schema: Json = {"type": "string"}
-    if may_list and (dangerous or not is_of_record or (is_named_fixed and not are_records)):
+    if may_list and takes_labels and are_records and not dangerous and (is_named_fixed or not is_of_record):
+        # An `enum` of ids would refuse the labels, which are what an agent reads in a page.
+        listed = tidy(", ".join(f"{value}: {text}" for value, text in choices.items()), 600)
+        note = f"A value or its label, of {listed}"
+    elif may_list and (dangerous or not is_of_record or (is_named_fixed and not are_records)):
         schema["enum"] = list(choices)
         unlike = (value for value, text in choices.items() if text.lower() not in (value.lower(), ""))
         note = tidy(", ".join(f"{value}: {choices[value]}" for value in unlike), 600)

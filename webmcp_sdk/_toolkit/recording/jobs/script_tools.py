@@ -39,7 +39,7 @@ class ScriptTool:
         record = records.find_record(self._one, context) if may_edit else None
         self._edit = Edit(plan, context, record) if record else None
         # An edit's values are those of one record, so none of them is a default for another.
-        self._takes_defaults = not (record or (may_edit and self._one.says_edit))
+        self._takes_defaults = not (record or (may_edit and self._one.may_be_edit))
         self._names: dict[str, str] = {}  # of the arguments, by the text that they had
 
     def draft(self) -> None:

@@ -12,7 +12,10 @@ from webmcp_sdk._toolkit.check.words import words
 from webmcp_sdk._toolkit.recording.jobs import values
 from webmcp_sdk._toolkit.recording.jobs.history import History, page_of
 from webmcp_sdk._toolkit.recording.model import Exchange
+from webmcp_sdk._toolkit.suggest import risks
+from webmcp_sdk._toolkit.suggest.addresses import is_id
 from webmcp_sdk._toolkit.suggest.page import Field, Form, resolved
+from webmcp_sdk._toolkit.suggest.vocabulary import VERBS, singular
 
 TEXT_TYPES = ("text", "textarea", "email", "url", "tel", "search", "number", "date")
 
@@ -92,6 +95,28 @@ class Submission:
         buttons = {button.name for button in self.form.buttons}
         others = (name for name in self.sent if name not in self.fields and name not in buttons)
         return [name for name in others if not self._is_from_second_showing(name)]
+
+    def leads_to(self, exchange: Exchange) -> bool:
+        """Returns whether the form's own markup names the address of a request."""
+        return any(_is_target(target, exchange) for target in _targets(self.form))
+
+    @property
+    def is_only_button(self) -> bool:
+        """Whether a person can enter nothing in the form."""
+        return not _visible_names(self.form)
+
+    @cached_property
+    def removed(self) -> tuple[str, str] | None:
+        """The hidden field that names what the form's button removes, and a noun for that.
+
+        For `remove_files=3`, the noun is `file`.
+        """
+        for field in self.form.fields if self.is_only_button else ():
+            nouns = [word for word in words(field.name) if word not in VERBS - {"comment", "post", "reply"}]
+            nouns = [word for word in nouns if word != "id" and not risks.deleting_word(word)]
+            if nouns and is_id(field.value) and risks.deleting_word(field.name):
+                return field.name, singular(nouns[-1])
+        return None
 
     @property
     def is_edit(self) -> bool:

@@ -19,6 +19,7 @@ from webmcp_sdk._toolkit.suggest.addresses import is_id
 
 _READING = READ_VERBS | word_set("filter query load")
 _EDITING = word_set("edit update change")
+_VERB_OF = {"creation": "create", "modification": "edit", "deletion": "delete", "removal": "remove"}
 _METHODS = ("PUT", "PATCH", "DELETE")
 
 
@@ -32,6 +33,7 @@ class Try:
     is_write: bool = False
     is_refused: bool = False
     is_signed_in: bool = False
+    linked_from: Exchange | None = None  # the page or the dialog that had the address of a GET that writes
 
     @property
     def method(self) -> str:
@@ -96,7 +98,7 @@ class Try:
         """The words with which the request says what to do, apart from its path."""
         operation = values.graphql_operation(self.exchange.body)
         said = [operation[1]] if operation else list(map(str, self.commands.values()))
-        return words(" ".join([*self.route.commands, *said]))
+        return [_VERB_OF.get(word, word) for word in words(" ".join([*self.route.commands, *said]))]
 
     @cached_property
     def path_words(self) -> list[str]:
@@ -129,6 +131,18 @@ class Try:
         return self.method in ("PUT", "PATCH") or not _EDITING.isdisjoint(
             [*self.last_words, *self.command_words]
         )
+
+    @property
+    def may_be_edit(self) -> bool:
+        """Whether it says so, came from a filled form, or went to a record's address and adds nothing."""
+        adds = not {"new", "add", "create"}.isdisjoint([*self.last_words, *self.command_words])
+        has_filled_form = self.submission is not None and self.submission.is_edit
+        return self.says_edit or has_filled_form or (self.route.ends_in_record and not adds)
+
+    @property
+    def start(self) -> Exchange | None:
+        """The page or the dialog that had its form or its link."""
+        return self.submission.page if self.submission else self.linked_from
 
     @cached_property
     def fills_new_record(self) -> bool:
