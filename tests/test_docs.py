@@ -5,6 +5,7 @@ import json
 import re
 import sys
 from pathlib import Path
+from types import ModuleType
 from urllib.parse import unquote, urlsplit
 
 import jsonschema
@@ -55,10 +56,12 @@ def scripts(page):
 
 
 def run_examples(page):
-    namespace = {"__name__": "example"}
-    for block in scripts(page):
-        exec(compile(block, str(page), "exec"), namespace)
-    return namespace
+    module = ModuleType("example")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "main", module)  # a page's test imports its app from there
+        for block in scripts(page):
+            exec(compile(block, str(page), "exec"), vars(module))
+    return vars(module)
 
 
 def run_on_readme(block, **names):

@@ -37,7 +37,7 @@ def published_keeps(
         own = [(path, place) for path, place in places if path[0] == name]
         if item.place != "page":
             own.append(((name,), () if item.place == "body" else (item.wire_name,)))
-        parts = {(name,): not item.required and (is_put or name in defaulted)}
+        parts: dict[Path, bool] = {(name,): not item.required and (is_put or name in defaulted)}
         parts |= _parts((name,), item.schema, is_put)
         parts |= {path: is_put for path, _ in own if path not in parts}
         for path, is_kept in parts.items():
