@@ -68,7 +68,8 @@ export function withKeptValues({ tool, values }, { fields }) {
   const isOtherRecord = tool.recordFields && firstAt(tool.recordFields) === undefined;
   for (const [path, sources] of tool.keeps ?? []) {
     if (atPath(values, path) !== undefined) continue;
-    if (isOtherRecord && tool.places?.[path[0]] != "query") {
+    const isUnread = isOtherRecord || tool.unread?.includes(path.join("."));
+    if (isUnread && tool.places?.[path[0]] != "query") {
       const problem = `${tool.lookup} gave no ${path.join(".")}, so leaving it out could erase it. Give it.`;
       throw failure("unavailable", `The call was not sent: ${problem}`);
     }

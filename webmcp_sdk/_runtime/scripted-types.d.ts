@@ -31,6 +31,8 @@ interface Tool {
   keeps?: [path: string[], sources: string[][]][];
   /** For a PUT: a lookup that has none of these paths is not the record that the PUT replaces. */
   recordFields?: string[][];
+  /** For a PUT: those of `keeps` that the lookup's `result` hides, with dots between their keys. */
+  unread?: string[];
   body?: unknown;
   /** Constant headers of its own. */
   headers?: Record<string, string>;

@@ -40,6 +40,7 @@ READS = {
     "read": {"route": "GET /contact"},
     "read_wrapped": {"route": "GET /wrapped"},
     "read_shaped": {"route": "GET /wrapped", "result": "merge(data, {top: max(data.rates)})"},
+    "read_lean": {"route": "GET /contact", "result": "{name: name, phone: phone}"},
     "read_moved": {"route": "GET /moved"},
 }
 EDITS = {
@@ -54,6 +55,7 @@ EDITS = {
     },
     "put_wrapped": {"lookup": "read_wrapped", "input": FIELDS, "body": BODY | {"fax": "{lookup.data.fax}"}},
     "put_blind": {"lookup": "read_wrapped", "input": FIELDS, "body": BODY},
+    "put_lean": {"lookup": "read_lean", "input": FIELDS, "body": BODY},
     "put_all": {
         "lookup": "read_moved",
         "input": takes(name="string", city="string"),
@@ -119,10 +121,12 @@ def test_an_argument_that_was_left_out_keeps_the_records_value(sent):
 
 
 def test_a_put_whose_lookup_lacks_the_record_is_refused(agent, site, sent):
-    for tool, lacking in (("put_blind", "gave no phone"), ("put_no_record", "gave no fax")):
+    for tool, lacking in (("put_blind", "phone"), ("put_no_record", "fax"), ("put_lean", "notes")):
         refused = agent.call(tool, name="Bo")
-        assert failed(refused) == ("unavailable", "not_dispatched") and lacking in refused["error"]
+        assert failed(refused) == ("unavailable", "not_dispatched")
+        assert f"gave no {lacking}" in refused["error"]
     assert site.received == []
+    assert sent("put_lean", notes="New") == {"name": "Ann", "phone": "555", "notes": "New"}
     whole = {"name": "Bo", "phone": "556", "notes": "New"}
     assert sent("put_blind", **whole) == whole
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from webmcp_sdk._core.declare.errors import DeclarationError, choices, defining
+from webmcp_sdk._core.declare.kept import publish_unread
 from webmcp_sdk._core.declare.scripted import check_all_sent, check_lookup
 from webmcp_sdk._core.declare.templates import check_filled
 from webmcp_sdk._core.declare.tool import Tool
@@ -15,7 +16,9 @@ def check_across_tools(tools: Iterable[Tool]) -> None:
             if "preview" in tool.definition:
                 _check_preview(tool, _read_tool(tool, "preview", by_name))
             if "lookup" in tool.definition:
-                check_lookup(tool, _read_tool(tool, "lookup", by_name))
+                read = _read_tool(tool, "lookup", by_name)
+                check_lookup(tool, read)
+                publish_unread(tool, read)
             if tool.body:
                 check_all_sent(tool, by_name)
 

@@ -9,7 +9,7 @@ from typing import Any
 from webmcp_sdk._core.declare.options import ToolOptions
 from webmcp_sdk._core.declare.placeholders import REST, whole_name
 from webmcp_sdk._core.declare.schema import Schema
-from webmcp_sdk._core.declare.tool import Input, InputFields
+from webmcp_sdk._core.declare.tool import Input, InputFields, Tool
 
 Path = tuple[str, ...]
 
@@ -48,6 +48,17 @@ def published_keeps(
     if any(REST in place for _, place in places):
         record_fields = []
     return {"keeps": keeps, "recordFields": record_fields if keeps else []}
+
+
+def publish_unread(tool: Tool, read: Tool) -> None:
+    """Tells the script which parts of a PUT the lookup's `result` hides, so that it cannot keep them."""
+    keys = read.shaping.result_keys
+    if keys is None or tool.definition.get("method") != "PUT":
+        return
+    keeps = tool.definition.get("keeps", ())
+    if unread := [".".join(path) for path, sources in keeps if all(one[0] not in keys for one in sources)]:
+        tool.definition["unread"] = unread
+        tool.publish()
 
 
 def _with_defaults(

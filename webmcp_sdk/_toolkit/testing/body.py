@@ -62,7 +62,8 @@ def with_kept_values(tool: Definition, values: Mapping[str, Any], lookup: Lookup
     for path, sources in tool.get("keeps", ()):
         if _at(filled, path) is not _MISSING:
             continue
-        if is_other_record and tool["places"][path[0]] != "query":
+        is_unread = is_other_record or ".".join(path) in tool.get("unread", ())
+        if is_unread and tool["places"][path[0]] != "query":
             problem = f"{tool['lookup']} gave no {'.'.join(path)}, so leaving it out could erase it. Give it."
             raise NotDispatched("unavailable", f"{NOT_SENT}: {problem}")
         if (kept := first_at(sources)) is not _MISSING:
