@@ -318,3 +318,38 @@ def test_the_message_of_another_field_is_found_too(markup: str) -> None:
         site.call(answers, submit(site, "Eule", refusal("ring", "Der fehlt."))).result["error"]
         == "Der fehlt."
     )
+
+
+@either_order
+@pytest.mark.parametrize(
+    ("good", "refusal"),
+    [
+        ({"gespeichert": True}, {"gespeichert": False, "grund": "Titel fehlt."}),
+        ({"gespeichert": True, "text": "Ist gespeichert."}, {"gespeichert": False, "text": "Titel fehlt."}),
+        ({"abgelehnt": False, "text": "Ist gespeichert."}, {"abgelehnt": True, "text": "Titel fehlt."}),
+    ],
+)
+def test_a_sentence_tells_which_value_of_an_unfamiliar_flag_refuses(
+    good: Any, refusal: Any, step: int
+) -> None:
+    site = Site()
+    answers = site.draft(*[submit(site, *each) for each in [("Zz", refusal), ("Amsel", good)][::step]])
+    assert site.call(answers, submit(site, "Eule", good)).outcome == "ok"
+    outcome, result = site.call(answers, submit(site, "Eule", refusal))
+    assert (outcome, result["error"]) == ("failed", "Titel fehlt.")
+
+
+@pytest.mark.parametrize("beside", [{}, {"text": "Ist gespeichert."}])
+def test_a_flag_that_nothing_explains_is_named_in_a_comment(beside: dict[str, str]) -> None:
+    site, good = Site(), {"gespeichert": True} | beside
+    answers = site.draft(submit(site, "Zz", {"gespeichert": False}), submit(site, "Amsel", good))
+    assert "`gespeichert`" in " ".join(answers.comments)
+    assert site.call(answers, submit(site, "Eule", good)).outcome == "ok"
+
+
+def test_a_bare_row_in_the_place_of_its_form_is_a_success() -> None:
+    site, again = Site(), '<li><form><input name="name"><p class="error">Zu kurz.</p></form></li>'
+    answers = site.draft(submit(site, "Zz", again), submit(site, "Amsel", "<li><b>Amsel</b></li>"))
+    assert site.call(answers, submit(site, "Eule", "<li><b>Eule</b></li>")).outcome == "ok"
+    assert site.call(answers, submit(site, "E", again)).outcome == "failed"
+    assert site.call(answers, submit(site, "Eule", "<p>Wartung</p>")).outcome != "ok"

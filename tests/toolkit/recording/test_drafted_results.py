@@ -221,3 +221,12 @@ def test_the_button_of_an_empty_list_is_no_row() -> None:
         answers, site.get("/voegel", page(button + "<table><tr><td>Amsel</td></tr></table>"))
     ).result
     assert "Amsel" in str(result)
+
+
+def test_rows_whose_ids_are_only_in_their_buttons_keep_them() -> None:
+    rows = "".join(f'<li>{name} <button hx-delete="/v/{id}">Weg</button></li>' for id, name, _ in TITS)
+    site = Site()
+    read = site.get(
+        "/", f"<!doctype html><html><body><main><h1>Vögel</h1><ul>{rows}</ul></main></body></html>"
+    )
+    assert "/v/8" in site.call(site.draft(read), read).result["text"]

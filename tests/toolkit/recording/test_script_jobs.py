@@ -150,6 +150,31 @@ def test_a_version_in_a_whole_record_is_checked_since_the_site_may_not():
     assert (edit["body"]["updated_at"], edit["unchanged"]) == ("{updated_at}", ["updated_at"])
 
 
+def test_a_record_that_is_sent_back_whole_keeps_fields_that_the_recording_lacks():
+    visit, record = signed_in_app(), {"id": 41, "fullName": "Moss & Co", "home": {"city": "Ulm", "zip": "89"}}
+    visit.fetch("GET /api/clients/41", {"data": record})
+    changed = record | {"fullName": "Moss and Sons", "home": {"city": "Bad Tölz", "zip": "89"}}
+    visit.fetch("PUT /api/clients/41", {"id": 41}, {"client": changed})
+
+    tools = visit.draft()["tools"]
+    own = {"id": "{client_id}", "fullName": "{full_name}", "home": {"city": "{city}"}}
+    assert tools["edit_client"]["body"] == {"client": {"...": "{lookup}"} | own}
+    other = record | {"vat": "DE1"}
+    assert jmespath.search(tools[tools["edit_client"]["lookup"]]["result"], {"data": other}) == other
+
+
+def test_what_a_read_adds_to_a_record_is_not_sent_back_with_it():
+    visit, record = signed_in_app(), {"id": 41, "name": "Moss & Co", "updatedAt": "2030-01-02T10:00:00Z"}
+    visit.fetch("GET /api/clients/41", record)
+    visit.fetch("PUT /api/clients/41", record, record | {"name": "Moss and Sons"})
+
+    tools = visit.draft()["tools"]
+    edit = tools["edit_client"]
+    assert (edit["body"]["..."], edit["unchanged"]) == ("{lookup.record}", ["updated_at"])
+    read = jmespath.search(tools[edit["lookup"]]["result"], record)
+    assert (read["record"], read["updated_at"]) == (record, record["updatedAt"])
+
+
 def test_an_edit_with_no_read_keeps_no_value_of_the_recorded_record():
     visit = signed_in_app()
     body = {"name": "Moss and Sons", "status": "active", "vip": True, "tags": [], "parent": None}
@@ -274,3 +299,54 @@ def test_a_long_recording_gives_the_tools_of_a_short_one():
         "sign_in": "POST /api/login",
         "read_client": "GET /api/clients/{client_id}",
     }
+
+
+def test_a_sign_in_is_a_job_whatever_its_address_says():
+    visit = Visit()
+    visit.open("/login", SHELL)
+    credentials = {"username": "ottilie", "password": "quince-ladder-58"}
+    visit.fetch("POST /login/validate", {"success": True}, form=credentials)
+    visit.fetch("POST /customers/store", {"success": True}, form={"name": "Moss and Sons"})
+    assert routes(visit.draft()) == {
+        "sign_in": "POST /login/validate",
+        "create_customer": "POST /customers/store",
+    }
+
+
+def test_a_search_gives_each_field_that_an_edit_of_its_records_replaces():
+    visit = signed_in_app()
+    row = {"id": 41, "name": "Moss & Co"} | {f"extra_{letter}": "x" for letter in "abcdefghijklmn"}
+    row |= {"notes": None, "zone": "UTC"}
+    visit.fetch("POST /clients/search", [row], form={"keyword": "Moss"})
+    sent = {"client[id]": "41", "client[name]": "Moss and Sons", "client[notes]": "", "client[zone]": "UTC"}
+    visit.fetch("POST /clients/update", {"success": True}, form=sent)
+
+    tools = visit.draft()["tools"]
+    [found] = jmespath.search(tools["search_clients"]["result"], [row | {"notes": "Pays late"}])["items"]
+    assert (found["notes"], found["zone"]) == ("Pays late", "UTC")
+    assert "Call search_clients first." in tools["edit_client"]["description"]
+
+
+def test_a_short_page_whose_buttons_fetch_its_rows_is_a_read():
+    visit = Visit()
+    visit.open("/", '<html><body>Ada <button hx-delete="/contacts/11">Delete</button></body></html>')
+    visit.fetch("DELETE /contacts/11", "")
+    assert sorted(routes(visit.draft()).values()) == ["DELETE /contacts/{contact_id}", "GET /"]
+
+
+def test_an_account_under_any_field_name_is_a_placeholder_in_addresses():
+    visit = Visit()
+    visit.open("/", SHELL)
+    visit.fetch("POST /authenticate", {"ok": True}, {"id": "moss-flat", "password": "quince-ladder-58"})
+    visit.fetch("POST /moss-flat/members", {"id": 4}, {"name": "Dora Lin"})
+    assert "POST /{owner}/members" in routes(visit.draft()).values()
+    assert "moss" not in visit.text
+
+
+def test_borrowed_errors_cover_the_status_with_which_another_job_was_refused():
+    visit, refusal = Visit(), {"success": False, "message": "That is wrong."}
+    visit.open("/", SHELL)
+    visit.fetch("POST /api/tags", refusal, {"name": "Old tag"})
+    visit.fetch("POST /api/notes", refusal, {"title": "Old note"}, status=500)
+    visit.fetch("POST /api/clients", {"success": True}, {"name": "Moss and Sons"})
+    assert visit.draft()["tools"]["create_client"]["errors"]["status"] == [500]

@@ -176,6 +176,7 @@ def _answers(plan: Plan, context: Context) -> Answers:
         context.history.recording,
         reads=not job.is_write,
         others=others,
+        kept=plan.kept,
         signs_in=job.role == "sign_in",
     )
 

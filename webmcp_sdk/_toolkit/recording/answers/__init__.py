@@ -4,11 +4,13 @@
 on the recorded answers with the server's own code.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from webmcp_sdk._toolkit.recording.answers.evidence import Evidence, evidence_of
+from webmcp_sdk._toolkit.recording.answers.flags import differing_flag
+from webmcp_sdk._toolkit.recording.answers.json_paths import expression
 from webmcp_sdk._toolkit.recording.answers.rules import SIGN_IN_ERRORS, rules_for_read, rules_for_write
 from webmcp_sdk._toolkit.recording.answers.selectors import Selectors
 from webmcp_sdk._toolkit.recording.answers.shapes import (
@@ -66,6 +68,7 @@ def draft_answers(
     reads: bool,
     wanted: Sequence[Wanted] = (),
     others: Sequence[Sequence[Attempt]] = (),
+    kept: Collection[str] = (),
     signs_in: bool = False,
 ) -> Answers:
     """Drafts the options that judge and shape one job's answers.
@@ -73,6 +76,7 @@ def draft_answers(
     Args:
         wanted: Values that this read must return.
         others: The tries of the site's other jobs, whose refusals show how the site marks an error.
+        kept: Names of fields that a JSON result keeps wherever they are.
         signs_in: The job is the sign-in, so its answer may hold a token under any name.
     """
     typed_elsewhere = [text for tries in others for each in tries for text in each.typed]
@@ -84,7 +88,7 @@ def draft_answers(
         neighbours = [evidence_of(tries, recording, reads=False) for tries in writes]
         rules = rules_for_write(job, neighbours, signs_in=signs_in)
     places = wanted_places(job, wanted)
-    shape = _shape(job, rules, places, reads=reads, signs_in=signs_in)
+    shape = _shape(job, rules, places, kept, reads=reads, signs_in=signs_in)
     answers = Answers(rules | shape, returned=set(places))
     if reads or ("extract" in shape and not signs_in):
         answers.options["untrusted_content"] = True
@@ -93,7 +97,13 @@ def draft_answers(
 
 
 def _shape(
-    job: Evidence, rules: dict[str, Any], places: dict[str, str], *, reads: bool, signs_in: bool
+    job: Evidence,
+    rules: dict[str, Any],
+    places: dict[str, str],
+    kept: Collection[str],
+    *,
+    reads: bool,
+    signs_in: bool,
 ) -> dict[str, Any]:
     if not job.good:
         return {}
@@ -107,7 +117,7 @@ def _shape(
     elif answers[0].is_html:
         shape = extract_for_write(job, signs_in=signs_in, is_confirmed=success is not None)
     else:
-        shape = result_for(job, answers, places, signs_in=signs_in) if answers[0].text else {}
+        shape = result_for(job, answers, places, kept, signs_in=signs_in) if answers[0].text else {}
     for trail in job.good:
         plain, shaped = replay(trail, rules, reads=reads), replay(trail, rules | shape, reads=reads)
         has_new_note = "note" in shaped.result and "note" not in plain.result
@@ -128,7 +138,13 @@ def _explain_gaps(answers: Answers, job: Evidence, *, reads: bool) -> None:
     if reads:
         return
     is_unconfirmed = outcomes("good") != {"ok"}
-    if not job.refused:
+    flag = differing_flag(job.good)
+    if flag and not any(isinstance(key, str) and job.selectors.is_private(key) for key in flag.path):
+        answers.comments.append(
+            f"The answers differ in `{expression(flag.path)}`, and nothing shows whether one of them is a "
+            "refusal, so both count as a success. If one is, add `success` with the other's value."
+        )
+    elif not job.refused:
         is_borrowed = answers.options.get("errors") not in (None, SIGN_IN_ERRORS)
         borrowed = " `errors` is how the site refused other jobs." if is_borrowed else ""
         so = ", so its calls are unconfirmed" if is_unconfirmed else ""

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from webmcp_sdk._core.json_values import leaves
@@ -29,7 +29,10 @@ _MAX_DEPTH = 5
 class Projection:
     """Chooses what to keep of the answers of one job."""
 
-    def __init__(self, selectors: Selectors, typed: Sequence[str], *, signs_in: bool) -> None:
+    def __init__(
+        self, selectors: Selectors, typed: Sequence[str], kept: Collection[str], *, signs_in: bool
+    ) -> None:
+        self._kept = kept
         self._selectors, self._signs_in = selectors, signs_in
         self._typed = [text for text in typed if len(text) > 2]
         self._scrubber = Scrubber()
@@ -88,6 +91,8 @@ class Projection:
 
     def _rank(self, key: str, values: Sequence[Any]) -> int:
         """The lower, the more an agent needs the field. 0 is always kept, and 6 never."""
+        if key in self._kept:
+            return 0
         words = words_of(key) or [""]
         if not _NOISE.isdisjoint(words) and not (key == "meta" and any(v for _, v in leaves(list(values)))):
             return 6

@@ -106,6 +106,10 @@ def page_successes(job: Evidence, errors: str, *, signs_in: bool, redirect_may_r
             yield f"body:has({marker}){unless_refused}"
     if not page.is_whole_page:
         yield from _markers(page, job, [each.last for each in job.refused])
+        # A refusal shows the form again, and a success shows the record in its place.
+        outer = page.root.css_first("body > *") if page.is_html else None
+        if outer and all(each.last.is_html and each.last.shows("form") for each in job.refused):
+            yield f"body:not(:has(form)){unless_refused} > {outer.tag}"
 
 
 def _markers(page: Content, job: Evidence, unlike: Sequence[Content]) -> Iterator[str]:

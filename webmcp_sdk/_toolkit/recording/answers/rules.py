@@ -72,7 +72,8 @@ def _errors(job: Evidence, others: Sequence[Evidence]) -> Iterator[Any]:
     if own_selectors or (borrowed and has_pages):
         yield ", ".join(dict.fromkeys(own_selectors + borrowed))
     if not job.refused and any(trail.is_json for trail in job.good):
-        yield from filter(None, map(_json_errors, others))
+        # A site that refuses a sign-in with 200 may refuse its other jobs with 500.
+        yield from sorted(filter(None, map(_json_errors, others)), key=lambda each: "status" not in each)
 
 
 def _json_errors(job: Evidence) -> Options | None:

@@ -1,7 +1,7 @@
 """Chooses a job's `extract` or `result`. Each is kept only if it finds something in the recorded answers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from webmcp_sdk._core.results.content import Content
@@ -16,6 +16,7 @@ from webmcp_sdk._toolkit.recording.answers.wanted import Wanted, json_place, pag
 Options = dict[str, Any]
 
 _NAMES_RECORD = re.compile(r"(?:id|page|slug|title)$", re.IGNORECASE)
+_ROW_BUTTONS = ":is(li, tr):not(:has(a[href])) :is([hx-delete], [hx-put], [hx-patch])"
 _NEXT_PAGE = "a[rel~=next]"
 
 
@@ -31,7 +32,12 @@ def wanted_places(job: Evidence, wanted: Sequence[Wanted]) -> dict[str, str]:
 
 
 def result_for(
-    job: Evidence, answers: Sequence[Content], places: dict[str, str], *, signs_in: bool
+    job: Evidence,
+    answers: Sequence[Content],
+    places: dict[str, str],
+    kept: Collection[str],
+    *,
+    signs_in: bool,
 ) -> Options:
     """Returns the options for answers that are JSON or plain text."""
     if not answers[0].is_json:
@@ -40,7 +46,7 @@ def result_for(
         return {"result": as_hash(places or {"text": "@"})} if places or is_attached_text else {}
     bodies = [answer.value() for answer in answers]
     typed = [text for trail in job.good for text in trail.attempt.typed]
-    fields = Projection(job.selectors, typed, signs_in=signs_in).fields(bodies)
+    fields = Projection(job.selectors, typed, kept, signs_in=signs_in).fields(bodies)
     if fields is None:
         if all(place == quoted(name) for name, place in places.items()):
             return {}
@@ -57,6 +63,9 @@ def extract_for_read(job: Evidence, places: dict[str, str]) -> Options:
     if not places and any(_searched(trail) or _has_linked_rows(page) for trail, page in tries):
         return {}
     first = tries[0][1]
+    # Only that text has the addresses of a row's buttons, and so the row's id.
+    if not places and first.root.css_first(_ROW_BUTTONS):
+        return {}
     fields = record_fields(first, job.selectors)
     if any(page.root.css_first(field) is None for _, page in tries for field in fields.values()):
         fields = {}

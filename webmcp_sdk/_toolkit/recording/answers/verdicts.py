@@ -10,6 +10,7 @@ from webmcp_sdk._core.results import signs
 from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._core.scrubbing.names import words_of
 from webmcp_sdk._core.word_set import word_set
+from webmcp_sdk._toolkit.recording.answers.flags import differing_flag
 from webmcp_sdk._toolkit.recording.answers.json_paths import is_sentence, places
 from webmcp_sdk._toolkit.recording.answers.messages import ERROR_WORDS, Baseline, texts_in
 from webmcp_sdk._toolkit.recording.answers.trails import Trail, content_of, request_of
@@ -41,7 +42,36 @@ def verdicts_of(trails: Sequence[Trail], baseline: Baseline, *, reads: bool) -> 
             verdicts.append("refused")
         else:
             verdicts.append("unclear" if weight.is_silent and weight.score < best else "good")
-    return verdicts
+    if reads:
+        return verdicts
+    by_flag = _verdicts_by_flag(
+        [
+            (trail, weight)
+            for trail, weight in zip(trails, weights, strict=True)
+            if weight and weight.score > -_SURE
+        ]
+    )
+    return [by_flag.get(id(trail), verdict) for trail, verdict in zip(trails, verdicts, strict=True)]
+
+
+def _verdicts_by_flag(weighed: list[tuple[Trail, _Weight]]) -> dict[int, Verdict]:
+    """Judges tries that little but an unfamiliar flag tells apart. The keys are the ids of their trails."""
+    flag = differing_flag([trail for trail, _ in weighed])
+    scores = [weight.score for _, weight in weighed]
+    if flag is None or max(scores) >= _SURE:
+        return {}
+    refusing = flag.refusing_value()
+    if refusing is None:
+        if max(scores) - min(scores) >= 1:
+            return {}
+        blank = [value for value, trails in flag.trails.items() if all(map(_blanks, trails))]
+        has_sentence = any(weight.complains for _, weight in weighed)
+        refusing = blank[0] if len(blank) == 1 and has_sentence else None
+    return {
+        id(trail): "refused" if value is refusing else "good"
+        for value, trails in flag.trails.items()
+        for trail in trails
+    }
 
 
 def _weigh(trail: Trail, trails: Sequence[Trail], baseline: Baseline, *, reads: bool) -> _Weight | None:

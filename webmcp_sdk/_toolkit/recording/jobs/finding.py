@@ -45,6 +45,10 @@ class Findings:
             for at, each in enumerate(with_body)
             if is_background(each, with_body[at + 1 : at + 20])
         }
+        # Whatever its address says, as /login/validate does, the only request with the password signs in.
+        sign_ins = {each.job_key for each in with_body if is_sign_in(each) and user_key(each.sent)}
+        if sign_ins <= by_itself:
+            by_itself -= sign_ins
         self.ignored = [each for each in with_body if each.job_key in by_itself]
         # The answer to a request that was broken off shows nothing.
         tries = [each for each in tries if each.exchange.status > 0]

@@ -33,7 +33,10 @@ def noun_of(route: Route, fallback: str = "page") -> str:
     for slot in reversed(route.slots):
         if slot.noun and f"{{{slot.name}}}" not in route.path:
             return slot.noun
-    for part in reversed(route.segments):
+    # In /customers/store, the last word is a verb.
+    *_, before, end = ["", "", *route.segments]
+    is_verb = end == "store" and before.endswith("s")
+    for part in reversed(route.segments[:-1] if is_verb else route.segments):
         stem = re.sub(r"\{.*\}|\.\w+$", "", part)
         nouns = [word for word in words(stem) if word not in VERBS or word in _ALSO_NOUNS]
         nouns = [word for word in nouns if word not in _NO_NOUNS and not word.isdigit() and len(word) > 1]

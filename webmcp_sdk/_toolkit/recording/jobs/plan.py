@@ -12,6 +12,8 @@ from webmcp_sdk._toolkit.suggest.draft import Json, object_schema
 
 # The SDK gives these names a meaning of its own.
 _RESERVED = ("lookup", "repeat", "intent")
+# Where a read has a record that is sent back whole, if it gives other values beside it.
+RECORD = "record"
 
 
 @dataclass
@@ -42,6 +44,8 @@ class Plan:
     record_at: str = ""
     returned: dict[str, str] = field(default_factory=dict)
     returns_all: bool = False
+    kept: set[str] = field(default_factory=set)  # fields of its records that a lean result must not drop
+    is_sent_back: bool = False  # a write starts from the record, so nothing may be added to its fields
 
     def add(self, name: str, argument: Argument) -> str:
         """Adds an argument, and returns the name that it got."""
@@ -84,7 +88,9 @@ class Plan:
         """Returns the JMESPath for the record, with its fields under the names that the writes take."""
         named = {name: path for name, path in self.returned.items() if name != path or not self.returns_all}
         shape = "{" + ", ".join(f"{name}: {path}" for name, path in named.items()) + "}"
-        if self.returns_all:
+        if self.is_sent_back and named:
+            shape = f"{{{RECORD}: @, {shape[1:]}"
+        elif self.returns_all:
             shape = f"merge(@, {shape})" if named else "@"
         return " | ".join(step for step in (self.record_at, shape) if step != "@") or "@"
 

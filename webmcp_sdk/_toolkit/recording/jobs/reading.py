@@ -19,7 +19,7 @@ from webmcp_sdk._toolkit.recording.jobs.history import (
 from webmcp_sdk._toolkit.recording.jobs.routes import Routes
 from webmcp_sdk._toolkit.recording.jobs.tries import Job, Try
 from webmcp_sdk._toolkit.recording.model import Exchange
-from webmcp_sdk._toolkit.suggest.page import Link
+from webmcp_sdk._toolkit.suggest.page import Link, resolved
 
 _FORM_WORDS = word_set(
     "new add create edit change update delete remove confirm signin signup register compose reply"
@@ -149,7 +149,9 @@ class Reading:
             body = parse(page.text or "").css_first("body")
             is_bare = body is None or len(text_of(body)) < _SHELL_CHARS
             following = self._history.after(page, self._history.exchanges, 1)
-            self._shells[page] = is_bare and any(each.kind == "xhr" for each in following)
+            self._shells[page] = is_bare and any(
+                each.kind == "xhr" and not _is_offered(each, page) for each in following
+            )
         return self._shells[page]
 
     # What scripts fetch.
@@ -198,6 +200,16 @@ class Reading:
             *history.before(one.exchange, history.exchanges),
             *history.after(one.exchange, history.exchanges),
         ]
+
+
+def _is_offered(exchange: Exchange, page: Exchange) -> bool:
+    """Returns whether a page has a button or a link that makes a request through htmx."""
+    name = f"hx-{exchange.method.lower()}"
+    return any(
+        resolved(page.url, node.attributes.get(name) or node.attributes.get(f"data-{name}") or "")
+        == exchange.url
+        for node in parse(page.text or "").css(f":is(a, button):is([{name}], [data-{name}])")
+    )
 
 
 def _is_polled(job: Job) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -46,6 +46,11 @@ class Record:
         paths = (path for path in self._counterparts(key) if _at(self.fields, path) is not _MISSING)
         return next((path for path in paths if not isinstance(_at(self.fields, path), dict)), None)
 
+    def is_all_in(self, sent: dict[Key, Any]) -> bool:
+        """Returns whether a JSON body has every field of the record, at any depth."""
+        paths = ((*self.in_body, *path) for path, _ in values.walk(self.fields))
+        return all(any(key[: len(path)] == path for key in sent) for path in paths)
+
     def _counterparts(self, key: Key) -> Iterator[Key]:
         key = nested(key)
         if key[: len(self.in_body)] != self.in_body or key == self.in_body:
@@ -67,15 +72,20 @@ def nested(key: Key) -> Key:
 
 def find_record(one: Try, context: Context) -> Record | None:
     """Returns the record that a request edits, or None if it adds one, or none was read."""
-    sent = {nested(key): value for key, value in one.sent.items() if key}
-    ids = _ids_of(one, sent)
     history = context.history
     reads = [
         each for each in history.before(one.exchange, history.data, _MOST_ANSWERS) if each.method == "GET"
     ]
+    return record_in([*reads, *_preloaded(one)], one, context)
+
+
+def record_in(answers: Iterable[Exchange], one: Try, context: Context) -> Record | None:
+    """Returns the record that a request edits, if one of these answers has it."""
+    sent = {nested(key): value for key, value in one.sent.items() if key}
+    ids = _ids_of(one, sent)
     nouns = set(map(singular, one.path_words)) - {"api"}
     found = []
-    for answer in (each for each in (*reads, *_preloaded(one)) if each.status == 200):
+    for answer in (each for each in answers if each.status == 200):
         has_same_path = answer.url.path == one.exchange.url.path
         is_same_address = has_same_path and context.routes.of(answer.url).shape == one.route.shape
         if not is_same_address and nouns.isdisjoint(map(singular, words(answer.url.path))):

@@ -12,7 +12,7 @@ from webmcp_sdk._core.scrubbing.values import looks_random
 from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.recording.jobs import records, schemas, values
 from webmcp_sdk._toolkit.recording.jobs.context import Context
-from webmcp_sdk._toolkit.recording.jobs.edits import Edit
+from webmcp_sdk._toolkit.recording.jobs.edits import Edit, point_to_search
 from webmcp_sdk._toolkit.recording.jobs.naming import noun_of
 from webmcp_sdk._toolkit.recording.jobs.plan import Argument, Plan, sent_at
 from webmcp_sdk._toolkit.recording.jobs.routes import with_constants
@@ -65,6 +65,8 @@ class ScriptTool:
                 plan.options["body"] = template
             if self._edit and not plan.held:
                 self._edit.add_read()
+            elif plan.job.is_write and self._one.may_be_edit and not (plan.held or plan.job.role):
+                point_to_search(plan, self._context)
 
     def _add_query(self) -> None:
         plan = self._plan

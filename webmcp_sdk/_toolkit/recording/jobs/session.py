@@ -48,7 +48,15 @@ def user_key(sent: Mapping[Key, Any]) -> Key | None:
             said = words(key[-1])
             if said and (said[-1] in _USER_WORDS or "user" in said) and said[-2:] != ["operation", "name"]:
                 return key
-    return None
+    # Beside a password, the only other text is the account's name, whatever the site calls it.
+    texts = {key: value for key, value in sent.items() if key and isinstance(value, str)}
+    others = [
+        key
+        for key, value in texts.items()
+        if not (values.is_password(key[-1]) or values.is_token(key[-1], value) or key[-1] == "submit")
+        if not (values.is_constant(key[-1], value) or values.is_return_address(key[-1]))
+    ]
+    return others[0] if len(others) == 1 and any(values.is_password(key[-1]) for key in texts) else None
 
 
 def is_sign_in(one: Try) -> bool:
