@@ -45,7 +45,9 @@ def test_a_reader_comments_and_editors_write_without_losing_an_edit(site, open_t
     read = call(mira, "read_post", id=post)
     assert read["url"] == url + ("/opening-hours/" if permalinks else "/?p=22")
     assert read["title"] == stored(post)["title"]
-    assert failed(call(mira, "read_post", id=23)) == ("unauthenticated", "failed")
+    refused = dict(call(mira, "read_post", id=23))
+    assert "x-wp-nonce" in refused.pop("note")
+    assert failed(refused) == ("unauthenticated", "failed")
     assert set(mira.tools()) == FOR_ANYONE | {"sign_in"}
 
     assert "required fields" in call(mira, "add_comment", id=post, text="Who am I?")["error"]
