@@ -68,7 +68,7 @@ export function withKeptValues({ tool, values }, { fields }) {
   const isOtherRecord = tool.recordFields && firstAt(tool.recordFields) === undefined;
   for (const [path, sources] of tool.keeps ?? []) {
     if (atPath(values, path) !== undefined) continue;
-    const isUnread = isOtherRecord || tool.unread?.includes(path.join("."));
+    const isUnread = isOtherRecord || !sources[0];
     if (isUnread && tool.places?.[path[0]] != "query") {
       const problem = `${tool.lookup} gave no ${path.join(".")}, so leaving it out could erase it. Give it.`;
       throw failure("unavailable", `The call was not sent: ${problem}`);
@@ -80,7 +80,7 @@ export function withKeptValues({ tool, values }, { fields }) {
 }
 
 /** @type {(data: any, path: string[], value: unknown) => any} What was given as null stays null. */
-function withValueAt(data = {}, [key, ...rest], value) {
+export function withValueAt(data = {}, [key, ...rest], value) {
   if (!isObject(data)) return data;
   return { ...data, [key]: rest.length ? withValueAt(atPath(data, [key]), rest, value) : value };
 }

@@ -29,6 +29,7 @@ import { FormPage, findForm } from "./form-page.js";
 import { CLOCK_TICK_MILLISECONDS } from "./form-version.js";
 import { PLACEHOLDER, asText, base, catalog, isCrossOrigin, sleep } from "./site.js";
 import { fill } from "./template.js";
+import { withUnlistedFields } from "./unlisted.js";
 
 /** What proxies commonly accept. */
 const MAX_URL_CHARS = 8000;
@@ -73,7 +74,7 @@ export function prepareRequest(call) {
 
     const formCharset = form?.charset ?? charset;
     if (formCharset != "utf-8") headers.set("WebMCP-Charset", formCharset);
-    const [body, type] = bodyOf(call, fields, form, formCharset);
+    const [body, type] = bodyOf(call, withUnlistedFields(tool, fields, lookup), form, formCharset);
     if (type) headers.set("Content-Type", type);
     const queryCharset = !form ? charset : place == "query" ? form.charset : charsetOf(form.page);
     return {

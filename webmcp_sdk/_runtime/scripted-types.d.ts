@@ -27,12 +27,15 @@ interface Tool {
   around?: Record<string, [string, string]>;
   lookup?: string;
   unchanged?: string[];
-  /** The path of each argument that takes the lookup's value if it is left out, and where that may be. */
+  /**
+   * The path of each argument that takes the lookup's value if it is left out, and where that may be.
+   * With no source, the lookup's `result` hides it.
+   */
   keeps?: [path: string[], sources: string[][]][];
   /** For a PUT: a lookup that has none of these paths is not the record that the PUT replaces. */
   recordFields?: string[][];
-  /** For a PUT: those of `keeps` that the lookup's `result` hides, with dots between their keys. */
-  unread?: string[];
+  /** For a PUT: the body's objects that get the record's other fields. `except` holds stems of names. */
+  unlisted?: { place: string[]; sources: string[][]; only?: string[]; except?: string[] }[];
   body?: unknown;
   /** Constant headers of its own. */
   headers?: Record<string, string>;

@@ -4,12 +4,15 @@ import json
 from decimal import Decimal
 
 import pytest
+from fastapi import FastAPI
+from fastapi.responses import HTMLResponse
 from flask import Flask, redirect, request
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from tests.core.scripted.site import takes
 from tests.core.sdk.apps import failed
 from webmcp_sdk import ToolDefinitionError
+from webmcp_sdk.fastapi import WebMCP as FastAPIWebMCP
 from webmcp_sdk.flask import WebMCP
 from webmcp_sdk.testing import ToolClient
 
@@ -37,7 +40,8 @@ class Fields(BaseModel):
 
 
 READS = {
-    "read": {"route": "GET /contact"},
+    "read": {"route": "GET /moved"},
+    "read_same": {"route": "GET /contact"},
     "read_wrapped": {"route": "GET /wrapped"},
     "read_shaped": {"route": "GET /wrapped", "result": "merge(data, {top: max(data.rates)})"},
     "read_lean": {"route": "GET /contact", "result": "{name: name, phone: phone}"},
@@ -61,6 +65,16 @@ EDITS = {
         "input": takes(name="string", city="string"),
         "body": {"...": "{lookup}", "name": "{name}", "address": {"city": "{city}"}},
     },
+    "put_same": {"lookup": "read_same", "body": {"name": "{name}", "address": {"city": "{city}"}}},
+    "put_same_plain": {"lookup": "read_same", "input": takes(name="string")},
+    "put_same_wrapped": {"lookup": "read_same", "body": {"contact": {"name": "{name}"}}},
+    "put_same_by_id": {
+        "lookup": "read_same",
+        "unchanged": ["code"],
+        "body": {"name": "{name}", "address_id": "{address}", "rate": "{lookup.rates.0}"},
+    },
+    "put_only": {"lookup": "read_same", "body": {"...": None, "name": "{name}"}},
+    "post_same": {"method": "POST", "lookup": "read_same", "body": {"name": "{name}"}},
     "put_no_record": {"body": {"...": "{lookup.fax}", "name": "{name}"}},
     "put_numbers": {"body": NUMBERS},
     "put_shaped_numbers": {"lookup": "read_shaped", "body": NUMBERS},
@@ -134,6 +148,46 @@ def test_a_put_whose_lookup_lacks_the_record_is_refused(agent, site, sent):
 def test_a_body_may_start_from_the_lookups_record(sent):
     assert sent("put_all", name="Bo") == parsed(RECORD) | {"name": "Bo"}
     assert sent("put_all", city="Rye") == parsed(RECORD) | {"address": {"city": "Rye", "zip": "CB7"}}
+
+
+def test_a_put_keeps_the_fields_that_its_tool_does_not_list(sent):
+    changed = parsed(RECORD) | {"name": "Bo"}
+    assert sent("put_same", name="Bo", city="Rye") == changed | {"address": {"city": "Rye", "zip": "CB7"}}
+    assert sent("put_same_plain", name="Bo") == changed
+    assert sent("put_same_wrapped", name="Bo") == {"contact": changed}
+    assert sent("put_only", name="Bo") == sent("post_same", name="Bo") == {"name": "Bo"}
+
+
+def test_a_field_that_the_body_gives_in_another_shape_is_not_sent_twice(sent):
+    body = sent("put_same_by_id", name="Bo", address="7", code="9007199254740993")
+    assert body.keys() == parsed(RECORD).keys() - {"address", "rates", "code"} | {"address_id", "rate"}
+
+
+@pytest.mark.parametrize("caller", ["script", "ToolClient"])
+@pytest.mark.parametrize("options", [{"body": {"name": "{name}"}}, {"hide": ["tags", "password"]}])
+def test_a_typed_endpoint_gets_back_only_the_fields_that_it_takes(open_tab, caller, options):
+    class Contact(BaseModel):
+        model_config = ConfigDict(extra="forbid")
+        name: str
+        tags: list[str] = []
+        password: str | None = None
+
+    app, saved = FastAPI(), []
+    app.get("/")(lambda: HTMLResponse("<!doctype html><title>Contacts</title>"))
+    app.get("/contact")(lambda: {"name": "Ann", "tags": ["vip"], "password": "******", "visits": 3})
+
+    @app.put("/contact")
+    def save(contact: Contact):
+        saved.append(contact)
+        return {"saved": True}
+
+    webmcp = FastAPIWebMCP(app)
+    webmcp.expose("GET", "/contact", name="read")
+    webmcp.expose("PUT", "/contact", name="edit", lookup="read", **options)
+    tab = open_tab(app)
+    with ToolClient(tab.url) as client:
+        (tab if caller == "script" else client).call("edit", name="Bo")
+    assert saved == [Contact(name="Bo", tags=["vip"])]
 
 
 def test_numbers_go_back_as_they_came(sent):

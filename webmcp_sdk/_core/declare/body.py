@@ -38,10 +38,10 @@ def _check_parts(template: Any) -> None:
                     f"body= has {{{key}: null}}, which is how YAML reads a placeholder without quotes. "
                     f'Write "{{{key}}}". If you mean null, give that mapping another key too.'
                 )
-            if key == REST and (whole_name(part) or "").partition(".")[0] != "lookup":
+            if key == REST and part is not None and (whole_name(part) or "").partition(".")[0] != "lookup":
                 raise DeclarationError(
                     f'body= has the key "{REST}", which takes an object of the lookup. '
-                    'Give it "{lookup}", or a part such as "{lookup.data}".'
+                    'Give it "{lookup}", a part such as "{lookup.data}", or null for none.'
                 )
             if names_in(key):
                 raise DeclarationError(
@@ -77,7 +77,7 @@ def before_body(endpoint: Endpoint, options: ToolOptions, template: Any) -> tupl
     if not isinstance(template, dict):
         if is_form or options.get("fixed"):
             raise DeclarationError(f"body= must name its fields here. Write it like {_EXAMPLE}.")
-    elif REST not in template:
+    elif not template.get(REST):
         given = {*template, *mapped("fixed", options.get("fixed"), ""), endpoint.csrf_field}
         for item in fields:
             if item.required and item.wire_name not in given:

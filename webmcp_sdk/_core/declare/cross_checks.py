@@ -7,6 +7,7 @@ from webmcp_sdk._core.declare.kept import publish_unread
 from webmcp_sdk._core.declare.scripted import check_all_sent, check_lookup
 from webmcp_sdk._core.declare.templates import check_filled
 from webmcp_sdk._core.declare.tool import Tool
+from webmcp_sdk._core.declare.unlisted import publish_unlisted
 
 
 def check_across_tools(tools: Iterable[Tool]) -> None:
@@ -19,6 +20,7 @@ def check_across_tools(tools: Iterable[Tool]) -> None:
                 read = _read_tool(tool, "lookup", by_name)
                 check_lookup(tool, read)
                 publish_unread(tool, read)
+                publish_unlisted(tool, read)
             if tool.body:
                 check_all_sent(tool, by_name)
 

@@ -31,6 +31,7 @@ from webmcp_sdk._core.declare.secrets import (
 from webmcp_sdk._core.declare.shaping import Shaping, checked_selector, shaping_of
 from webmcp_sdk._core.declare.templates import Templates
 from webmcp_sdk._core.declare.tool import TOOL_NAME, Endpoint, InputFields, RateLimit, Tool
+from webmcp_sdk._core.declare.unlisted import declared_fields
 from webmcp_sdk._core.declare.verbs import sign_of_writing
 
 DEFAULT_TIMEOUT = 30
@@ -59,12 +60,15 @@ def define_client_tool(input_type: Any, options: ToolOptions) -> Tool:
 
 
 def define_tool(endpoint: Endpoint, docstring: str | None, options: ToolOptions) -> Tool:
+    declared = declared_fields(endpoint, options)
     if (template := body_template(options)) is not None:
         endpoint, options = before_body(endpoint, options, template)
 
     def define(options: ToolOptions, complete: bool) -> Tool:
         request = Request(endpoint, options, complete)
-        return _define(request, request.arguments, request.endpoint.closed, docstring, options)
+        tool = _define(request, request.arguments, request.endpoint.closed, docstring, options)
+        tool.declared_fields = declared
+        return tool
 
     def with_form(form: InputFields) -> Tool:
         return define({**options, "input": form}, complete=False)

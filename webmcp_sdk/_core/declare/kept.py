@@ -51,14 +51,13 @@ def published_keeps(
 
 
 def publish_unread(tool: Tool, read: Tool) -> None:
-    """Tells the script which parts of a PUT the lookup's `result` hides, so that it cannot keep them."""
+    """Leaves no source for each part of a PUT that the lookup's `result` hides, since it cannot be kept."""
     keys = read.shaping.result_keys
     if keys is None or tool.definition.get("method") != "PUT":
         return
-    keeps = tool.definition.get("keeps", ())
-    if unread := [".".join(path) for path, sources in keeps if all(one[0] not in keys for one in sources)]:
-        tool.definition["unread"] = unread
-        tool.publish()
+    for _, sources in tool.definition.get("keeps", ()):
+        sources[:] = [source for source in sources if source[0] in keys]
+    tool.publish()
 
 
 def _with_defaults(

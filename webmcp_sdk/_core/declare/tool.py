@@ -132,6 +132,7 @@ class Tool:
     secrets: Secrets = field(default_factory=Secrets, kw_only=True)
     body: Body | None = field(default=None, kw_only=True)
     saves: tuple[Save, ...] = field(default=(), kw_only=True)
+    declared_fields: Mapping[str, Schema] = field(init=False, default_factory=dict)  # of the endpoint's JSON
     revision: str = field(init=False)
     published: str = field(init=False)
     binding: Any = field(init=False, default=None)  # the adapter's note of where the tool lives

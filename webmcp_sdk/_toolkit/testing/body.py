@@ -1,11 +1,15 @@
-"""A tool's `lookup`, `unchanged` and `body`. The script's counterparts are lookup.js and body.js."""
+"""A tool's `lookup`, `unchanged` and `body`. The script's counterparts are lookup.js, body.js and
+unlisted.js.
+"""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from webmcp_sdk._core.declare.placeholders import REST, TOKEN, names_in, whole_name
+from webmcp_sdk._core.declare.unlisted import stem
 from webmcp_sdk._core.declare.value_reading import as_text, texts_to_mask
 from webmcp_sdk._core.exact_json import read_exactly
 from webmcp_sdk._toolkit.testing.argument_types import as_json
@@ -18,6 +22,7 @@ NOT_SENT = "The call was not sent"
 
 _MAX_HEADER_CHARS = 4000
 _MISSING: Any = object()
+_STARS = re.compile("[*\u2022]{3,}")  # what a site shows in the place of a stored secret
 
 
 class Lookup(NamedTuple):
@@ -62,13 +67,34 @@ def with_kept_values(tool: Definition, values: Mapping[str, Any], lookup: Lookup
     for path, sources in tool.get("keeps", ()):
         if _at(filled, path) is not _MISSING:
             continue
-        is_unread = is_other_record or ".".join(path) in tool.get("unread", ())
+        is_unread = is_other_record or not sources
         if is_unread and tool["places"][path[0]] != "query":
             problem = f"{tool['lookup']} gave no {'.'.join(path)}, so leaving it out could erase it. Give it."
             raise NotDispatched("unavailable", f"{NOT_SENT}: {problem}")
         if (kept := first_at(sources)) is not _MISSING:
             filled = _with_value_at(filled, path, kept)
     return filled
+
+
+def with_unlisted_fields(tool: Definition, fields: list[Field], lookup: Lookup | None) -> list[Field]:
+    """Returns a PUT's fields, with those of the record that they lack."""
+    if "unlisted" not in tool or lookup is None:
+        return fields
+    body = {name: value for place, name, value in fields if place == "json"}
+    for part in tool["unlisted"]:
+        sent = _at(body, part["place"])
+        if not isinstance(sent, dict):
+            continue
+        # The record is the object that shares a field with the body. An envelope shares only objects.
+        shared = {key for key, value in sent.items() if not isinstance(value, dict)}
+        found = (_at(lookup.record, path) for path in part["sources"])
+        record = next((each for each in found if isinstance(each, dict) and shared & each.keys()), {})
+        for key, value in record.items():
+            is_wanted = key in part["only"] if "only" in part else stem(key) not in part["except"]
+            is_hidden = isinstance(value, str) and _STARS.fullmatch(value)
+            if is_wanted and not is_hidden and key not in sent:
+                body = _with_value_at(body, [*part["place"], key], value)
+    return [field for field in fields if field[0] != "json"] + [("json", *member) for member in body.items()]
 
 
 def _with_value_at(data: Any, path: list[str], value: Any) -> Any:
@@ -165,7 +191,7 @@ def _at(data: Any, path: list[str]) -> Any:
 def _filled(template: Any, value_of: Callable[..., Any], start: Any = _MISSING) -> Any:
     """`start` is what an outer object's "..." has at this place."""
     if isinstance(template, dict):
-        if REST in template:
+        if template.get(REST):
             start = value_of(whole_name(template[REST]), must_be_object=True)
         parts = {
             key: _filled(part, value_of, _at(start, [key])) for key, part in template.items() if key != REST

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from webmcp_sdk._core.declare.tool import PLACEHOLDER
 from webmcp_sdk._toolkit.testing.argument_types import as_json
 from webmcp_sdk._toolkit.testing.arguments import Definition, NotDispatched, defaults_of
-from webmcp_sdk._toolkit.testing.body import Lookup, body_fields, with_kept_values
+from webmcp_sdk._toolkit.testing.body import Lookup, body_fields, with_kept_values, with_unlisted_fields
 from webmcp_sdk._toolkit.testing.form_changes import (
     Change,
     changes_of,
@@ -94,7 +94,7 @@ class RequestBuilder:
             tool, with_kept_values(tool, self._values, lookup) if lookup else self._values
         )
         in_body = body_fields(tool, self._changes, site_values, lookup, may_have_gaps=may_have_gaps)
-        self._fields = _fields_without_form(tool, self._changes) + in_body
+        self._fields = with_unlisted_fields(tool, _fields_without_form(tool, self._changes) + in_body, lookup)
 
     def start_from_form(self, versions: VersionGuard) -> None:
         """Fetches the tool's form, if it has one, and fills it in. Raises NotDispatched if it cannot go."""
