@@ -6,6 +6,7 @@ from playwright.async_api import async_playwright
 from tests.browser import Browser, Tab
 from tests.servers import serving
 from webmcp_sdk._toolkit.browser.launch import find_chromium
+from webmcp_sdk.testing import ToolClient
 
 
 @pytest.fixture(scope="module")
@@ -15,6 +16,13 @@ def tab(request, native_browser):
         context = native_browser.do(native_browser.playwright.new_context())
         yield Tab(native_browser, context, url).goto("/")
         native_browser.do(context.close())
+
+
+@pytest.fixture(scope="module", params=["script", "ToolClient"])
+def agent(request, tab):
+    """Runs a test twice: in that tab, and with a ToolClient on the same server."""
+    with ToolClient(tab.url) as client:
+        yield tab if request.param == "script" else client
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,6 @@ from pydantic import BaseModel, Field
 
 from tests.core.sdk.apps import FASTAPI, INVALID, Site, failed, temporary_store
 from webmcp_sdk import webmcp_tool
-from webmcp_sdk.testing import ToolClient
 
 app = Site(store=temporary_store())
 
@@ -202,12 +201,6 @@ def merge(request: Request, patch: Annotated[Patch, Body(media_type="application
 @webmcp_tool
 async def raw_bytes(request: Request, user: User):
     return {"body": (await request.body()).decode()}
-
-
-@pytest.fixture(scope="module", params=["script", "ToolClient"])
-def agent(request, tab):
-    with ToolClient(tab.url) as client:
-        yield tab if request.param == "script" else client
 
 
 @pytest.mark.parametrize("item", ["..", ".", "", "a/b"])

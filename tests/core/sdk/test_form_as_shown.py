@@ -5,7 +5,6 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from tests.core.sdk.apps import INVALID, Site, failed, temporary_store
-from webmcp_sdk.testing import ToolClient
 
 SIGN_IN = '<form method="post" action="/in"><input name="user"><input type="password" name="pass"></form>'
 LIST = """<select name="size"><option value="1">Small<option value="2">Extra  large<option value="3">Odd
@@ -51,12 +50,6 @@ app.webmcp.expose(
     form_page="/form?step=zwölf",
     success="/form?step=zwölf",
 )
-
-
-@pytest.fixture(scope="module", params=["script", "ToolClient"])
-def agent(request, tab):
-    with ToolClient(tab.url) as client:
-        yield tab if request.param == "script" else client
 
 
 def show(inner, more=""):

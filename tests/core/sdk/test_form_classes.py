@@ -8,7 +8,6 @@ from fastapi.responses import HTMLResponse
 
 from tests.core.sdk.apps import INVALID, Site, failed, temporary_store
 from webmcp_sdk._core.declare.tool import Format, Input, InputFields, Rows
-from webmcp_sdk.testing import ToolClient
 
 TEXT, NUMBER = {"type": "string"}, {"type": "number"}
 LINE = {
@@ -44,12 +43,6 @@ async def save(request: Request):
 
 app.webmcp.expose("POST", "/order", name="edit", input=ORDER, form_page="/order", idempotent=True)
 app.webmcp.expose("POST", "/order", name="replace", input=ORDER, idempotent=True)
-
-
-@pytest.fixture(scope="module", params=["script", "ToolClient"])
-def agent(request, tab):
-    with ToolClient(tab.url) as client:
-        yield tab if request.param == "script" else client
 
 
 def test_a_row_is_edited_by_its_key_and_a_new_one_follows_the_rest(agent):

@@ -87,12 +87,6 @@ def typed(public: bool = Form(True)):
 app.webmcp.expose("POST", "/typed", name="typed", idempotent=True)
 
 
-@pytest.fixture(scope="module", params=["script", "ToolClient"])
-def agent(request, tab):
-    with ToolClient(tab.url) as client:
-        yield tab if request.param == "script" else client
-
-
 @pytest.fixture(autouse=True)
 def fresh_site():
     shown.clear()

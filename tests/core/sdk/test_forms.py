@@ -5,7 +5,6 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from tests.core.sdk.apps import CANCEL_AT_RESULT, INVALID, Site, failed, temporary_store
-from webmcp_sdk.testing import ToolClient
 
 EDIT = """
 <form action="/search"><input name="title"></form>
@@ -101,12 +100,6 @@ app.webmcp.expose(
 )
 expose("/close", "close", {}, form_page="/pages/plain", form_selector="#edit", fixed={"status": "close"})
 expose("/note", "note", {"text": TEXT}, send="multipart", fixed={"do[save]": 1})
-
-
-@pytest.fixture(scope="module", params=["script", "ToolClient"])
-def agent(request, tab):
-    with ToolClient(tab.url) as client:
-        yield tab if request.param == "script" else client
 
 
 def submitted_by_chromium(tab, kind):

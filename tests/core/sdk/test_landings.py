@@ -6,7 +6,6 @@ from fastapi.responses import RedirectResponse
 from tests.core.sdk.apps import Site, failed, temporary_store
 from tests.servers import wait_until
 from webmcp_sdk import webmcp_tool
-from webmcp_sdk.testing import ToolClient
 
 site = Site(store=temporary_store())
 
@@ -26,12 +25,6 @@ def left_open(to: str):
 async def app(scope, receive, send):
     """Another server has /static."""
     await (RedirectResponse("/") if scope.get("path") == "/static" else site)(scope, receive, send)
-
-
-@pytest.fixture(scope="module", params=["script", "ToolClient"])
-def agent(request, tab):
-    with ToolClient(tab.url) as client:
-        yield tab if request.param == "script" else client
 
 
 def test_a_settled_write_is_a_success_whoever_has_the_page(agent):

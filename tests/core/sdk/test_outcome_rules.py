@@ -206,12 +206,6 @@ async def app(scope, receive, send):
     await (page("<p>A file") if scope.get("path") == "/static" else site)(scope, receive, send)
 
 
-@pytest.fixture(scope="module", params=["script", "ToolClient"])
-def agent(request, tab):
-    with ToolClient(tab.url) as client:
-        yield tab if request.param == "script" else client
-
-
 @pytest.mark.parametrize("in_browser", [True, False])
 def test_a_write_that_was_sent_to_sign_in_runs_after_the_sign_in(open_tab, in_browser):
     shop, basket = Site(login_path="/login"), []

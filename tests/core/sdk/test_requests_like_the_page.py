@@ -49,12 +49,6 @@ app.webmcp.expose(
 )
 
 
-@pytest.fixture(scope="module", params=["script", "ToolClient"])
-def agent(request, tab):
-    with ToolClient(tab.url) as client:
-        yield tab if request.param == "script" else client
-
-
 @pytest.fixture(autouse=True)
 def _forget_requests():
     received.clear()

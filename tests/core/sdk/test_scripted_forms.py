@@ -5,7 +5,6 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from tests.core.sdk.apps import Site, temporary_store
-from webmcp_sdk.testing import ToolClient
 
 FORM = """<form method="post" action="/save"><input name="hours" value="4">
     <div class="editor"><script type="text/template">Salt &amp; sand\n\n&gt; dry</script></div></form>"""
@@ -44,12 +43,6 @@ app.webmcp.expose("GET", "/close", name="close", read_only=False, **WRITE)
 app.webmcp.expose(
     "GET", "/dialog", name="read", description="Read it.", headers=SCRIPT, extract={"text": ".editor script"}
 )
-
-
-@pytest.fixture(scope="module", params=["script", "ToolClient"])
-def agent(request, tab):
-    with ToolClient(tab.url) as client:
-        yield tab if request.param == "script" else client
 
 
 def test_a_scripted_field_is_sent_beside_the_forms_present_values(agent):
