@@ -1,7 +1,8 @@
 // Cuts a client tool's result to size, and gives the rest of it part by part.
 
-import { cursorName, hash } from "./cut-results.js";
+import { cursorName } from "./cut-results.js";
 import { failure } from "./failure.js";
+import { fnv1a } from "./fnv.js";
 import { catalog } from "./site.js";
 
 const NOTE_CHARS = 150;
@@ -23,8 +24,10 @@ export function sized(call, result) {
     Object.fromEntries(cutKeys.map((key) => [key, result[key]?.slice?.(kept[key]?.length) ?? result[key]])),
   );
   /** @param {number} offset */
-  const cursorAt = (offset) =>
-    `${offset}-${(hash(JSON.stringify(cutKeys.map((key) => kept[key])) + rest.slice(0, offset)) >>> 0).toString(16)}`;
+  const cursorAt = (offset) => {
+    const alreadyRead = JSON.stringify(cutKeys.map((key) => kept[key])) + rest.slice(0, offset);
+    return `${offset}-${(fnv1a(alreadyRead) >>> 0).toString(16)}`;
+  };
   /** @param {number} offset */
   const readOn = (offset) =>
     `Narrow the call, or add "${cursorName(tool)}": "${cursorAt(offset)}" to read on.`;

@@ -4,6 +4,7 @@
 // text. `ToolClient` has the same rules, in _toolkit/testing/cut_results.py.
 
 import { failure, invalid } from "./failure.js";
+import { fnv1a } from "./fnv.js";
 import { offerArgument } from "./registry.js";
 import { isObject } from "./site.js";
 import { storedList } from "./stored-list.js";
@@ -63,7 +64,7 @@ export function noteCutValues({ tool, values, cursor, cutPaths }, result) {
     description: "From `truncated`, to read on.",
   });
   const record = hashedArguments(tool, values);
-  const read = hash(JSON.stringify([tool.name, record]));
+  const read = fnv1a(JSON.stringify([tool.name, record]));
   const known = load();
   if (cursor) {
     for (const value of known) value.isFinished ||= value.read == read && !result.truncated;
@@ -141,21 +142,11 @@ const hashedArguments = (tool, values) =>
     Object.keys(values)
       .filter((name) => !tool.sensitive?.includes(name))
       .sort()
-      .map((name) => [name, hash(plainText(values[name])) >>> 20]),
+      .map((name) => [name, fnv1a(plainText(values[name])) >>> 20]),
   );
 
 /** @type {(text: string, at: number) => number} */
-const passageHash = (text, at) => hash(text.slice(at, at + SAMPLE_CHARS));
-
-/**
- * Returns the FNV-1a hash of a text.
- * @param {string} text
- */
-export function hash(text) {
-  let value = 0x811c9dc5;
-  for (let at = 0; at < text.length; at++) value = Math.imul(value ^ text.charCodeAt(at), 16777619);
-  return value;
-}
+const passageHash = (text, at) => fnv1a(text.slice(at, at + SAMPLE_CHARS));
 
 const load = () => remembered.load().filter((value) => Date.now() - value.time < KEPT_MILLISECONDS);
 

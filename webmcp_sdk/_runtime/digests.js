@@ -3,6 +3,7 @@
 // The short one has 32 bits, and leaves out secrets, files and the values of free-form objects. The server
 // compares those instead, at most 30 times in 10 minutes for a call with a secret.
 
+import { fnv1a } from "./fnv.js";
 import { base, isObject } from "./site.js";
 
 /** A large file is read in parts of this size, so that it never has to fit in memory. */
@@ -36,7 +37,7 @@ export function storageKey({ tool, values }) {
   const declared = declaredNames(tool.inputSchema);
   const isLeftOut = (/** @type {string} */ name) =>
     !declared.includes(name) || !!tool.sensitive?.includes(name);
-  return shortHash(utf8(canonicalJson([base, tool.name, values], isLeftOut)), 0);
+  return fnv1a(utf8(canonicalJson([base, tool.name, values], isLeftOut)), 0);
 }
 
 /** @type {(schema: any) => string[]} */
@@ -74,12 +75,6 @@ async function hash(bytes) {
   // A polyfill can offer tools on an insecure page, which has no SHA-256.
   const words = crypto.subtle
     ? new Uint32Array(await crypto.subtle.digest("SHA-256", bytes))
-    : Uint32Array.from({ length: 8 }, (_, seed) => shortHash(bytes, seed));
+    : Uint32Array.from({ length: 8 }, (_, seed) => fnv1a(bytes, seed));
   return Array.from(words, (word) => word.toString(16).padStart(8, "0")).join("");
 }
-
-/**
- * Returns the 32-bit FNV-1a hash of some bytes.
- * @type {(bytes: Uint8Array, seed: number) => number}
- */
-const shortHash = (bytes, seed) => bytes.reduce((hash, byte) => Math.imul(hash ^ byte, 16777619), seed);
