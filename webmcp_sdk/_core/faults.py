@@ -22,12 +22,12 @@ def allow_exception_text(site: object, allowed: bool) -> None:
 
 
 def log_fault(message: str, *arguments: object, traceback: bool = True) -> None:
-    """For what the owner can mend. Each different fault is logged once a minute, so none floods the log."""
+    """Logs a fault that the owner can fix. Each different one is logged once a minute at most."""
     _log(message, arguments, traceback, own=False)
 
 
 def log_own_fault(message: str, *arguments: object) -> None:
-    """For a bug in the SDK, from the `except` that caught it. The record has `webmcp_own_fault` set."""
+    """Logs a bug in the SDK, from the `except` that caught it. The record has `webmcp_own_fault` set."""
     _log(message, arguments, True, own=True)
 
 
@@ -48,10 +48,10 @@ def _log(message: str, arguments: tuple[object, ...], traceback: bool, *, own: b
 
 
 def _exc_info() -> Any:
-    """The exception at hand. By default a namesake stands in for it, with its traceback but not its text."""
+    """Returns the current exception. By default it is a copy with its name and traceback, but no text."""
     kind, error, frames = sys.exc_info()
     allowed = list(_text_allowed_by.values())
     if kind is None or (allowed and all(allowed)):
         return kind, error, frames
-    namesake = type(kind.__name__, (Exception,), {"__module__": kind.__module__})
-    return kind, namesake(_HIDDEN_TEXT).with_traceback(frames), frames
+    stand_in = type(kind.__name__, (Exception,), {"__module__": kind.__module__})
+    return kind, stand_in(_HIDDEN_TEXT).with_traceback(frames), frames

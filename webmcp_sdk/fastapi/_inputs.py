@@ -46,17 +46,8 @@ def describe_route(route: Route, method: str, declarations: Declarations, has_in
     extra = {} if has_input else route.context.openapi_extra or {}
     parts.append(_documented_query(extra))
     body_fields = _fields(dependants, "body_params")
-    media_type, needs_body = None, False
-    if any(isinstance(field.field_info, params.Form) for field in body_fields):
-        parts += [_text_inputs("form", field) for field in body_fields]
-    elif body_fields:
-        body = route.context.body_field
-        parts.append(_json_inputs(body))
-        media_type, needs_body = body.field_info.media_type, body.field_info.is_required()
-    elif "requestBody" in extra:
-        media_type, described = _documented_body(extra["requestBody"])
-        parts.append(described)
-        needs_body = bool(_JSON.match(media_type))
+    body_parts, media_type, needs_body = _body_inputs(route, body_fields, extra)
+    parts += body_parts
     inputs = _path_inputs(route, _fields(dependants, "path_params"))
     inputs = _merged(inputs + [item for part in parts for item in part.inputs])
     uploads = list({file.wire_name: file for part in parts for file in part.uploads}.values())
@@ -84,6 +75,21 @@ def describe_route(route: Route, method: str, declarations: Declarations, has_in
         reads_only_inputs=not (sees_request or any(map(_takes_other_fields, body_fields))),
         returns=_returns(route.context),
     )
+
+
+def _body_inputs(
+    route: Route, body_fields: list[Any], extra: dict[str, Any]
+) -> tuple[list[InputFields], str | None, bool]:
+    """Returns the body's inputs, its media type if it has its own, and whether the route demands a body."""
+    if any(isinstance(field.field_info, params.Form) for field in body_fields):
+        return [_text_inputs("form", field) for field in body_fields], None, False
+    if body_fields:
+        body = route.context.body_field
+        return [_json_inputs(body)], body.field_info.media_type, body.field_info.is_required()
+    if "requestBody" in extra:
+        media_type, described = _documented_body(extra["requestBody"])
+        return [described], media_type, bool(_JSON.match(media_type))
+    return [], None, False
 
 
 def flattened(dependant: Dependant) -> Iterator[Dependant]:

@@ -75,39 +75,19 @@ class Catalog:
         self.tools: dict[str, Tool] = {}
         # By name, so that a reordered import does not spoil models' prompt caches.
         for tool in sorted(tools, key=lambda tool: tool.name):
-            if rival := self.tools.get(tool.name):
+            if other := self.tools.get(tool.name):
                 raise ToolDefinitionError(
-                    f"{rival.origin} and {tool.origin} are both named {tool.name!r}. Rename one."
+                    f"{other.origin} and {tool.origin} are both named {tool.name!r}. Rename one."
                 )
             attach_values(tool, settings.page_values)
             protect(tool, settings.sensitive)
             self.tools[tool.name] = tool
         check_across_tools(tools)
         self.conditional = [tool for tool in self.tools.values() if tool.when or tool.form_for]
-        page = settings.page_values
-        deciding = [
-            page.sources[tool.definition["when"]["value"]] for tool in tools if "when" in tool.definition
-        ]
-        self._settings: dict[str, Any] = {
-            "csrf": settings.csrf and csrf.published(settings.csrf, next(iter(settings.login_paths), None)),
-            "maxResultChars": settings.max_result_chars,
-            "perVisitor": bool(self.conditional or deciding),
-            **page.published(),
-        }
-        # The script's tag sends no headers and fetches no value, so the script asks for the catalog again.
-        if (self.conditional and page.headers) or any(source.kind == "fetch" for source in deciding):
-            self._settings["partial"] = True
         self._own_script = own_script(settings.script)
         self.own_script_module = Rendering(f"export default {self._own_script}".encode())
         self.own_script_query = f"own={digest(self._own_script)}"
-        if settings.script:
-            self._settings["script"] = f"{SCRIPT_PATH}?{self.own_script_query}"
-        if settings.login_paths and any("formPage" in tool.definition for tool in tools):
-            self._settings["loginPaths"] = list(settings.login_paths)
-        if settings.origins:
-            self._settings["crossOrigin"] = True
-        if settings.ask_intent:
-            self._settings["intent"] = _INTENT_SCHEMA
+        self._settings = self._published_settings(settings)
         self._observes_early = settings.observe_early
         # A page's ETag ends with the version, so the version changes with either tag.
         early = early_query() if settings.observe_early else ""
@@ -115,6 +95,30 @@ class Catalog:
         # Keyed by what is withheld, never by who asks: visitors share a rendering only if it is the same.
         self._shared = lru_cache(maxsize=64)(self._render)
         self.tags = lru_cache(maxsize=16)(self._tags)
+
+    def _published_settings(self, settings: Settings) -> dict[str, Any]:
+        """Returns the catalog's keys other than `tools`. `Catalog` in types.d.ts describes them."""
+        definitions = [tool.definition for tool in self.tools.values()]
+        page = settings.page_values
+        when_sources = [page.sources[each["when"]["value"]] for each in definitions if "when" in each]
+        published: dict[str, Any] = {
+            "csrf": settings.csrf and csrf.published(settings.csrf, next(iter(settings.login_paths), None)),
+            "maxResultChars": settings.max_result_chars,
+            "perVisitor": bool(self.conditional or when_sources),
+            **page.published(),
+        }
+        # The script's tag sends no headers and fetches no value, so the script asks for the catalog again.
+        if (self.conditional and page.headers) or any(source.kind == "fetch" for source in when_sources):
+            published["partial"] = True
+        if settings.script:
+            published["script"] = f"{SCRIPT_PATH}?{self.own_script_query}"
+        if settings.login_paths and any("formPage" in each for each in definitions):
+            published["loginPaths"] = list(settings.login_paths)
+        if settings.origins:
+            published["crossOrigin"] = True
+        if settings.ask_intent:
+            published["intent"] = _INTENT_SCHEMA
+        return published
 
     def render(self, withheld: frozenset[str], wanted: Format, own: Mapping[str, Tool]) -> Rendering:
         """Returns the catalog without the withheld tools.
@@ -159,9 +163,7 @@ class Catalog:
         return "".join(self.tags(root, nonce, with_hash))
 
     def _tags(self, root: str, nonce: str | None, with_hash: bool) -> tuple[str, str]:
-        """Returns the tag for the start of the head, which only `observe_early` has, and the one for its
-        end.
-        """
+        """Returns the tags for the start and the end of the head. The first is only for `observe_early`."""
         # One leading slash, since a root path may come from a request's header, and two would name a host.
         path = "/" + (quote(root) + SCRIPT_PATH).lstrip("/")
         address = f"{path}?v={self.version}{'-public' if with_hash else ''}"

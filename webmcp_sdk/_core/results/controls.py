@@ -12,7 +12,7 @@ from webmcp_sdk._core.results.document import Attributes, text_of
 from webmcp_sdk._core.scrubbing.names import Secrecy, secrecy_of_field
 
 _MAX_OPTIONS = 30
-_MAX_HANDLE_CHARS = 300
+_MAX_ATTRIBUTE_CHARS = 300
 _REQUEST = re.compile(r"(?:data-)?hx-(?:get|post|put|patch|delete)|formaction|data-(?:url|href)")
 _ABSOLUTE = re.compile(r"https?://([^/]+)(?=/(?![/\\]))")
 _IDENTIFIER = re.compile(r"(?:\A|[_\[-])(?:id|pk|uuid|sku|slug|version|rev)\]?\Z|[a-z]Id\Z")
@@ -23,18 +23,16 @@ _SECRET_AUTOCOMPLETE = ("password", "one-time-code", "cc-number", "cc-csc")
 
 def link_target(attributes: Attributes, host: str) -> str:
     href = (attributes.get("href") or "").strip()
-    return (
-        ""
-        if href.lower().startswith(("#", "javascript:", "data:"))
-        else _address(href, host).replace(" ", "%20")
-    )
+    if href.lower().startswith(("#", "javascript:", "data:")):
+        return ""
+    return _address(href, host).replace(" ", "%20")
 
 
-def handles(tag: str, attributes: Attributes, secret: Container[str], host: str) -> str:
-    """What on an element says which record it is, or which request it makes."""
+def identifiers(tag: str, attributes: Attributes, secret: Container[str], host: str) -> str:
+    """Returns the attributes that name an element's record or its request, as in `{data-id=7}`."""
     found = []
     for name, value in attributes.items():
-        if not value or len(value) > _MAX_HANDLE_CHARS:
+        if not value or len(value) > _MAX_ATTRIBUTE_CHARS:
             continue
         if _REQUEST.fullmatch(name) or (name, tag) == ("action", "form"):
             verb = (attributes.get("method") or "get").lower() if name == "action" else name
@@ -43,13 +41,15 @@ def handles(tag: str, attributes: Attributes, secret: Container[str], host: str)
             with suppress(ValueError, AttributeError):  # it may be JavaScript
                 pairs = json.loads(value).items()
                 found += [f"{key}={item}" for key, item in pairs if _is_id(key, secret)]
-        elif (
-            _NUMBERED.fullmatch(value)
-            if name == "id"
-            else (name.startswith("data-") and _is_id(name, secret))
-            or (name == "value" and tag == "button" and not _may_be_secret(attributes.get("name") or ""))
-        ):
-            found.append(f"{attributes.get('name') or name if name == 'value' else name}={value}")
+        elif name == "id":
+            if _NUMBERED.fullmatch(value):
+                found.append(f"id={value}")
+        elif name.startswith("data-") and _is_id(name, secret):
+            found.append(f"{name}={value}")
+        elif name == "value" and tag == "button":
+            field = attributes.get("name") or ""
+            if not _may_be_secret(field):
+                found.append(f"{field or 'value'}={value}")
     return f"{{{' '.join(found)}}}" if found else ""
 
 
@@ -101,6 +101,6 @@ def _options(select: LexborNode) -> str:
             label = text_of(option)
             value = option.attributes.get("value", label) or ""
             text = label if value == label else f"{value or compact('')}={label}"
-            shown.append(text + " (selected)" * chosen)
+            shown.append(f"{text} (selected)" if chosen else text)
     rest = len(options) - len(shown)
     return ", ".join(shown) + (f", and {rest} more" if rest else "")

@@ -1,5 +1,6 @@
 """Converts numbers that JavaScript would round, or could not parse, to text."""
 
+import math
 from typing import Any
 
 from webmcp_sdk._core.answer import compact
@@ -14,6 +15,6 @@ def exact(value: Any) -> Any:
         return [exact(item) for item in value]
     if isinstance(value, int) and abs(value) > MAX_SAFE_INTEGER:
         return str(value)
-    if isinstance(value, float) and value - value != 0:
+    if isinstance(value, float) and not math.isfinite(value):
         return compact(value)
     return value

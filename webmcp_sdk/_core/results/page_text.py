@@ -11,7 +11,7 @@ from functools import partial
 
 from selectolax.lexbor import LexborNode
 
-from webmcp_sdk._core.results.controls import field_text, handles, link_target
+from webmcp_sdk._core.results.controls import field_text, identifiers, link_target
 from webmcp_sdk._core.results.document import (
     BLOCKS,
     Attributes,
@@ -72,7 +72,7 @@ class _Writer:
         self._needs_title = main is None or main.css_first("h1") is None
         self._parts: list[str] = []
         self._prefix = ""  # of the line, written only once the line has something
-        self._gap = ""  # what parts the next text from the last: nothing, a space or a line's end
+        self._gap = ""  # what separates the next text from the last: nothing, a space or a line's end
         self._pending: list[Callable[[], None]] = []
 
     def write(self, root: LexborNode) -> str:
@@ -97,8 +97,8 @@ class _Writer:
             kept = self._is_content(tag, attributes, kept, in_section)
             in_section = in_section or tag in _SECTIONS or attributes.get("role") == "main"
         if tag in BLOCKS:
-            self._part(inline)
-            self._pending.append(partial(self._part, inline))
+            self._separate(inline)
+            self._pending.append(partial(self._separate, inline))
         if kept and (tag not in BLOCKS or "struck" in (attributes.get(LOOKS) or "")):
             before, after = surroundings(node, attributes)
             self._add(before)
@@ -127,7 +127,7 @@ class _Writer:
 
     def _open(self, node: LexborNode, tag: str, attributes: Attributes, inline: bool) -> bool:
         """Writes what stands around an element's content. Returns whether that content is still to write."""
-        marks = handles(tag, attributes, self._secret, self._host) if attributes else ""
+        marks = identifiers(tag, attributes, self._secret, self._host) if attributes else ""
         if tag in _PREFIXES and not inline:
             self._prefix = _PREFIXES[tag]
             self._pending.append(self._drop_prefix)
@@ -135,7 +135,7 @@ class _Writer:
             self._add(f" {field_text(node, attributes, self._secret)}{marks} ")
             return False
         if tag == "pre":
-            self._add(f" {text_of(node).strip(chr(10))} ")
+            self._add(" " + text_of(node).strip("\n") + " ")
             return False
         if tag == "tr":
             self._add(f" {marks} ")
@@ -161,12 +161,12 @@ class _Writer:
     def _drop_prefix(self) -> None:
         self._prefix = ""
 
-    def _part(self, inline: bool) -> None:
+    def _separate(self, inline: bool) -> None:
         self._gap = (self._gap or " ") if inline else "\n"
 
     def _add(self, text: str) -> None:
         if text.startswith(" "):
-            self._part(inline=True)
+            self._separate(inline=True)
         if words := text.strip(" "):
             gap = self._gap if self._parts and not self._parts[-1].endswith("[") else ""
             self._parts.append(gap + self._prefix + words)
