@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, NotRequired, TypedDict, get_args
+from typing import Any, Literal, NotRequired, TypedDict
 
 from webmcp_sdk._core.http import NO_SHARED_CACHE, Headers, Reply, varying
 from webmcp_sdk._core.record import AttributeValue, CodeLine
@@ -63,7 +63,6 @@ Rule = Literal[
     "no_response",  # the form's handler stopped the submission, and did not call `respondWith`
 ]
 
-CODES: tuple[str, ...] = get_args(Code)
 CHECK_FIRST = "It may have taken effect: check before repeating it."
 
 _FIXED_HEADERS = [

@@ -7,11 +7,11 @@
 Show `document.warnings` to the file's author.
 """
 
-import codecs
 import re
 from pathlib import Path
 from typing import Any
 
+import webencodings
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
@@ -95,14 +95,14 @@ class Document:
 
     def _read(self, kind: str) -> str:
         try:
-            raw = self.path.read_bytes()
-            utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            return raw.decode("utf-16" if utf16 else "utf-8-sig")
+            # A byte order mark overrules UTF-8, as in the UTF-16 that PowerShell writes.
+            text: str = webencodings.decode(self.path.read_bytes(), "utf-8", errors="strict")[0]
         except OSError as error:
             raise CannotRun(f"cannot read the {kind} {self.path}: {error.strerror}.") from None
         except UnicodeDecodeError as error:
-            line = raw.count(b"\n", 0, error.start) + 1
+            line = error.object.count(b"\n", 0, error.start) + 1
             raise Mistake(self.path, line, "this is not UTF-8: save the file as UTF-8.") from None
+        return text
 
     def _syntax_mistake(self, error: MarkedYAMLError) -> Mistake:
         text, line = self._text, (error.problem_mark or error.context_mark).line

@@ -24,6 +24,7 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import Browser, Dialog, Error, Frame, Page, Request, Response
 
+from webmcp_sdk._core.answer import CHECK_FIRST
 from webmcp_sdk._core.publish.catalog import CATALOG_PATH, SCRIPT_PATH
 from webmcp_sdk._toolkit.browser.tools import Tool
 from webmcp_sdk._toolkit.browser.transcript import Call, Event, Outcome, Visit, compact_json
@@ -40,7 +41,6 @@ _PAGE_SECONDS = 30.0
 _SILENT_FRAME_SECONDS = 1.0
 _DEEPEST_FRAME = 5
 _SENSITIVE = re.compile(r'"sensitive":\[([^\]]*)\]')
-_CHECK_FIRST = "It may have taken effect: check before repeating it."
 
 
 class HostFailure(Exception):
@@ -258,11 +258,11 @@ class Tab:
             message = "The page or the tool has changed, so nothing was sent. Choose from the current tools."
             _fail(call, "not_dispatched", "stale_reference", message)
         elif status == "timeout":
-            _fail(call, "unknown", "timeout", f"The tool did not answer in time. {_CHECK_FIRST}")
+            _fail(call, "unknown", "timeout", f"The tool did not answer in time. {CHECK_FIRST}")
         elif status == "threw":
             _fail(call, "failed" if call.read_only else "unknown", "tool_error", text or "The tool threw.")
         elif text is None:
-            _fail(call, "unknown", "result_lost", f"The page left before the tool answered. {_CHECK_FIRST}")
+            _fail(call, "unknown", "result_lost", f"The page left before the tool answered. {CHECK_FIRST}")
             if status == "returned" and self.host == "injected":
                 _fail(call, "unknown", "result_lost", "The tool returned undefined.")
                 raise HostFailure(f"{call.tool} returned undefined, which ends an attempt under this host")

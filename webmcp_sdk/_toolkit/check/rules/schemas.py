@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from jsonschema.exceptions import best_match
 from referencing import Registry
 
+from webmcp_sdk._core.declare.names import is_argument_name
 from webmcp_sdk._core.declare.schema import located
 from webmcp_sdk._core.declare.tool import TOOL_NAME
 from webmcp_sdk._toolkit.check.facts import Inspection, Json, Tool
 from webmcp_sdk._toolkit.check.rules.rule import Problem, Problems, rule
 from webmcp_sdk._toolkit.check.schemas import dialect, members, referenced_schema, types
 
-_ARGUMENT_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _UNPORTABLE = ("$ref", "oneOf", "const", "discriminator", "uniqueItems", "multipleOf")
 
 
@@ -83,7 +83,7 @@ def unportable_argument_name(site: Inspection) -> Problems:
     """Finds an argument name that some model providers refuse."""
     for tool, _, node in _nodes(site):
         for name in members(node, "properties"):
-            if not _ARGUMENT_NAME.fullmatch(name):
+            if not is_argument_name(name):
                 yield Problem(f"Some providers refuse the argument name {name!r}.", tool.name)
 
 
