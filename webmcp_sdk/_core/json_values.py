@@ -14,3 +14,14 @@ def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
             yield from leaves(item, key)
     else:
         yield key, value
+
+
+def with_containers(value: Any, object_type: type[dict[str, Any]], list_type: type[list[Any]] = list) -> Any:
+    """Returns a copy whose objects and lists have these types, which can note what an expression reads."""
+    if isinstance(value, dict):
+        return object_type(
+            {key: with_containers(item, object_type, list_type) for key, item in value.items()}
+        )
+    if isinstance(value, list):
+        return list_type(with_containers(item, object_type, list_type) for item in value)
+    return value

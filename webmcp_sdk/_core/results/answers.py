@@ -41,9 +41,11 @@ from webmcp_sdk._core.results.failures import (
     shown_failure,
 )
 from webmcp_sdk._core.results.headers import passed_on
+from webmcp_sdk._core.results.incomplete import is_cut_short
 from webmcp_sdk._core.results.redirects import is_on_login_path, matches_success, sign_in_failure
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._core.results.shaped import Shaped, shape
+from webmcp_sdk._core.results.sign_in_pages import has_sign_in_form, is_sign_in_page
 from webmcp_sdk._core.results.sizing import sized_answer
 from webmcp_sdk._core.results.successes import success_answer
 from webmcp_sdk._core.results.verdict import Verdict
@@ -104,7 +106,7 @@ def _http_failure(content: Content, exchange: Exchange) -> Answer | None:
         if status < 400:  # a 304 could not carry the result
             answer.status = 422
         return answer
-    if signs.is_cut_short(content, ends_at_close=exchange.facts.ends_at_close):
+    if is_cut_short(content, ends_at_close=exchange.facts.ends_at_close):
         return replace(broken(502, "network", "The site's answer was cut short.", is_read), rule="incomplete")
     return None
 
@@ -150,9 +152,9 @@ def _got_sign_in_page(content: Content, exchange: Exchange, shaped: Shaped | Non
     Many ordinary pages have a sign-in form too. So there must also be a reason to doubt this one.
     """
     if shaped and (shaped.drift or shaped.problem):
-        return signs.has_sign_in_form(content)
+        return has_sign_in_form(content)
     has_doubt = exchange.hop > 0 or exchange.tool.shaping.has_success or (shaped and shaped.has_gaps)
-    return bool(has_doubt) and signs.is_sign_in_page(content, exchange.request)
+    return bool(has_doubt) and is_sign_in_page(content, exchange.request)
 
 
 def _verdict_on_body(content: Content, exchange: Exchange) -> Verdict:
@@ -192,7 +194,7 @@ def _describe_write(content: Content, exchange: Exchange, verdict: Verdict) -> A
     if is_unconfirmed and (shaped or content.is_html):  # plain JSON is given whole
         verdict = replace(verdict, messages=tuple(signs.refusal_texts(content)))
     if (is_unconfirmed or (shaped and shaped.drift)) and (
-        is_on_login_path(exchange) or signs.is_sign_in_page(content, exchange.request)
+        is_on_login_path(exchange) or is_sign_in_page(content, exchange.request)
     ):
         verdict = replace(verdict, remark="The site showed its sign-in page.")
     answer = success_answer(content, exchange, verdict, shaped)

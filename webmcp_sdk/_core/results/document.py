@@ -114,6 +114,13 @@ def _starts_another_number(node: LexborNode, attributes: Attributes) -> bool:
     return before.text()[-1:].isdigit() and node.text()[:1].isdigit()
 
 
+def ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    """Yields the elements around a node, the nearest first."""
+    while (parent := node.parent) is not None and parent.is_element_node:
+        yield parent
+        node = parent
+
+
 def visible(root: LexborNode, selector: str) -> Iterator[LexborNode]:
     """The matches that a person sees, without those that are inside another."""
     matches = matches_of(root, selector)

@@ -1,7 +1,7 @@
 """Decides whether a response shows that the site has changed under its tool.
 
 A search that finds nothing, a missing record and a signed-out visitor all look like that at first. Drift
-wakes an owner, so a response that has an ordinary explanation does not count. It never changes an outcome.
+sets off alerts, so a response that has an ordinary explanation does not count. It never changes an outcome.
 """
 
 import re
@@ -11,9 +11,11 @@ from urllib.parse import parse_qsl
 
 from webmcp_sdk._core.answer import Answer, Drift
 from webmcp_sdk._core.declare.shaping import Group
+from webmcp_sdk._core.json_values import with_containers
 from webmcp_sdk._core.results import signs
 from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._core.results.exchange import Exchange
+from webmcp_sdk._core.results.sign_in_pages import has_sign_in_form
 
 # What common frameworks answer when no route matches, and never for a missing record.
 _NO_SUCH_ROUTE = re.compile(
@@ -27,7 +29,7 @@ def drift_of(answer: Answer, content: Content, exchange: Exchange) -> Drift | No
     """`answer.drift` is what `result` or `extract` noticed. Returns it if nothing else explains it."""
     if content.response.status >= 400:
         return "route" if _lacks_route(content, exchange) else None
-    if answer.drift is None or signs.has_sign_in_form(content):
+    if answer.drift is None or has_sign_in_form(content):
         return None
     tool = exchange.tool
     if not tool.read_only and answer.outcome != "ok":
@@ -47,7 +49,7 @@ def _lacks_route(content: Content, exchange: Exchange) -> bool:
         return False
     if status == 405 or _NO_SUCH_ROUTE.search(content.text[:_START_CHARS]):
         return True
-    if exchange.tool.arguments or exchange.facts.raised or signs.has_sign_in_form(content):
+    if exchange.tool.arguments or exchange.facts.raised or has_sign_in_form(content):
         return False
     # The call named no record. JSON with a sentence of its own, such as "You have no cart", is the route's.
     body = content.json()
@@ -63,7 +65,7 @@ def _page_has_changed(drift: Drift, content: Content, exchange: Exchange) -> boo
     if drift == "type" or wanted is None or not tool.read_only:
         return True
     lists = _list_selectors(wanted)
-    if not lists or _has_hollow_items(content, wanted):
+    if not lists or _has_items_without_fields(content, wanted):
         return True
     names_record = any(source.required for source in tool.arguments.values()) and not tool.is_search
     if names_record and len(wanted.fields) > len(lists):
@@ -78,7 +80,7 @@ def _list_selectors(group: Group) -> list[str]:
     return [selector for field in inner for selector in _list_selectors(field)]
 
 
-def _has_hollow_items(content: Content, wanted: Group) -> bool:
+def _has_items_without_fields(content: Content, wanted: Group) -> bool:
     """Whether several items were found, with none of their fields. A single one may be a placeholder."""
     extracted = content.extract(wanted)
     values = extracted.values() if isinstance(extracted, dict) else [extracted]
@@ -96,8 +98,9 @@ def _searched_words(exchange: Exchange) -> list[str]:
 
 def _lacks_keys(content: Content, exchange: Exchange) -> bool:
     """Whether `result` asks for a key that the JSON lacks. A key whose value is null is no drift."""
-    result, missed = exchange.tool.shaping.result, list[object]()
+    result = exchange.tool.shaping.result
     assert result is not None
+    missed: list[str] = []
 
     class Object(dict[str, Any]):
         def get(self, key: str, default: Any = None) -> Any:
@@ -106,19 +109,16 @@ def _lacks_keys(content: Content, exchange: Exchange) -> bool:
             return super().get(key, default)
 
         def __missing__(self, key: str) -> Any:
-            missed.extend([key] if self else [])
+            if self:
+                missed.append(key)
             raise KeyError(key)
 
     class Array(list[Any]):
         def get(self, key: str, default: Any = None) -> Any:
-            missed.extend([key] if self else [])  # a list has come where an object was
+            if self:  # a list has come where an object was
+                missed.append(key)
             return default
 
-    def watched(value: Any) -> Any:
-        if isinstance(value, dict):
-            return Object({key: watched(inner) for key, inner in value.items()})
-        return Array(map(watched, value)) if isinstance(value, list) else value
-
     with suppress(Exception):  # the first run has logged it
-        result(watched(content.value()), exchange.arguments)
+        result(with_containers(content.value(), Object, Array), exchange.arguments)
     return bool(missed)

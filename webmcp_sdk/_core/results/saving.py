@@ -13,7 +13,7 @@ from webmcp_sdk._core.declare.page_values import PageValues
 from webmcp_sdk._core.declare.placeholders import TOKEN, names_in
 from webmcp_sdk._core.declare.value_reading import as_text, texts_to_mask, value_in
 from webmcp_sdk._core.faults import log_fault
-from webmcp_sdk._core.json_values import leaves
+from webmcp_sdk._core.json_values import leaves, with_containers
 from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._core.results.exchange import Exchange
 from webmcp_sdk._core.results.response import Response
@@ -121,24 +121,23 @@ def _found_nothing(value: Any, expression: Callable[[Any], Any], data: Any, cont
         return False
     if data is None:
         return value is None and content.text.strip() != "null"
-    lacking, nulls = list[str](), list[str]()
+    absent_keys: list[str] = []
+    null_keys: list[str] = []
 
     class Object(dict[str, Any]):
         def get(self, key: str, default: Any = None) -> Any:
             if (item := super().get(key)) is None:
                 # In what `extract` gives, null is a selector that did not match.
-                (nulls if key in self and not content.is_html else lacking).append(key)
+                if key in self and not content.is_html:
+                    null_keys.append(key)
+                else:
+                    absent_keys.append(key)
             return item
 
-    def watched(part: Any) -> Any:
-        if isinstance(part, dict):
-            return Object({key: watched(inner) for key, inner in part.items()})
-        return list(map(watched, part)) if isinstance(part, list) else part
-
     with suppress(ValueError):  # a function takes only plain objects
-        expression(watched(data))
+        expression(with_containers(data, Object))
     has_gap = any(leaf is None for _, leaf in leaves(value))
-    return has_gap and (bool(lacking) or (value is None and not nulls))
+    return has_gap and (bool(absent_keys) or (value is None and not null_keys))
 
 
 def _data(content: Content, exchange: Exchange) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 
 from webmcp_sdk._core.results.addresses import Address
 from webmcp_sdk._core.results.exchange import Exchange
+from webmcp_sdk._core.results.signs import MESSAGE_KEYS
 
 # Each word, and how its other forms start.
 _REFUSALS = {
@@ -28,7 +29,6 @@ _ERROR_PARAMETERS = frozenset({"err", "error", "errors", "error_code", "error_me
 _STATUS_NAMES = frozenset({"status", "result", "outcome"})
 _NOT_SET = frozenset({"", "0", "false", "none"})
 _FALSE_ON_REFUSAL = frozenset({"accepted", "added", "deleted", "saved", "sent", "updated", "valid"})
-_EXPLANATIONS = frozenset({"message", "messages", "msg", "detail", "reason"})
 _APOLOGY = re.compile(
     r"\b(?:could ?n[o'’]t|can ?not|can['’]t|unable to|failed|insufficient|sorry|try again|nothing was"  # noqa: RUF001
     r"|not (?:enough|allowed|permitted|available|saved|sent)|out of stock|sold out)\b",
@@ -71,7 +71,7 @@ def json_refuses(body: Any, exchange: Exchange) -> bool:
     if any(_is_refusal(body.get(name), exchange) for name in _STATUS_NAMES):
         return True
     # Beside other fields, `"sent": false` describes a record.
-    names = body.keys() - _EXPLANATIONS
+    names = body.keys() - MESSAGE_KEYS
     return bool(names) and all(
         name in _FALSE_ON_REFUSAL and body[name] is False and not _call_says(name, exchange) for name in names
     )

@@ -9,7 +9,7 @@ from itertools import islice
 import httpx
 from selectolax.lexbor import LexborNode
 
-from webmcp_sdk._core.results.document import is_hidden, parse, text_of, visible_texts
+from webmcp_sdk._core.results.document import ancestors, is_hidden, parse, text_of, visible_texts
 from webmcp_sdk._toolkit.suggest.draft import tidy
 from webmcp_sdk._toolkit.suggest.fetcher import USER_AGENT
 from webmcp_sdk._toolkit.testing.form_values import Control, read_forms
@@ -95,7 +95,7 @@ class Page:
         for node in root.css("a[href]")[:_MOST_LINKS]:
             attributes = node.attributes
             if url := resolved(self._base, attributes["href"] or ""):
-                around = [node, *islice(_ancestors(node), 6)]
+                around = [node, *islice(ancestors(node), 6)]
                 in_menu = any(_MENU.search(f"{each.tag} {each.attributes.get('class')}") for each in around)
                 listing = "" if in_menu else " ".join(str(each.tag) for each in around)
                 is_scripted = any(map(_SCRIPTED.fullmatch, attributes))
@@ -125,7 +125,7 @@ class Page:
             attributes.get("id") or "",
             tidy(title, 60),
             is_search=attributes.get("role") == "search",
-            is_shown=not any(_is_put_away(each) for each in (node, *_ancestors(node))),
+            is_shown=not any(_is_put_away(each) for each in (node, *ancestors(node))),
             attributes=attributes,
         )
 
@@ -151,7 +151,7 @@ def resolved(base: httpx.URL, reference: str) -> httpx.URL | None:
 
 def _add_control(form: Form, control: Control, labels: dict[str | None, str]) -> None:
     node, attributes, kind = control.node, control.node.attributes, control.type
-    around = list(_ancestors(node))
+    around = list(ancestors(node))
     depth = next((index for index, each in enumerate(around) if each.tag == "form"), 0)
     around = around[:depth]  # the elements between the control and its form
     if kind == "submit":
@@ -180,12 +180,6 @@ def _add_control(form: Form, control: Control, labels: dict[str | None, str]) ->
 
 def _is_put_away(node: LexborNode) -> bool:
     return is_hidden(node.tag, node.attributes) or "modal" in (node.attributes.get("class") or "").split()
-
-
-def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
-    while (parent := node.parent) is not None and parent.is_element_node:
-        yield parent
-        node = parent
 
 
 def _label_of(node: LexborNode) -> str:

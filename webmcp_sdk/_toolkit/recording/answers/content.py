@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from selectolax.lexbor import LexborNode
 
 from webmcp_sdk._core.results.content import Content
-from webmcp_sdk._core.results.document import visible
+from webmcp_sdk._core.results.document import ancestors, visible
 from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.recording.answers.messages import texts_in
 from webmcp_sdk._toolkit.recording.answers.selectors import (
     Selectors,
-    ancestors,
     classes_of,
     line_of,
     own_text,

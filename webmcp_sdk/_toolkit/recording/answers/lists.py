@@ -9,13 +9,12 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from webmcp_sdk._core.results.document import matches_of
+from webmcp_sdk._core.results.document import ancestors, matches_of
 from webmcp_sdk._core.scrubbing.names import Secrecy, secrecy_of_field, words_of
 from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.recording.answers.content import Page, surrounds
 from webmcp_sdk._toolkit.recording.answers.selectors import (
     Selectors,
-    ancestors,
     classes_of,
     inside,
     line_of,

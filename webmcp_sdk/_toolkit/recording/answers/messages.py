@@ -9,12 +9,11 @@ from typing import Literal
 from selectolax.lexbor import LexborNode
 
 from webmcp_sdk._core.results.content import Content
-from webmcp_sdk._core.results.document import visible
+from webmcp_sdk._core.results.document import ancestors, visible
 from webmcp_sdk._core.scrubbing.names import words_of
 from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.recording.answers.selectors import (
     Selectors,
-    ancestors,
     classes_of,
     line_of,
     own_text,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from selectolax.lexbor import LexborNode
 
-from webmcp_sdk._core.results.document import is_hidden, matches_of, text_of
+from webmcp_sdk._core.results.document import ancestors, is_hidden, matches_of, text_of
 from webmcp_sdk._core.scrubbing.names import words_of
 from webmcp_sdk._core.word_set import word_set
 
@@ -27,13 +27,6 @@ _STATE = word_set(
 _STATE_PREFIX = re.compile(r"(?:status|state|category|tag|type|format|priority|author|user|lang)-(?!name)")
 _TELLING_TAGS = word_set("main article h1 h2 h3 h4 time table tbody textarea pre address")
 _MAX_ANCESTORS = 12
-
-
-def ancestors(node: LexborNode) -> Iterator[LexborNode]:
-    """Yields the elements around a node, the nearest first."""
-    while (parent := node.parent) is not None and parent.is_element_node:
-        yield parent
-        node = parent
 
 
 def shown_elements(root: LexborNode) -> Iterator[LexborNode]:

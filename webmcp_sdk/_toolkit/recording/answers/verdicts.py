@@ -8,6 +8,7 @@ from typing import Any, Literal
 from webmcp_sdk._core.json_values import leaves
 from webmcp_sdk._core.results import signs
 from webmcp_sdk._core.results.content import Content
+from webmcp_sdk._core.results.sign_in_pages import is_sign_in_page
 from webmcp_sdk._core.scrubbing.names import words_of
 from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.recording.answers.flags import differing_flag
@@ -104,7 +105,7 @@ def _weigh_read(trail: Trail, trails: Sequence[Trail], baseline: Baseline) -> _W
         return _Weight(-_SURE if _json_refuses(body) and not has_no_rows else 0)
     if any(other.status == 200 and other.last.text and not other.last.is_html for other in trails):
         return _Weight(-_SURE)  # a page in place of the data
-    if len(trail.steps) > 1 and signs.is_sign_in_page(page, request_of(trail.steps[-1].url)):
+    if len(trail.steps) > 1 and is_sign_in_page(page, request_of(trail.steps[-1].url)):
         return _Weight(-_SURE)
     # A warning counts if the site has led away from the record that was asked for.
     tones = ("error", "warning") if len(trail.steps) > 1 else ("error",)
