@@ -103,5 +103,5 @@ def test_each_change_is_named_by_the_first_call_and_fires_the_alert(folder, tmp_
 
         wait_until(lambda: not firing(), 30)
         # Only the agent's own tab is a real journey, and only its two edits reached the endpoint.
-        assert json.loads(webmcp("usage", "--json", "--traffic", "real"))["totals"]["journeys"] == 1
+        assert json.loads(webmcp("usage", "--json"))["totals"]["journeys"] == 1
         assert log.read_text().count('"PUT /contacts/') == 2

@@ -7,6 +7,8 @@ AttributeValue = str | bool | int | float
 
 # A journey whose id starts with this is sample traffic, not a visitor's agent.
 SAMPLE_JOURNEY_PREFIX = "sample-"
+# That of a command which tries a site's tools, such as `webmcp check`, starts with this.
+CHECK_JOURNEY_PREFIX = SAMPLE_JOURNEY_PREFIX + "check"
 
 
 class CodeLine(NamedTuple):

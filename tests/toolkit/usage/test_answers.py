@@ -110,6 +110,17 @@ def test_the_page_and_the_terminal_say_the_same(visited, webmcp):
         assert "Scripted sample traffic makes up 2 of 8 calls" in text
 
 
+def test_the_calls_of_a_check_count_only_on_request(app, usage):
+    for journey in ("buyer-journey", "sample-check-1"):
+        with ToolClient(app, journey=journey) as agent:
+            agent.call("search", q="hat")
+    assert columns([usage()["totals"]], "calls", "journeys", "sample_calls_left_out") == [(1, 1, 1)]
+    assert (usage("--show", "calls")["total"], usage("--traffic", "all")["totals"]["calls"]) == (1, 2)
+    page = open_page(app)
+    assert "leave out 1 call of sample traffic" in words(page)
+    assert "2 calls in 2 journeys" in words(open_page(app, page.css_first(".notice a").attributes["href"]))
+
+
 def test_every_link_stays_on_the_page_and_leads_somewhere(visited):
     page = open_page(visited)
     assert not page.css("script, [src]")

@@ -3,8 +3,10 @@
 import random
 
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 
 from tests.toolkit.usage.rows import columns
+from webmcp_sdk._toolkit.usage.page import render
 from webmcp_sdk._toolkit.usage.wording import timestamp
 
 
@@ -61,3 +63,10 @@ def test_one_agent_that_searches_in_vain_is_no_jump(write, call, usage):
     write(*(call(journey=f"a{n}", age=900 - n) for n in range(40)))
     write(*(call(journey="b", age=500 - n, empty=True) for n in range(8)))
     assert usage()["broken"] == []
+
+
+def test_what_only_a_check_has_found_is_listed_though_its_calls_are_not_counted(store, write, call, webmcp):
+    write(call(journey="sample-check", drift="selector"))
+    assert "search no longer fits the site" in webmcp("usage")[1]
+    link = LexborHTMLParser(render(store, {})).css_first(".broken a").attributes["href"]
+    assert webmcp("usage", "--link", link)[1].startswith("1 call ")

@@ -14,6 +14,7 @@ from webmcp_sdk._core.answer import drift_in
 from webmcp_sdk._core.declare.tool import PLACEHOLDER, compile_path
 from webmcp_sdk._core.errors import CannotRun, ToolDefinitionError
 from webmcp_sdk._core.publish.catalog import CATALOG_PATH
+from webmcp_sdk._core.record import CHECK_JOURNEY_PREFIX
 from webmcp_sdk._drivers.base import webmcp_of
 from webmcp_sdk._toolkit.check.csrf import further_paths
 from webmcp_sdk._toolkit.check.expressions import is_constant
@@ -164,7 +165,7 @@ def _read_page(http: Client, path: str, site: Inspection, *, is_named: bool) -> 
 
 
 def _tool_client(app: Any, http: Client, sign_in: Json | None, site: Inspection) -> ToolClient:
-    client = ToolClient(app, journey="sample-check")
+    client = ToolClient(app, journey=CHECK_JOURNEY_PREFIX)
     client.http = http  # already started, and signed in
     for origin in (sign_in or {}).get("origins", ()):
         client.local_storage.update((item["name"], item["value"]) for item in origin.get("localStorage", ()))

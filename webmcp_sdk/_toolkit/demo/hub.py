@@ -59,7 +59,7 @@ def create_hub(sites: Sequence[ServedSite], *, tools: bool) -> FastAPI:
             return front_page(request, 500, str(error))
         except httpx.HTTPError as error:
             return front_page(request, 502, f"A site did not answer ({error}). See the demo's terminal.")
-        return RedirectResponse("/usage", 303)
+        return RedirectResponse("/usage?traffic=all", 303)
 
     return hub
 

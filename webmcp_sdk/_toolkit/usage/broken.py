@@ -7,7 +7,7 @@ from webmcp_sdk._core.observe.drift import describe_drift
 from webmcp_sdk._drivers.usage.health import Health
 from webmcp_sdk._drivers.usage.schema import placeholders
 from webmcp_sdk._toolkit.usage.report import Broken
-from webmcp_sdk._toolkit.usage.view import Scope
+from webmcp_sdk._toolkit.usage.view import TRAFFIC, Scope
 from webmcp_sdk._toolkit.usage.wording import counted, share, timestamp
 
 _ADVICE_ON_JUMP = (
@@ -18,13 +18,14 @@ _ADVICE_ON_JUMP = (
 def read_broken(db: sqlite3.Connection, scope: Scope) -> list[Broken]:
     """Returns the tools that are broken at present, whatever the time range.
 
-    The longest broken comes first.
+    The longest broken comes first. What a check has found counts too, unless the reader chose the traffic.
     """
+    samples = scope.samples if scope.is_traffic_chosen else TRAFFIC["all"]
     rows = db.execute(
         f"""SELECT health.* FROM health JOIN tools ON tools.service = health.service AND name = tool
         WHERE health.service IN ({placeholders(scope.services)})
-        AND sample IN ({placeholders(scope.samples)})""",
-        (*scope.services, *scope.samples),
+        AND sample IN ({placeholders(samples)})""",
+        (*scope.services, *samples),
     )
     tools: dict[tuple[str, str], list[Health]] = defaultdict(list)  # of real and of sample traffic
     for service, tool, _, *columns in rows:

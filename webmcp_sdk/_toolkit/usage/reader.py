@@ -43,6 +43,7 @@ class _Reader:
         scope, gave_up = self.scope, [row for row in endings if row.key not in NOT_GIVING_UP]
         unconfirmed, duplicates = self.tallies(Kind.UNCONFIRMED), self.tallies(Kind.DUPLICATE)
         tools = self.tools(empty, replays, unconfirmed, duplicates)
+        sample_calls, has_samples = _total(self.tallies(Kind.VOLUME, samples=(True,))), any(scope.samples)
         return report.Report(
             version=report.REPORT_VERSION,
             range=scope.range_name,
@@ -56,10 +57,11 @@ class _Reader:
                 journeys=_total(endings),
                 gave_up=_total(gave_up),
                 replays=_total(replays),
-                sample_calls=_total(self.tallies(Kind.VOLUME, samples=(True,))) if any(scope.samples) else 0,
+                sample_calls=sample_calls if has_samples else 0,
                 dropped=_total(self.tallies(Kind.DROPPED, samples=(False,))),
                 unconfirmed=_total(unconfirmed),
                 duplicates=_total(duplicates),
+                sample_calls_left_out=0 if has_samples else sample_calls,
             ),
             over_time=self.over_time(),
             tools=tools,

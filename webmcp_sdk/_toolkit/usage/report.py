@@ -24,6 +24,7 @@ class Totals:
     dropped: int
     unconfirmed: int
     duplicates: int
+    sample_calls_left_out: int
 
 
 @dataclass

@@ -27,6 +27,7 @@ def print_report(report: Report) -> None:
         printer.changes()
         printer.journeys()
     else:
+        printer.fixes()
         printer.unused()
 
 
@@ -99,6 +100,7 @@ class _Printer:
             self.console.print("No calls.")
         for applies, notice in (
             (totals.sample_calls, say.sample_notice),
+            (totals.sample_calls_left_out, say.left_out_notice),
             (totals.dropped, say.dropped_notice),
             (totals.unconfirmed, say.unconfirmed_notice),
             (totals.duplicates, say.duplicate_notice),

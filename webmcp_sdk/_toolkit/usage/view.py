@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+from webmcp_sdk._core.record import CHECK_JOURNEY_PREFIX
 from webmcp_sdk._drivers.usage.calls import SEPARATOR, printable
 from webmcp_sdk._drivers.usage.tallies import DAILY, DAY, FINE, HOUR, HOURLY, Grain, Kind, floor_to
 from webmcp_sdk._toolkit.usage.terms import TERMS
@@ -47,7 +48,7 @@ class View:
     # The reader's own filters. Only their controls change them, and every link keeps them.
     range: str = ""  # empty: the shortest range that holds everything
     service: str = ""
-    traffic: str = ""
+    traffic: str = ""  # empty: "real" once a command has tried the tools, and "all" until then
     ended: str = ""  # "badly": the overview lists only the journeys that gave up
 
     # A list of calls or journeys, in place of the overview.
@@ -95,6 +96,12 @@ def _clean(text: str) -> str:
     return SEPARATOR.join(printable(part, 1000) for part in text.split(SEPARATOR, 8))
 
 
+def _has_checks(db: sqlite3.Connection) -> bool:
+    """Returns whether a command such as `webmcp check` has made calls, which no owner wants counted."""
+    found = db.execute(f"SELECT 1 FROM journeys WHERE name GLOB '{CHECK_JOURNEY_PREFIX}*' LIMIT 1")
+    return found.fetchone() is not None
+
+
 class Scope:
     """A view, settled against a store."""
 
@@ -103,8 +110,9 @@ class Scope:
         self.all_services = [name for (name,) in db.execute("SELECT name FROM services ORDER BY name")]
         self.service = view.service if view.service in self.all_services else None
         self.services = [self.service] if self.service else self.all_services
-        self.traffic = view.traffic or "all"
+        self.traffic = view.traffic or ("real" if _has_checks(db) else "all")
         self.samples = TRAFFIC[self.traffic]
+        self.is_traffic_chosen = bool(view.traffic)
         self.range_name = view.range or self._shortest_full_range(db)
         self.range = RANGES[self.range_name]
         self.since = self.range.since(self.now)

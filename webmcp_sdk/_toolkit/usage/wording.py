@@ -188,6 +188,11 @@ def sample_notice(totals: Totals) -> str:
     )
 
 
+def left_out_notice(totals: Totals) -> str:
+    calls = counted(totals.sample_calls_left_out, "call")
+    return f"These figures leave out {calls} of sample traffic, such as webmcp check makes."
+
+
 def dropped_notice(totals: Totals) -> str:
     return (
         f"These figures leave out {counted(totals.dropped, 'call')} that could not be recorded, "

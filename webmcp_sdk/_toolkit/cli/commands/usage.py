@@ -23,8 +23,11 @@ def command(
     ] = None,
     service: Annotated[str, typer.Option(help="Only this service.")] = "",
     traffic: Annotated[
-        Literal["all", "real", "sample"], typer.Option(help="Visitors' agents, sample traffic, or both.")
-    ] = "all",
+        Literal["all", "real", "sample"] | None,
+        typer.Option(
+            help="Visitors' agents, sample traffic, or both.", show_default="real once a check has run"
+        ),
+    ] = None,
     journey: Annotated[str, typer.Option(help="Show this one journey, call by call.")] = "",
     show: Annotated[
         Literal["calls", "journeys"] | None,
@@ -51,7 +54,7 @@ def command(
             f"There is no usage store at {path}. Record one with WebMCP(app, usage=True) or `webmcp demo`, "
             "or name yours with --file."
         )
-    options = {"range": time_range, "service": service, "traffic": traffic != "all" and traffic, "show": show}
+    options = {"range": time_range, "service": service, "traffic": traffic, "show": show}
     options |= {"tool": tool, "error": error, "page": page, "before": before}
     query = dict(parse_qsl(urlsplit(link).query)) | {
         name: str(value) for name, value in options.items() if value
