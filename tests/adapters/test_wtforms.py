@@ -1,6 +1,8 @@
 """WTForms under Flask: which forms are seen, what is sent, and what the catalog shows of them."""
 
 import datetime
+import sqlite3
+from contextlib import closing
 
 import pytest
 import wtforms
@@ -248,6 +250,25 @@ def test_the_catalog_has_no_rows_and_a_new_row_is_accepted(app, source, as_funct
         customers.append("Noor")
         client.call("tool", customer="Noor")
     assert app.saved == [{"size": "small", "customer": "Noor"}]
+
+
+def test_choices_that_a_class_reads_from_a_table_are_not_shown(app):
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript("CREATE TABLE customers (name); INSERT INTO customers VALUES ('Margaret')")
+        customers = db.execute("SELECT rowid, name FROM customers").fetchall()
+    sizes = ["small", "large"]
+
+    class Invoice(FlaskForm):
+        size = wtforms.SelectField(choices=[(size, size.title()) for size in sizes])
+        customer = wtforms.SelectField(choices=customers)
+        copies_to = wtforms.FieldList(wtforms.SelectField(choices=[name for _, name in customers]))
+
+    serve_form(app, Invoice)
+    with ToolClient(app) as client:
+        script = client.http.get("/_webmcp/tools.js").text
+        assert ("Margaret" in script, '["small","large"]' in script) == (False, True)
+        client.call("tool", size="small", customer="Margaret")
+    assert app.saved == [{"size": "small", "customer": "1", "copies_to": []}]
 
 
 def test_a_class_that_asks_who_the_visitor_is_is_built_for_each(app):

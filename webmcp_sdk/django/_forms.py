@@ -12,12 +12,14 @@ from django import forms
 from django.core import validators
 from django.db import models
 from django.utils.formats import get_format
+from django.utils.functional import Promise
 from django.utils.html import strip_tags
 
 from webmcp_sdk._core.declare.form_fields import moment_format, or_blank
 from webmcp_sdk._core.declare.labels import description, meanings
 from webmcp_sdk._core.declare.schema import Schema
 from webmcp_sdk._core.declare.tool import Format, Input, InputFields, Rows, Upload
+from webmcp_sdk._drivers.source_words import are_written_in_code
 from webmcp_sdk.django._controls import controls, widget_of
 
 MOST_CHOICES = 60
@@ -65,6 +67,7 @@ class FormReader:
     is_query: bool = False
     starts_empty: bool = False
     has_fixed_class: bool = True
+    declared_in: type | None = None  # the class that declares the fields, if it is not the form's
 
     def describe(self, form: forms.BaseForm, declared: Mapping[str, Any] | None = None) -> InputFields:
         """Returns a form's fields as inputs.
@@ -136,7 +139,7 @@ class FormReader:
             twin = declared_parts.get(wire_name)
             limited = twin if self.disclosure is Disclosure.DECLARED else part
             checks = [*_models_validators(form, name), *(limited.validators if limited else ())]
-            schema = self._schema(part, twin, checks)
+            schema = self._schema(part, self._choices(form, name, part, twin), checks)
             if isinstance(widget_of(field), forms.PasswordInput):
                 schema["format"] = "password"
             help_text = plain_text(public.help_text) if public else ""
@@ -145,12 +148,12 @@ class FormReader:
             python_name = name if len(parts) == 1 else None
             yield Input("form", wire_name, schema, is_required, python_name, format=_format(part))
 
-    def _schema(self, field: Any, declared: Any, checks: list[Any]) -> Schema:
+    def _schema(self, field: Any, choices: Choices, checks: list[Any]) -> Schema:
         if _takes_commas(field):
-            values = ", ".join(str(value) for value, _ in self._choices(field, declared)[:MOST_CHOICES])
+            values = ", ".join(str(value) for value, _ in choices[:MOST_CHOICES])
             return {"type": "string", "description": "Separated by commas" + (values and f": {values}")}
         if isinstance(field, forms.ChoiceField):
-            return self._choice_schema(field, declared)
+            return self._choice_schema(field, choices)
         schema = dict(next((each for kind, each in _KINDS if isinstance(field, kind)), {"type": "string"}))
         for validator in checks:
             keyword, limit = _LIMITS.get(type(validator)), getattr(validator, "limit_value", None)
@@ -158,16 +161,16 @@ class FormReader:
                 schema[keyword] = float(limit) if isinstance(limit, Decimal) else limit
         return schema
 
-    def _choice_schema(self, field: Any, declared: Any) -> Schema:
+    def _choice_schema(self, field: Any, choices: Choices) -> Schema:
         is_row = isinstance(field, forms.ModelChoiceField)
-        one = _row(field) if is_row else _one_of(self._choices(field, declared))
+        one = _row(field) if is_row else _one_of(choices)
         if isinstance(field, forms.MultipleChoiceField | forms.ModelMultipleChoiceField):
             return {"type": "array", "description": one.pop("description", ""), "items": one}
         # In an edit, to leave a choice out keeps it, so the agent needs a way to clear it.
         may_be_cleared = not (field.required or self.is_query or self.starts_empty)
         return or_blank(one) if may_be_cleared and ("enum" in one or one["type"] != "string") else one
 
-    def _choices(self, field: Any, declared: Any) -> Choices:
+    def _choices(self, form: forms.BaseForm, name: str, field: Any, declared: Any) -> Choices:
         """Returns the choices that may be shown, and at most one more than are worth listing."""
         if not isinstance(field, forms.ChoiceField) or isinstance(field, forms.ModelChoiceField):
             return []
@@ -177,6 +180,8 @@ class FormReader:
             # A form may drop some of its class's choices as it is built.
             if not own or not in_code or any(choice not in in_code for choice in own[: MOST_CHOICES + 1]):
                 return []
+            if not are_written(own[: MOST_CHOICES + 1], name, self.declared_in or type(form)):
+                return []
         return list(islice(_flat(field.choices), MOST_CHOICES + 1))
 
 
@@ -185,6 +190,14 @@ def constant_choices(choices: Any) -> Choices | None:
     while hasattr(choices, "choices"):  # an iterator that adds the blank choice
         choices = choices.choices
     return list(_flat(choices)) if isinstance(choices, list | tuple) else None
+
+
+def are_written(choices: Choices, name: str, owner: type, column: str = "") -> bool:
+    """Returns whether the code of this class or its model spells the choices out, as opposed to a table."""
+    # A lazy text is a translation, and so has other words than the code.
+    texts = [str(text) for choice in choices for text in choice if not isinstance(text, Promise)]
+    options = getattr(owner, "_meta", None) or getattr(owner, "Meta", None)
+    return are_written_in_code(texts, (owner, name), (getattr(options, "model", None), column or name))
 
 
 def key_schema(column: Any) -> Schema:

@@ -18,6 +18,7 @@ from webmcp_sdk._core.declare.tool import Format, InputFields
 from webmcp_sdk.django._forms import (
     MOST_CHOICES,
     Disclosure,
+    are_written,
     constant_choices,
     is_worth_stating,
     key_schema,
@@ -163,7 +164,9 @@ class _Mapper(AutoSchema):
             in_code = list(declared.choices) if isinstance(given, list | tuple | dict) else []
         else:
             in_code = [value for value, _ in constant_choices(getattr(declared, "choices", None)) or ()]
-        return all(value in in_code or value == "" for value in field.choices)
+        return all(value in in_code or value == "" for value in field.choices) and are_written(
+            list(field.choices.items()), named.field_name, type(named.parent), named.source
+        )
 
     def _is_declared(self, field: Any, attribute: str) -> bool:
         """Whether the site's code gives this value, as opposed to the serializer as it was built."""

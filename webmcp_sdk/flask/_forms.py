@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from wtforms import fields, validators, widgets
 from wtforms.fields.core import UnboundField
@@ -16,6 +16,7 @@ from webmcp_sdk._core.declare.labels import description, meanings
 from webmcp_sdk._core.declare.schema import Schema
 from webmcp_sdk._core.declare.tool import Format, Input, InputFields, Rows, Upload
 from webmcp_sdk._core.faults import log_fault
+from webmcp_sdk._drivers.source_words import are_written_in_code
 
 _MOST_CHOICES = 50
 _EXAMPLE_MOMENT = datetime.datetime(2030, 12, 31, 18, 30)
@@ -28,6 +29,13 @@ _TYPES: list[tuple[Any, Schema]] = [
 ]
 _BOUNDS = {"minLength": "minlength", "maxLength": "maxlength", "minimum": "min", "maximum": "max"}
 _BUTTONS = (widgets.SubmitInput, getattr(widgets, "Button", widgets.SubmitInput))  # Button is new in 3.3
+
+
+class _Declared(NamedTuple):
+    """A field as a form's class declares it."""
+
+    unbound: Any
+    place: tuple[type, str]  # the class, and the attribute's name
 
 
 @dataclass(frozen=True)
@@ -56,11 +64,12 @@ class FormReader:
     def _leaves(self, form: Any) -> Iterator[tuple[Any, Any]]:
         """Yields each field that takes a value, with its declaration in the form's class, if it has one."""
         for name, field in form._fields.items():
-            declared = getattr(type(form), name, None) if self.has_fixed_class else None
+            unbound = getattr(type(form), name, None) if self.has_fixed_class else None
             if isinstance(field, fields.FormField):
                 yield from self._leaves(field.form)
             elif not (is_button(field) or _is_locked(field) or is_csrf_token(field)):
-                yield field, declared if isinstance(declared, UnboundField) else None
+                is_declared = isinstance(unbound, UnboundField)
+                yield field, _Declared(unbound, (type(form), name)) if is_declared else None
 
     def _input(self, field: Any, declared: Any) -> Input:
         schema = self._schema(field, declared)
@@ -74,7 +83,8 @@ class FormReader:
         row = _bound(field.unbound_field, field, "row")
         row.process(None)
         is_form = isinstance(row, fields.FormField)
-        leaves = list(self._leaves(row.form)) if is_form else [(row, declared and field.unbound_field)]
+        declared_row = declared and declared._replace(unbound=field.unbound_field)
+        leaves = list(self._leaves(row.form)) if is_form else [(row, declared_row)]
         if any(isinstance(leaf, fields.FieldList | fields.FileField) for leaf, _ in leaves):
             log_fault(
                 "The list %r is no argument: its rows hold lists or files.", field.name, traceback=False
@@ -123,7 +133,7 @@ class FormReader:
         """Returns the field whose texts and limits are safe to show, if there is one."""
         if self.shows_instance:
             return field
-        return _bound(declared, field, field.short_name) if declared else None
+        return _bound(declared.unbound, field, field.short_name) if declared else None
 
     def _texts(self, field: Any, declared: Any) -> tuple[str, str]:
         """Returns the label and the description."""
@@ -136,12 +146,16 @@ class FormReader:
             return {}
         if self.shows_instance:
             return _options_of(field)
-        given = [declared.kwargs.get("choices"), *declared.args[3:4]] if declared else []
+        given = [declared.unbound.kwargs.get("choices"), *declared.unbound.args[3:4]] if declared else []
         if not any(isinstance(each, list | tuple | dict | range) for each in given):
             return {}
         own, twin = _options_of(field), self._public(field, declared)
         twin.process(None)
-        return own if own.items() <= _options_of(twin).items() else {}
+        if not own.items() <= _options_of(twin).items():
+            return {}
+        # A lazy text is a translation, and so has other words than the code.
+        labels = [option.label.text for option in field if "Lazy" not in type(option.label.text).__name__]
+        return own if are_written_in_code([*own, *map(str, labels)], declared.place) else {}
 
 
 def is_button(field: Any) -> bool:
