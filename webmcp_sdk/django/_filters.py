@@ -22,9 +22,8 @@ def describe_filters(kind: Any, request: Any) -> list[Input]:
         for name, own in filter_set.filters.items()
         if name in form.fields and _is_as_declared(own, kind.base_filters.get(name))
     }
-    return list(
-        FormReader(Disclosure.DECLARED, is_query=True, declared_in=kind).describe(form, declared).inputs
-    )
+    reader = FormReader(Disclosure.DECLARED, is_query=True, declared_in=kind)
+    return list(reader.describe(form, declared).inputs)
 
 
 def _is_as_declared(own: Any, declared: Any) -> bool:
