@@ -56,9 +56,11 @@ export async function execute(tool, input, cancel = new AbortController().signal
     });
   }
   if (flags.has("replay")) result = { ...result, replayed: true };
-  if (isRead && !failed) noteCutValues(call, result);
-  if (isRead && !failed) rememberRead(call, result);
-  if (isRead && !failed) withState((state) => (state.read = call.started));
+  if (isRead && !failed) {
+    noteCutValues(call, result);
+    rememberRead(call, result);
+    withState((state) => (state.read = call.started));
+  }
 
   const unmasked = unmaskedResults.get(call);
   const forPage = unmasked ? { ...unmasked, ...(result.replayed && { replayed: true }) } : result;
@@ -131,12 +133,9 @@ async function perform(call, input, fromPage, cancel) {
     await steps.confirm();
     return await (build ? exchange(call, await steps.build()) : runHandler(call));
   } catch (/** @type {any} */ thrown) {
-    return thrown?.isError
-      ? thrown
-      : cancel.aborted
-        ? broken(call, "cancelled", "The call was cancelled.")
-        : call.signal?.aborted
-          ? broken(call, "timeout", `No answer came in ${tool.timeout} seconds.`)
-          : broken(call, "unavailable", "The page could not make the call.");
+    if (thrown?.isError) return thrown;
+    if (cancel.aborted) return broken(call, "cancelled", "The call was cancelled.");
+    if (call.signal?.aborted) return broken(call, "timeout", `No answer came in ${tool.timeout} seconds.`);
+    return broken(call, "unavailable", "The page could not make the call.");
   }
 }

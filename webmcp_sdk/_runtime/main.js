@@ -27,7 +27,8 @@ function start() {
 function followHistory() {
   let path = location.pathname;
   window.navigation?.addEventListener("currententrychange", () => {
-    if (path == (path = location.pathname)) return;
+    if (path == location.pathname) return;
+    path = location.pathname;
     syncTools();
     reconsider();
   });

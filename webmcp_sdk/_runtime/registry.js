@@ -123,26 +123,27 @@ async function register(tool, shown, version) {
  * @param {Schema} schema
  * @returns {Schema}
  */
-const withBasicKeywords = (schema) =>
-  Object.fromEntries(
-    Object.entries({ ...(schema.anyOf?.[1]?.type == "null" && schema.anyOf[0]), ...schema }).flatMap(
-      ([key, /** @type {any} */ value]) =>
-        key == "properties"
-          ? [
-              [
-                key,
-                Object.fromEntries(Object.keys(value).map((name) => [name, withBasicKeywords(value[name])])),
-              ],
-            ]
-          : key == "items"
-            ? [[key, withBasicKeywords(value)]]
-            : key == "prefixItems"
-              ? [[key, value.map(withBasicKeywords)]]
-              : /^(type|required|enum|pattern|default|description)$|imum|Length/.test(key)
-                ? [[key, value]]
-                : [],
-    ),
-  );
+function withBasicKeywords(schema) {
+  const isNullable = schema.anyOf?.[1]?.type == "null";
+  /** @type {[string, any][]} */
+  const keywords = Object.entries({ ...(isNullable && schema.anyOf[0]), ...schema });
+  /** @type {Schema} */
+  const basic = {};
+  for (const [key, value] of keywords) {
+    if (key == "properties") {
+      basic[key] = Object.fromEntries(
+        Object.keys(value).map((name) => [name, withBasicKeywords(value[name])]),
+      );
+    } else if (key == "items") {
+      basic[key] = withBasicKeywords(value);
+    } else if (key == "prefixItems") {
+      basic[key] = value.map(withBasicKeywords);
+    } else if (/^(type|required|enum|pattern|default|description)$|imum|Length/.test(key)) {
+      basic[key] = value;
+    }
+  }
+  return basic;
+}
 
 /**
  * Adapts a result to the page's WebMCP implementation. The polyfill `@mcp-b/global` takes a result with a
@@ -150,14 +151,11 @@ const withBasicKeywords = (schema) =>
  * site's own list moves out of the way.
  * @param {Result} result
  */
-const forHost = (result) =>
-  !modelContext()?.__isBrowserMcpServer
-    ? result
-    : result.isError
-      ? { ...result, content: [{ type: "text", text: JSON.stringify(result) }] }
-      : Array.isArray(result.content)
-        ? { result }
-        : result;
+function forHost(result) {
+  if (!modelContext()?.__isBrowserMcpServer) return result;
+  if (result.isError) return { ...result, content: [{ type: "text", text: JSON.stringify(result) }] };
+  return Array.isArray(result.content) ? { result } : result;
+}
 
 let asked = 0;
 let applied = 0;
