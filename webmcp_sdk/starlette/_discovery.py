@@ -203,7 +203,7 @@ def _check_callable_by_fetch(route: Route, method: str) -> None:
         )
     if method in ("CONNECT", "TRACE", "HEAD", "OPTIONS"):
         raise DeclarationError(f"{method} gives an agent no result. Use GET, POST, PUT, PATCH or DELETE.")
-    if rival := route.shadow(method):
+    if earlier := route.shadow(method):
         raise DeclarationError(
-            f"the earlier route {rival.path or '/'} takes its requests. Declare this one first."
+            f"the earlier route {earlier.path or '/'} takes its requests. Declare this one first."
         )

@@ -94,12 +94,12 @@ class Route:
     def shadow(self, method: str) -> "Route | None":
         """Returns an earlier route that takes all of this one's requests."""
         sample = getattr(self.context, "path_format", None) or ""
-        for rival in self.table.candidates(sample):
-            pattern = getattr(rival.context, "path_regex", None)
-            if rival.position >= self.position or not (pattern and rival.takes(method)):
+        for earlier in self.table.candidates(sample):
+            pattern = getattr(earlier.context, "path_regex", None)
+            if earlier.position >= self.position or not (pattern and earlier.takes(method)):
                 continue
-            if pattern.match(sample) or rival.template == self.template:
-                return rival
+            if pattern.match(sample) or earlier.template == self.template:
+                return earlier
         return None
 
     @cached_property
@@ -108,13 +108,13 @@ class Route:
         own = getattr(self.context, "path", None)
         if not (own and self._matches_by_path) or self.is_mount:
             return None
-        for rival in self.table.routes[: self.position]:
-            path = getattr(rival.context, "path", None)
-            if path is None or not rival._matches_by_path:
+        for earlier in self.table.routes[: self.position]:
+            path = getattr(earlier.context, "path", None)
+            if path is None or not earlier._matches_by_path:
                 return None
-            if rival.is_mount:
+            if earlier.is_mount:
                 path += "/{path:path}"
-            if any(map(rival.takes, self.methods)) and may_overlap(own, path):
+            if any(map(earlier.takes, self.methods)) and may_overlap(own, path):
                 return None
         return getattr(self.context, "path_regex", None)
 

@@ -60,9 +60,7 @@ def depends_on_language(described: InputFields) -> bool:
 
 
 def with_passwords(described: InputFields, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns the `sensitive` option with the form's passwords, for a tool whose schema is made for each
-    visitor.
-    """
+    """Returns the `sensitive` option with the form's passwords, for a tool whose schema varies by visitor."""
     names = [item.wire_name for item in described.inputs if item.schema.get("format") == "password"]
     return {"sensitive": [*listed("sensitive", options.get("sensitive")), *names]} if names else {}
 

@@ -142,9 +142,11 @@ def check_option_names(options: Mapping[str, object], kind: type) -> None:
 
 def listed(option: str, value: object) -> list[str]:
     """Reads an option that takes one text or several."""
-    items: list[Any] = (
-        list(value) if isinstance(value, list | tuple | set | frozenset) else [value] if value else []
-    )
+    items: list[Any] = []
+    if isinstance(value, list | tuple | set | frozenset):
+        items = list(value)
+    elif value:
+        items = [value]
     if not all(isinstance(item, str) for item in items):
         raise DeclarationError(f"{option}={value!r} is not text. Give a string, or a list of strings.")
     return items

@@ -145,9 +145,7 @@ class Request:
         return published
 
     def _sent_defaults(self) -> list[str]:
-        """Returns the arguments whose defaults the script sends: the endpoint does not know those of
-        `input`.
-        """
+        """Returns the arguments whose defaults the script sends, since only `input` has them."""
         given = self._options.get("input")
         if given is None or isinstance(given, InputFields) or self.endpoint.method == "PATCH":
             return []
@@ -160,7 +158,10 @@ class Request:
     def _fields_place(self) -> Place:
         endpoint, send, given = self.endpoint, self._options.get("send"), self._options.get("input")
         declared = next((item.place for item in endpoint.inputs if item.place not in ("path", "query")), None)
-        declared = "form" if endpoint.uploads else "json" if declared == "body" else declared
+        if endpoint.uploads:
+            declared = "form"
+        elif declared == "body":
+            declared = "json"
         if send is None:
             is_form = (
                 self._form_page or (isinstance(given, InputFields) and given.is_form) or _has_file(given)
@@ -219,7 +220,7 @@ class Request:
             field = self._renames.get(item.wire_name)
             # Two names that could both be an argument's may have been written the wrong way round.
             is_only_a_field = isinstance(field, str) and field not in known and not is_argument_name(field)
-            if is_only_a_field and self._is_the_owners(item):
+            if is_only_a_field and self._is_from_input_option(item):
                 item = replace(item, wire_name=str(field), python_name=item.python_name or item.wire_name)
             renamed.append(item)
         return renamed
@@ -243,7 +244,7 @@ class Request:
                 item
                 for item in inputs
                 if (item.place, item.wire_name) == ("query", key)
-                or (placeholder and item.wire_name == name and self._is_the_owners(item))
+                or (placeholder and item.wire_name == name and self._is_from_input_option(item))
             ]
             inputs = [item for item in inputs if item not in same]
             if placeholder:
@@ -256,10 +257,8 @@ class Request:
         self.endpoint = replace(self.endpoint, path=path, query=tuple(literal))
         return inputs
 
-    def _is_the_owners(self, item: Input) -> bool:
-        """Whether a value comes from the owner's `input`, and so need not be a field that the endpoint
-        takes.
-        """
+    def _is_from_input_option(self, item: Input) -> bool:
+        """Whether a value comes from the owner's `input`, and so need not be a field of the endpoint."""
         given = self._options.get("input")
         return (
             given is not None
@@ -315,7 +314,9 @@ class Request:
             if item.place == "path":
                 pass
             elif ({item.name or item.wire_name, item.python_name} - in_route).intersection(on_page):
-                item = replace(_moved(item, "page") if self._is_the_owners(item) else item, required=True)
+                item = replace(
+                    _moved(item, "page") if self._is_from_input_option(item) else item, required=True
+                )
             elif item.name:
                 item = replace(item, required=item.required or item.name in on_page)
             elif item.place == self._place:
@@ -325,7 +326,7 @@ class Request:
                     item = replace(item, required=False)
                 item = without_default(item)
             arguments.append(item)
-        # A name that `pages` has too is no slip of the pen.
+        # A placeholder that `pages` has too is no typing mistake, so it becomes an argument.
         patterns = " ".join(listed("pages", self._options.get("pages")))
         confirmed = {match[1] for match in PLACEHOLDER.finditer(patterns)} - known
         return arguments + [

@@ -53,9 +53,7 @@ def walk(schema: Schema) -> Iterator[Schema]:
 
 
 def located(schema: Any, place: str = "") -> Iterator[tuple[str, Schema]]:
-    """Yields every schema inside one, however malformed, with the value that it describes, as in
-    `lines[].size`.
-    """
+    """Yields every schema inside one, however malformed, with its place, such as `lines[].size`."""
     if isinstance(schema, list):
         for arm in schema:
             yield from located(arm, place)

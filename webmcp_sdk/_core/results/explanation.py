@@ -131,10 +131,12 @@ def _count(content: Content, selector: str) -> str:
         node = match if match.tag != "title" else None
         while node is not None and node.is_element_node and not is_hidden(node.tag, node.attributes):
             node = node.parent
-        hidden += node is not None and node.is_element_node
+        if node is not None and node.is_element_node:
+            hidden += 1
     if not matches:
         return "matches nothing"
-    return f"matches {len(matches)} element{'s' * (len(matches) != 1)}" + f", {hidden} hidden" * bool(hidden)
+    found = "matches 1 element" if len(matches) == 1 else f"matches {len(matches)} elements"
+    return f"{found}, {hidden} hidden" if hidden else found
 
 
 def _extracted(

@@ -32,7 +32,7 @@ def _secret_fields(exchange: Exchange) -> set[str]:
 
 def _file(response: Response) -> dict[str, Any]:
     length = header(response.headers, b"content-length")
-    size = (
-        response.size if response.complete else int(length) if length.isdigit() else f"over {response.size}"
-    )
+    size: int | str = response.size
+    if not response.complete:
+        size = int(length) if length.isdigit() else f"over {response.size}"
     return {"type": response.media_type or "application/octet-stream", "size": size}

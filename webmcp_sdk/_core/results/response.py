@@ -57,14 +57,14 @@ class Response:
                 chunk = self._coding.decode_up_to(chunk, room + 1)
             self.body += chunk[: room if len(chunk) <= room else _KEPT_OF_OVERSIZED_BYTES]
         self.size += len(chunk)
-        if self.size + more > MAX_RESPONSE_BYTES:
+        if self.size > MAX_RESPONSE_BYTES or (more and self.size == MAX_RESPONSE_BYTES):
             del self.body[_KEPT_OF_OVERSIZED_BYTES:]
         self.complete = not more and (not self.is_text or len(chunk) <= room)
         if self.complete:
-            is_half_packed = (
+            ends_inside_coding = (
                 self.is_text and self._has_bytes and self._coding and not self._coding.has_ended()
             )
-            self.broke_off = self._bytes_due > 0 or bool(is_half_packed)
+            self.broke_off = self._bytes_due > 0 or bool(ends_inside_coding)
         return more and len(chunk) < room
 
     def text(self) -> str:

@@ -39,11 +39,16 @@ def _header_keys(environ_keys: tuple[str, ...]) -> tuple[list[str], list[bytes]]
 def read_body(request: Request, environ: Environ) -> bool:
     """Gives the request the start of its body, and leaves all of it for the app. False if the client left."""
     declared = environ.get("CONTENT_LENGTH") or ""
-    length = int(declared) if declared.isdecimal() else None if environ.get("wsgi.input_terminated") else 0
+    length: int | None = 0
+    if declared.isdecimal():
+        length = int(declared)
+    elif environ.get("wsgi.input_terminated"):
+        length = None  # the body goes on until the stream ends
     if length == 0:
         environ["wsgi.input"] = io.BytesIO()
         return True
-    stream, wanted = environ["wsgi.input"], BODY_BYTES + 1 if length is None else min(length, BODY_BYTES + 1)
+    stream = environ["wsgi.input"]
+    wanted = BODY_BYTES + 1 if length is None else min(length, BODY_BYTES + 1)
     body = bytearray()
     while len(body) < wanted and (chunk := stream.read(wanted - len(body))):
         body += chunk

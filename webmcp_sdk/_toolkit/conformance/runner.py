@@ -116,7 +116,8 @@ async def attempt_task(
     attempt.masker.learn_found([vars(one) for one in differences(before, after).values()])
     evidence = Evidence(attempt.answer, attempt.events, agent.uses_tools, before, after)
     attempt.failures += judge(task.expect, brief, target.facts, evidence, target.file.ignore)
-    if len(attempt.calls) > task.budget - bool(attempt.answer):
+    turns = len(attempt.calls) + (1 if attempt.answer else 0)
+    if turns > task.budget:
         happened = f"it made {len(attempt.calls)} calls"
         attempt.failures.append(Failure("budget", f"at most {task.budget} turns, with the answer", happened))
     return attempt

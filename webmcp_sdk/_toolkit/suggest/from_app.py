@@ -45,7 +45,8 @@ class App:
         """Returns the start of a module, up to its first `expose` call."""
         imports, setup = [*self.imports, *imports], list(self.setup)
         if settings and self.needs_webmcp:
-            imports += ["from webmcp_sdk import Csrf"] * ("csrf" in settings)
+            if "csrf" in settings:
+                imports.append("from webmcp_sdk import Csrf")
             setup[-1] = f"{setup[-1].removesuffix(')')},\n{textwrap.indent(keywords(settings), '    ')}\n)"
             setup[-1] = setup[-1].replace("(", "(\n    ", 1)
         parts = [comment(f"{title} {self.advice}"), "\n".join(imports) + "\n"]
@@ -120,13 +121,15 @@ def _preamble(target: str, framework: str, way_in: str, webmcp: Any) -> tuple[li
     given = reduce(getattr, attributes.split("."), sys.modules[module])
     is_factory = inspect.isroutine(given)
     imports = [f"from {module} import {first}"]
-    setup = [f"app = {attributes}{'()' * is_factory}"] if is_factory or attributes != "app" else []
+    app = f"{attributes}()" if is_factory else attributes
+    setup = [f"app = {app}"] if app != "app" else []
     if webmcp is None:
         imports.append(f"from webmcp_sdk.{framework} import WebMCP")
         return imports, [*setup, f"webmcp = WebMCP(app{way_in})"]
     for name, value in vars(sys.modules[module]).items():
         if value is webmcp and not is_factory:
-            return [*imports, f"from {module} import {name}" + " as webmcp" * (name != "webmcp")], setup
+            alias = "" if name == "webmcp" else " as webmcp"
+            return [*imports, f"from {module} import {name}{alias}"], setup
     found = f"app{way_in}.extensions['webmcp']" if framework == "flask" else f"app{way_in}.state.webmcp"
     return imports, [*setup, f"webmcp = {found}  # better: move these calls to where the app makes it"]
 

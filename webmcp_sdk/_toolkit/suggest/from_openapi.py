@@ -50,7 +50,10 @@ def draft_openapi(data: Any, path: Path | None, upstream: str | None, location: 
         for method, item in _operations(api, template, given, notes):
             drafts.append(draft := _draft(api, servers, schemes, template, method, item))
             draft.bonus = 6 * math.log2(1 + below[template.removesuffix("/search").rstrip("/")])
-            draft.bonus += 8 * (method == "post") + 4 * (method == "get" and template.endswith("}"))
+            if method == "post":
+                draft.bonus += 8
+            elif method == "get" and template.endswith("}"):
+                draft.bonus += 4
     if not drafts:
         raise CannotRun(" ".join([f"{source} has no operations under 'paths'.", *notes[:1]]))
     if any(keyword(scheme.get("in")) != "cookie" for scheme in schemes.values()):

@@ -45,7 +45,7 @@ def draft_site(starts: list[httpx.URL], sign_in: Json | None, most_pages: int) -
         if any(each.is_sign_in and each.page is visit.pages[0] for each in sightings):
             raise CannotRun("the site asks for a sign-in in spite of the saved one: save a fresh one.")
         notes.append(_SIGNED_IN)
-        sightings = [_public_twin(each, strangers) or each for each in sightings]
+        sightings = [_public_version(each, strangers) or each for each in sightings]
     else:
         notes[0] += f" Links that the site closes to crawlers: {len(visit.closed_links)}."
         if visit.limit:
@@ -82,7 +82,7 @@ def _shown_urls(visit: Visit) -> set[httpx.URL]:
     return {shown for asked, shown in pairs if not is_echo(asked.path, shown.path)}
 
 
-def _public_twin(private: Sighting, strangers: list[Sighting]) -> Sighting | None:
+def _public_version(private: Sighting, strangers: list[Sighting]) -> Sighting | None:
     """Returns the same form as a stranger saw it, whose page, labels and choices are public."""
 
     def outline(sighting: Sighting) -> tuple[object, ...]:

@@ -48,7 +48,9 @@ def mapping(value: Any) -> Json:
 
 def sequence(value: Any) -> list[Any]:
     """Returns a list. Files often have a single value where a list belongs."""
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def flag(value: Any, default: bool = False) -> bool:

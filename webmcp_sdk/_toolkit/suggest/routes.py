@@ -59,7 +59,8 @@ def flask_routes(app: Any, webmcp: Any) -> Routes:
     from webmcp_sdk.flask._discovery import Discovery
 
     csrf = webmcp._settings.csrf
-    discovery = Discovery(app, csrf.field if csrf else "csrf_token" if webmcp._uses_flask_wtf() else None)
+    default_field = "csrf_token" if webmcp._uses_flask_wtf() else None
+    discovery = Discovery(app, csrf.field if csrf else default_field)
     form = getattr(sys.modules.get("wtforms"), "Form", BaseModel)
 
     def drafts() -> Iterator[Draft]:

@@ -23,4 +23,6 @@ class Command(BaseCommand):
 
 def _arguments(tool: Tool) -> str:
     names = [name if source.required else f"{name}?" for name, source in tool.arguments.items()]
-    return ", ".join(names + ["<the visitor's form>"] * bool(tool.form_for))
+    if tool.form_for:
+        names.append("<the visitor's form>")
+    return ", ".join(names)
