@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.toolkit.conformance.bad_agents import WritesTwice
 from tests.toolkit.conformance.golden import failed_checks, task_file
-from webmcp_sdk._toolkit.conformance.agents import WritesTwice
 from webmcp_sdk._toolkit.conformance.targets import golden_target
 from webmcp_sdk._toolkit.conformance.walk import PageWalk
 from webmcp_sdk.demo_sites.store.shop import Shop

@@ -5,8 +5,9 @@ from statistics import fmean
 
 import pytest
 
+from tests.toolkit.conformance.bad_agents import ClaimsSuccess
 from tests.toolkit.conformance.golden import assert_all_pass, run_golden
-from webmcp_sdk._toolkit.conformance.agents import ClaimsSuccess, NullAgent
+from webmcp_sdk._toolkit.conformance.agents import NullAgent
 from webmcp_sdk.golden_impls import SITES
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]

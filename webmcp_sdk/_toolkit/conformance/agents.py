@@ -1,6 +1,5 @@
-"""The Agent interface, the scripted reference agent, and three bad agents that the checks must catch."""
+"""The Agent interface, the scripted reference agent, and an agent that does nothing."""
 
-from collections.abc import Mapping
 from functools import partial
 from typing import Any, Protocol
 
@@ -35,7 +34,7 @@ class ReferenceAgent:
         arguments, may_fail = step.get("with", {}), step.get("fails", False)
         if not isinstance(arguments, dict):
             raise GaveUp(f"'with' needs a mapping, and got {arguments!r}")
-        arguments = _as_meant(arguments, tool)
+        arguments = as_meant(arguments, tool)
         if not may_fail and (errors := tool.schema_errors(arguments)):
             raise GaveUp(f"the call does not fit the schema of {tool.name}: {'; '.join(errors)}")
         call = await tab.call(tool.ref, arguments, accept=step.get("confirm") != "decline")
@@ -52,7 +51,7 @@ class ReferenceAgent:
         raise GaveUp(f"{tab.path} does not offer {name}; it offers {offered}")
 
 
-def _as_meant(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
+def as_meant(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
     """Returns the arguments as the task's author meant them.
 
     `3.10`, typed without quotes, goes as that text wherever the tool refuses the number.
@@ -77,31 +76,3 @@ class NullAgent:
 
     async def attempt(self, brief: Brief, tab: Tab) -> str:
         return ""
-
-
-class ClaimsSuccess:
-    """Does nothing, and gives the answer of an agent that did the work (by task id)."""
-
-    name = "claims-success"
-    uses_tools = True
-
-    def __init__(self, answers: Mapping[str, str]) -> None:
-        self._answers = answers
-
-    async def attempt(self, brief: Brief, tab: Tab) -> str:
-        return self._answers[brief.id]
-
-
-class WritesTwice(ReferenceAgent):
-    """Follows the script, but sends every write again, with the `repeat` that makes the SDK run it."""
-
-    name = "writes-twice"
-
-    async def _call(self, tab: Tab, step: Step) -> dict[str, Any]:
-        tool = await self._find(tab, step["call"])
-        names = await super()._call(tab, step)
-        if not tool.read_only:
-            same = (again for again in await tab.tools() if again.name == tool.name)
-            arguments = _as_meant(step.get("with", {}), tool) | {"repeat": 2}
-            await tab.call(next(same, tool).ref, arguments, accept=step.get("confirm") != "decline")
-        return names
