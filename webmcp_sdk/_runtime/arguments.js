@@ -1,4 +1,4 @@
-// Checks an agent's arguments, since the browser does not, and mends those that have only one reading.
+// Checks an agent's arguments, since the browser does not, and converts those that have only one reading.
 
 import { brokenConstraint } from "./constraints.js";
 import { invalid } from "./failure.js";
@@ -178,16 +178,21 @@ function scalarReadings(type, value, tool) {
   return type == "integer" && !value.includes(".") ? [(tool.method && JSON.rawJSON?.(value)) || value] : [];
 }
 
-/** @type {(schema: Schema) => string} */
-const describe = (schema) =>
-  schema.anyOf?.map(describe).join(" or ") ??
-  (schema.enum
-    ? "one of " +
-      schema.enum
-        .slice(0, 30)
-        .map((/** @type {unknown} */ choice) => json(choice))
-        .join(", ")
-    : (schema.type ?? "value").replace(/^(?!null)/, /^[aio]/.test(schema.type) ? "an " : "a "));
+/**
+ * Says what a schema takes, as in "an integer or null".
+ * @param {Schema} schema
+ * @returns {string}
+ */
+function describe(schema) {
+  if (schema.anyOf) return schema.anyOf.map(describe).join(" or ");
+  if (schema.enum) {
+    const choices = schema.enum.slice(0, 30).map((/** @type {unknown} */ choice) => json(choice));
+    return "one of " + choices.join(", ");
+  }
+  const type = schema.type ?? "value";
+  if (type == "null") return type;
+  return (/^[aio]/.test(type) ? "an " : "a ") + type;
+}
 
 /**
  * Returns the name that shares the most pairs of letters with the wrong one, or else all of them.

@@ -7,16 +7,17 @@ import { readFor } from "./inner-read.js";
 import { asText, isObject } from "./site.js";
 import { fill } from "./template.js";
 
-/** @type {(value: any) => string} */
-const inWords = (value) =>
-  Array.isArray(value)
-    ? value.map(inWords).join(", ")
-    : isObject(value) && !value.rawJSON
-      ? Object.entries(value)
-          .map(([name, inner]) => `${name}: ${inWords(inner)}`)
-          .join(", ")
-          .replace(/.+/s, "($&)")
-      : asText(value ?? "");
+/**
+ * Writes a value for the person to read, as in "(name: Hat, size: 7)".
+ * @param {any} value
+ * @returns {string}
+ */
+function inWords(value) {
+  if (Array.isArray(value)) return value.map(inWords).join(", ");
+  if (!isObject(value) || value.rawJSON) return asText(value ?? "");
+  const fields = Object.entries(value).map(([name, inner]) => `${name}: ${inWords(inner)}`);
+  return fields.length ? `(${fields.join(", ")})` : "";
+}
 
 /**
  * Resolves once the person has accepted a sentence that is still true.
@@ -32,7 +33,7 @@ export async function confirmCall(call, template, cancel) {
   for (let accepted; ;) {
     const [preview] = await readFor(call, tool.preview, "The person cannot be asked", cancel);
     const sentence = fill(template, [...sources, preview], (value, name) => {
-      // A sentence with a hole in place of the price is none to accept.
+      // The person must not accept a sentence that lacks a value, such as the price.
       if (value == null && !Object.hasOwn(tool.inputSchema.properties, name.split(".")[0])) {
         throw failure("unavailable", `The person cannot be asked: ${tool.preview} gave no ${name}.`);
       }

@@ -1,4 +1,4 @@
-// Page patterns.
+// Matches the page's path against a tool's `pages`.
 
 import { decoded, pageRoot } from "./site.js";
 
@@ -15,9 +15,11 @@ export function matchPage(tool, patterns) {
     const names = [];
     const source = pattern
       .replace(/\/$/, "")
-      .replace(/\{([\w.]+)(:path)?\}|[^\w/]/g, (token, name, takesSlashes) =>
-        name && names.push(name) ? (takesSlashes ? "(.+?)" : "([^/]+)") : token == "*" ? ".*" : "\\" + token,
-      );
+      .replace(/\{([\w.]+)(:path)?\}|[^\w/]/g, (token, name, takesSlashes) => {
+        if (!name) return token == "*" ? ".*" : "\\" + token;
+        names.push(name);
+        return takesSlashes ? "(.+?)" : "([^/]+)";
+      });
     const match = path.match(RegExp(`^${source}/?$`, "s"));
     if (match) {
       const pairs = names.map((name, index) => [name, match[index + 1].replace(/\0/g, "/")]);

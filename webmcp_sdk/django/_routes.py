@@ -75,7 +75,7 @@ class Routes:
         """Finds a route by its name or its path."""
         if not target.startswith("/"):
             if named := self._by_name.get(target):
-                # REST framework adds a twin with a suffix, such as `.json`.
+                # REST framework adds a copy with a suffix, such as `.json`.
                 return self.serving(min(named, key=lambda route: "format" in route.schemas))
             raise DeclarationError(f"no URL has that name.{_nearest(target, self._by_name)}")
         path = self.localized(re.sub(r"\{(\w+):(?!path\})\w+\}", r"{\1}", target))
@@ -86,7 +86,7 @@ class Routes:
                 return _with_names(self.serving(route), names)
         for spelling in spellings:
             for wider, values in self._resolved(spelling):
-                schemas = {name: wider.schemas.get(twin, {"type": "string"}) for name, twin in values.items()}
+                schemas = {name: wider.schemas.get(own, {"type": "string"}) for name, own in values.items()}
                 return replace(wider, path=spelling, schemas=schemas, optional=frozenset())
         raise DeclarationError(f"no URL has that path.{_nearest(path, [route.path for route in self.all])}")
 
@@ -95,21 +95,18 @@ class Routes:
 
         Django Ninja lists a path once for each of its methods.
         """
-        rivals = [rival for rival, _ in self._resolved(route.path)]
-        if not rivals or any(rival.patterns == route.patterns for rival in rivals):
+        reached = [each for each, _ in self._resolved(route.path)]
+        if not reached or any(each.patterns == route.patterns for each in reached):
             return route
-        if rivals[0].view.owner is route.view.owner and rivals[0].path == route.path:
-            return rivals[0]
-        if _shape(rivals[0].path) == _shape(route.path) or not route.schemas:
-            raise DeclarationError(
-                f"the earlier URL {rivals[0].path} takes its requests. List this one first."
-            )
+        earlier = reached[0]
+        if earlier.view.owner is route.view.owner and earlier.path == route.path:
+            return earlier
+        if _shape(earlier.path) == _shape(route.path) or not route.schemas:
+            raise DeclarationError(f"the earlier URL {earlier.path} takes its requests. List this one first.")
         return route
 
     def _resolved(self, path: str) -> Iterator[tuple[Route, dict[str, str]]]:
-        """Returns where samples of the path lead, and which of that route's placeholders each of the
-        path's fills.
-        """
+        """Yields the route that each sample of the path leads to, with its names for the placeholders."""
         for sample in _SAMPLES:
             values = {
                 match[1]: sample.format(number) for number, match in enumerate(PLACEHOLDER.finditer(path))
@@ -117,10 +114,10 @@ class Routes:
             with suppress(Resolver404, KeyError):
                 with translation.override(self.language):
                     match = resolve(PLACEHOLDER.sub(r"{\1}", path).format_map(values))
-                twins = {str(value): name for name, value in match.kwargs.items()}
+                names_by_value = {str(value): name for name, value in match.kwargs.items()}
                 yield (
                     self._by_patterns[tuple(match.tried[-1])],
-                    {name: twins.get(value, "") for name, value in values.items()},
+                    {name: names_by_value.get(value, "") for name, value in values.items()},
                 )
 
     def _walk(self, resolver: URLResolver, parent: Route) -> Iterator[Route]:
@@ -129,8 +126,10 @@ class Routes:
             is_prefix = isinstance(entry.pattern, LocalePrefixPattern)
             self._prefix = path if is_prefix else self._prefix
             is_resolver = isinstance(entry, URLResolver)
-            own = {f"{name}:" for name in (entry.namespace, entry.app_name) if name} if is_resolver else set()
-            own = own or ({""} if is_resolver else {entry.name} - {None})
+            if is_resolver:
+                own = {f"{name}:" for name in (entry.namespace, entry.app_name) if name} or {""}
+            else:
+                own = {entry.name} - {None}
             names = frozenset(start + end for start in parent.names for end in own)
             is_localized = parent.is_localized or is_prefix
             route = Route(

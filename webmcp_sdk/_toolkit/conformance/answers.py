@@ -37,14 +37,14 @@ def check_answer(rules: dict[str, Any], answer: str, prompt: str) -> Iterator[Mi
     asked_for = [
         span for phrase in [*wanted, *flatten(rules.get("number", []))] for span in find(phrase, text)
     ]
-    rivals = [
+    forbidden = [
         span
         for phrase in flatten(rules.get("never", []))
         for span in find(phrase, text, affirmed=True)
         if not _is_part_of(span, asked_for, text)
     ]
-    if rivals:
-        yield f"an answer that does not say {_written(rivals, text)}", _quoted(answer)
+    if forbidden:
+        yield f"an answer that does not say {_written(forbidden, text)}", _quoted(answer)
     if "choice" in rules and _chosen(rules["of"], text) != {str(rules["choice"]).lower()}:
         yield f"the choice {rules['choice']}, of {' and '.join(rules['of'])}", _quoted(answer)
     if "number" in rules:
@@ -64,9 +64,7 @@ def _written(spans: list[Span], text: str) -> str:
 
 
 def _is_part_of(span: Span, asked_for: list[Span], text: str) -> bool:
-    """Returns whether a rival is only what was asked for: inside it, or its number with a unit ("3 items" for
-    3).
-    """
+    """Whether a match lies inside what was asked for, or only adds a unit, as "3 items" does to 3."""
     numbers = [(span[0] + start, span[0] + end) for _, (start, end) in numbers_in(text[slice(*span)])]
     return is_inside(span, asked_for) or (bool(numbers) and all(number in asked_for for number in numbers))
 
@@ -79,7 +77,7 @@ def _chosen(options: list[str], text: str) -> set[str]:
 
 
 def _extra_entries(entries: list[Any], text: str) -> list[str]:
-    """Returns what else stands in the list that holds the entries. Remarks and other sentences are let be."""
+    """Returns what else stands in the list that holds the entries. It skips remarks and other sentences."""
     text = _BULLET.sub("", text)
     marked = list(text)
     for start, end in (span for entry in entries for span in find(entry, text)):
