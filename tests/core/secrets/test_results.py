@@ -56,34 +56,44 @@ def test_a_secret_field_is_masked_at_any_depth(name):
     }
 
 
-@pytest.mark.parametrize(
-    ("answer", "masked"),
-    [
-        ({"pin": 4821, "cvv": "123", "password": "plain"}, {"pin": "***", "cvv": "***", "password": "***"}),
-        ({"recovery_codes": ["abc", "def"]}, {"recovery_codes": ["***", "***"]}),
-        (
-            {"api_keys": [{"id": 700, "name": "CI", "key": "abc", "environment": "production"}]},
-            {"api_keys": [{"id": 700, "name": "CI", "key": "***", "environment": "production"}]},
-        ),
-        ({"name": "DB_PASSWORD", "value": "plain"}, {"name": "DB_PASSWORD", "value": "***"}),
-        ({"all": [{"name": "api_key", "value": "abc"}]}, {"all": [{"name": "api_key", "value": "***"}]}),
-        ({"name": "API token", "value": SECRET}, {"name": "API token", "value": "***"}),
-        (
-            {"all": [["lang", "en"], ["api_key", SECRET]], "help": f"Use {SECRET}."},
-            {"all": [["lang", "en"], ["api_key", "***"]], "help": f"Use {IN_TEXT}."},
-        ),
-        ({"token": SECRET, "help": f"Use {SECRET}."}, {"token": "***", "help": f"Use {IN_TEXT}."}),
-        ({"data": JWT, "hash": f"$2b$12${SECRET * 2}"}, {"data": IN_TEXT, "hash": IN_TEXT}),
-        ({JWT: 1}, {IN_TEXT: 1}),
-        ({"dsn": "postgres://app:p@db/shop"}, {"dsn": "postgres://app:***@db/shop"}),
-        ({"url": "/a?X-Amz-Signature=abc&page=2"}, {"url": "/a?X-Amz-Signature=***&page=2"}),
-        ({"url": f"/?@action=passrst&otk={SECRET}"}, {"url": "/?@action=passrst&otk=***"}),
-        ({"url": "/a?key=AB-12-CD&api_key=AB-12"}, {"url": "/a?key=***&api_key=***"}),
-        ({"url": "/in?next=%2Fa%3Ftoken%3Dabc"}, {"url": "/in?next=***"}),
-        ({"url": f"/reset/MQ/{SECRET}/"}, {"url": f"/reset/MQ/{IN_TEXT}/"}),
-        ({"config": '{"api_key": "abc", "n": 1}'}, {"config": f'{{"api_key": "{IN_TEXT}", "n": 1}}'}),
-    ],
-)
+OTHER_SECRETS = [
+    ({"pin": 4821, "cvv": "123", "password": "plain"}, {"pin": "***", "cvv": "***", "password": "***"}),
+    ({"recovery_codes": ["abc", "def"]}, {"recovery_codes": ["***", "***"]}),
+    (
+        {"api_keys": [{"id": 700, "name": "CI", "key": "abc", "environment": "production"}]},
+        {"api_keys": [{"id": 700, "name": "CI", "key": "***", "environment": "production"}]},
+    ),
+    ({"name": "DB_PASSWORD", "value": "plain"}, {"name": "DB_PASSWORD", "value": "***"}),
+    ({"all": [{"name": "api_key", "value": "abc"}]}, {"all": [{"name": "api_key", "value": "***"}]}),
+    ({"name": "API token", "value": SECRET}, {"name": "API token", "value": "***"}),
+    (
+        {"all": [["lang", "en"], ["api_key", SECRET]], "help": f"Use {SECRET}."},
+        {"all": [["lang", "en"], ["api_key", "***"]], "help": f"Use {IN_TEXT}."},
+    ),
+    ({"token": SECRET, "help": f"Use {SECRET}."}, {"token": "***", "help": f"Use {IN_TEXT}."}),
+    ({"data": JWT, "hash": f"$2b$12${SECRET * 2}"}, {"data": IN_TEXT, "hash": IN_TEXT}),
+    ({JWT: 1}, {IN_TEXT: 1}),
+    ({"meta_key": "api_key", "meta_value": "abc"}, {"meta_key": "api_key", "meta_value": "***"}),
+    ({"setting": "smtp_password", "value": "abc"}, {"setting": "smtp_password", "value": "***"}),
+    ({"admin_key": SECRET, "server_key": "eu-west"}, {"admin_key": "***", "server_key": "eu-west"}),
+    ({"old": f"$P${SECRET * 2}", "new": f"$wp$2y$10${SECRET * 2}"}, {"old": IN_TEXT, "new": IN_TEXT}),
+    ({"shop": f"shpat_{SECRET * 2}"}, {"shop": IN_TEXT}),
+    ({"mail": f"SG.ab{SECRET}.{SECRET * 2}"}, {"mail": IN_TEXT}),
+    (
+        {"csv": 'name,password,room\r\n"Lovelace, A",hunter22,B-1204\r\nBo,,B-1205'},
+        {"csv": f'name,password,room\r\n"Lovelace, A",{IN_TEXT},B-1204\r\nBo,,B-1205'},
+    ),
+    ({"dsn": "postgres://app:p@db/shop"}, {"dsn": "postgres://app:***@db/shop"}),
+    ({"url": "/a?X-Amz-Signature=abc&page=2"}, {"url": "/a?X-Amz-Signature=***&page=2"}),
+    ({"url": f"/?@action=passrst&otk={SECRET}"}, {"url": "/?@action=passrst&otk=***"}),
+    ({"url": "/a?key=AB-12-CD&api_key=AB-12"}, {"url": "/a?key=***&api_key=***"}),
+    ({"url": "/in?next=%2Fa%3Ftoken%3Dabc"}, {"url": "/in?next=***"}),
+    ({"url": f"/reset/MQ/{SECRET}/"}, {"url": f"/reset/MQ/{IN_TEXT}/"}),
+    ({"config": '{"api_key": "abc", "n": 1}'}, {"config": f'{{"api_key": "{IN_TEXT}", "n": 1}}'}),
+]
+
+
+@pytest.mark.parametrize(("answer", "masked"), OTHER_SECRETS)
 def test_other_secrets_are_masked(answer, masked):
     result = read(answer)
     assert result.pop("note").startswith("Secrets are masked in: ")
@@ -111,6 +121,9 @@ REAL_DATA = [
     {"session_id": "6f1c2a9e-7b3d-4e8f-9a21-c5d7e0b4f683", "session": {"room": "B12"}, "commit": "a1" * 20},
     {"errors": {"password": "Too short"}, "help": {"password": ["This field is required."]}},
     {"text": "Password: must have 8 characters. Day pass: 12.50€ | Pin | SKU-1234 | token = request.token"},
+    {"text": "| Password | Set |\n| Administrator | Yes |\n\n| Token | Pin |\n| USDC-2024 | SKU-1234 |"},
+    {"text": "| User | Password |\n| ada_1815 | [Reset](/u/15) |\n| bo | ****1234 |\n| cy | 2026-01-02 |"},
+    {"code": "def hash(user, password):\n    return digest(user, sha256)", "label": "Secret", "value": "s"},
     {"text": "The bearer of this ticket. Bearer authentication is on. **Bold** *** https://a.test:8080/@ada"},
 ]
 
@@ -135,6 +148,12 @@ def test_real_data_is_left_alone(answer):
         JSONResponse({"api_key": SECRET, "deep": "[" * 900 + "]" * 900}),
         HTMLResponse(f"<p>Your API key: <code>{SECRET}</code></p>"),
         HTMLResponse(f"<table><tr><th>Access token</th><td>{SECRET}</td></tr></table>"),
+        HTMLResponse(
+            "<h1>Keys</h1><table><tr><th>Name<th>Made<th><a href='/?sort=key'>API key</a>"
+            f"<tr><td>CI<td><td><code>{SECRET}</code> <button>Copy</button></table><p>That is all."
+        ),
+        Response(f"user;access_token\nada;{SECRET}\n", media_type="text/csv"),
+        PlainTextResponse(f"Your temporary password is: {SECRET}"),
         HTMLResponse(f"<dl><dt>API key</dt><dd>{SECRET}</dd></dl>"),
         HTMLResponse(f'<a href="/feed?a=1&amp;key={SECRET}">Feed</a>'),
         JSONResponse({"detail": f"Invalid api_key: {SECRET}"}, 403),

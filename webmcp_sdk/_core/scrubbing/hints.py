@@ -16,7 +16,7 @@ _ESCAPE = re.compile(r"\\(?:[nrtbf]|u[0-9a-f]{4})")
 _OTHER_WORDS = re.compile(
     rf"{values.PREFIXES}|(?i:(?:card|cc|security|phrase|seed|motde|passe)\Z|reset|magic)|Bearer|PRIVATE"
 )
-_HASH_START = re.compile(r"\$(?:2[abxy]|[156y])\$")
+_HASH_START = re.compile(r"\$(?:2[abxy]|[156yPHS]|apr1)\$")
 _URL_PASSWORD = re.compile(r"://[^\s/:@\"']{0,200}:")
 
 _ORDINARY: set[bytes] = set()  # words that were found to be no hint

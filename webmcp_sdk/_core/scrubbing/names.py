@@ -56,6 +56,7 @@ _CERTAIN_AFTER = {
 }
 _LIKELY_WORDS = word_set("token credential authorization nonce pass bearer creditcard")
 _AMBIGUOUS_WORDS = word_set("auth session sessionid sid signature salt cookie")
+_KEYS_TO_SERVICES = word_set("admin root server deploy shared subscription openai")
 # Other forms of the same value: a hash of a password is as secret as the password.
 _ENDINGS = word_set(
     "hash hashed digest salt crypt encrypted enc md sha b hex base plain plaintext raw clear text value"
@@ -191,6 +192,8 @@ def _by_last_word(words: list[str]) -> Secrecy:
     if last in _LIKELY_WORDS or last.endswith(("token", "nonce")) or words[-2:] == ["credit", "card"]:
         return Secrecy.LIKELY
     if last in _AMBIGUOUS_WORDS or words[-2:] == ["session", "id"]:
+        return Secrecy.AMBIGUOUS
+    if last == "key" and not _KEYS_TO_SERVICES.isdisjoint(words[-2:-1]):
         return Secrecy.AMBIGUOUS
     return Secrecy.NONE
 

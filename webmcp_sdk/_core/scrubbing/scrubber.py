@@ -15,6 +15,7 @@ from webmcp_sdk._core.scrubbing.echoes import Echoes
 from webmcp_sdk._core.scrubbing.hints import MOST_HINTS, hints_in
 from webmcp_sdk._core.scrubbing.names import Secrecy
 from webmcp_sdk._core.scrubbing.rules import Rules
+from webmcp_sdk._core.scrubbing.tables import cells_under_secret_headings
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +54,7 @@ _LABEL = re.compile(
         (?: (?P<beside>[ ]\|[ ]|:?\n)                    # the next cell of a table, or the next line
           | \*{0,2}[ ]{0,4}(?:=>|:=|[:\uff1a=](?!//))(?:\*\*[ ])?[ ]{0,4}
           | (?P<element>>)
-          | [ ]is[ ](?=\S{0,64}\d)
+          | [ ]is:?[ ](?=\S{0,64}\d)
         )""",
     re.VERBOSE,
 )
@@ -77,7 +78,7 @@ _SECRET_PATH = re.compile(
 # Paths that sign their visitor in, and that no agent needs in order to go on.
 _SIGN_IN_PATH = re.compile(r"(?<![a-z])(?:reset|magic)(?![a-z])", re.IGNORECASE)
 _ERRORS = re.compile(r"errors?\Z|\A(?:messages?|labels?|warnings?)\Z", re.IGNORECASE)
-_PAIR_NAMES = ("name", "key", "Name", "Key")
+_PAIR_NAMES = ("name", "key", "Name", "Key", "setting", "field")
 _SPACED_NAME = re.compile(r"(?:api|access|private|secret) (?:key|token)", re.IGNORECASE)
 
 
@@ -217,6 +218,8 @@ class Scrubber:
             text = pattern.sub(self._credential, text)
         if "Bearer " in text:
             text = _BEARER.sub(lambda match: _MARK if strict or not _is_word(match[0]) else match[0], text)
+        if "\n" in text:
+            text = self._tables(text)
         if _LABEL_SIGN.search(text):
             text = self._labelled_values(text, is_error)
         if "/" in text and (strict or _SIGN_IN_PATH.search(text)):
@@ -283,7 +286,7 @@ class Scrubber:
                 scrubbed[key] = item
                 continue
             shown = self._key(name)
-            if not secrecy and shown == name and name.lower() != "value" and not outer:
+            if not secrecy and shown == name and not name.lower().endswith("value") and not outer:
                 self._ordinary_names.add(name)
             is_errors = not strict and (about_errors or bool(_ERRORS.search(name)))
             while shown != name and shown in scrubbed:
@@ -309,8 +312,9 @@ class Scrubber:
     def _secrecy_in(self, fields: dict[Any, Any], name: str, outer: Secrecy) -> Secrecy:
         """The secrecy of one field, given its neighbours and the secrecy of the object that holds them."""
         secrecy = self.secrecy(name)
-        if name in ("value", "Value"):  # as in {"name": "API_KEY", "value": "..."}
-            labels = (fields.get(label) for label in _PAIR_NAMES)
+        if name.endswith(("value", "Value")):  # as in {"name": "API_KEY", "value": "..."}
+            prefix = name[: -len("value")]  # as in `meta_key` and `meta_value`
+            labels = (fields.get(prefix + label) for label in _PAIR_NAMES)
             secrecy = max(secrecy, *map(self._secrecy_of_label, labels))
         if outer <= max(secrecy, Secrecy.AMBIGUOUS) or name in self._shown or self._rules.says_public(name):
             return secrecy
@@ -367,6 +371,20 @@ class Scrubber:
         parameter = re.search(r"[?&]([\w.$-]+)=\Z", before)
         is_cursor = parameter and names.is_cursor(parameter[1]) and not self.context.strict
         return match[0] if is_cursor else _MARK
+
+    def _tables(self, text: str) -> str:
+        """Masks the cells under a heading such as "API key". It may be no heading, so words stay."""
+        parts, end = [], 0
+        for secrecy, start, stop in cells_under_secret_headings(text, self.secrecy):
+            cell = text[start:stop]
+            if not (secrecy >= Secrecy.CERTAIN and values.is_opaque(cell) and any(map(str.isdigit, cell))):
+                cell = cell.partition(" ")[0].rstrip("`")  # a button may follow
+                if not (values.looks_random(cell) and self._fits(secrecy, cell)):
+                    continue
+            if not cell.startswith(("[", "![", "*", "•")):  # a link, or the site's own mask
+                parts += [text[end:start], _MARK]
+                end = start + len(cell)
+        return "".join(parts) + text[end:] if parts else text
 
     def _labelled_values(self, text: str, is_error: bool) -> str:
         """Masks the value in `"api_key": "..."`, `var csrf_token = '...'` and `Password: ...`."""

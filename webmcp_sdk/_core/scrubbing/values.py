@@ -15,13 +15,15 @@ CREDENTIAL = re.compile(
       -----BEGIN[ A-Z]{0,20}PRIVATE[ ]KEY[ A-Z]{0,10}-----(?s:.*?)(?:-----END[ A-Z]{0,50}-----|\Z)
     | (?<![\w-])(?:
           eyJ[\w-]{4,}\.[\w-]{2,}\.[\w-]*                             # a JSON web token
-        | \$2[abxy]\$\d\d\$[./A-Za-z0-9]{20,}                         # bcrypt
+        | (?:\$wp)?\$2[abxy]\$\d\d\$[./A-Za-z0-9]{20,}                # bcrypt, also WordPress's
+        | \$[PHS]\$[./A-Za-z0-9]{31,}                                 # phpass, as in WordPress and Drupal
         | (?:argon2)?\$(?:argon2(?:id|i|d)|scrypt|pbkdf2[\w-]{0,10})\$[\w$=,+/.-]{16,}
         | (?:pbkdf2[_:]sha\d{1,3}|scrypt)[$:]\d[\w$:=+/.-]{16,}       # Django's and Werkzeug's hashes
-        | \$[156y]\$[./\w=]{1,30}\$[./\w$]{20,}                       # crypt
+        | \$(?:[156y]|apr1)\$[./\w=]{1,30}\$[./\w$]{20,}              # crypt, htpasswd
         | (?:[sr]k_(?:live|test)|whsec|gh[pousr]|github_pat)_\w{16,}  # Stripe, GitHub
         | (?:glpat|xox[abprs]|sk-(?:proj|ant))-[\w-]{16,}             # GitLab, Slack, model providers
-        | sk-[A-Za-z0-9]{32,}
+        | (?:sk-|npm_|hf_|shpat_|dop_v1_)[A-Za-z0-9]{32,}             # npm, Shopify and others
+        | (?:pypi-AgE|ya29\.|SG\.[\w-]{22}\.)[\w-]{32,}               # PyPI, Google, SendGrid
         | A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])                          # AWS
     )
     | (?<=//hooks\.slack\.com/services/)[\w/]{20,}                    # addresses that post to a chat
@@ -33,7 +35,7 @@ CREDENTIAL = re.compile(
 # How those formats start, apart from the ones that start with a dollar sign or dashes.
 PREFIXES = (
     r"\A(?:eyJ|[sr]k_|sk-|whsec_|gh[pousr]_|github_pat|glpat|xox|A[KS]IA|argon|scrypt|pbkdf"
-    r"|(?:slack|discord|discordapp|telegram)\Z)"
+    r"|npm_|hf_|shpat_|dop_v|pypi-|(?:ya|SG|slack|discord|discordapp|telegram)\Z)"
 )
 
 
