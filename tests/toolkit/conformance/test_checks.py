@@ -38,6 +38,8 @@ ANSWERS = {
             "Issue #3 says 2 bar.",
             "2 bar, since 3 days",
             "2, not 3",
+            "Issue 14 says it reads 2 bar too low.",
+            "As of 12 March 2026, it is 2.",
         ],
         [
             "2 or 3 bar",
@@ -46,6 +48,8 @@ ANSWERS = {
             "2 bar (or 3)",
             "2 bar. It reads 3 bar.",
             "5 bar (#2)",
+            "Issue 14, issue 2",
+            "2 May or 3 May",
         ],
     ),
     "number: 100002": (

@@ -8,6 +8,11 @@ from webmcp_sdk._toolkit.conformance.phrases import Span, is_negated, numbers_in
 
 # A remark in brackets, a reference such as #3 or /issues/3, or a date.
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|(?:#|[a-z]/)\d+|\d{4}-\d\d-\d\d", re.IGNORECASE)
+_MONTH = (
+    r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+)
+# A reference or a date in words. Unlike an aside, it is as often the answer itself.
+_MENTION = re.compile(rf"\b(?:(?i:issue|ticket|page) \d+|(?:\d\d? {_MONTH}|{_MONTH} \d\d?)(?:,? \d{{4}})?)\b")
 _DOUBT = re.compile(
     r"\b(?:or|either|maybe|perhaps|possibly|probably|might|could|actually|otherwise|else)\b", re.IGNORECASE
 )
@@ -35,6 +40,9 @@ def gives_only(wanted: Decimal, text: str, *, allowed: Collection[Decimal], expe
     if not own:
         return False
     asides = [aside.span() for aside in _ASIDE.finditer(text)]
+    mentions = [mention.span() for mention in _MENTION.finditer(text)]
+    if not all(is_inside(span, mentions) for span in own):
+        asides += mentions
     answer = next((span for span in own if not is_inside(span, asides)), own[0])
     return not any(_is_rival(other, answer, text, asides) for other in others)
 
