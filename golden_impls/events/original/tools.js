@@ -14,6 +14,8 @@ webmcpHandlers.register = async ({ event_id, ticket_id, quantity, guests = [], .
   const url = `/api/public/events/${event_id}`;
   const event = await send("GET", url);
   if (event.isError) return event;
+  if (guests.length && event.settings.attendee_details_collection_method == "PER_ORDER")
+    return { isError: true, error: "This event puts the buyer's name on every ticket, so leave out guests." };
   const products = event.product_categories.flatMap((category) => category.products ?? []);
   const product_id = products.find(({ prices }) => prices.some(({ id }) => id == ticket_id)).id;
   const held = await send("POST", `${url}/order`, {
@@ -36,9 +38,10 @@ webmcpHandlers.register = async ({ event_id, ticket_id, quantity, guests = [], .
     await send("POST", `${url}/order/${held.short_id}/abandon`); // frees the tickets
     return order;
   }
-  const { short_id, status, total_gross, currency, email, is_payment_required } = order;
+  const { short_id, public_id, status, total_gross, currency, email, is_payment_required } = order;
   return {
     order: short_id,
+    reference: public_id, // what the site shows the person
     status,
     total: total_gross,
     currency,

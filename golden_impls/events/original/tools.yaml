@@ -1,4 +1,4 @@
-# Hi.Events (HiEventsDev/Hi.Events). This was written from its source, and has not run against the application.
+# Hi.Events (HiEventsDev/Hi.Events), at the address that serves both its pages and /api.
 version: 1
 upstream: http://127.0.0.1:3000
 script: tools.js
@@ -46,8 +46,8 @@ tools:
     description: Read an order, by its code that starts with o_.
     pages: *event_pages
     result: >-
-      data.{order: short_id, status: status, payment: payment_status, total: total_gross, currency: currency,
-            email: email, attendees: attendees[].join(' ', [first_name, last_name])}
+      data.{order: short_id, reference: public_id, status: status, payment: payment_status, total: total_gross,
+            currency: currency, email: email, attendees: attendees[].join(' ', [first_name, last_name])}
 
   sign_in:
     route: POST /api/auth/login
