@@ -12,11 +12,7 @@ from webmcp_sdk.proxy import _toolfile
 from webmcp_sdk.proxy._webmcp import WebMCP
 
 GOLDEN = ROOT / "golden_impls"
-
-
-def files(name):
-    paths = sorted(GOLDEN.glob(f"*/original/{name}"))
-    return pytest.mark.parametrize("path", paths, ids=lambda path: path.parents[1].name)
+SCRIPTS = sorted(GOLDEN.glob("*/original/tools.js"))
 
 
 def called_tools(steps):
@@ -41,13 +37,14 @@ def test_a_tool_file_loads_and_passes_the_static_rules(site):
     assert [finding for finding in judge(inspection) if finding.severity != "info"] == []
 
 
-@files("tools.js")
+@pytest.mark.parametrize("path", SCRIPTS, ids=lambda path: path.parents[1].name)
 def test_a_script_has_no_syntax_error(path):
     run("node", "--check", path)
 
 
-@files("tasks.yaml")
-def test_a_task_file_has_the_benchmarks_tasks_and_names_only_its_own_tools(path):
+@pytest.mark.parametrize("site", SITES)
+def test_a_task_file_has_the_benchmarks_tasks_and_names_only_its_own_tools(site):
+    path = GOLDEN / site / "original/tasks.yaml"
     file = taskfile.load(path)
     assert file.warnings == []
 
