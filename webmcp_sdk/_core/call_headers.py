@@ -24,6 +24,7 @@ _OPTIONAL = {
     b"webmcp-settled": r"^(1|form)$",
     b"webmcp-within": TOOL_NAME,
     b"webmcp-ledger": r"^[0-9a-f]{16}$",
+    b"webmcp-ledger-time": r"^[0-9]{1,15}$",
     b"webmcp-digest": r"^[0-9a-f]{64}$",
 }
 _PATTERNS = {name: re.compile(pattern.encode()) for name, pattern in (_REQUIRED | _OPTIONAL).items()}
@@ -52,6 +53,7 @@ class CallHeaders:
     digest: str | None = None  # of the agent's arguments, where the body holds more than those
     after_valid_form: bool = False  # the first response was a redirect after a valid form
     within: str | None = None  # the tool whose call this read is a part of, as its preview or lookup
+    ledger_time: int | None = None  # the ledger's clock, in milliseconds, before the id was first sent
 
     @property
     def attempt(self) -> str:
@@ -81,6 +83,7 @@ def parse_call_headers(headers: Headers) -> CallHeaders:
             found.get(b"webmcp-digest"),
             after_valid_form=found.get(b"webmcp-settled") == "form",
             within=found.get(b"webmcp-within"),
+            ledger_time=int(found[b"webmcp-ledger-time"]) if b"webmcp-ledger-time" in found else None,
         )
     except KeyError as missing:
         raise MalformedHeaders(f"The {missing.args[0].decode()} header is missing.") from None

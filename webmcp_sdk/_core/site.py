@@ -96,11 +96,10 @@ class Site:
             log_fault("Agents' writes are refused: a proxy drops the WebMCP-* headers.", traceback=False)
             return store_down()
         try:
-            close = request.query == b"close"
-            entered, ledger = yield from self.services.ledger.is_entered(call_id, close=close)
+            state = yield from self.services.ledger.state(call_id, close=request.query == b"close")
         except StoreDown:
             return store_down()
-        return Answer(200, compact({"ledger": ledger, "entered": entered}))
+        return Answer(200, compact(state))
 
 
 def _is_call(request: Request) -> bool:

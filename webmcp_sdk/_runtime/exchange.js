@@ -76,7 +76,7 @@ export async function askLedger(call, { headers }, query = "") {
  * @param {string} [query]
  * @returns {Promise<boolean | void>} undefined if the call's own ledger does not answer
  */
-export const isEntered = (call, request, query) =>
+const isEntered = (call, request, query) =>
   askLedger(call, request, query).then(
     ({ ledger, entered }) => (ledger == call.ledger ? entered : undefined),
     ignore,
@@ -128,6 +128,7 @@ async function send(call, request, hop) {
           Index: call.index,
           Page: call.page,
           Ledger: call.ledger,
+          "Ledger-Time": call.ledgerTime,
           Digest: call.digest,
           Continue: call.cursor,
           Within: call.within,

@@ -9,15 +9,18 @@
 import { runHandler } from "./client-tools.js";
 import { requestDigest, storageKey } from "./digests.js";
 import { findDuplicate, rememberClientResult } from "./duplicates.js";
-import { askLedger, exchange, isEntered } from "./exchange.js";
+import { askLedger, exchange } from "./exchange.js";
 import { failure, isUnknown } from "./failure.js";
 import { withState } from "./journey.js";
 import { takeLock } from "./locks.js";
 import { navigationNoted } from "./navigated-cookies.js";
 import { offerRepeat } from "./repeat-argument.js";
-import { traffic, untilAborted } from "./site.js";
+import { ignore, traffic, untilAborted } from "./site.js";
 import { keepListed } from "./keep-listed.js";
 import { changeWrites } from "./write-history.js";
+
+/** @type {WeakMap<Write, number>} When an earlier write was first sent, if its ledger has told the time. */
+const sentByLedgersClock = new WeakMap();
 
 /** @type {(tool: Tool) => boolean} */
 export const isGuarded = ({ once, client, annotations }) =>
@@ -81,9 +84,11 @@ const afterEqualCall = ({ code, error }) =>
  */
 async function isInLedger(call, write, steps) {
   call.dispatched = true; // whatever goes wrong from here, the earlier write may have run
-  const entered = await isEntered({ ...call, id: write.id, ledger: write.ledger }, await steps.build(true));
+  const state = await askLedger({ ...call, id: write.id }, await steps.build(true)).catch(ignore);
   call.signal.throwIfAborted();
-  return entered;
+  if (!state || state.ledger != write.ledger) return false;
+  sentByLedgersClock.set(write, Math.max(state.time - (Date.now() - write.sent), 0));
+  return state.entered;
 }
 
 /**
@@ -97,7 +102,7 @@ async function sendNew(call, key, steps) {
   if (request) {
     call.digest = await requestDigest(call, call.id);
     // Bound to one ledger, the write cannot run again on a host that has another.
-    call.ledger = (await askLedger(call, request)).ledger;
+    ({ ledger: call.ledger, time: call.ledgerTime } = await askLedger(call, request));
   }
   const write = {
     key,
@@ -136,6 +141,7 @@ async function sendAgain(call, write, steps, isKnown) {
 
   const ownId = call.id;
   Object.assign(call, { id: write.id, ledger: write.ledger, firstSent: write.sent, write });
+  call.ledgerTime = sentByLedgersClock.get(write) || 0;
   call.digest = await requestDigest(call, write.id);
   const result = await exchange(call, request);
   if (!isUnknown(result)) return result;

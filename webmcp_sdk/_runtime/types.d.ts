@@ -111,6 +111,8 @@ interface Call {
   started: number;
   /** The ledger that this write is bound to. */
   ledger?: string;
+  /** That ledger's clock, before the id was first sent. */
+  ledgerTime?: number;
   /** What the ledger compares in place of the body. */
   digest?: string;
   /** Which of several identical writes the agent means. */

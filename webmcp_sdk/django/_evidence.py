@@ -66,7 +66,7 @@ class ViewWatcher:
             refuse_erasing(form, self._call.tool)
 
     def on_exception(self, error: Exception) -> None:
-        self._call.facts.raised = error
+        self._call.facts.note_exception(error)
 
     def finish(self, response: HttpResponseBase) -> None:
         tool, facts = self._call.tool, self._call.facts

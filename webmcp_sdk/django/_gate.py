@@ -75,7 +75,7 @@ class GateMiddleware:
 
     def process_exception(self, request: HttpRequest, error: Exception) -> None:
         if isinstance(call := request.META.get(GATE_KEY), Call):
-            call.facts.raised = error
+            call.facts.note_exception(error)
 
     def _process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
         return webmcp._current()._runner.blocking(_admit(request)) if GATE_KEY in request.META else None

@@ -115,7 +115,7 @@ def collect(call: Call, request: HttpRequest, response: HttpResponseBase) -> Res
         return collected if wsgi.drain(call, collected, _chunks(request, response)[0]) else None
     except Exception as error:
         log_fault("The app raised while it handled %s.", call.tool.name)
-        call.facts.raised = error
+        call.facts.note_exception(error)
         return None
 
 

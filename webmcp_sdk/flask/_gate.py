@@ -75,7 +75,7 @@ def install_gate(app: Flask, runner: FlowRunner) -> None:
             try:
                 return dispatch(*context)
             except Exception as error:
-                asking.facts.raised = error
+                asking.facts.note_exception(error)
                 raise
 
     app.dispatch_request = dispatch_through_gate  # type: ignore[method-assign]

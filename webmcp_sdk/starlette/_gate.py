@@ -104,7 +104,7 @@ def _watch_handlers(scope: Scope, facts: FrameworkFacts) -> None:
 
 
 async def _note_and_handle(facts: FrameworkFacts, handler: Any, request: Request, error: Exception) -> Any:
-    facts.raised = error
+    facts.note_exception(error)
     return await call_as_starlette_does(handler, request, error)
 
 

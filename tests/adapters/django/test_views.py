@@ -244,5 +244,5 @@ def test_ninja(visit, interface):
     }
     assert client.call("ninja_echo", title="Kim", copies=2) == {"title": "Kim", "copies": 2}
     wrong = client.call("ninja_add", shelf=1, title="Kim", copies=-1)
-    assert (wrong["code"], wrong["error"][:7]) == ("invalid_arguments", "copies:")
+    assert (verdict(wrong), wrong["error"][:7]) == (("invalid_arguments", "not_dispatched"), "copies:")
     assert visit(None, interface).call("ninja_add", shelf=1, title="Kim")["code"] == "unauthenticated"

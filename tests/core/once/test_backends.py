@@ -10,6 +10,7 @@ import pytest
 
 from tests.core.late_imports import imported_in_the_background
 from tests.core.once.stores import STORES
+from tests.servers import wait_until
 from webmcp_sdk._core.call.entries import Forgotten, OtherLedger
 from webmcp_sdk._drivers.store import backend, backend_for
 from webmcp_sdk._drivers.store.backend import StoreFull
@@ -93,6 +94,37 @@ def test_forgotten_refusals_take_no_room(store, monkeypatch):
     assert [ledger.peek(key).answer for key in refused] == [b"no" * 500] * 10
     assert (store.calls(), ledger.identity()) == (11, identity)
     assert store.size() < 100_000
+
+
+def test_a_forgotten_refusal_keeps_out_its_copies_but_no_later_call(store, monkeypatch):
+    monkeypatch.setattr(backend, "_REMOVAL_NOTES", 1)
+    one, two = backend_for(store.url), backend_for(store.url)
+    identity = one.identity()
+    older = enter(one, b"no", refused=True)
+    wait_for_a_tick(one)
+    began = one.clock()
+    refused, running = enter(one, b"no", refused=True), enter(one)
+    wait_for_a_tick(one)
+    later = two.clock()
+    one.forget(refused)
+    one.forget(older)
+
+    with pytest.raises(Forgotten):
+        two.insert(refused, b"copy", identity, began)
+    assert two.insert(running, b"copy", identity, began).stamp != b"copy"
+    assert two.insert(b"another", b"first", identity, later) is None
+
+
+def wait_for_a_tick(ledger):
+    now = ledger.clock()
+    wait_until(lambda: ledger.clock() > now + 1)
+
+
+@on_sqlite
+def test_a_call_that_names_a_ledger_creates_none(store):
+    with pytest.raises(OtherLedger):
+        backend_for(None).insert(b"key", b"first", "0" * 16)
+    assert not store.directory.exists()
 
 
 @on_redis

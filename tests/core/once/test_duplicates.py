@@ -121,6 +121,24 @@ def test_a_deploy_between_a_write_and_its_copy(site):
     assert (len(site.order_log.orders("tea")), site.order_log.orders("cake")) == (1, [])
 
 
+def test_a_call_that_a_switched_off_worker_refused_runs_on_no_other(site):
+    (on,) = site.start(1)
+    (off,) = site.start(1, enabled=False)
+    call = Call(site, "order", "tea")
+    call.ask(on)
+    for worker in (off, on):
+        assert verdict(call.send(worker)) == ("unavailable", "not_dispatched")
+    assert site.order_log.orders("tea") == []
+
+
+def test_a_switched_off_host_does_not_deny_what_another_ledger_ran(site):
+    (on,) = site.start(1)
+    off = site.start_apart(enabled=False)
+    call = Call(site, "order", "tea")
+    assert verdict(call.send(on)) == "ok"
+    assert verdict(call.send(off)) == ("unavailable", "unknown")
+
+
 def test_a_deploy_that_removes_a_tool_gives_no_false_failure(site):
     (old,) = site.start(1)
     refused, redirected = Call(site, "order", "tea"), Call(site, "order_by_form", "cake")

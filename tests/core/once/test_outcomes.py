@@ -4,13 +4,15 @@ import asyncio
 import time
 
 import pytest
-from fastapi import BackgroundTasks, Cookie, Depends, FastAPI
+from fastapi import BackgroundTasks, Cookie, Depends, FastAPI, HTTPException, Query
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from tests.core.once.agent import outcome
 from tests.core.once.members_shop import PAGE
 from webmcp_sdk import webmcp_tool
 from webmcp_sdk.fastapi import WebMCP
+from webmcp_sdk.testing import ToolClient
 
 
 def site(**settings):
@@ -83,6 +85,50 @@ def test_a_success_means_that_the_commit_went_through(open_tab, committer):
         result = tab.call(tool, item="taken")
         assert (result.get("code"), result.get("outcome")) == ("server_error", "unknown")
     assert booked == []
+
+
+@pytest.mark.parametrize("place", ["query", "header"])
+@pytest.mark.parametrize("how", ["raises", "answers", "raises in a dependency"])
+def test_only_fastapis_own_validation_shows_that_the_endpoint_did_not_run(how, place):
+    app, add_webmcp = site()
+    report, booked = [{"loc": [place, "seats"], "msg": "Too many", "type": "too_many"}], []
+
+    def check_afterwards():
+        yield
+        if how == "raises in a dependency":
+            raise RequestValidationError(report)
+
+    @app.post("/book", dependencies=[Depends(check_afterwards)])
+    @webmcp_tool(description="Book.")
+    def book(seats: int = Query(gt=0)):
+        booked.append(seats)
+        if how == "raises":
+            raise RequestValidationError(report)
+        if how == "answers":
+            raise HTTPException(422, report)
+
+    add_webmcp()
+    with ToolClient(app) as client:
+        assert (outcome(client.call("book", seats=0)), booked) == ("not_dispatched", [])
+        assert outcome(client.call("book", seats=9)) in ("failed", "unknown")
+        assert booked == [9]
+
+
+def test_a_refusal_names_its_line_although_the_answer_waits_for_a_commit():
+    app, add_webmcp = site()
+
+    def database():
+        yield
+
+    @app.post("/book", dependencies=[Depends(database)])
+    @webmcp_tool(description="Book.")
+    def book():
+        raise HTTPException(409)
+
+    add_webmcp()
+    with ToolClient(app) as client:
+        assert outcome(client.call("book")) == "failed"
+        assert client.spans[-1].attributes["code.file.path"].endswith("test_outcomes.py")
 
 
 @pytest.mark.parametrize("signs_out", ["by deleting the cookie", "on the server"])

@@ -154,7 +154,7 @@ def test_json_may_hold_the_error_or_the_redirect():
     [
         (400, {"title": ["Too long."]}, "failed"),
         (422, {"message": "Invalid", "errors": {"title": ["Too long"]}}, "failed"),
-        (422, {"detail": [{"loc": ["form", "payload", "title"], "msg": "Too long"}]}, "not_dispatched"),
+        (422, {"detail": [{"loc": ["form", "payload", "title"], "msg": "Too long"}]}, "failed"),
     ],
 )
 def test_errors_by_field_use_the_agents_names(status, body, outcome):

@@ -23,6 +23,7 @@ request that inserts the entry is the one that runs, and it keeps the entry's ke
     A request finds                       It
     no entry, in the ledger it names      inserts one and runs
     no entry, in another ledger           is `unknown`: it may have run there. The script tries another host
+    no entry, but it may have had one     is `unknown`: a copy's refusal has been dropped to make room
     no entry, and names no ledger         is refused: no host could tell that another has run it
     a running entry                       waits for the answer, until the tool's timeout
     an entry with no heartbeat            is `unknown`: the worker crashed, before or after it wrote
@@ -230,9 +231,9 @@ class FullCall(Call):
         answer = refusal(status, "unavailable", message, "stale", by="sdk")
         if self.headers.age is None:
             return (yield from self._record_and_reply(tool, answer))
-        # A slower copy may yet reach a worker that still has the old tools, so the refusal is stored.
-        # After a redirect, the call itself has run.
-        stores_refusal = self._settings.is_enabled() and self.headers.ledger and not self.hop
+        # A slower copy may yet reach a worker that is switched on, or still has the old tools, so the refusal
+        # is stored. Only such a worker names a ledger. After a redirect, the call itself has run.
+        stores_refusal = self.headers.ledger and not self.hop
         keys = self._keys()
         try:
             if stores_refusal:

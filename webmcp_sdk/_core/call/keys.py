@@ -46,7 +46,7 @@ class CallKeys:
         self._fingerprint = hashlib.blake2b(identity, key=material[48:], digest_size=16).digest()
         self._index = headers.index
         self.age = headers.age or 0
-        self.ledger = headers.ledger
+        self.ledger, self.ledger_time = headers.ledger, headers.ledger_time
         self.visitor = visitor or {}
         self.is_running = True  # once the entry is inserted, the store sends heartbeats until this is unset
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import TypedDict
 
 from webmcp_sdk._core.answer import CHECK_FIRST, Answer, Code, Flag, WriteSummary, failure, refusal
 from webmcp_sdk._core.call import entries
@@ -22,7 +23,7 @@ from webmcp_sdk._core.steps import Flow, Sleep, StoreDown
 
 # A write whose worker has missed its heartbeats for this long was cut off by a crash.
 CRASH_SECONDS = 4.0
-# A refusal is kept so that a slower copy cannot run after all. Anyone can cause them, so few are.
+# Anyone can cause refusals, so few are kept. A later copy is `unknown`, and does not run.
 _KEPT_REFUSALS = 200
 _NO_INDEX = 2**32 - 1  # no call has it
 # How often the arguments of one call with a secret are compared, in that many seconds.
@@ -35,6 +36,14 @@ class Replay:
 
     answer: Answer
     is_recorded_elsewhere: bool = False  # another request records this call
+
+
+class LedgerState(TypedDict):
+    """What the script learns before it sends a write."""
+
+    ledger: str  # the ledger's name
+    time: int  # its clock, in milliseconds
+    entered: bool  # a request of the call has come
 
 
 class Ledger:
@@ -67,18 +76,22 @@ class Ledger:
             return (yield from self._await_first(keys, entry, tool))
         return _forgotten(keys) if keys.age else None
 
-    def is_entered(self, call_id: str, *, close: bool) -> Flow[tuple[bool, str]]:
-        """Returns whether a request of that call has come, and the ledger's name. Raises StoreDown.
+    def state(self, call_id: str, *, close: bool) -> Flow[LedgerState]:
+        """Returns the ledger's name and time, and whether a request of that call has come. Raises StoreDown.
 
         With `close`, none that comes later runs. The name is read last, so that a loss of entries shows.
         """
         keys = CallKeys(CallHeaders("", "", call_id, "", _NO_INDEX, ""))
         if close:
             is_entered = yield from self._close(keys)
-            return is_entered, (yield from use_store(lambda store: store.identity()))
-        # As one step, since each step costs two switches between threads.
-        entry, name = yield from use_store(lambda store: (store.peek(keys.key), store.identity()))
-        return entry is not None and not keys.is_same_request(entry), name
+            now, name = yield from use_store(lambda store: (store.clock(), store.identity()))
+        else:
+            # As one step, since each step costs two switches between threads.
+            entry, now, name = yield from use_store(
+                lambda store: (store.peek(keys.key), store.clock(), store.identity())
+            )
+            is_entered = entry is not None and not keys.is_same_request(entry)
+        return {"ledger": name, "time": now, "entered": is_entered}
 
     def _close(self, keys: CallKeys) -> Flow[bool]:
         """Takes a call's id unless a request of the call has come, and returns whether one has."""

@@ -29,7 +29,7 @@ def answer_of(call: Call, response: Response | None, services: Services) -> Flow
     if facts.raised:
         answer.exception = type(facts.raised).__qualname__
         if answer.rule != "validation":  # which the framework raises by itself
-            answer.raised_at = raised_at(facts.raised)
+            answer.raised_at = raised_at(facts.raised, facts.traceback)
     if answer.code:
         answer.refused_by = "endpoint" if facts.reached or call.hop else "middleware"
         advise_on_csrf(answer, call.tool, services.settings.csrf, call.request)

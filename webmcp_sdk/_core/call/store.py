@@ -16,6 +16,9 @@ class Store(Protocol):
     def identity(self) -> str:
         """Returns the ledger's name, which changes if it loses data."""
 
+    def clock(self) -> int:
+        """Returns the time by which entries are dated, in milliseconds."""
+
     def insert(self, keys: CallKeys) -> Entry | None:
         """Adds an entry and returns None, or returns the entry that was there first.
 
@@ -29,7 +32,7 @@ class Store(Protocol):
         """Stores a call's encrypted answer. If that fails, it goes on trying in the background."""
 
     def forget(self, key: bytes) -> None:
-        """Removes the entry of a call that never ran."""
+        """Removes the entry of a call that never ran. `insert` then raises Forgotten for a copy of it."""
 
     def count(self, name: str, seconds: int, is_optional: bool = False) -> tuple[int, float]:
         """Adds one to a counter that lives for `seconds`, and returns its value and its seconds left.

@@ -2,7 +2,7 @@
 
 import sys
 from traceback import walk_tb
-from types import FrameType
+from types import FrameType, TracebackType
 
 from webmcp_sdk._core.record import CodeLine
 
@@ -19,16 +19,17 @@ _LIBRARIES = sys.stdlib_module_names | {
 }  # fmt: skip
 
 
-def raised_at(error: BaseException) -> tuple[CodeLine, ...]:
+def raised_at(error: BaseException, traceback: TracebackType | None) -> tuple[CodeLine, ...]:
     """Returns the innermost line that is the owner's, if any, and its caller if that is the owner's too.
 
     The caller tells apart the refusals of a shared helper, such as `get_or_404`.
     """
     while isinstance(error, BaseExceptionGroup):  # as from a task group in middleware
         error = error.exceptions[0]
+        traceback = error.__traceback__
     lines = {
         depth: CodeLine(frame.f_code.co_filename, line)
-        for depth, (frame, line) in enumerate(walk_tb(error.__traceback__))
+        for depth, (frame, line) in enumerate(walk_tb(traceback))
         if not _is_library(frame)
     }
     lines = {depth: line for depth, line in lines.items() if not _is_installed(line.file)} or lines

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import TracebackType
 from typing import Any
 
 from webmcp_sdk._core.declare.tool import Tool
@@ -16,6 +17,7 @@ class FrameworkFacts:
 
     reached: bool = False  # it passed the host's middleware and admission, on its way to the endpoint
     raised: BaseException | None = None  # also one that the host's handlers turned into a response
+    traceback: TracebackType | None = None  # Starlette takes it off an exception that it has handled
     # A form's errors by the field's name on the wire. "" holds those of the form as a whole.
     field_errors: dict[str, list[str]] = field(default_factory=dict)
     # The codes of those errors, such as "required", by the same names. An API framework whose errors are in
@@ -27,6 +29,9 @@ class FrameworkFacts:
     errors: list[str] = field(default_factory=list)  # error-level messages that were flashed to the visitor
     warnings: list[str] = field(default_factory=list)  # warning-level ones
     messages: list[str] = field(default_factory=list)  # the other flashed messages
+
+    def note_exception(self, error: BaseException) -> None:
+        self.raised, self.traceback = error, error.__traceback__
 
     @property
     def flashed(self) -> list[str]:

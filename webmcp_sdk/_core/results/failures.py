@@ -5,11 +5,12 @@ from dataclasses import replace
 from http.client import responses
 from typing import Any
 
-from webmcp_sdk._core.answer import Answer, Code, broken, compact, failure, refusal
+from webmcp_sdk._core.answer import Answer, Code, Outcome, broken, compact, failure
 from webmcp_sdk._core.declare.tool import Tool
 from webmcp_sdk._core.http import header
 from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._core.results.exchange import Exchange
+from webmcp_sdk._core.results.framework_validation import is_frameworks_validation
 
 _MAX_MESSAGE_CHARS = 1_000
 _ERROR_CODE = re.compile(r"[A-Za-z][A-Za-z0-9_.-]{0,63}")
@@ -132,7 +133,7 @@ def _invalid_input(status: int, body: Any, exchange: Exchange) -> Answer | None:
     tool = exchange.tool
     parts: list[Any] = [body, *body.values()] if isinstance(body, dict) else [body]
     if report := next(filter(_is_validation_report, parts), None):
-        return _invalid_arguments(status, report, tool)
+        return _invalid_arguments(status, report, exchange)
     # {field: [messages]}, as from Django REST framework, or under "errors" as from Rails and Laravel.
     for fields in (body.get("errors"), body) if isinstance(body, dict) else ():
         if (
@@ -196,7 +197,7 @@ def _add_code(codes: dict[str, tuple[str, ...]], argument: str | None, code: obj
 
 
 def _is_validation_report(detail: Any) -> bool:
-    """Pydantic's errors about the request, which the framework raises instead of running the endpoint."""
+    """Pydantic's errors about the request."""
     return (
         isinstance(detail, list)
         and bool(detail)
@@ -210,7 +211,11 @@ def _is_validation_report(detail: Any) -> bool:
     )
 
 
-def _invalid_arguments(status: int, errors: list[dict[str, Any]], tool: Tool) -> Answer:
+def _invalid_arguments(status: int, errors: list[dict[str, Any]], exchange: Exchange) -> Answer:
+    tool, facts = exchange.tool, exchange.facts
+    # An endpoint can send the same report itself, after it has written.
+    may_have_run = facts.reached and not is_frameworks_validation(facts)
+    outcome: Outcome = "failed" if may_have_run else "not_dispatched"
     whole_body = next((name for name, source in tool.arguments.items() if source.place == "body"), None)
     problems: dict[str, None] = {}
     names: dict[str, None] = {}
@@ -219,7 +224,7 @@ def _invalid_arguments(status: int, errors: list[dict[str, Any]], tool: Tool) ->
         place, *trail = error["loc"]
         if place in ("header", "cookie"):
             message = f"The site needs the {place} {'.'.join(map(str, trail))}: sign in or reload the page."
-            return refusal(status, "unauthenticated", message)
+            return failure(status, "unauthenticated", outcome, message)
         in_body = place in ("body", "form")
         if trail[1:] and not tool.argument_at(in_body, trail[0]) and tool.argument_at(in_body, trail[1]):
             del trail[0]  # Django Ninja starts with the name of the view's parameter
@@ -234,7 +239,7 @@ def _invalid_arguments(status: int, errors: list[dict[str, Any]], tool: Tool) ->
         _add_code(codes, name, error.get("type"))
         # Only the message: the error's "input" may be a password.
         problems[f"{'.'.join(map(str, trail)) or 'arguments'}: {str(error['msg']).rstrip('.')}"] = None
-    answer = refusal(status, "invalid_arguments", "; ".join(problems)[:_MAX_MESSAGE_CHARS] + ".")
+    answer = failure(status, "invalid_arguments", outcome, "; ".join(problems)[:_MAX_MESSAGE_CHARS] + ".")
     answer.invalid_arguments = tuple(names)
     answer.error_codes = codes
     answer.rule = "validation"

@@ -111,7 +111,7 @@ class Dispatch:
             except Exception as error:
                 if _is_caused_by_cut(error):
                     return await self._answer(self._response if self._tool.read_only else None)
-                self._call.facts.raised = error
+                self._call.facts.note_exception(error)
                 # The server drops the connection when it sees the exception, so no request may follow on it.
                 await self._answer(None, is_last=scope.get("http_version") == "1.1")
                 raise  # for the host's own handlers and logs

@@ -6,7 +6,7 @@ from typing import Any
 from webmcp_sdk._core.call import entries
 from webmcp_sdk._core.call.entries import Entry, Forgotten, OtherLedger
 from webmcp_sdk._drivers.store import backend
-from webmcp_sdk._drivers.store.backend import FORMAT_VERSION, StoreFull
+from webmcp_sdk._drivers.store.backend import FORMAT_VERSION, StoreFull, removal_note
 from webmcp_sdk._drivers.store.redis_client import client_for
 
 _PREFIX = f"webmcp:{FORMAT_VERSION}:".encode()
@@ -82,15 +82,17 @@ end
 )
 _SCRIPTS = {
     "identity": "return ledger_identity()",
+    "clock": "return now",
     "peek": "return entry(KEYS[1])",
     "insert": """
-        local stamp, lifetime, limit, ledger = unpack(ARGV)
+        local stamp, lifetime, limit, ledger, began = unpack(ARGV)
         local earlier = entry(KEYS[1])
         if earlier then return earlier end
         local identity = ledger_identity()
-        if ledger and ledger ~= identity then return 'elsewhere' end
+        if ledger ~= '' and ledger ~= identity then return 'elsewhere' end
         local evicted = tonumber(redis.call('ZSCORE', calls, KEYS[1]) or 0) > now
-        if evicted then return 'forgotten' end
+        local removed = began ~= '' and tonumber(redis.call('GET', KEYS[2]) or 0) >= began + lifetime
+        if evicted or removed then return 'forgotten' end
         if not has_room(calls, KEYS[1], lifetime, limit) then return 'full' end
         note_last_expiry()
         redis.call('HSET', KEYS[1], 'claim', stamp, 'alive', now)
@@ -116,7 +118,11 @@ _SCRIPTS = {
         redis.call('PEXPIRE', answer_bytes, lifetime)
     """,
     "forget": """
+        local expires = tonumber(redis.call('ZSCORE', calls, KEYS[1]) or 0)
         redis.call('DEL', KEYS[1])
+        if expires > math.max(now, tonumber(redis.call('GET', KEYS[2]) or 0)) then
+          redis.call('SET', KEYS[2], expires, 'PX', expires - now)
+        end
         if redis.call('ZREM', calls, KEYS[1]) == 1 then note_last_expiry() end
     """,
     "keep_alive": """
@@ -150,11 +156,15 @@ class RedisBackend:
     def identity(self) -> str:
         return str(self._run("identity", []), "ascii")
 
-    def insert(self, key: bytes, stamp: bytes, ledger: str | None = None) -> Entry | None:
+    def clock(self) -> int:
+        return int(self._run("clock", []))
+
+    def insert(
+        self, key: bytes, stamp: bytes, ledger: str | None = None, began: int | None = None
+    ) -> Entry | None:
         arguments: list[bytes | int] = [stamp, _lifetime(), backend.MAX_CALLS]
-        if ledger is not None:
-            arguments.append(ledger.encode())
-        entry = _entry(self._run("insert", [_call(key)], *arguments))
+        arguments += [(ledger or "").encode(), b"" if began is None else began]
+        entry = _entry(self._run("insert", [_call(key), _counter(removal_note(key))], *arguments))
         # The client's own retry finds the entry that its first try made.
         return None if entry and entry.stamp == stamp else entry
 
@@ -165,14 +175,13 @@ class RedisBackend:
         self._run("finish", [_call(key)], answer, _lifetime(), backend.MAX_ANSWER_BYTES, int(refused))
 
     def forget(self, key: bytes) -> None:
-        self._run("forget", [_call(key)])
+        self._run("forget", [_call(key), _counter(removal_note(key))])
 
     def keep_alive(self, keys: Collection[bytes]) -> None:
         self._run("keep_alive", [_call(key) for key in keys])
 
     def count(self, key: bytes, seconds: int) -> tuple[int, float]:
-        name = _PREFIX + b"counter:" + key.hex().encode()
-        hits, milliseconds = self._run("count", [name], seconds * 1000, backend.MAX_COUNTERS)
+        hits, milliseconds = self._run("count", [_counter(key)], seconds * 1000, backend.MAX_COUNTERS)
         return hits, milliseconds / 1000
 
     def _run(self, script: str, keys: list[bytes], *arguments: bytes | int) -> Any:
@@ -192,6 +201,10 @@ def _lifetime() -> int:
 
 def _call(key: bytes) -> bytes:
     return _PREFIX + b"call:" + key.hex().encode()
+
+
+def _counter(key: bytes) -> bytes:
+    return _PREFIX + b"counter:" + key.hex().encode()
 
 
 def _entry(reply: Any) -> Entry | None:

@@ -11,11 +11,11 @@ from pathlib import Path
 from weakref import WeakSet
 
 from webmcp_sdk._core.call import entries
-from webmcp_sdk._core.call.entries import Entry, OtherLedger
+from webmcp_sdk._core.call.entries import Entry, Forgotten, OtherLedger
 from webmcp_sdk._drivers.sqlite_locks import BUSY_SECONDS, use_write_ahead_log
 from webmcp_sdk._drivers.state import protect_database
 from webmcp_sdk._drivers.store import backend
-from webmcp_sdk._drivers.store.backend import FORMAT_VERSION, StoreFull
+from webmcp_sdk._drivers.store.backend import FORMAT_VERSION, StoreFull, removal_note
 
 _SWEEP_EVERY_WRITES = 200
 _SWEEP_EVERY_SECONDS = 10
@@ -61,11 +61,16 @@ class SQLiteBackend:
         with self._database():
             return self._identity
 
-    def insert(self, key: bytes, stamp: bytes, ledger: str | None = None) -> Entry | None:
+    def clock(self) -> int:
+        return int(time.time() * 1000)
+
+    def insert(
+        self, key: bytes, stamp: bytes, ledger: str | None = None, began: int | None = None
+    ) -> Entry | None:
         try:
-            if self._try_insert(key, stamp, ledger):
+            if self._try_insert(key, stamp, ledger, began):
                 return None
-        except (OtherLedger, sqlite3.OperationalError):
+        except (Forgotten, OtherLedger, sqlite3.OperationalError):
             # A file that is locked, or on a full disk, can still be read.
             if entry := self.peek(key):
                 return entry
@@ -74,7 +79,9 @@ class SQLiteBackend:
             return entry
         raise StoreFull("the call ledger is full")
 
-    def _try_insert(self, key: bytes, stamp: bytes, ledger: str | None) -> bool:
+    def _try_insert(self, key: bytes, stamp: bytes, ledger: str | None, began: int | None) -> bool:
+        if ledger is not None and not self._has_file():  # a site that was never switched on makes none
+            raise OtherLedger
         with self._database() as database:
             if ledger not in (None, self._identity):
                 raise OtherLedger
@@ -82,15 +89,16 @@ class SQLiteBackend:
             if self._calls_full:
                 return False
             now = _begin_writing(database)
+            if began is not None and _may_have_removed(database, key, began):
+                database.execute("COMMIT")
+                raise Forgotten
             insert = "INSERT OR IGNORE INTO calls (key, claim, created, alive) VALUES (?, ?, ?, ?)"
             is_new = database.execute(insert, (key, stamp, now, now)).rowcount > 0
             database.execute("COMMIT")
         return is_new
 
     def peek(self, key: bytes) -> Entry | None:
-        try:
-            os.stat(self._path)
-        except FileNotFoundError:
+        if not self._has_file():
             return None
         with self._database() as database:
             row = database.execute(
@@ -120,6 +128,12 @@ class SQLiteBackend:
             database.execute(
                 "DELETE FROM answers WHERE position = (SELECT answer_position FROM calls WHERE key = ?)",
                 (key,),
+            )
+            database.execute(
+                "REPLACE INTO counters SELECT :note, 0,"
+                " max(created + :retention, ifnull((SELECT expires FROM counters WHERE key = :note), 0))"
+                " FROM calls WHERE key = :key",
+                {"note": removal_note(key), "retention": entries.RETENTION_SECONDS, "key": key},
             )
             database.execute("DELETE FROM calls WHERE key = ?", (key,))
             database.execute("COMMIT")
@@ -199,6 +213,14 @@ class SQLiteBackend:
             self._connection.close()
             self._connection = None
 
+    def _has_file(self) -> bool:
+        """Raises OSError if that cannot be told."""
+        try:
+            os.stat(self._path)
+        except FileNotFoundError:
+            return False
+        return True
+
     def _inode(self) -> int | None:
         with suppress(OSError):
             return os.stat(self._path).st_ino
@@ -259,6 +281,12 @@ def _begin_writing(database: sqlite3.Connection) -> float:
     """Takes the file's lock, and only then the time: other workers may write while this one waits."""
     database.execute("BEGIN IMMEDIATE")
     return time.time()
+
+
+def _may_have_removed(database: sqlite3.Connection, key: bytes, began: int) -> bool:
+    earliest_expiry = began / 1000 + entries.RETENTION_SECONDS
+    noted = "SELECT 1 FROM counters WHERE key = ? AND expires >= ?"
+    return database.execute(noted, (removal_note(key), earliest_expiry)).fetchone() is not None
 
 
 def _boot_id() -> str:

@@ -48,8 +48,11 @@ class SharedStore(Store):
     def identity(self) -> str:
         return self._use(self._backend.identity)
 
+    def clock(self) -> int:
+        return self._use(self._backend.clock)
+
     def insert(self, keys: CallKeys) -> Entry | None:
-        entry = self._use(self._backend.insert, keys.key, keys.new_stamp(), keys.ledger)
+        entry = self._use(self._backend.insert, keys.key, keys.new_stamp(), keys.ledger, keys.ledger_time)
         if entry is None:
             self._running[keys.key] = (keys, os.getpid())
             self._heartbeat.wake()

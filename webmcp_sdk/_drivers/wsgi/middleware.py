@@ -107,7 +107,7 @@ class WSGIMiddleware:
             # A WSGI server would answer 500 in place of our answer, so it is logged here and not raised.
             log_fault("The app raised while it handled %s.", call.tool.name if call else "a listing of tools")
             if call:
-                call.facts.raised = error
+                call.facts.note_exception(error)
             return None
         finally:
             environ[GATE_KEY] = None

@@ -62,6 +62,7 @@ class _Write:
     count: int
     id: str
     ledger: str | None
+    ledger_time: int | None
     started: float
     sent: float
     finished: float | None = None  # when it gave a result that is no error
@@ -130,11 +131,19 @@ class Repeats:
     def _send_new(self, call: WriteCall, call_id: str) -> Result:
         sender = Sender(self._http, call_id, digest=call.digest(call_id))
         try:
-            sender.ledger = sender.ask_ledger()["ledger"]
+            state = sender.ask_ledger()
         except NoAnswer as problem:
             raise NotDispatched(problem.code, str(problem)) from None
+        sender.ledger, sender.ledger_time = state["ledger"], state.get("time")
         write = _Write(
-            call.tool, call.key, call.count, call_id, sender.ledger, call.started, time.monotonic()
+            call.tool,
+            call.key,
+            call.count,
+            call_id,
+            sender.ledger,
+            sender.ledger_time,
+            call.started,
+            time.monotonic(),
         )
         result = call.send(sender, False)
         self._note_result(write, result)
@@ -143,6 +152,7 @@ class Repeats:
     def _send_again(self, call: WriteCall, write: _Write) -> Result | None:
         """Repeats a call whose outcome is unknown. None means that it must run as a new write after all."""
         sender = Sender(self._http, write.id, write.ledger, call.digest(write.id), first_sent=write.sent)
+        sender.ledger_time = write.ledger_time
         is_entered = bool(sender.is_entered())
         try:
             if not is_entered:

@@ -37,6 +37,7 @@ class Sender:
     digest: str = ""
     first_sent: float | None = None
     is_read: bool = False
+    ledger_time: int | None = None  # the ledger's clock, before the id was first sent
     flags: set[str] = field(default_factory=set)
     ended: float | None = None  # when the first run of this id stopped, if the server knows
     _requests_sent: int = 0
@@ -124,7 +125,8 @@ class Sender:
         now = time.monotonic()
         age = 0 if self.first_sent is None else max(int((now - self.first_sent) * 1000), 1)
         self.first_sent = self.first_sent or now
-        return {"WebMCP-Age": str(age), "WebMCP-Ledger": self.ledger, "WebMCP-Digest": self.digest}
+        named = {"Age": age, "Ledger": self.ledger, "Ledger-Time": self.ledger_time, "Digest": self.digest}
+        return {f"WebMCP-{name}": str(value) for name, value in named.items() if value is not None}
 
 
 def _foreign(status: int, outcome: str = "unknown") -> NoAnswer:
