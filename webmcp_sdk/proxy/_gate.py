@@ -1,6 +1,5 @@
 """Implements the core's `Gate` for the proxy, which sees a site's routes and sessions only from outside."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -13,10 +12,8 @@ from webmcp_sdk._core.results.content import Content
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk.proxy._cookie_paths import warn_of_cookie_paths, warn_of_refused_probe
 from webmcp_sdk.proxy._headers import Visitor
+from webmcp_sdk.proxy._other_routes import may_reach_another_route
 from webmcp_sdk.proxy._upstream import Upstream, UpstreamFailed
-
-# Servers resolve these, some also with a backslash or before a semicolon.
-_DOT_SEGMENT = re.compile(r"[/\\]\.\.?($|[/\\;])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,21 +44,8 @@ class ProxyGate:
         return self
 
     def reaches(self, tool: Tool) -> bool:
-        """Whether the request is for this tool's path.
-
-        As far as the file tells: `/items/export` is another tool's if that one spells it out.
-        """
-        if _DOT_SEGMENT.search(self._asked.path) or not is_on_route(tool, self._asked):
-            return False
-        return not any(
-            other.endpoint
-            and other.endpoint.method == self._asked.method
-            and other.path_pattern.groups < tool.path_pattern.groups
-            and tool.path_pattern.fullmatch(other.endpoint.path)
-            and "{" not in other.endpoint.path
-            and is_on_route(other, self._asked)
-            for other in self._tools
-        )
+        asked = self._asked
+        return is_on_route(tool, asked) and not may_reach_another_route(tool, asked, self._tools)
 
     def condition(self, tool: Tool) -> Callable[[Any], Any]:
         assert isinstance(tool.when, Condition)
