@@ -80,5 +80,6 @@ def test_the_examples_get_the_responses_that_the_page_shows():
             if "WebMCP-Ledger" in headers:
                 headers["WebMCP-Ledger"] = ledger
             response = client.request(*line.split(), headers=headers, content=body)
-            assert (response.status_code, response.text) == (200, shown.replace("c4ca4238a0b92382", ledger))
+            text = re.sub(r'"time":\d+', '"time":1767225600000', response.text)
+            assert (response.status_code, text) == (200, shown.replace("c4ca4238a0b92382", ledger))
             assert {name: response.headers[name] for name in shown_headers} == shown_headers
