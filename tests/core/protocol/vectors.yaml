@@ -161,13 +161,13 @@ requests:
     arguments: { item: hat }
     requests:
       - "POST /_webmcp/ledger: Asks"
-      - "POST /order: Age Call Digest Index Journey Ledger Page Revision Tool"
+      - "POST /order: Age Call Digest Index Journey Ledger Ledger-Time Page Revision Tool"
   - tool: move
     arguments: { item: hat }
     requests:
       - "POST /_webmcp/ledger: Asks"
-      - "POST /move: Age Call Digest Index Journey Ledger Page Revision Tool"
-      - "GET /lists/1: Age Call Digest Hop Index Journey Ledger Page Revision Tool"
+      - "POST /move: Age Call Digest Index Journey Ledger Ledger-Time Page Revision Tool"
+      - "GET /lists/1: Age Call Digest Hop Index Journey Ledger Ledger-Time Page Revision Tool"
 
 faults:
   - { tool: search, arguments: {}, proxy: [502], sent: GET /search }
