@@ -1,6 +1,7 @@
 // Finds signs, other than the scripts' text, that a script fills an empty field. A bundle or another host's
 // script cannot be read.
 
+import { textsOf } from "./form-changes.js";
 import { holdsText, isTyped } from "./form-values.js";
 import { isObject } from "./site.js";
 
@@ -19,6 +20,10 @@ const TRAP = /captcha|honey|spam|(?<![a-z])hp(?![a-z])/i;
  * @returns {Record<string, unknown>[]}
  */
 const objectsIn = (value) => (isObject(value) ? [value, ...Object.values(value).flatMap(objectsIn)] : []);
+
+/** @type {(read: Read | undefined, control: Control) => boolean} */
+const wasCleared = (read, { name }) =>
+  !!read?.sent.has(name) && !textsOf(read.sent.get(name)).join("").trim();
 
 /**
  * Returns a test of whether the agent has read a text for a control of an edit form.
@@ -44,7 +49,7 @@ export function wasReadFilled(tool, controls, argumentsByField, read) {
   );
   return (control) =>
     (isTyped(control) || control.type == "hidden") &&
-    !read?.cleared.has(control.name) &&
+    !wasCleared(read, control) &&
     records
       .map((object) => textFor(object, control))
       .some((text) => /[\p{L}\p{N}]/u.test(text) && !SAYS_EMPTY.test(text));

@@ -8,6 +8,7 @@ import { withFormDrift, withPageDrift } from "./form-drift.js";
 import { MULTIPART, URLENCODED, charsetNamed, parseQuery } from "./form-encoding.js";
 import { refuseBeyondLimits } from "./form-limits.js";
 import { replaceFormsByLink } from "./form-link.js";
+import { EditOfRead } from "./form-reread.js";
 import { refuseScriptedBlanks } from "./form-scripts.js";
 import { controlsNamed, heldBy, holdsText, submit, submitAsJson } from "./form-values.js";
 import { hiddenTimes, latestRead, refuseUnreadVersion } from "./form-version.js";
@@ -117,16 +118,14 @@ export class FormPage {
   /**
    * Enters the call's values. Throws a failure where a person could not, or where an edit would lose something.
    * @param {string[]} earlierTimes the form's `hiddenTimes` a moment ago
+   * @param {Result | undefined} reread what `readToRepeat` gives now
    * @returns {Promise<FilledForm>}
    */
-  async fill(earlierTimes) {
+  async fill(earlierTimes, reread) {
     try {
       const { tool, place, submission } = this;
-      const { page, entered } = this.choice;
-      const changes =
-        place == "json"
-          ? entered
-          : entered.flatMap((change) => splitChange(tool, change, submission.controls));
+      const { page } = this.choice;
+      const changes = this.changes();
       this.refuseOtherTarget();
       this.refuseMissing();
       if (!tool.formClass) refuseBeyondLimits(submission, changes, place == "json");
@@ -135,11 +134,11 @@ export class FormPage {
         const read = latestRead(this.record());
         const wasRead = wasReadFilled(tool, submission.controls, byField, read);
         await refuseScriptedBlanks(page, submission.controls, changes, byField, wasRead);
-        refuseUnreadVersion(tool, submission, changes, this.record(), earlierTimes);
-        for (const { name, value } of changes) {
-          if (textsOf(value).join("").trim()) read?.cleared.delete(name);
-          else read?.cleared.add(name);
-        }
+        const edit = new EditOfRead(submission, changes, this.record());
+        const undoing = reread && edit.undoingArgument(reread);
+        refuseUnreadVersion(tool, submission, changes, this.record(), earlierTimes, undoing);
+        for (const { name, value } of changes)
+          for (const each of [read, edit.read]) each?.sent.set(name, value);
       }
       const charset = this.charset();
       const entries =
@@ -149,6 +148,19 @@ export class FormPage {
     } catch (/** @type {any} */ thrown) {
       throw thrown?.isError ? withPageErrors(thrown, this.tool, this.choice.page) : thrown;
     }
+  }
+
+  /** Returns the call's changes, one for each field. */
+  changes() {
+    const { entered } = this.choice;
+    if (this.place == "json") return entered;
+    return entered.flatMap((change) => splitChange(this.tool, change, this.submission.controls));
+  }
+
+  /** Returns the agent's read that must run again before the edit, if any. */
+  readToRepeat() {
+    if (this.tool.annotations.readOnlyHint) return undefined;
+    return new EditOfRead(this.submission, this.changes(), this.record()).readToRepeat();
   }
 
   /** Returns the hidden times that could be a version. The form must be fetched again to tell. */

@@ -58,12 +58,16 @@ interface Change {
 
 /** A read that succeeded. */
 interface Read {
+  tool: string;
+  arguments: Values;
+  /** It is no part of a result that was cut. */
+  isWhole: boolean;
   /** The texts of its arguments. */
   values: string[];
   result: Result;
   started: number;
-  /** The fields that the agent has emptied since. */
-  cleared: Set<string>;
+  /** The values that the agent has given the record's fields since. */
+  sent: Map<string, unknown>;
 }
 
 type Control = HTMLInputElement & Pick<HTMLSelectElement, "options" | "selectedOptions">;

@@ -6,7 +6,8 @@
 // - its latest read of the record showed that version, or the values that the call overwrites; or
 // - it was refused once, has read the record since, and those values have not changed in between.
 //
-// A form with no version is sent unless the agent has plainly reworked a text that the form no longer holds.
+// Any other form is sent unless the agent has plainly reworked a text that the form no longer holds, or
+// form-reread.js finds a change.
 
 import { failure } from "./failure.js";
 import { textsOf } from "./form-changes.js";
@@ -35,7 +36,7 @@ const EPOCH = /^1\d{9}(\d{3}|\.\d+)?$/;
 const ISO_TIME = /^\d{4}-\d\d-\d\d[T ._]\d\d:\d\d:\d\d/;
 
 /** @type {Read[]} The latest successful reads, oldest first. */
-const reads = [];
+export const reads = [];
 
 /** @type {Map<string, {held: Map<string, string[]>, at: number}>} What the form held when an edit was refused. */
 const refusals = new Map();
@@ -49,10 +50,13 @@ const sentTexts = [];
  */
 export function rememberRead(call, result) {
   reads.push({
+    tool: call.tool.name,
+    arguments: call.values,
+    isWhole: !call.cursor && !result.truncated,
     values: Object.values(call.values).map(asText),
     result,
     started: call.started,
-    cleared: new Set(),
+    sent: new Map(),
   });
   reads.splice(0, reads.length - MAX_READS);
 }
@@ -69,7 +73,7 @@ export const latestRead = (record) =>
  * @param {{name: string, value: string}} field
  * @returns {"version" | "time" | undefined}
  */
-function kindOf({ name, value }) {
+export function kindOf({ name, value }) {
   const words = name
     .replace(/.*\[(?=[^\]])/, "")
     .replace(/([a-z])([A-Z])/g, "$1 $2")
@@ -84,19 +88,28 @@ function kindOf({ name, value }) {
 }
 
 /**
+ * Returns the values that a form sends without showing them. None, if it adds something.
+ * @param {Submission} submission
+ * @returns {{name: string, value: string}[]}
+ */
+export function hiddenFields({ controls, action }) {
+  // An empty form adds something, as a comment's does.
+  const typed = controls.filter(isTyped);
+  if (typed[0] && !heldBy(typed).join("")) return [];
+  return [
+    ...controls.filter((control) => control.type == "hidden" && !control.matches(":disabled")),
+    ...Array.from(action.searchParams, ([name, value]) => ({ name, value })),
+  ];
+}
+
+/**
  * Returns the hidden fields that may be versions and that would be sent as fetched. None, if the agent gives
  * one.
  * @param {Submission} submission
  * @param {Change[]} entered
  */
-function candidates({ controls, action }, entered) {
-  // An empty form adds something, as a comment's does.
-  const typed = controls.filter(isTyped);
-  if (typed[0] && !heldBy(typed).join("")) return [];
-  const found = [
-    ...controls.filter((control) => control.type == "hidden" && !control.matches(":disabled")),
-    ...Array.from(action.searchParams, ([name, value]) => ({ name, value })),
-  ].filter(kindOf);
+function candidates(submission, entered) {
+  const found = hiddenFields(submission).filter(kindOf);
   /** @param {{name: string}} field */
   const changeOf = (field) => entered.find(({ name }) => name == field.name);
   return found.some((field) => changeOf(field)?.argument) ? [] : found.filter((field) => !changeOf(field));
@@ -117,7 +130,7 @@ export function hiddenTimes(submission, entered) {
  * @param {unknown} value
  * @returns {[key: string, text: string][]}
  */
-function leaves(value, key = "") {
+export function leaves(value, key = "") {
   if (value === null) return [[key, ""]];
   if (typeof value != "object") {
     const text = asText(value);
@@ -128,7 +141,7 @@ function leaves(value, key = "") {
 }
 
 /** @param {string} text */
-const squeezed = (text) => text.replace(/\s+/g, " ").trim();
+export const squeezed = (text) => text.replace(/\s+/g, " ").trim();
 
 /**
  * Returns whether a result has a field's value, and no other value under that name.
@@ -136,7 +149,7 @@ const squeezed = (text) => text.replace(/\s+/g, " ").trim();
  * @param {(string | undefined)[]} names
  * @param {string[]} held
  */
-function shows(shown, names, held) {
+export function shows(shown, names, held) {
   const wanted = held.map(squeezed);
   const named = shown.filter(([key]) => names.includes(key)).map(([, text]) => squeezed(text));
   if (named.length) return isSame(named, wanted);
@@ -170,19 +183,12 @@ function reworksOldText(results, { name, argument, value, held }) {
 }
 
 /**
- * Throws a conflict if the call could undo a change that the agent has not seen.
- * @param {Tool} tool
- * @param {Submission} submission before any change
- * @param {Change[]} entered the changes to the form
- * @param {string[]} record the values that say which record it is
- * @param {string[]} earlierTimes the form's `hiddenTimes` a moment ago
+ * Returns the fields that the agent changes, with their present values.
+ * @param {Control[]} controls
+ * @param {Change[]} entered
  */
-export function refuseUnreadVersion(tool, submission, entered, record, earlierTimes) {
-  const { controls } = submission;
-  const versions = candidates(submission, entered).filter(
-    (field) => kindOf(field) == "version" || earlierTimes.includes(field.value),
-  );
-  const overwritten = entered
+export function overwrittenFields(controls, entered) {
+  return entered
     .map((change) => ({ ...change, named: controlsNamed(controls, change.name) }))
     .filter(({ argument, named }) => argument && named[0])
     .map(({ name, argument, value, named }) => {
@@ -196,27 +202,44 @@ export function refuseUnreadVersion(tool, submission, entered, record, earlierTi
       };
     })
     .filter(({ value, held }) => !isSame(held, textsOf(value)));
+}
+
+/**
+ * Throws a conflict if the call could undo a change that the agent has not seen.
+ * @param {Tool} tool
+ * @param {Submission} submission before any change
+ * @param {Change[]} entered the changes to the form
+ * @param {string[]} record the values that say which record it is
+ * @param {string[]} earlierTimes the form's `hiddenTimes` a moment ago
+ * @param {string | undefined} undoing an argument that a second read has shown to undo a change
+ */
+export function refuseUnreadVersion(tool, submission, entered, record, earlierTimes, undoing) {
+  const { controls } = submission;
+  const versions = candidates(submission, entered).filter(
+    (field) => kindOf(field) == "version" || earlierTimes.includes(field.value),
+  );
+  const overwritten = overwrittenFields(controls, entered);
   if (!overwritten[0]) return;
 
   const ofRecord = reads.filter(({ values }) => record.every((value) => values.includes(value)));
   const read = ofRecord.at(-1);
   const shown = read ? leaves(read.result) : [];
   const results = record[0] ? ofRecord.map(({ result }) => result) : [];
-  const reworked = versions.length
+  const stale = versions.length
     ? undefined
-    : overwritten.find((each) => each.isText && reworksOldText(results, each));
+    : (undoing ?? overwritten.find((each) => each.isText && reworksOldText(results, each))?.argument);
   const isUnread =
     versions[0] &&
     !versions.some(({ name, value }) => shows(shown, [name], [value])) &&
     !overwritten.every(({ name, argument, held }) => shows(shown, [name, argument], held));
   const key = JSON.stringify([tool.name, record]);
   const names = overwritten.map(({ name }) => name);
-  if ((reworked || isUnread) && !wasReadSinceRefusal(key, controls, names, read?.started)) {
+  if ((stale || isUnread) && !wasReadSinceRefusal(key, controls, names, read?.started)) {
     const advice = "Read it again with a tool, make your change to what you get, and call again.";
     throw failure(
       "conflict",
-      reworked
-        ? `${reworked.argument} is no longer what you read, so this would undo someone's change. ${advice}`
+      stale
+        ? `This has changed since you read it, so your ${stale} could undo someone's change. ${advice}`
         : `Someone may have changed this since you read it: the form has a version, ${versions[0].name}. ` +
             `${advice} If no tool reads it, the site's owner must make ${versions[0].name} an argument.`,
     );

@@ -17,14 +17,7 @@ import { catalog } from "./site.js";
 export async function readFor(call, name, consequence, cancel) {
   const tool = catalog.tools.find((other) => other.name == name && isOffered(other));
   if (!tool) throw failure("unavailable", `${consequence}: ${name} is not offered.`);
-  const shared = Object.entries(call.values)
-    .filter(([argument]) => Object.hasOwn(tool.inputSchema.properties, argument))
-    .map(([argument, value]) => [argument, value?.rawJSON ?? value]);
-  // As `shaped`, it never takes a cache's copy.
-  const read = beginCall(/** @type {Tool} */ ({ ...tool, shaped: true, confirm: undefined }), 0);
-  read.index = call.index;
-  read.within = call.tool.name;
-  const result = await call.performRead(read, Object.fromEntries(shared), cancel);
+  const [result, read] = await readWithin(call, tool, call.values, cancel);
   if (result.isError) {
     // The server records a failure that it has answered as the call's own.
     call.isRecorded ||= read.isRecorded;
@@ -36,4 +29,34 @@ export async function readFor(call, name, consequence, cancel) {
   }
   call.readHasDrift ||= read.flags.has("drift");
   return [result, read];
+}
+
+/**
+ * Returns what one of the agent's reads gives now. Undefined if it fails, or is more than a plain request.
+ * @param {Call} call
+ * @param {Read} earlier
+ */
+export async function readAgain(call, earlier) {
+  const tool = catalog.tools.find((other) => other.name == earlier.tool && isOffered(other));
+  if (tool?.method != "GET" || tool.confirm || tool.lookup) return undefined;
+  const [result] = await readWithin(call, tool, earlier.arguments, call.signal);
+  return result.isError ? undefined : result;
+}
+
+/**
+ * @param {Call} call
+ * @param {Tool} tool
+ * @param {Values} values
+ * @param {AbortSignal} cancel
+ * @returns {Promise<[result: Result, read: Call]>}
+ */
+async function readWithin(call, tool, values, cancel) {
+  const taken = Object.entries(values)
+    .filter(([argument]) => Object.hasOwn(tool.inputSchema.properties, argument))
+    .map(([argument, value]) => [argument, value?.rawJSON ?? value]);
+  // As `shaped`, it never takes a cache's copy.
+  const read = beginCall(/** @type {Tool} */ ({ ...tool, shaped: true, confirm: undefined }), 0);
+  read.index = call.index;
+  read.within = call.tool.name;
+  return [await call.performRead(read, Object.fromEntries(taken), cancel), read];
 }

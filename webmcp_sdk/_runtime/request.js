@@ -27,6 +27,7 @@ import {
 import { formatted, typedText } from "./form-formats.js";
 import { FormPage, findForm } from "./form-page.js";
 import { CLOCK_TICK_MILLISECONDS } from "./form-version.js";
+import { readAgain } from "./inner-read.js";
 import { PLACEHOLDER, asText, base, catalog, isCrossOrigin, sleep } from "./site.js";
 import { fill } from "./template.js";
 import { withUnlistedFields } from "./unlisted.js";
@@ -94,15 +95,17 @@ export function prepareRequest(call) {
  * @param {string} route
  * @param {Change[]} changes
  */
-async function startFromForm({ tool, values }, address, route, changes) {
+async function startFromForm(call, address, route, changes) {
+  const { tool, values } = call;
   if (address) {
     let found = await findForm(tool, address, route, changes);
     const times = found instanceof FormPage ? found.hiddenTimes() : [];
-    if (times[0]) {
-      await sleep(CLOCK_TICK_MILLISECONDS);
-      found = await findForm(tool, address, route, changes);
-    }
-    if (found instanceof FormPage) return found.fill(times);
+    const read = found instanceof FormPage && found.readToRepeat();
+    if (times[0]) await sleep(CLOCK_TICK_MILLISECONDS);
+    const reread = read ? await readAgain(call, read) : undefined;
+    // A read may have replaced the form's token.
+    if (times[0] || read) found = await findForm(tool, address, route, changes);
+    if (found instanceof FormPage) return found.fill(times, reread);
     if (!tool.ownPage) throw found;
     if (tool.mustBeWhole) requireWholeForm(tool, values, found);
   }

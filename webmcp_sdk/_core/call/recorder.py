@@ -83,9 +83,15 @@ class CallRecorder:
         return marks == 1
 
     def _outer_tool(self) -> Tool | None:
-        """Returns the tool whose preview or lookup this is. A false header must not hide a call."""
-        outer = self._services.catalog.tools.get(self._headers.within or "")
-        return outer if outer and self._headers.tool in outer.inner_reads else None
+        """Returns the tool whose call this read is a part of. A false header must not hide a write."""
+        tools = self._services.catalog.tools
+        outer = tools.get(self._headers.within or "")
+        if outer is None or self._headers.tool in outer.inner_reads:
+            return outer
+        # A form's edit may repeat any read, to see what has changed.
+        read = tools.get(self._headers.tool or "")
+        is_edit = "formPage" in outer.definition and not outer.read_only
+        return outer if is_edit and read and read.read_only else None
 
     # A request.
 
@@ -171,7 +177,7 @@ class CallRecorder:
 
     def _finish_inner_read(self, outer: Tool, read: Tool, answer: Answer) -> None:
         """Records the outer call if its preview or lookup failed, since it is then not sent."""
-        if not answer.code or self.is_recorded:
+        if not answer.code or self.is_recorded or read.name not in outer.inner_reads:
             return
         assert read.endpoint is not None
         record = self.new_record(outer)

@@ -6,6 +6,7 @@ import secrets
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from os import PathLike
 from typing import Any, Self
 from urllib.parse import quote, unquote, urljoin, urlsplit
@@ -31,7 +32,7 @@ from webmcp_sdk._toolkit.testing.arguments import (
     looked_up,
 )
 from webmcp_sdk._toolkit.testing.cut_results import CutValues, take_cursor
-from webmcp_sdk._toolkit.testing.form_version import VersionGuard
+from webmcp_sdk._toolkit.testing.form_version import Read, VersionGuard
 from webmcp_sdk._toolkit.testing.intent import intent_argument, take_intent
 from webmcp_sdk._toolkit.testing.masks import refuse_masks
 from webmcp_sdk._toolkit.testing.page_values import PageState, note_headers_left_out
@@ -195,7 +196,7 @@ class ToolClient:
             headers.update(body.arguments_header(tool, values))
             on_redirect = body.secrets_header(tool, site_values)
             try:
-                request.start_from_form(self._versions)
+                request.start_from_form(self._versions, partial(self._read_again, catalog, identity))
             except NotDispatched:
                 if not may_skip_form:
                     raise
@@ -239,7 +240,7 @@ class ToolClient:
         if cursor and not result.get("isError") and "truncated" not in result:
             self._cut_values.note_last_part(tool, values)
         if is_read and not (outer or result.get("isError")):
-            self._versions.remember_read(values, result)
+            self._versions.remember_read(tool["name"], values, result, is_later_part=bool(cursor))
         succeeded = not (result.get("isError") or must_stay)
         return result, filled_path(
             tool["navigate"], self._unmasked or result, values
@@ -307,6 +308,18 @@ class ToolClient:
         if self._inner_report is None:
             raise _AlreadyRecorded(result["code"], error)
         raise NotDispatched(result["code"], error, drift=self._inner_report.get("drift"))
+
+    def _read_again(
+        self, catalog: Definition, identity: dict[str, Any], earlier: Read
+    ) -> dict[str, Any] | None:
+        """Returns what an earlier read gives now. None if it fails, or is more than a plain request."""
+        read = next((other for other in catalog["tools"] if other["name"] == earlier.tool), None)
+        if read is None or read.get("method") != "GET" or "confirm" in read or "lookup" in read:
+            return None
+        headers_left_out = self._headers_left_out
+        result, _ = self._perform(catalog, read, dict(earlier.arguments), {}, outer=identity)
+        self.response, self._headers_left_out = None, headers_left_out
+        return None if result.get("isError") else result
 
     def _browser_headers(self, method: str) -> dict[str, str]:
         """Returns the headers that a browser adds.

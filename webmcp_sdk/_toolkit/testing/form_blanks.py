@@ -10,6 +10,7 @@ from typing import Any
 from selectolax.lexbor import LexborNode
 
 from webmcp_sdk._toolkit.testing.arguments import Definition
+from webmcp_sdk._toolkit.testing.form_formats import texts_of
 from webmcp_sdk._toolkit.testing.form_values import Control, Form
 from webmcp_sdk._toolkit.testing.form_version import Read
 
@@ -47,12 +48,16 @@ def was_read_filled(
     ]
 
     def was_filled(control: Control) -> bool:
-        if not (control.is_typed or control.type == "hidden") or control.name in read.cleared:
+        if not (control.is_typed or control.type == "hidden") or _was_cleared(read, control):
             return False
         texts = (text_for(record, control) for record in records)
         return any(any(map(str.isalnum, text)) and not _SAYS_EMPTY.fullmatch(text) for text in texts)
 
     return was_filled
+
+
+def _was_cleared(read: Read, control: Control) -> bool:
+    return control.name in read.sent and not "".join(texts_of(read.sent[control.name])).strip()
 
 
 def _objects_in(value: Any) -> Iterator[Mapping[str, Any]]:

@@ -32,9 +32,10 @@ from webmcp_sdk._toolkit.testing.form_encoding import (
 from webmcp_sdk._toolkit.testing.form_formats import invalid, texts_of
 from webmcp_sdk._toolkit.testing.form_input import submit, submit_as_json
 from webmcp_sdk._toolkit.testing.form_limits import refuse_beyond_limits
+from webmcp_sdk._toolkit.testing.form_reread import EditOfRead
 from webmcp_sdk._toolkit.testing.form_scripts import refuse_scripted_blanks
 from webmcp_sdk._toolkit.testing.form_values import held_by
-from webmcp_sdk._toolkit.testing.form_version import VersionGuard, hidden_times
+from webmcp_sdk._toolkit.testing.form_version import Read, VersionGuard, hidden_times
 
 _MAX_ERROR_CHARS = 500
 _STATUS_CODES = {401: "unauthenticated", 403: "forbidden", 404: "not_found", 429: "rate_limited"}
@@ -129,18 +130,23 @@ class FormPage:
         is_read = self._tool["annotations"]["readOnlyHint"]
         return [] if is_read else hidden_times(self._submission, self._choice.entered)
 
+    def read_to_repeat(self, versions: VersionGuard) -> Read | None:
+        """Returns the agent's read that must run again before the edit, if any."""
+        if self._tool["annotations"]["readOnlyHint"]:
+            return None
+        return EditOfRead(versions.reads, self._submission, self._changes(), self._record()).read_to_repeat()
+
     def fill(
         self,
         versions: VersionGuard,
         earlier_times: list[str],
+        reread: dict[str, Any] | None,
         fetch_scripts: Callable[[Page, list[str]], list[str]],
     ) -> FilledForm:
         """Enters the call's values. Raises where a person could not, or an edit would lose something."""
         tool, form, choice = self._tool, self._form, self._choice
         try:
-            changes = choice.entered
-            if self._place != "json":
-                changes = [part for change in changes for part in split_change(tool, change, form.controls)]
+            changes = self._changes()
             self._refuse_other_target()
             self._refuse_missing()
             if "formClass" not in tool:
@@ -152,10 +158,13 @@ class FormPage:
                 refuse_scripted_blanks(
                     choice.page.tree, form, changes, by_field, partial(fetch_scripts, choice.page), was_read
                 )
-                versions.check(tool["name"], self._submission, changes, self._record(), earlier_times)
-                if read:
-                    read.cleared.difference_update(change.name for change in changes)
-                    read.cleared.update(each.name for each in changes if not "".join(_texts([each])).strip())
+                edit = EditOfRead(versions.reads, self._submission, changes, self._record())
+                undoing = edit.undoing_argument(reread)
+                versions.check(
+                    tool["name"], self._submission, changes, self._record(), earlier_times, undoing
+                )
+                for each in filter(None, (read, edit.read)):
+                    each.sent.update((change.name, change.value) for change in changes)
             charset = self._charset()
             entries = (
                 submit_as_json(form, changes) if self._place == "json" else submit(form, changes, charset)
@@ -164,6 +173,13 @@ class FormPage:
             raise _with_page_errors(problem, choice) from None
         fields = [(self._place, name, value) for name, value in entries]
         return FilledForm(choice.page, fields, self._query(), self._enctype(), charset)
+
+    def _changes(self) -> list[Change]:
+        """Returns the call's changes, one for each field."""
+        entered = self._choice.entered
+        if self._place == "json":
+            return entered
+        return [part for change in entered for part in split_change(self._tool, change, self._form.controls)]
 
     def _record(self) -> list[str]:
         """Returns the values that say which record the form is of."""

@@ -48,13 +48,16 @@ _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ._]\d\d:\d\d:\d\d")
 class Read(NamedTuple):
     """A read that succeeded."""
 
+    tool: str
+    arguments: Mapping[str, Any]
+    is_whole: bool  # it is no part of a result that was cut
     values: set[str]
     result: Mapping[str, Any]
     moment: int
-    cleared: set[str]  # the fields that the agent has emptied since
+    sent: dict[str, Any]  # the values that the agent has given the record's fields since
 
 
-class _Overwritten(NamedTuple):
+class Overwritten(NamedTuple):
     name: str
     argument: str
     value: Any
@@ -71,33 +74,46 @@ class VersionGuard:
 
     def __init__(self) -> None:
         self._clock = count()
-        self._reads: deque[Read] = deque(maxlen=_MAX_READS)
+        self.reads: deque[Read] = deque(maxlen=_MAX_READS)
         self._refusals: dict[tuple[str, ...], tuple[dict[str, list[str]], int]] = {}
         self._sent_texts: deque[str] = deque(maxlen=_MAX_SENT_TEXTS)
 
-    def remember_read(self, values: Mapping[str, Any], result: Mapping[str, Any]) -> None:
-        self._reads.append(Read(set(map(typed_text, values.values())), result, next(self._clock), set()))
+    def remember_read(
+        self, tool: str, arguments: Mapping[str, Any], result: Mapping[str, Any], *, is_later_part: bool
+    ) -> None:
+        values = set(map(typed_text, arguments.values()))
+        is_whole = not (is_later_part or result.get("truncated"))
+        self.reads.append(Read(tool, arguments, is_whole, values, result, next(self._clock), {}))
 
     def latest_read(self, record: list[str]) -> Read | None:
-        return next((read for read in reversed(self._reads) if record and read.values >= set(record)), None)
+        return next((read for read in reversed(self.reads) if record and read.values >= set(record)), None)
 
     def check(
-        self, tool: str, way: Submission, entered: list[Change], record: list[str], earlier_times: list[str]
+        self,
+        tool: str,
+        way: Submission,
+        entered: list[Change],
+        record: list[str],
+        earlier_times: list[str],
+        undoing: str | None,
     ) -> None:
-        """Raises a conflict if the call could undo a change to `record` that the agent has not seen."""
+        """Raises a conflict if the call could undo a change to `record` that the agent has not seen.
+
+        `undoing` is an argument that a second read has shown to do so.
+        """
         versions = [
             (name, value)
             for name, value in _candidates(way, entered)
             if kind_of(name, value) == "version" or value in earlier_times
         ]
-        overwritten = _overwritten(way.form, entered)
-        reads = [read for read in self._reads if read.values.issuperset(record)]
+        overwritten = overwritten_fields(way.form, entered)
+        reads = [read for read in self.reads if read.values.issuperset(record)]
         advice = "Read it again with a tool, make your change to what you get, and call again."
         problem = ""
         if versions:
-            shown = list(_shown_texts(reads[-1].result)) if reads else []
-            was_read = any(_shows(shown, [name], [value]) for name, value in versions) or all(
-                _shows(shown, each.names, each.held) for each in overwritten
+            shown = list(shown_texts(reads[-1].result)) if reads else []
+            was_read = any(shows(shown, [name], [value]) for name, value in versions) or all(
+                shows(shown, each.names, each.held) for each in overwritten
             )
             if not was_read:
                 name = versions[0][0]
@@ -105,25 +121,31 @@ class VersionGuard:
                     f"Someone may have changed this since you read it: the form has a version, {name}. "
                     f"{advice} If no tool reads it, the site's owner must make {name} an argument."
                 )
-        elif record and (reworked := [each for each in overwritten if self._reworks_old_text(reads, each)]):
-            name = reworked[0].argument
-            problem = f"{name} is no longer what you read, so this would undo someone's change. {advice}"
+        else:
+            reworked = (
+                each.argument for each in overwritten if record and self._reworks_old_text(reads, each)
+            )
+            if stale := undoing or next(reworked, None):
+                problem = (
+                    f"This has changed since you read it, so your {stale} could undo someone's change. "
+                    f"{advice}"
+                )
         if problem and not self._was_read_since_refusal((tool, *record), way.form, overwritten, reads):
             raise NotDispatched("conflict", problem)
-        self._sent_texts.extend(_squeezed(each.value) for each in overwritten if isinstance(each.value, str))
+        self._sent_texts.extend(squeezed(each.value) for each in overwritten if isinstance(each.value, str))
 
-    def _reworks_old_text(self, reads: list[Read], change: _Overwritten) -> bool:
+    def _reworks_old_text(self, reads: list[Read], change: Overwritten) -> bool:
         """Returns whether an edit reworks the text that was read, though someone else has changed it."""
         is_one_text = change.is_text and isinstance(change.value, str) and len(change.held) == 1
         if not is_one_text or any(read.result.get("truncated") for read in reads):
             return False
-        present, new = _squeezed(change.held[0]), _squeezed(change.value)
-        shown = [list(_shown_texts(read.result)) for read in reads]
+        present, new = squeezed(change.held[0]), squeezed(change.value)
+        shown = [list(shown_texts(read.result)) for read in reads]
         named = ([text for key, text in texts if key in change.names] for texts in reversed(shown))
         latest: list[str] = next(filter(None, named), [])
         if not present or len(latest) != 1 or present in self._sent_texts:
             return False
-        if any(_shows(texts, change.names, change.held) for texts in shown):
+        if any(shows(texts, change.names, change.held) for texts in shown):
             return False
         old = latest[0]
         # A result and a form may spell the same number or date in different ways.
@@ -134,7 +156,7 @@ class VersionGuard:
         return not keeps_present and sum(piece in new for piece in pieces) * 2 >= len(pieces)
 
     def _was_read_since_refusal(
-        self, key: tuple[str, ...], form: Form, overwritten: list[_Overwritten], reads: list[Read]
+        self, key: tuple[str, ...], form: Form, overwritten: list[Overwritten], reads: list[Read]
     ) -> bool:
         """Returns whether an edit was refused before the latest read, and the fields are as they were then.
 
@@ -158,19 +180,22 @@ def hidden_times(way: Submission, entered: list[Change]) -> list[str]:
     return [value for _, value in fields] if all(kind_of(*field) == "time" for field in fields) else []
 
 
+def hidden_fields(way: Submission) -> list[tuple[str, str]]:
+    """Returns the values that a form sends without showing them. None, if it adds something."""
+    controls = way.form.controls
+    typed = [control for control in controls if control.is_typed]
+    if typed and not "".join(held_by(typed)):  # an empty form adds something, as a comment's does
+        return []
+    hidden = [(each.name, each.value) for each in controls if each.type == "hidden" and not each.is_disabled]
+    return hidden + parse_qsl(way.action.query)
+
+
 def _candidates(way: Submission, entered: list[Change]) -> list[tuple[str, str]]:
     """Returns the hidden fields that may be versions and would be sent as fetched.
 
     None, if the agent gives one.
     """
-    form = way.form
-    typed = [control for control in form.controls if control.is_typed]
-    if typed and not "".join(held_by(typed)):  # an empty form adds something, as a comment's does
-        return []
-    hidden = [
-        (each.name, each.value) for each in form.controls if each.type == "hidden" and not each.is_disabled
-    ]
-    found = [field for field in hidden + parse_qsl(way.action.query) if kind_of(*field)]
+    found = [field for field in hidden_fields(way) if kind_of(*field)]
     changes = {change.name: change for change in entered}
     if any(name in changes and changes[name].argument for name, _ in found):
         return []
@@ -193,7 +218,7 @@ def kind_of(name: str, value: str) -> Literal["version", "time"] | None:
     return "time" if _ISO_TIME.match(value) and re.search(r"stamp|\bts\b", words) else None
 
 
-def _overwritten(form: Form, entered: list[Change]) -> list[_Overwritten]:
+def overwritten_fields(form: Form, entered: list[Change]) -> list[Overwritten]:
     """Returns the fields that the agent changes, with their present values."""
     overwritten = []
     for change in entered:
@@ -202,25 +227,25 @@ def _overwritten(form: Form, entered: list[Change]) -> list[_Overwritten]:
         held = texts_of(named[0].is_checked) if is_flag else held_by(named)
         if change.argument and named and not is_same(held, texts_of(change.value)):
             is_text = named[0].is_typed
-            overwritten.append(_Overwritten(change.name, change.argument, change.value, held, is_text))
+            overwritten.append(Overwritten(change.name, change.argument, change.value, held, is_text))
     return overwritten
 
 
-def _shown_texts(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+def shown_texts(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
     """Yields each text in a result, with the key that it is under."""
     for own_key, leaf in leaves(value, key):
-        yield own_key, "" if leaf is None else _squeezed(typed_text(leaf))
+        yield own_key, "" if leaf is None else squeezed(typed_text(leaf))
         for name, held in _FIELD_IN_PAGE_TEXT.findall(typed_text(leaf)):
-            yield from _shown_texts(held, name)
+            yield from shown_texts(held, name)
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
     return " ".join(text.split())
 
 
-def _shows(shown: list[tuple[str, str]], names: Container[str], held: list[str]) -> bool:
+def shows(shown: list[tuple[str, str]], names: Container[str], held: list[str]) -> bool:
     """Returns whether a result has a field's value, and no other value under that name."""
-    wanted = list(map(_squeezed, held))
+    wanted = list(map(squeezed, held))
     if named := [text for key, text in shown if key in names]:
         return named == wanted
     return (

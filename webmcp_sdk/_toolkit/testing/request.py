@@ -38,7 +38,7 @@ from webmcp_sdk._toolkit.testing.form_encoding import (
 from webmcp_sdk._toolkit.testing.form_formats import formatted, typed_text
 from webmcp_sdk._toolkit.testing.form_link import with_link_as_form
 from webmcp_sdk._toolkit.testing.form_page import Field, FilledForm, FormPage, find_form, parse_page
-from webmcp_sdk._toolkit.testing.form_version import CLOCK_TICK_SECONDS, VersionGuard
+from webmcp_sdk._toolkit.testing.form_version import CLOCK_TICK_SECONDS, Read, VersionGuard
 
 Part = tuple[str, str, bytes]  # an upload's name on the wire, its file's name, and the content
 
@@ -96,7 +96,9 @@ class RequestBuilder:
         in_body = body_fields(tool, self._changes, site_values, lookup, may_have_gaps=may_have_gaps)
         self._fields = with_unlisted_fields(tool, _fields_without_form(tool, self._changes) + in_body, lookup)
 
-    def start_from_form(self, versions: VersionGuard) -> None:
+    def start_from_form(
+        self, versions: VersionGuard, read_again: Callable[[Read], dict[str, Any] | None]
+    ) -> None:
         """Fetches the tool's form, if it has one, and fills it in. Raises NotDispatched if it cannot go."""
         tool = self._tool
         if "formPage" in tool:
@@ -104,6 +106,9 @@ class RequestBuilder:
                 page = self.find_form()
                 if times := page.hidden_times():
                     time.sleep(CLOCK_TICK_SECONDS)
+                read = page.read_to_repeat(versions)
+                reread = read_again(read) if read else None
+                if times or read:  # a read may have replaced the form's token
                     page = self.find_form()
             except NotDispatched as problem:
                 if "ownPage" not in tool:
@@ -111,7 +116,7 @@ class RequestBuilder:
                 if "mustBeWhole" in tool:
                     require_whole_form(tool, self._values, problem)
             else:
-                self._form = page.fill(versions, times, self._fetch_scripts)
+                self._form = page.fill(versions, times, reread, self._fetch_scripts)
                 return
         require_whole_rows(tool, self._values)
 
