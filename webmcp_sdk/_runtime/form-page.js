@@ -1,7 +1,7 @@
 // Fetches the page that holds a tool's form, and fills that form in.
 
 import { STATUS_CODES, failure, invalid } from "./failure.js";
-import { wasReadFilled } from "./form-blanks.js";
+import { blanksOf, dataIn, hasValueIn } from "./form-blanks.js";
 import { fieldsPlace, isScripted, splitChange, textsOf, wireName } from "./form-changes.js";
 import { FormChoice, attribute, pathOf } from "./form-choice.js";
 import { withFormDrift, withPageDrift } from "./form-drift.js";
@@ -130,15 +130,14 @@ export class FormPage {
       this.refuseMissing();
       if (!tool.formClass) refuseBeyondLimits(submission, changes, place == "json");
       if (!tool.annotations.readOnlyHint) {
-        const byField = new Map(this.choice.arguments.map((name) => [wireName(tool, name), name]));
-        const read = latestRead(this.record());
-        const wasRead = wasReadFilled(tool, submission.controls, byField, read);
-        await refuseScriptedBlanks(page, submission.controls, changes, byField, wasRead);
+        const inPage = hasValueIn(tool, submission.controls, this.argumentsByField(), dataIn(page));
+        const inRead = this.wasReadFilled(reread);
+        const hasValue = (/** @type {Control} */ control) => inPage(control) || inRead(control);
+        await refuseScriptedBlanks(page, submission.controls, changes, this.argumentsByField(), hasValue);
         const edit = new EditOfRead(submission, changes, this.record());
-        const undoing = reread && edit.undoingArgument(reread);
+        const undoing = reread && edit.isUnsure() ? edit.undoingArgument(reread) : undefined;
         refuseUnreadVersion(tool, submission, changes, this.record(), earlierTimes, undoing);
-        for (const { name, value } of changes)
-          for (const each of [read, edit.read]) each?.sent.set(name, value);
+        for (const { name, value } of changes) edit.read?.sent.set(name, value);
       }
       const charset = this.charset();
       const entries =
@@ -160,7 +159,29 @@ export class FormPage {
   /** Returns the agent's read that must run again before the edit, if any. */
   readToRepeat() {
     if (this.tool.annotations.readOnlyHint) return undefined;
-    return new EditOfRead(this.submission, this.changes(), this.record()).readToRepeat();
+    const edit = new EditOfRead(this.submission, this.changes(), this.record());
+    // A field that was read with a value may have been emptied since.
+    const hasBlank = blanksOf(this.submission.controls, this.changes()).some(this.wasReadFilled());
+    return edit.isUnsure() || hasBlank ? edit.read : undefined;
+  }
+
+  argumentsByField() {
+    return new Map(this.choice.arguments.map((name) => [wireName(this.tool, name), name]));
+  }
+
+  /**
+   * Returns a test of whether the agent has read a value for a blank control, and not emptied it since.
+   * @param {Result} [reread] what that read gives now
+   * @returns {(control: Control) => boolean}
+   */
+  wasReadFilled(reread) {
+    const read = latestRead(this.record());
+    const data = read ? [reread ?? read.result] : [];
+    const hasValue = hasValueIn(this.tool, this.submission.controls, this.argumentsByField(), data);
+    /** @param {unknown} value */
+    const isEmpty = (value) => value === false || !textsOf(value).join("").trim();
+    return (control) =>
+      hasValue(control) && !(read?.sent.has(control.name) && isEmpty(read.sent.get(control.name)));
   }
 
   /** Returns the hidden times that could be a version. The form must be fetched again to tell. */

@@ -33,11 +33,10 @@ export class EditOfRead {
     );
   }
 
-  /** Returns the read that must run again to show whether the edit is safe. */
-  readToRepeat() {
+  /** Returns whether only a second read can show that the edit is safe. */
+  isUnsure() {
     const hasNamedVersion = this.hidden.some((field) => kindOf(field) == "version");
-    const isUnsure = !hasNamedVersion && this.possibleVersions[0] && this.unseen[0];
-    return isUnsure && this.read?.isWhole ? this.read : undefined;
+    return !!(this.read?.isWhole && !hasNamedVersion && this.possibleVersions[0] && this.unseen[0]);
   }
 
   /**

@@ -3,8 +3,8 @@
 // This reads the scripts' text, and form-blanks.js has other signs. So it is a guess. It only ever refuses a call.
 
 import { failure, invalid } from "./failure.js";
-import { belongsToEditor } from "./form-blanks.js";
-import { controlsNamed, heldBy, holdsText } from "./form-values.js";
+import { awaitsScript, blanksOf } from "./form-blanks.js";
+import { holdsText } from "./form-values.js";
 import { fetchFromSite, site } from "./site.js";
 
 const MAX_SCRIPT_FILES = 30;
@@ -15,10 +15,13 @@ const NEARBY_CHARS = 1500;
 
 /** The attributes with which front-end libraries give a control its value. */
 const BINDING =
-  /^(v-model|x-model|x-text|x-init|ng-model|wire:model|(v-bind|x-bind)?:(value|checked)|data-bind$|data-(initial-?|default-?|original-?)?(value|content|text|html)$|data-initial$)/;
+  /^(v-model|x-model|x-text|x-init|ng-model|wire:model|(v-bind|x-bind)?:(value|checked)|data-bind$|data-(initial-?|default-?|original-?)?(value|content|text|html)$|data-(initial|selected|current)(-?(value|id))?$)/;
 
 /** What follows a control in code that gives it a value, other than an empty one. */
 const ASSIGNMENT = String.raw`\s*\??\.\s*(?:(?:value|defaultValue|textContent|innerHTML|innerText|checked)\s*=(?!=)|(?:val|text|html|setValue|setContent|setData)\(|(?:prop|attr|setAttribute)\(\s*["'](?:value|checked)["']\s*,)(?!\s*(?:\)|""|''|false\b|!1|null\b))`;
+
+/** What follows a list in code that gives it its choices, or picks one. */
+const CHOOSING = String.raw`\s*\??\.\s*(?:(?:append|appendChild|replaceChildren)\(|(?:options\.)?add\(\s*new Option|selectedIndex\s*=(?!=))`;
 
 /** @param {string} text */
 const escaped = (text) => text.replace(/[^\w]/g, "\\$&");
@@ -47,16 +50,18 @@ function references(control, byName, loosely) {
  * Returns whether code gives a value to what one of the references names, directly or through a variable.
  * @param {string} code
  * @param {unknown[]} ways
+ * @param {boolean} isList filling a list counts too
  */
-function assigns(code, ways) {
+function assigns(code, ways, isList) {
   if (!ways[0]) return false;
+  const assignment = isList ? `(?:${ASSIGNMENT}|${CHOOSING})` : ASSIGNMENT;
   for (const found of code.matchAll(new RegExp(ways.join("|"), "g"))) {
     const end = found.index + found[0].length;
     const after = code.slice(end, end + NEARBY_CHARS);
-    if (new RegExp("^" + ASSIGNMENT).test(after)) return true;
+    if (new RegExp("^" + assignment).test(after)) return true;
     const before = code.slice(Math.max(0, found.index - 100), found.index);
     const variable = /([\w$]+)\s*=[^=;,{\n]*$/.exec(before)?.[1];
-    if (variable && new RegExp(String.raw`(?<![\w$])${escaped(variable)}${ASSIGNMENT}`).test(after))
+    if (variable && new RegExp(String.raw`(?<![\w$])${escaped(variable)}${assignment}`).test(after))
       return true;
   }
   return false;
@@ -93,21 +98,13 @@ function fetchScripts(scripts) {
  * @param {Control[]} controls the form's, before any change
  * @param {Change[]} changes
  * @param {Map<string, string>} argumentsByField
- * @param {(control: Control) => boolean} wasReadFilled
+ * @param {(control: Control) => boolean} hasValue whether the record is known to have one
  */
-export async function refuseScriptedBlanks(page, controls, changes, argumentsByField, wasReadFilled) {
+export async function refuseScriptedBlanks(page, controls, changes, argumentsByField, hasValue) {
   const isEdit = holdsText(controls);
-  const blanks = controls.filter(
+  const blanks = blanksOf(controls, changes).filter(
     (control) =>
-      control.name &&
-      !/submit|image|reset|button|file|password/.test(control.type) &&
-      !control.matches(":disabled") &&
-      (isEdit ||
-        control.type == "textarea" ||
-        argumentsByField.has(control.name) ||
-        wasReadFilled(control)) &&
-      !changes.some(({ name }) => name == control.name) &&
-      !heldBy(controlsNamed(controls, control.name)).join("").trim(),
+      isEdit || control.type == "textarea" || argumentsByField.has(control.name) || hasValue(control),
   );
   if (!blanks[0]) return;
 
@@ -117,15 +114,17 @@ export async function refuseScriptedBlanks(page, controls, changes, argumentsByF
   /** @param {Control} control */
   const isArgument = ({ name }) => argumentsByField.has(name);
   /** @param {Control} control */
+  const isList = ({ localName }) => isEdit && localName == "select";
+  /** @param {Control} control */
   const isFilledByPage = (control) =>
     [...control.attributes].some(({ name, value }) => value && BINDING.test(name)) ||
-    assigns(inline, references(control, true, true)) ||
+    assigns(inline, references(control, true, true), isList(control)) ||
     ((control.type == "textarea" || (isEdit && isArgument(control))) && carriesText(inline, control));
   /** @type {(control: Control, code: string) => boolean} */
   const isFilledByFile = (control, code) => {
     const isSmall = code.length < SMALL_FILE_CHARS;
     const mayHoldText = isArgument(control) || (isEdit && control.type == "textarea");
-    return assigns(code, references(control, isEdit || isSmall, isSmall && mayHoldText));
+    return assigns(code, references(control, isEdit || isSmall, isSmall && mayHoldText), isList(control));
   };
 
   let filled = blanks.find(isFilledByPage);
@@ -134,7 +133,7 @@ export async function refuseScriptedBlanks(page, controls, changes, argumentsByF
     filled = blanks.find((control) => files.some((code) => isFilledByFile(control, code)));
   }
   if (!filled && scripts.some(({ src }) => !src.includes("/_webmcp/")))
-    filled = blanks.find((control) => wasReadFilled(control) || (isEdit && belongsToEditor(control)));
+    filled = blanks.find((control) => hasValue(control) || (isEdit && awaitsScript(control)));
   if (!filled) return;
 
   const problem = `The page's script fills the field ${filled.name}, so its present value is not known`;

@@ -1,5 +1,6 @@
 """A form call changes the right record and loses nothing, in Chromium and through ToolClient alike."""
 
+import json
 import time
 from contextlib import ExitStack
 from itertools import count
@@ -454,15 +455,81 @@ def test_a_read_that_says_nothing_of_a_script_does_not_stop_the_edit(agent, id, 
         ('<div contenteditable></div> <textarea name="body"></textarea>', True),
         ('<textarea name="body"></textarea> <div class="tall ql-editor"></div>', True),
         ('<textarea name="body"></textarea><div data-editor="rich"></div>', True),
+        ('<div id="editor"><p>Dear all</p></div><input type="hidden" name="body">', True),
+        ('<select name="body"></select>', True),
+        ('<select name="body"><option value="">Loading...</select>', True),
+        ('<select name="body" data-selected="2"><option>1<option>2</select>', True),
+        ('<select name="body" multiple></select>', False),
+        ('<select name="body"><option value="">None</select>', False),
+        ('<input type="hidden" name="body" id="body"><trix-editor input="body"></trix-editor>', False),
         ('<textarea name="honeypot" style="display: none"></textarea>', False),
         ('<textarea name="body" class="editor"></textarea><p class="editor-help">Markdown</p>', False),
     ],
 )
-def test_an_editors_empty_textarea_stops_the_edit(agent, id, markup, is_refused):
+def test_a_control_that_waits_for_a_script_stops_the_edit(agent, id, markup, is_refused):
     shown["script"] = "mount()"
     show(note(more=f"<div>{markup}</div>"), f"/save/{id}", BUNDLE)
     result = agent.call("edit", id=id, title="New")
     assert ("fills the field body" in result.get("error", ""), not received) == (is_refused, is_refused)
+
+
+CHOICES = '<select name="body"><option value="1">Draft<option value="2">Public</select>'
+
+
+@pytest.mark.parametrize("source", ["read", "attribute", "script"])
+@pytest.mark.parametrize(
+    ("control", "lost", "kept"),
+    [
+        (CHOICES, 2, 1),
+        (CHOICES, "Public", "Unheard of"),
+        ('<select name="body[]" multiple></select>', [4, 5], []),
+        ('<input type="checkbox" name="body">', True, False),
+        ('<input type="radio" name="body" value="a"><input type="radio" name="body" value="b">', "b", None),
+        ('<input type="number" name="body">', 12, 0),
+        (hidden("body", ""), ["owls"], ""),
+    ],
+)
+def test_a_control_that_lacks_the_records_value_stops_the_edit(agent, id, source, control, lost, kept):
+    for value in (lost, kept):
+        shown.update(script="mount()", record={"title": "Owl", "body": value})
+        data = json.dumps({"props": shown["record"]})
+        carriers = {
+            "attribute": f"<div data-page='{data}'></div>",
+            "script": f'<script type="application/json">{data}</script>',
+        }
+        if source == "read":
+            agent.call("read", id=id)
+        show(note(more=control), f"/save/{id}", carriers.get(source, "") + BUNDLE)
+        result = agent.call("edit", id=id, title="New")
+        assert ("fills the field body" in result.get("error", ""), not received) == (value is lost,) * 2
+
+
+@pytest.mark.parametrize(
+    ("control", "code", "is_refused"),
+    [
+        (CHOICES, '$("[name=body]").val(note.status)', True),
+        (CHOICES.replace('"2"', '"2" selected'), '$("[name=body]").val(note.status)', False),
+        (
+            '<select name="body" id="s"><option></select>',
+            'document.getElementById("s").add(new Option(a))',
+            True,
+        ),
+        (CHOICES, '$("[name=body]").select2()', False),
+    ],
+)
+def test_a_list_whose_choice_a_script_makes_stops_the_edit(agent, id, control, code, is_refused):
+    shown["script"] = code
+    show(note(more=control), f"/save/{id}", BUNDLE)
+    result = agent.call("edit", id=id, title="New")
+    assert ("fills the field body" in result.get("error", ""), not received) == (is_refused, is_refused)
+
+
+def test_a_field_that_was_emptied_after_the_read_does_not_stop_the_edit(agent, id):
+    shown.update(script="mount()", record={"title": "Owl", "text": "Dear all", "public": True})
+    agent.call("read", id=id)
+    shown["record"] = {"title": "Owl", "text": "", "public": False}
+    show(note(text="", more='<input type="checkbox" name="public">'), f"/save/{id}", BUNDLE)
+    assert agent.call("edit", id=id, title="New") == {"saved": True}
 
 
 def test_a_form_with_no_page_follows_a_browsers_rules(agent):

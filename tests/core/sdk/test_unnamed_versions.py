@@ -73,12 +73,6 @@ app.webmcp.expose(
 )
 
 
-@pytest.fixture(scope="module", params=["script", "ToolClient"])
-def agent(request, tab):
-    with ToolClient(tab.url) as client:
-        yield tab if request.param == "script" else client
-
-
 @pytest.fixture
 def id():
     id = f"n{next(_ids)}"

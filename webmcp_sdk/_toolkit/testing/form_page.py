@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 from webmcp_sdk._core.declare.tool import PLACEHOLDER
 from webmcp_sdk._core.results.document import visible_texts
 from webmcp_sdk._toolkit.testing.arguments import Definition, NotDispatched
-from webmcp_sdk._toolkit.testing.form_blanks import was_read_filled
+from webmcp_sdk._toolkit.testing.form_blanks import blanks_of, data_in, has_value_in
 from webmcp_sdk._toolkit.testing.form_changes import (
     Change,
     fields_place,
@@ -34,7 +34,7 @@ from webmcp_sdk._toolkit.testing.form_input import submit, submit_as_json
 from webmcp_sdk._toolkit.testing.form_limits import refuse_beyond_limits
 from webmcp_sdk._toolkit.testing.form_reread import EditOfRead
 from webmcp_sdk._toolkit.testing.form_scripts import refuse_scripted_blanks
-from webmcp_sdk._toolkit.testing.form_values import held_by
+from webmcp_sdk._toolkit.testing.form_values import Control, held_by
 from webmcp_sdk._toolkit.testing.form_version import Read, VersionGuard, hidden_times
 
 _MAX_ERROR_CHARS = 500
@@ -134,7 +134,10 @@ class FormPage:
         """Returns the agent's read that must run again before the edit, if any."""
         if self._tool["annotations"]["readOnlyHint"]:
             return None
-        return EditOfRead(versions.reads, self._submission, self._changes(), self._record()).read_to_repeat()
+        edit = EditOfRead(versions.reads, self._submission, self._changes(), self._record())
+        # A field that was read with a value may have been emptied since.
+        has_blank = any(map(self._was_read_filled(versions, None), blanks_of(self._form, self._changes())))
+        return edit.read if edit.is_unsure() or has_blank else None
 
     def fill(
         self,
@@ -152,19 +155,24 @@ class FormPage:
             if "formClass" not in tool:
                 refuse_beyond_limits(form, changes, is_json=self._place == "json")
             if not tool["annotations"]["readOnlyHint"]:
-                by_field = {wire_name(tool, name): name for name in choice.arguments}
-                read = versions.latest_read(self._record())
-                was_read = was_read_filled(tool, form, by_field, read)
+                tree, by_field = choice.page.tree, self._arguments_by_field()
+                in_page = has_value_in(tool, form, by_field, data_in(tree))
+                in_read = self._was_read_filled(versions, reread)
                 refuse_scripted_blanks(
-                    choice.page.tree, form, changes, by_field, partial(fetch_scripts, choice.page), was_read
+                    tree,
+                    form,
+                    changes,
+                    by_field,
+                    partial(fetch_scripts, choice.page),
+                    lambda control: in_page(control) or in_read(control),
                 )
                 edit = EditOfRead(versions.reads, self._submission, changes, self._record())
                 undoing = edit.undoing_argument(reread)
                 versions.check(
                     tool["name"], self._submission, changes, self._record(), earlier_times, undoing
                 )
-                for each in filter(None, (read, edit.read)):
-                    each.sent.update((change.name, change.value) for change in changes)
+                if edit.read:
+                    edit.read.sent.update((change.name, change.value) for change in changes)
             charset = self._charset()
             entries = (
                 submit_as_json(form, changes) if self._place == "json" else submit(form, changes, charset)
@@ -180,6 +188,28 @@ class FormPage:
         if self._place == "json":
             return entered
         return [part for change in entered for part in split_change(self._tool, change, self._form.controls)]
+
+    def _arguments_by_field(self) -> dict[str, str]:
+        return {wire_name(self._tool, name): name for name in self._choice.arguments}
+
+    def _was_read_filled(
+        self, versions: VersionGuard, reread: dict[str, Any] | None
+    ) -> Callable[[Control], bool]:
+        """Returns a test of whether the agent has read a value for a blank control, and not emptied it since.
+
+        `reread` is what that read gives now.
+        """
+        read = versions.latest_read(self._record())
+        if read is None:
+            return lambda control: False
+        result = read.result if reread is None else reread
+        has_value = has_value_in(self._tool, self._form, self._arguments_by_field(), [result])
+        emptied = {
+            name
+            for name, value in read.sent.items()
+            if value is False or not "".join(texts_of(value)).strip()
+        }
+        return lambda control: has_value(control) and control.name not in emptied
 
     def _record(self) -> list[str]:
         """Returns the values that say which record the form is of."""

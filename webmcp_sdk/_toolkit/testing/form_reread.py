@@ -52,15 +52,15 @@ class EditOfRead:
             if not shows(self._before, field.names, field.held) and not self._is_own(field)
         ]
 
-    def read_to_repeat(self) -> Read | None:
-        """Returns the read that must run again to show whether the edit is safe."""
-        has_named_version = any(kind_of(*field) == "version" for field in self._hidden)
-        is_unsure = not has_named_version and self._possible_versions and self._unseen
-        return self.read if is_unsure and self.read and self.read.is_whole else None
+    def is_unsure(self) -> bool:
+        """Returns whether only a second read can show that the edit is safe."""
+        if any(kind_of(*field) == "version" for field in self._hidden):
+            return False
+        return bool(self.read and self.read.is_whole and self._possible_versions and self._unseen)
 
     def undoing_argument(self, present: Mapping[str, Any] | None) -> str | None:
         """Returns an argument that would undo a change, if any. `present` is what the read gives now."""
-        if self.read is None or present is None:
+        if self.read is None or present is None or not self.is_unsure():
             return None
         after = list(shown_texts(present))
         versions = (
