@@ -19,6 +19,8 @@ _SET_ON_ERROR = frozenset(
     {"error", "errors", "errormessage", "errormessages", "errormsg", "errmsg", "errorcode", "errcode"}
     | {"iserror", "haserror", "haserrors", "validationerrors", "formerrors", "fielderrors"}
 )
+_ENVELOPE = frozenset({"data", "errors", "extensions", "meta"})
+_PAYLOAD_ERRORS = frozenset({"errors", "usererrors"})
 _HOLDS_STATUS = frozenset({"status", "statuscode", "result", "outcome"})
 MESSAGE_KEYS = frozenset({"message", "messages", "msg", "detail", "reason"})
 _ERROR_WORDS = frozenset({"error", "fail", "failed", "failure", "invalid", "false"})
@@ -73,7 +75,22 @@ def _json_refuses(body: Any) -> bool:
             return True
     if _is_error_status(body.get("code")) and not MESSAGE_KEYS.isdisjoint(body):
         return True
-    return _is_numbered_refusal(body)
+    return _is_numbered_refusal(body) or any(map(_payload_refuses, _payloads(body)))
+
+
+def _payloads(body: dict[str, Any]) -> list[dict[str, Any]]:
+    """Returns the answers inside `data`, where a GraphQL mutation has its own. One with an id is a record."""
+    data = body.get("data")
+    if not isinstance(data, dict) or "id" in data or not body.keys() <= _ENVELOPE:
+        return []
+    return [each for each in (data, *data.values()) if isinstance(each, dict) and "id" not in each]
+
+
+def _payload_refuses(payload: dict[str, Any]) -> bool:
+    return any(
+        value is False if key in ("success", "ok") else key in _PAYLOAD_ERRORS and _is_set(value)
+        for key, value in zip(map(_plain_key, payload), payload.values(), strict=True)
+    )
 
 
 def _is_numbered_refusal(body: dict[str, Any]) -> bool:
@@ -119,6 +136,8 @@ def _json_texts(body: Any) -> list[str]:
             texts += _strings(value)
         elif name == "data":  # as WordPress sends it
             texts += [value] if isinstance(value, str) else _json_texts(value)
+    for payload in _payloads(body):
+        texts += _strings([value for name, value in payload.items() if _plain_key(name) in _PAYLOAD_ERRORS])
     return texts
 
 
