@@ -186,14 +186,14 @@ def test_a_record_with_a_field_named_error_is_ok(call):
 @pytest.mark.slow
 def test_a_tool_that_is_not_offered_is_named_with_the_reason(call):
     status, printed, said = call("remove_bird", '{"name": "Owl"}')
-    assert (status, printed) == (2, "")
+    assert (status, printed) == (1, "")
     assert "its `when` does not hold" in said and "On offer: feed, list_birds, read_job, sign_in." in said
 
 
 @pytest.mark.slow
 def test_no_server(call):
     status, printed, said = call("list_birds", url=f"http://127.0.0.1:{free_port()}")
-    assert (status, printed) == (2, "") and "is the site running?" in said
+    assert (status, printed) == (1, "") and "is the site running?" in said
 
 
 @pytest.mark.slow

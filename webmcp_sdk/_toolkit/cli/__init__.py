@@ -32,15 +32,15 @@ def main() -> None:
     except _UsageError as error:
         problem = error.format_message().replace("Value error, ", "").rstrip(".")
         command = error.ctx.command_path if error.ctx else "webmcp"
-        _cannot_run(f"{problem}{'' if problem.endswith('?') else '.'} See `{command} --help`.")
+        stop(f"{problem}{'' if problem.endswith('?') else '.'} See `{command} --help`.")
     except CannotRun as error:
-        _cannot_run(str(error))
+        stop(str(error))
     except OSError as error:
         if error.filename is None:
             raise
-        _cannot_run(f"cannot use {error.filename} ({error.strerror}): check the path and its permissions.")
+        stop(f"cannot use {error.filename} ({error.strerror}): check the path and its permissions.")
 
 
-def _cannot_run(message: str) -> NoReturn:
+def stop(message: str, status: int = 2) -> NoReturn:
     print("webmcp:", *Masker().text(message).splitlines(), file=sys.stderr)
-    sys.exit(2)
+    sys.exit(status)

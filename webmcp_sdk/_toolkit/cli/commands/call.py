@@ -4,13 +4,17 @@ import json
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import urlsplit
 
 import typer
 from typer import Argument, Option
 
 from webmcp_sdk._core.errors import CannotRun
+from webmcp_sdk._toolkit.cli import stop
+
+if TYPE_CHECKING:
+    from webmcp_sdk._toolkit.call.browser_call import MadeCall
 
 _EXAMPLE = """write them like '{"query": "hat"}'"""
 
@@ -34,9 +38,6 @@ def command(
     decline: Annotated[bool, Option("--decline", help="Say no if the tool asks for confirmation.")] = False,
 ) -> None:
     """Call one tool in a real browser, and print its result. The status is 1 unless the outcome is ok."""
-    import asyncio
-
-    from webmcp_sdk._toolkit.browser.launch import NO_PLAYWRIGHT
     from webmcp_sdk._toolkit.browser.sign_in import check_savable, load_sign_in, store_sign_in
 
     _check_url(url)
@@ -44,21 +45,35 @@ def command(
     state = load_sign_in(sign_in) if sign_in else None
     if save_sign_in:
         check_savable(save_sign_in)
+    try:
+        made = _call_and_print(url, tool, values, state, explain=explain, accept=not decline)
+        if save_sign_in and made.outcome == "ok":
+            store_sign_in(save_sign_in, made.state)
+    except CannotRun as error:
+        stop(str(error), status=1)  # 2 is for a wrong command line
+    raise typer.Exit(0 if made.outcome == "ok" else 1)
+
+
+def _call_and_print(
+    url: str, tool: str, values: dict[str, Any], state: dict[str, Any] | None, *, explain: bool, accept: bool
+) -> "MadeCall":
+    import asyncio
+
+    from webmcp_sdk._toolkit.browser.launch import NO_PLAYWRIGHT
+
     if find_spec("playwright") is None:
         raise CannotRun(NO_PLAYWRIGHT)
     from webmcp_sdk._toolkit.call.browser_call import call_in_browser
     from webmcp_sdk._toolkit.call.report import explained, masker_for, remarks
 
-    made = asyncio.run(call_in_browser(url, tool, values, state, explain=explain, accept=not decline))
+    made = asyncio.run(call_in_browser(url, tool, values, state, explain=explain, accept=accept))
     masker = masker_for(made, state)
     for line in [*remarks(made, masker), *(explained(made, masker) if explain else ())]:
         print(line, file=sys.stderr)
     # Text that the terminal's encoding lacks would be escaped in a way that JSON does not know.
     is_utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
     print(json.dumps(made.call.result, indent=2, ensure_ascii=not is_utf8))
-    if save_sign_in and made.outcome == "ok":
-        store_sign_in(save_sign_in, made.state)
-    raise typer.Exit(0 if made.outcome == "ok" else 1)
+    return made
 
 
 def _check_url(url: str) -> None:
