@@ -292,3 +292,46 @@ def test_there_is_no_when_if_the_proxy_would_not_get_the_session_cookie():
     sign_in(visit, to="/bugs/", set_cookie="session=abc; Path=/bugs/")
     assert "when" not in visit.draft()["tools"]["sign_in"]
     assert "Path=/" in visit.text
+
+
+TICKET = (
+    '<form method="post" action="/ticket/6" id="properties">'
+    '<label>Summary <input name="field_summary" value="Roof leaks"></label>'
+    '<label>Keywords <input name="field_keywords"></label><label>Cc <input name="field_cc"></label>'
+    '<input type="radio" name="action" value="leave" checked><input type="radio" name="action" value="%s">'
+    '<select name="resolution"><option>fixed<option>invalid</select>'
+    '<input type="submit" name="submit" value="Submit changes"></form>'
+)
+
+
+@pytest.mark.parametrize(("action", "name"), [("resolve", "resolve_ticket"), ("escalate", "escalate_ticket")])
+def test_each_action_that_a_form_offers_is_a_tool_named_for_it(action, name):
+    form = TICKET % action
+    fields = {"field_summary": "Roof leaks", "field_keywords": "", "field_cc": "", "submit": "Submit changes"}
+    visit = Visit()
+    visit.open("/ticket/6", page(form))
+    warning = '<div class="warning">Tickets must contain a summary.</div>'
+    visit.submit("/ticket/6", fields | {"field_summary": "", "action": "leave"}, page(warning + form))
+    visit.submit("/ticket/6", fields | {"field_cc": "Bruno", "action": "leave"}, page(form), to="/ticket/6")
+    # The page's script enables the list only with its action.
+    visit.submit("/ticket/6", fields | {"action": action, "resolution": "fixed"}, page(form), to="/ticket/6")
+
+    tools = visit.draft()["tools"]
+    edit, other = tools["edit_ticket"], tools[name]
+    assert (edit["fixed"]["action"], other["fixed"]["action"]) == ("leave", action)
+    assert "confirm" not in edit
+    assert [each.rstrip("!") for each in arguments(edit)] == ["ticket_id", "summary", "keywords", "cc"]
+    assert "resolution" in arguments(other)
+    assert (other["success"], other["errors"]) == ("redirect", "div.warning")
+
+
+@pytest.mark.parametrize(
+    ("control", "action"),
+    [('type="hidden"', "lock"), ('type="hidden"', "leave"), ('type="radio" checked', "leave")],
+)
+def test_a_form_with_one_action_is_named_for_it(control, action):
+    field = f'<input {control} name="action" value="{action}">'
+    visit = Visit()
+    visit.open("/groups/6", page(f'<form method="post">{field}<button>OK</button></form>'))
+    visit.submit("/groups/6", {"action": action}, page("<h1>Groups</h1>"), to="/groups")
+    assert ("confirm" in visit.draft()["tools"][f"{action}_group"]) == (action == "leave")

@@ -350,3 +350,36 @@ def test_borrowed_errors_cover_the_status_with_which_another_job_was_refused():
     visit.fetch("POST /api/notes", refusal, {"title": "Old note"}, status=500)
     visit.fetch("POST /api/clients", {"success": True}, {"name": "Moss and Sons"})
     assert visit.draft()["tools"]["create_client"]["errors"]["status"] == [500]
+
+
+def test_a_project_in_the_query_only_says_where_the_records_are():
+    task = {"id": 2, "text": "A wren"}
+    visit = Visit()
+    visit.open("/projects/1/data", SHELL)
+    visit.fetch("GET /api/views?project=1", [{"id": 1, "title": "Default"}])
+    visit.fetch("GET /api/tasks?view=1&project=1", {"tasks": [task]})
+    visit.fetch("GET /api/tasks/2?project=1", task)
+    visit.fetch("POST /api/tasks/2/notes?project=1", {"id": 8}, {"text": "Seen twice", "parent": None})
+    visit.fetch("POST /api/tasks/2/lock?view=1", {"id": 2})
+    visit.fetch("GET /api/projects/1/members?project=1", [{"id": 9, "name": "Bruno"}])
+
+    file = visit.draft()
+    assert routes(file) == {
+        "list_views": "GET /api/views?project={project_id}",
+        "list_tasks": "GET /api/tasks?project={project_id}",
+        "read_task": "GET /api/tasks/{task_id}?project={project_id}",
+        "add_note": "POST /api/tasks/{task_id}/notes?project={project_id}",
+        "lock_task": "POST /api/tasks/{task_id}/lock?view={view_id}",
+        "list_members": "GET /api/projects/{project_id}/members?project={project_id}",
+    }
+    assert list(arguments(file["tools"]["list_tasks"])) == ["view_id", "project_id!"]
+    assert list(arguments(file["tools"]["add_note"])) == ["project_id!", "task_id!", "text!"]
+
+
+def test_a_field_that_was_typed_for_an_unread_record_stays_an_argument():
+    visit = signed_in_app()
+    visit.act("type", "Phone", "555 0177")
+    visit.fetch("PATCH /api/clients/52", CLIENT | {"id": 52}, {"name": "Fern Ltd", "phone": "555 0177"})
+    visit.fetch("GET /api/clients/41", CLIENT)
+    visit.fetch("PATCH /api/clients/41", CLIENT, {"name": "Moss & Sons", "phone": "555 0140"})
+    assert visit.draft()["tools"]["edit_client"]["body"] == {"name": "{name}", "phone": "{phone}"}

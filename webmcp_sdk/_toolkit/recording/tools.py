@@ -17,6 +17,7 @@ from webmcp_sdk._toolkit.recording.jobs.page_addresses import without_records
 from webmcp_sdk._toolkit.recording.jobs.plan import Plan
 from webmcp_sdk._toolkit.recording.jobs.query_tools import QueryTool
 from webmcp_sdk._toolkit.recording.jobs.script_tools import ScriptTool
+from webmcp_sdk._toolkit.recording.jobs.tries import Job, Try
 from webmcp_sdk._toolkit.recording.model import Exchange, Recording, origin_of
 from webmcp_sdk._toolkit.suggest.draft import Draft, Json, Proposal, RecordedCall
 from webmcp_sdk._toolkit.suggest.risks import destructive_word
@@ -172,13 +173,21 @@ def _answers(plan: Plan, context: Context) -> Answers:
         )
     others = [[each.attempt for each in other.tries] for other in context.findings.jobs if other is not job]
     return draft_answers(
-        [each.attempt for each in job.tries],
+        [each.attempt for each in (*job.tries, *_refusals_of_same_form(job, context))],
         context.history.recording,
         reads=not job.is_write,
         others=others,
         kept=plan.kept,
         signs_in=job.role == "sign_in",
     )
+
+
+def _refusals_of_same_form(job: Job, context: Context) -> list[Try]:
+    """A mistake with one of a form's actions shows how the form refuses the others."""
+    if any(each.is_refused for each in job.tries):
+        return []
+    refused = (each for other in context.findings.jobs for each in other.tries if each.is_refused)
+    return list(filter(job.model.differs_only_in_choice, refused))
 
 
 def _calls(plan: Plan, drafts: dict[Plan, Draft]) -> list[RecordedCall]:

@@ -88,6 +88,11 @@ def signs_out(text: str) -> bool:
     return _first_of(text, _SIGNING_OUT) not in (None, "exit", "quit", "disconnect")
 
 
+def acts(word: str) -> bool:
+    """Returns whether a word is a verb that does something to a record, as `lock` and `unpin` are."""
+    return word in _ACTING or word.removeprefix("un") in _ACTING
+
+
 def says_harmless(text: str) -> bool:
     return not HARMLESS_VERBS.isdisjoint(words(text))
 
@@ -116,8 +121,7 @@ def reason_in_name(method: str, text: str) -> str:
         return f"'{word}' suggests that it handles secrets"
     if word := next((word for word in said if word in _RUNNING_ANYTHING), None):
         return f"'{word}' suggests that it runs any command, also one that destroys"
-    acting = (word for word in said if word in _ACTING or word.removeprefix("un") in _ACTING)
-    word = next(acting, None) or next((word for word in said[:1] if word in _OPENERS), None)
+    word = next(filter(acts, said), None) or next((word for word in said[:1] if word in _OPENERS), None)
     if method == "GET" and not is_plain_read and word:
         return f"it is a GET, but '{word}' suggests that it writes. If so, set read_only to false"
     return ""

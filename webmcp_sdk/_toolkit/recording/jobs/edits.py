@@ -44,6 +44,9 @@ class Edit:
 
     def looked_up(self, key: Key) -> str | None:
         """Returns the lookup's placeholder for a field that each try sent back as it was read."""
+        unread = (each for each, record in self._records.items() if record is None)
+        if self.is_partial and any(key in each.typed for each in unread):
+            return None
         pairs = ((each, record) for each, record in self._records.items() if record and key in each.sent)
         paths = [record.path_to(key, each.sent[key]) for each, record in pairs]
         path = paths[0] if paths and all(paths) else None

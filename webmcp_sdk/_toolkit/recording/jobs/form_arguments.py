@@ -58,7 +58,9 @@ class FormArguments:
         return self._plan.job.role == "sign_in" and is_text and bool(self._form.sent.get(field.name))
 
     def _is_open(self, field: Field) -> bool:
-        is_sent = field.name in self._form.sent or field.type in ("checkbox", "radio", "select")
+        # A list with a choice is always sent, unless a script has disabled it for this job.
+        may_be_unsent = field.type in ("checkbox", "radio") or (field.type == "select" and not field.value)
+        is_sent = may_be_unsent or any(field.name in each.sent for each in self._good)
         is_plain = field.type not in ("file", "password") and not values.is_command(field.name, field.value)
         return field.is_settable and is_sent and is_plain
 
@@ -89,7 +91,7 @@ class FormArguments:
             if is_used:
                 self._plan.hold("a choice in its form may destroy. Put it in `fixed`, and add `confirm`")
             return
-        name, is_required = schemas.argument_name(field.name, label), self._is_required(field)
+        name, is_required = self._name_of(field, label), self._is_required(field)
         if field.type == "textarea" and field.value.strip():
             schema = schemas.described(schema, "It replaces the whole text.")
         if self._is_credential(field):
@@ -97,6 +99,13 @@ class FormArguments:
         elif is_required and self._is_for_strangers(field):
             schema, is_required = schemas.described(schema, "Needed unless you are signed in."), False
         self._add(name, field, schema, is_required)
+
+    def _name_of(self, field: Field, label: str) -> str:
+        """Returns `summary` for `field_summary`, unless the form has a `summary` too."""
+        name = schemas.argument_name(field.name, label)
+        short = name.removeprefix("field_")
+        is_prefix = sum(values.plain_name(each).startswith("field_") for each in self._form.fields) > 2
+        return short if is_prefix and short[:1].isalpha() and short not in self._form.fields else name
 
     def _label_of(self, field: Field) -> str:
         """Returns a field's label, unless it names a record, as "Quantity of Wool scarf" does."""

@@ -31,7 +31,7 @@ def noun_of(route: Route, fallback: str = "page") -> str:
     if noun := _controlled(route):
         return noun
     for slot in reversed(route.slots):
-        if slot.noun and f"{{{slot.name}}}" not in route.path:
+        if slot.noun and not slot.is_scope and f"{{{slot.name}}}" not in route.path:
             return slot.noun
     # In /customers/store, the last word is a verb.
     *_, before, end = ["", "", *route.segments]
@@ -130,6 +130,8 @@ def _write_words(one: Try, may_show: Callable[[str], bool]) -> tuple[str, str]:
         return "edit", f"{_parent(one.route)}_{noun}"
     if action := _action_on_record(one):
         return action, _parent(one.route)
+    if noun and (said := _commanded_action(one, verb, may_show)):
+        return said[0], "_".join(said[1:] if noun in said[1:] else [noun, *said[1:]])
     verbs = [word for word in (*one.command_words, *one.last_words[-1:]) if word not in _ALSO_NOUNS]
     verbs = [word for word in (verb, *verbs) if word in VERBS - _NO_NOUNS]
     if special := next((each for each in verbs if each not in _SAVING | {"edit", "add", "create"}), None):
@@ -163,6 +165,18 @@ def _action_on_record(one: Try) -> str | None:
     *_, record, action = ["", "", *one.route.segments]
     is_word = action.isalpha() and not action.endswith("s") and not is_ordinary(action)
     return action.lower() if is_word and "}" in record and _parent(one.route) else None
+
+
+def _commanded_action(one: Try, pressed: str, may_show: Callable[[str], bool]) -> list[str]:
+    """Returns `resolve` for `action=resolve`. Named as an edit, that tool would close what it changes."""
+    changed = one.submission.changed if one.submission else []
+    for key, value in one.acting_commands.items():
+        said = [word for word in words(str(value)) if word.isalpha()][:3]
+        is_picked = key in one.chosen_commands and key[0] in changed
+        is_unlisted = bool(said) and said[0] not in VERBS | _SAVING
+        if is_unlisted and (is_picked or risks.acts(said[0])) and may_show(str(value)):
+            return said
+    return [pressed] if pressed not in VERBS | _SAVING and risks.acts(pressed) else []
 
 
 def _is_edit(one: Try, verbs: list[str]) -> bool:
@@ -217,7 +231,7 @@ def question_for(plan: Plan) -> str | None:
     )
     chosen = [
         risks.destructive_choice(key[-1], values.text_of(value))
-        for key, value in one.commands.items()
+        for key, value in one.acting_commands.items()
         if key != ("query",)
     ]
     if not (

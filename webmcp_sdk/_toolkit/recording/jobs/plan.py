@@ -116,6 +116,8 @@ def slot_value(slot: Slot) -> str | int:
 def _about(slot: Slot, route: Route) -> str:
     if slot.name == "query":
         return "The words to look for."
+    if slot.is_scope:
+        return f"The id of the {slot.noun.replace('_', ' ')}."
     written = f"{{{slot.name}}}"
     key = next((key for key, text in route.query if text == written), None)
     if key:

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from webmcp_sdk._core.word_set import word_set
 from webmcp_sdk._toolkit.recording.jobs import schemas, values
 from webmcp_sdk._toolkit.recording.jobs.context import Context
+from webmcp_sdk._toolkit.recording.jobs.history import referrer_of
 from webmcp_sdk._toolkit.recording.jobs.page_addresses import start_from_page, without_records
 from webmcp_sdk._toolkit.recording.jobs.plan import Argument, Plan, sent_at
 from webmcp_sdk._toolkit.recording.jobs.routes import with_constants
@@ -39,8 +40,26 @@ class QueryTool:
         if token and (form := one.submission):
             start_from_page(plan, self._context, lambda each: (each.submission or form).page)
         plan.add_slots(plan.route, lambda each: each.route)
+        if not (plan.job.is_write or token or one.route.ends_in_record):
+            self._loosen_scopes(one)
         for key in dict.fromkeys(key for each in self._tries for key in each.sent):
             self._add_parameter(key, next(each for each in self._tries if key in each.sent))
+
+    def _loosen_scopes(self, one: Try) -> None:
+        """Makes `view` optional in /tasks?project=1&view=7, if the page's address has only the project."""
+        plan, page = self._plan, referrer_of(one.exchange)
+        of_page = {slot.noun for slot in self._context.routes.of(page).slots} if page else set()
+        scopes = [slot for slot in one.route.slots if slot.is_scope]
+        if one.exchange.kind != "xhr" or all(slot.noun not in of_page for slot in scopes):
+            return
+        optional = {f"{{{slot.name}}}": slot.name for slot in scopes if slot.noun not in of_page}
+        for key, text in plan.route.query:
+            if text in optional:
+                argument = plan.arguments[optional[text]]
+                argument.is_required, argument.field = False, unquote(key)
+        query = tuple(pair for pair in plan.route.query if pair[1] not in optional)
+        slots = tuple(slot for slot in plan.route.slots if slot.name not in optional.values())
+        plan.route = replace(plan.route, query=query, slots=slots)
 
     def _follow_link(self, token: str) -> None:
         """Starts from the page whose link has the token."""

@@ -41,6 +41,7 @@ class Slot:
     name: str
     value: str
     noun: str  # what kind of record it names, if the address says
+    is_scope: bool = False  # it only says where the path's records are, as in /tasks?project=3
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,9 @@ class Route:
 
     @property
     def ends_in_record(self) -> bool:
-        return any("{" in text for text in (*self.segments[-1:], *(text for _, text in self.query)))
+        scopes = [f"{{{slot.name}}}" for slot in self.slots if slot.is_scope]
+        own = (text for _, text in self.query if text not in scopes and text not in self.path)
+        return any("{" in text for text in (*self.segments[-1:], *own))
 
     def collection(self) -> "Route":
         """Returns /posts for /posts/{post_id}."""
@@ -106,8 +109,11 @@ class Routes:
         self._kinds: set[Path] = set()  # those that an id follows, as in /admin/birds/sighting/3
         self._lists: set[Path] = set()  # those that any record's name may follow
         self._numbers: dict[str, set[str]] = defaultdict(set)
+        self._listed: set[str] = set()  # the kinds of records that have an address, as /views has
+        self._scopes: set[tuple[str, str]] = set()  # a kind, and another by which it is listed
         for exchange in history.exchanges:
             self._learn_address(_segments(exchange.url.path))
+            self._learn_list(exchange.url)
         for exchange in history.data[:2000]:
             for key, value in leaves(json_of(exchange)):
                 if isinstance(value, str) and "".join(words(key)[-1:]) in _NAMING_KEYS:
@@ -136,12 +142,32 @@ class Routes:
                 key not in not_records and not values.is_token(key, value) and self._names_record(key, value)
             ):
                 name = "id" if len(plain) < 2 else plain
-                noun = re.sub(r"_?(id|pk|slug|uuid|title)$", "", name)
+                noun = _noun_in(name)
                 name = f"{name}_id" if name == noun and is_id(value) else name
-                query.append((quote(key, safe="@"), _placeholder(slots, name, value, noun)))
+                is_known = bool(noun) and Slot(name, value, noun) in slots
+                text = f"{{{name}}}" if is_known else _placeholder(slots, name, value, noun)
+                query.append((quote(key, safe="@"), text))
             else:
                 rest.append((key, value))
-        return Route(path, tuple(query), tuple(slots), tuple(rest))
+        return self._with_scopes(Route(path, tuple(query), tuple(slots), tuple(rest)))
+
+    def _with_scopes(self, route: Route) -> Route:
+        """Marks the project of /tasks/{task_id}?project={project_id}. The task then is the last slot."""
+        in_path = [slot for slot in route.slots if f"{{{slot.name}}}" in route.path]
+        subject = _listed_by(_last_of(route.path)) or "".join(slot.noun for slot in in_path[-1:])
+        scopes = [
+            slot
+            for slot in route.slots
+            if slot not in in_path and (subject, slot.noun) in self._scopes and not route.commands
+        ]
+        marked = (replace(slot, is_scope=True) for slot in scopes)
+        return replace(route, slots=(*marked, *(slot for slot in route.slots if slot not in scopes)))
+
+    def _learn_list(self, url: httpx.URL) -> None:
+        if listed := _listed_by(_last_of(url.path)):
+            self._listed.add(listed)
+            nouns = (_noun_in(values.plain_name(key)) for key, value in url.params.items() if is_id(value))
+            self._scopes |= {(listed, noun) for noun in nouns if len(noun) > 1 and not noun.endswith(listed)}
 
     def _names_record(self, key: str, value: str) -> bool:
         plain = values.plain_name(key)
@@ -149,7 +175,8 @@ class Routes:
             return False
         if plain in _NOT_RECORDS:
             return False
-        if value == "1" and not (names_record(key) or len(plain) == 1 or _is_noun(plain)):
+        is_kind = _is_noun(plain) or plain in self._listed
+        if value == "1" and not (names_record(key) or len(plain) == 1 or is_kind):
             return False  # a switch
         return is_id(value) or names_record(key) or value.casefold() in self._users
 
@@ -288,12 +315,28 @@ def _segments(path: str) -> Path:
     return tuple(part for part in path.split("/") if part)
 
 
+def _last_of(path: str) -> str:
+    return "".join(_segments(path)[-1:])
+
+
 def _masked(path: Path) -> Path:
     return tuple(_ANY if is_id(segment) else segment for segment in path)
 
 
 def _is_noun(word: str) -> bool:
     return is_ordinary(word) and (word not in VERBS or word in ("post", "order", "book"))
+
+
+def _noun_in(key: str) -> str:
+    """Returns `project` for `project_id`."""
+    return re.sub(r"_?(id|pk|slug|uuid|title)$", "", key)
+
+
+def _listed_by(segment: str) -> str:
+    """Returns `task` for `tasks`, and "" for a part of a path that is no plural."""
+    last = "".join(words(segment)[-1:])
+    is_plural = is_collection(last) and singular(last) != last and last not in ("details", "news")
+    return singular(last) if is_plural and set(segment).isdisjoint(".{") else ""
 
 
 def _noun_before(parts: list[str]) -> str:

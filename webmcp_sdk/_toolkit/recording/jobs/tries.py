@@ -19,6 +19,8 @@ from webmcp_sdk._toolkit.suggest.addresses import is_id
 
 _READING = READ_VERBS | word_set("filter query load")
 _EDITING = word_set("edit update change")
+# As the preset choice among a form's actions, these only save its fields.
+_NO_ACTION = word_set("leave keep none nothing noop unchanged")
 _VERB_OF = {"creation": "create", "modification": "edit", "deletion": "delete", "removal": "remove"}
 _METHODS = ("PUT", "PATCH", "DELETE")
 
@@ -69,6 +71,22 @@ class Try:
         return found
 
     @cached_property
+    def chosen_commands(self) -> list[Key]:
+        """The commands that a person picks among the form's choices."""
+        fields = self.submission.fields if self.submission else {}
+        choices = [name for name, (first, *_) in fields.items() if first.type in ("select", "radio")]
+        return [key for key in self.commands if key[0] in choices]
+
+    @cached_property
+    def acting_commands(self) -> dict[Key, Any]:
+        """The commands, without a preset choice such as "leave as it is" beside fields that were changed."""
+        changed = self.submission.changed if self.submission else []
+        preset = [key for key in self.chosen_commands if changed and key[0] not in changed]
+        return {
+            key: value for key, value in self.commands.items() if not (key in preset and value in _NO_ACTION)
+        }
+
+    @cached_property
     def typed(self) -> list[Key]:
         """The values that the owner entered. Without a form or actions, those that read like a text."""
         if self.submission:
@@ -97,7 +115,7 @@ class Try:
     def command_words(self) -> list[str]:
         """The words with which the request says what to do, apart from its path."""
         operation = values.graphql_operation(self.exchange.body)
-        said = [operation[1]] if operation else list(map(str, self.commands.values()))
+        said = [operation[1]] if operation else list(map(str, self.acting_commands.values()))
         return [_VERB_OF.get(word, word) for word in words(" ".join([*self.route.commands, *said]))]
 
     @cached_property
@@ -177,6 +195,16 @@ class Try:
             (re.sub(r"\d+", "", each.name) for each in form.form.fields if each.is_settable), ""
         )
         return self.method, self.route.shape, commands, pressed, first_field
+
+    def differs_only_in_choice(self, other: "Try") -> bool:
+        """Returns whether both sent one form with one button, whichever of its actions was chosen."""
+
+        def key_of(one: Try) -> tuple[object, ...]:
+            method, shape, _, *of_form = one.job_key
+            own = {key: None if key in one.chosen_commands else value for key, value in one.commands.items()}
+            return method, shape, own, of_form
+
+        return bool(self.chosen_commands and other.chosen_commands) and key_of(self) == key_of(other)
 
     @cached_property
     def search_keys(self) -> list[Key]:
