@@ -335,3 +335,19 @@ def test_a_form_with_one_action_is_named_for_it(control, action):
     visit.open("/groups/6", page(f'<form method="post">{field}<button>OK</button></form>'))
     visit.submit("/groups/6", {"action": action}, page("<h1>Groups</h1>"), to="/groups")
     assert ("confirm" in visit.draft()["tools"][f"{action}_group"]) == (action == "leave")
+
+
+@pytest.mark.parametrize("label", ["Save changes", "Submit changes"])
+def test_a_refused_save_is_no_preview_though_one_follows_it(label):
+    form = (
+        '<form method="post" action="/tickets/6"><input name="summary" value="Roof leaks">'
+        '<input type="submit" name="diff" value="Show changes">'
+        f'<input type="submit" name="save" value="{label}"></form>'
+    )
+    visit = Visit()
+    visit.open("/tickets/6", page(form))
+    visit.submit("/tickets/6", {"summary": "", "save": label}, page('<p class="error">Too short.</p>' + form))
+    visit.submit("/tickets/6", {"summary": "Roof drips", "diff": "Show changes"}, page(form))
+    visit.submit("/tickets/6", {"summary": "Roof drips", "save": label}, page(form), to="/tickets/6")
+    writes = {name: tool["fixed"] for name, tool in visit.draft()["tools"].items() if "fixed" in tool}
+    assert writes == {"edit_ticket": {"save": label}}

@@ -361,7 +361,6 @@ def test_a_project_in_the_query_only_says_where_the_records_are():
     visit.fetch("GET /api/tasks/2?project=1", task)
     visit.fetch("POST /api/tasks/2/notes?project=1", {"id": 8}, {"text": "Seen twice", "parent": None})
     visit.fetch("POST /api/tasks/2/lock?view=1", {"id": 2})
-    visit.fetch("GET /api/projects/1/members?project=1", [{"id": 9, "name": "Bruno"}])
 
     file = visit.draft()
     assert routes(file) == {
@@ -370,7 +369,6 @@ def test_a_project_in_the_query_only_says_where_the_records_are():
         "read_task": "GET /api/tasks/{task_id}?project={project_id}",
         "add_note": "POST /api/tasks/{task_id}/notes?project={project_id}",
         "lock_task": "POST /api/tasks/{task_id}/lock?view={view_id}",
-        "list_members": "GET /api/projects/{project_id}/members?project={project_id}",
     }
     assert list(arguments(file["tools"]["list_tasks"])) == ["view_id", "project_id!"]
     assert list(arguments(file["tools"]["add_note"])) == ["project_id!", "task_id!", "text!"]

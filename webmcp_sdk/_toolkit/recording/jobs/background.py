@@ -17,6 +17,7 @@ _OF_THE_INTERFACE = word_set("settings setting preferences preference prefs ui l
 _OF_A_LOG = word_set("log logs event events stats")
 _OF_A_TRACKER = word_set("event events url href path screen viewport referrer timestamp ts level agent")
 _SAVING = word_set("save apply update submit")
+_SHOWING = word_set("show view review see compare check")
 _AUTOSAVED_CHARS = 4
 
 
@@ -55,7 +56,9 @@ def _was_asked_for(one: Try, said: set[str] | frozenset[str]) -> bool:
 def _is_step(one: Try, following: list[Try]) -> bool:
     """Returns whether a form was sent only to be shown again, as for a preview."""
     is_shown_again = any(each.page is one.exchange and each.job_key != one.job_key for each in following[:1])
-    return is_shown_again and not {"preview", "changes", "diff"}.isdisjoint(words(one.label))
+    said = set(words(one.label))
+    shows_changes = "changes" in said and (len(said) == 1 or not said.isdisjoint(_SHOWING))
+    return is_shown_again and (shows_changes or not said.isdisjoint({"preview", "diff"}))
 
 
 def _is_autosave(one: Try, following: list[Try]) -> bool:

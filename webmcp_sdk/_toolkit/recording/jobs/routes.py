@@ -72,7 +72,7 @@ class Route:
     @property
     def ends_in_record(self) -> bool:
         scopes = [f"{{{slot.name}}}" for slot in self.slots if slot.is_scope]
-        own = (text for _, text in self.query if text not in scopes and text not in self.path)
+        own = (text for _, text in self.query if text not in scopes)
         return any("{" in text for text in (*self.segments[-1:], *own))
 
     def collection(self) -> "Route":
@@ -144,9 +144,7 @@ class Routes:
                 name = "id" if len(plain) < 2 else plain
                 noun = _noun_in(name)
                 name = f"{name}_id" if name == noun and is_id(value) else name
-                is_known = bool(noun) and Slot(name, value, noun) in slots
-                text = f"{{{name}}}" if is_known else _placeholder(slots, name, value, noun)
-                query.append((quote(key, safe="@"), text))
+                query.append((quote(key, safe="@"), _placeholder(slots, name, value, noun)))
             else:
                 rest.append((key, value))
         return self._with_scopes(Route(path, tuple(query), tuple(slots), tuple(rest)))
