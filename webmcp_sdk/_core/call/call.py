@@ -21,6 +21,9 @@ from webmcp_sdk._core.results.exchange import FrameworkFacts
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._core.steps import Flow
 
+# In this last share of the timeout, a read's unfinished stream is no longer waited for.
+LAST_SHARE_OF_TIMEOUT = 0.1
+
 
 class Call(ABC):
     tool: Tool

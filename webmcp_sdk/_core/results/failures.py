@@ -126,7 +126,9 @@ def _detail(body: Any) -> str:
             return sentence([str(error["msg"]) for error in report])
         keys = ("detail", "message", "error", "errors", "errorMessage")
         body = next((body[key] for key in keys if body.get(key) and not isinstance(body[key], int)), body)
-    return body if isinstance(body, str) else compact(body) if body else ""
+    if isinstance(body, str):
+        return body
+    return compact(body) if body else ""
 
 
 def _invalid_input(status: int, body: Any, exchange: Exchange) -> Answer | None:

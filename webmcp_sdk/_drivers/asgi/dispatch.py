@@ -5,7 +5,7 @@ from contextlib import suppress
 from contextvars import Context, copy_context
 
 from webmcp_sdk._core.answer import Code
-from webmcp_sdk._core.call.call import Call
+from webmcp_sdk._core.call.call import LAST_SHARE_OF_TIMEOUT, Call
 from webmcp_sdk._core.http import Reply, header, lower_cased
 from webmcp_sdk._core.results.response import Response
 from webmcp_sdk._drivers.asgi.messages import ASGIApp, Message, Receive, Scope, Send, send_reply
@@ -14,8 +14,6 @@ from webmcp_sdk._drivers.flows import FlowRunner
 
 # Most calls end sooner than this, and so never pay for a task that watches the clock and the connection.
 _WATCH_AFTER_SECONDS = 0.05
-# In this last share of the timeout, a read's unfinished stream is no longer waited for.
-_LAST_SHARE = 0.1
 # The script's report, which names the reason, usually follows the closed connection within this time.
 _REPORT_SECONDS = 0.25
 # No socket slows a collected stream down, so one that never waits would keep the event loop to itself.
@@ -190,7 +188,7 @@ class Dispatch:
 
     async def _watch(self) -> None:
         """Ends the call's record at its timeout, and a read's when its client leaves."""
-        nearly_over = self._deadline - self._tool.timeout * _LAST_SHARE
+        nearly_over = self._deadline - self._tool.timeout * LAST_SHARE_OF_TIMEOUT
         if self._tool.read_only and not self._has_more:
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(nearly_over):

@@ -143,7 +143,9 @@ class Stored(NamedTuple):
 
     @classmethod
     def of(cls, call: CallRecord, number: int, tool: str, period: str) -> "Stored":
-        nature = WRITE if not call.read_only else SEARCH if call.takes_text else READ
+        nature = WRITE
+        if call.read_only:
+            nature = SEARCH if call.takes_text else READ
         at, verdict = call.started_ns / 1e9, verdict_of(call)
         step = Step(bounded(call.index), at, number, tool, verdict, nature, printable(period))
         return cls(step, printable(call.journey), call.replay, call.goal and verdict == OK, Detail.of(call))
@@ -168,11 +170,14 @@ def is_failure(verdict: str) -> bool:
 def printable(text: str, limit: int = NAME_CHARS) -> str:
     """One line, with escapes in place of whatever could steer a terminal or reorder a page."""
     if not text.isprintable():
-        text = "".join(
-            char if char.isprintable() or char in JOINERS else " " if char.isspace() else ascii(char)[1:-1]
-            for char in text[: limit + 1]
-        )
+        text = "".join(map(_printable_character, text[: limit + 1]))
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def _printable_character(char: str) -> str:
+    if char.isprintable() or char in JOINERS:
+        return char
+    return " " if char.isspace() else ascii(char)[1:-1]
 
 
 def bounded(number: int) -> int:

@@ -122,7 +122,9 @@ def _summary(
         return old
     # A replay counts here: it is how an agent learns that a write whose outcome was unknown did succeed.
     goals = [(call.step.position, call.step.tool) for call in calls if call.reaches_goal]
-    position, goal = min(goals + [(old.goal_position, old.goal)] * bool(old.goal), default=(0, ""))
+    if old.goal:
+        goals.append((old.goal_position, old.goal))
+    position, goal = min(goals, default=(0, ""))
     goal_calls = 0
     if goal:
         (goal_calls,) = db.execute(
@@ -156,7 +158,7 @@ def _has_written(step: Step) -> bool:
 
 
 def _troubles(step: Step, detail: Detail) -> list[str]:
-    """What an owner could mend, each as its tool, its kind and its subject."""
+    """What an owner could fix, each as its tool, its kind and its subject."""
     if detail.drift:  # the tool has an entry of its own, for as long as it is broken
         return []
     if detail.missing_capability:

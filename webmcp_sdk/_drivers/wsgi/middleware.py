@@ -8,7 +8,7 @@ from http.client import responses
 from itertools import chain
 from typing import Any
 
-from webmcp_sdk._core.call.call import Call
+from webmcp_sdk._core.call.call import LAST_SHARE_OF_TIMEOUT, Call
 from webmcp_sdk._core.call.plain_read import PlainRead, match_plain_read
 from webmcp_sdk._core.faults import log_fault
 from webmcp_sdk._core.http import Reply, Request, header
@@ -34,8 +34,6 @@ from webmcp_sdk._drivers.wsgi.environ import (
 from webmcp_sdk._drivers.wsgi.pages import PageRelay
 
 WATCHED_KEYS = frozenset(map(environ_key, OWN_HEADERS | CONDITIONAL_HEADERS))
-# In the last tenth of the timeout, a read's unfinished stream is no longer waited for.
-_SHARE_WAITED = 0.9
 
 
 class WSGIMiddleware:
@@ -117,7 +115,7 @@ class WSGIMiddleware:
 def drain(call: Call, response: Response, chunks: Iterable[bytes]) -> bool:
     """Reads as much as is wanted. False for a write that was cut off, which may have rolled it back."""
     is_read = call.tool.read_only
-    deadline = time.monotonic() + call.tool.timeout * _SHARE_WAITED
+    deadline = time.monotonic() + call.tool.timeout * (1 - LAST_SHARE_OF_TIMEOUT)
     is_wanted = True
     for chunk in chunks:
         is_wanted = is_wanted and response.add(chunk, True)

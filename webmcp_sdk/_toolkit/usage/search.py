@@ -72,7 +72,9 @@ class _Search:
         terms = [TERMS[name] for name in view.search]
         self.has_call_terms = any(not term.of_journeys for term in terms)
         of_calls = [term.condition for term in terms if not term.of_journeys]
-        self.of_calls = _all([*in_view, *["NOT replay"] * ("replay" not in view.search), *of_calls])
+        if "replay" not in view.search:
+            of_calls.insert(0, "NOT replay")
+        self.of_calls = _all([*in_view, *of_calls])
         self.of_journeys = _all([*in_view, *(term.condition for term in terms if term.of_journeys)])
 
     def find_calls(self, listing: Listing) -> None:
