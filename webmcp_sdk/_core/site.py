@@ -23,9 +23,17 @@ from webmcp_sdk._core.origins import (
     preflight,
     with_cors,
 )
-from webmcp_sdk._core.publish.catalog import CATALOG_PATH, LEDGER_PATH, REPORT_PATH, SCRIPT_PATH, Catalog
+from webmcp_sdk._core.publish.catalog import (
+    CATALOG_PATH,
+    LEDGER_PATH,
+    MASK_PATH,
+    REPORT_PATH,
+    SCRIPT_PATH,
+    Catalog,
+)
 from webmcp_sdk._core.publish.listing import Listing, serve_catalog
 from webmcp_sdk._core.publish.pages import PageTagger
+from webmcp_sdk._core.results.client_results import mask_client_result
 from webmcp_sdk._core.settings import Settings
 from webmcp_sdk._core.steps import Flow, StoreDown
 
@@ -34,7 +42,7 @@ BODY_BYTES = MAX_ARGUMENT_BYTES
 # A request with none of these headers, to a path outside SDK_PREFIX, is never the SDK's.
 OWN_HEADERS = CALL_HEADERS | {b"access-control-request-headers", FORM_HEADER}
 
-_PATHS = frozenset({SCRIPT_PATH, CATALOG_PATH, REPORT_PATH, LEDGER_PATH})
+_PATHS = frozenset({SCRIPT_PATH, CATALOG_PATH, REPORT_PATH, LEDGER_PATH, MASK_PATH})
 
 
 class Site:
@@ -81,6 +89,8 @@ class Site:
             return text_reply(403, "Only this site's own pages may send this.")
         if request.path == REPORT_PATH:
             return (yield from self._reports.take(request))
+        if request.path == MASK_PATH:
+            return mask_client_result(request.body, self.catalog.tools, self.settings)
         return (yield from self._name_ledger(request)).reply()
 
     def _name_ledger(self, request: Request) -> Flow[Answer]:

@@ -5,7 +5,7 @@
 
 import { ownScriptRun } from "./own-script.js";
 import { defaultsOf } from "./arguments.js";
-import { sized } from "./client-results.js";
+import { maskedAndSized } from "./client-secrets.js";
 import { broken, failure, invalid } from "./failure.js";
 import { isObject, untilAborted } from "./site.js";
 
@@ -27,7 +27,8 @@ export async function runHandler(call) {
   call.dispatched = true;
   try {
     const input = { ...defaultsOf(tool), ...values };
-    return sized(call, toResult(await untilAborted(handlers[tool.name](input, { signal }), signal)));
+    const returned = await untilAborted(handlers[tool.name](input, { signal }), signal);
+    return await maskedAndSized(call, toResult(returned));
   } catch (error) {
     signal.throwIfAborted();
     reportError(error); // for the page's own error tracking; the agent never sees its text

@@ -48,8 +48,9 @@ def _clean_definition(tool: Tool, rules: Rules) -> None:
     else:
         definition.pop("sensitive", None)
     _remove_secret_samples(schema, tool.sensitive, Scrubber(RESULT, rules, secret=declared))
-    if tool.endpoint and (declared or rules.secret_names or rules.secret_values):
-        definition["shaped"] = True  # so the script takes no cache's copy, in which it would not know them
+    if declared or rules.secret_names or rules.secret_values:
+        # The script would not know these secrets in a cache's copy, or in a client tool's result.
+        definition["shaped"] = True
     tool.publish()
 
 

@@ -23,6 +23,7 @@ SCRIPT_PATH = SDK_PREFIX + "tools.js"
 CATALOG_PATH = SDK_PREFIX + "tools.json"
 REPORT_PATH = SDK_PREFIX + "report"
 LEDGER_PATH = SDK_PREFIX + "ledger"
+MASK_PATH = SDK_PREFIX + "mask"
 
 # The argument that `ask_intent` adds to every tool.
 _INTENT_SCHEMA = {

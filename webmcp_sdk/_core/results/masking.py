@@ -67,17 +67,10 @@ class Masking:
         scrubber = self._scrubber(text, is_success=True)
         if self._exchange.tool.shaping.result:
             self._learn_from_unshaped(scrubber)
-        if not scrubber.skim(text):
+        if not scrubber.skim(text) or (masked := masked_result(result, scrubber)) is None:
             return result
-        masked = scrubber.data(result)
-        if not scrubber.masked:
-            return result
-        # The site may repeat a secret outside its field, as in a sentence.
-        if repeated := {found for found in scrubber.secrets_in(result) if len(found) >= _SHORTEST_ISSUED}:
-            _learn(scrubber, repeated)
-            masked = scrubber.data(result)
         self._real = result
-        return with_note(masked, _note(scrubber))
+        return masked
 
     def _mask_failure(self, answer: Answer) -> None:
         scrubber, real = self._scrubber(answer.text, is_success=False), json.loads(answer.text)
@@ -145,6 +138,21 @@ class Masking:
         unnamed = set(scrubber.secrets_in(data))
         _learn(scrubber, (found for found in unnamed if len(found) >= _SHORTEST_ISSUED))
         scrubber.spare(set(_new_scrubber(self._exchange, heeds_owner=False).secrets_in(data)) - unnamed)
+
+
+def masked_result(
+    result: dict[str, Any], scrubber: Scrubber, known: Iterable[str] = ()
+) -> dict[str, Any] | None:
+    """Returns the result without its secrets and the `known` ones, and with a note. None if it has none."""
+    _learn(scrubber, known)
+    masked = scrubber.data(result)
+    if not scrubber.masked:
+        return None
+    # The site may repeat a secret outside its field, as in a sentence.
+    if repeated := {found for found in scrubber.secrets_in(result) if len(found) >= _SHORTEST_ISSUED}:
+        _learn(scrubber, repeated)
+        masked = scrubber.data(result)
+    return with_note(masked, _note(scrubber))
 
 
 def _unnamed(tokens: Iterable[tuple[str, str]], exchange: Exchange) -> list[tuple[str, str]]:
