@@ -61,7 +61,8 @@ export function prepareRequest(call) {
     const siteValues = await valuesFor(call);
     fields.push(...bodyFields(tool, changes, siteValues, lookup, skipsForm));
     const headers = await siteHeaders(tool.name, siteValues);
-    for (const [name, text] of Object.entries(tool.headers ?? {})) headers.set(name, text);
+    for (const [name, text] of Object.entries(tool.headers ?? {}))
+      headers.set(name, fill(text, [values], headerText));
     call.headersLeftOut = headersLeftOut(tool, headers);
     addResultArguments(call, headers);
     if (token) {
@@ -111,6 +112,9 @@ async function startFromForm(call, address, route, changes) {
   }
   requireWholeRows(tool, values);
 }
+
+/** @param {unknown} value */
+const headerText = (value) => asText(value).replace(/[^ -~]/g, "");
 
 /** @param {Document} page */
 const charsetOf = (page) => charsetNamed(page.characterSet) ?? "utf-8";

@@ -37,7 +37,7 @@ interface Tool {
   /** For a PUT: the body's objects that get the record's other fields. `except` holds stems of names. */
   unlisted?: { place: string[]; sources: string[][]; only?: string[]; except?: string[] }[];
   body?: unknown;
-  /** Constant headers of its own. */
+  /** Headers of its own. A placeholder is a name in `unchanged`. */
   headers?: Record<string, string>;
   /** The arguments that its `result` reads. */
   resultArguments?: string[];

@@ -27,7 +27,9 @@ app.get("/edit")(lambda: HTMLResponse(FORM))
 
 async def act(request: Request):
     sent = dict(await request.form()) if request.method == "POST" else dict(request.query_params)
-    received.append(sent | {name: text for name, text in request.headers.items() if name == "x-mode"})
+    received.append(
+        sent | {name: text for name, text in request.headers.items() if name in ("x-mode", "if-match")}
+    )
     return HTMLResponse("<p class=done>Done")
 
 
@@ -36,6 +38,8 @@ write = {"description": "Act.", "idempotent": True, "success": ".done", "read_on
 app.webmcp.expose("GET", "/act?do=close&id={id}", name="close", form_page="/list", **write)
 app.webmcp.expose("POST", "/act", name="deploy", send="form", headers={"X-Mode": "full"}, **write)
 app.webmcp.expose("GET", "/edit", name="read", description="Read.", extract={"version": "[name=rev]@value"})
+checked = {"lookup": "read", "unchanged": ["version"], "headers": {"If-Match": 'W/"{version}"'}}
+app.webmcp.expose("POST", "/act", name="publish", send="form", **checked, **write)
 app.webmcp.expose(
     "POST",
     "/act",
@@ -74,6 +78,13 @@ def test_a_forms_version_is_checked_by_the_lookup_and_sent_too(agent):
     assert agent.call("edit", text="New", version="6")["code"] == "conflict"
     agent.call("edit", text="New", version="7")
     assert received == [{"rev": "7", "text": "New"}]
+
+
+def test_a_header_carries_the_version_that_the_lookup_checked(agent):
+    assert agent.call("publish", version="6")["code"] == "conflict"
+    assert agent.call("publish", version="7\nü")["code"] == "conflict"
+    agent.call("publish", version="7")
+    assert received == [{"if-match": 'W/"7"'}]
 
 
 @pytest.mark.parametrize(

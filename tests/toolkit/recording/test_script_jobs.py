@@ -381,3 +381,33 @@ def test_a_field_that_was_typed_for_an_unread_record_stays_an_argument():
     visit.fetch("GET /api/clients/41", CLIENT)
     visit.fetch("PATCH /api/clients/41", CLIENT, {"name": "Moss & Sons", "phone": "555 0140"})
     assert visit.draft()["tools"]["edit_client"]["body"] == {"name": "{name}", "phone": "{phone}"}
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "header", "template"),
+    [
+        ("version", 7, 'W/"7"', 'W/"{version}"'),
+        ("_etag", "9f8e7d6c5b4a3f2e", "9f8e7d6c5b4a3f2e", "{version}"),
+        ("@odata.etag", 'W/"MjAz"', 'W/"MjAz"', "{version}"),
+    ],
+)
+@pytest.mark.parametrize(("method", "body"), [("PATCH", {"seats": 4}), ("DELETE", None)])
+def test_if_match_gets_the_version_that_the_agent_read(field, value, header, template, method, body):
+    record = {"id": 7, "name": "Attic", "seats": 2, field: value}
+    visit = signed_in_app()
+    visit.fetch("GET /api/rooms/7", record)
+    visit.headers["if-match"] = header
+    visit.fetch(f"{method} /api/rooms/7", {"id": 7}, body)
+
+    tools = visit.draft()["tools"]
+    tool = tools["edit_room" if body else "delete_room"]
+    assert (tool["headers"], tool["unchanged"]) == ({"If-Match": template}, ["version"])
+    assert jmespath.search(tools[tool["lookup"]].get("result", "@"), record)["version"] == value
+
+
+def test_if_match_with_a_version_that_no_read_shows_is_a_comment():
+    visit = signed_in_app()
+    visit.fetch("GET /api/rooms/7", {"id": 7, "name": "Attic"})
+    visit.headers["if-match"] = '"7"'
+    visit.fetch("DELETE /api/rooms/7", {"id": 7})
+    assert "delete_room" not in visit.draft()["tools"] and "If-Match" in visit.text

@@ -135,7 +135,7 @@ def _define(
         "lookup": options.get("lookup"),
         "unchanged": unchanged,
         "body": body and body.template,
-        "headers": read_tool_headers(options.get("headers")),
+        "headers": read_tool_headers(options.get("headers"), unchanged),
         "resultArguments": scripted.result_arguments(arguments, options, sensitive),
         "timeout": timeout,
         "once": once,

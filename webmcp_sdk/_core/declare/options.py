@@ -101,7 +101,7 @@ def webmcp_tool(
         lookup: A read tool that runs first, with this call's arguments of the same names.
         unchanged: Fields of the lookup's result. They must be as the agent read them.
         body: A template for the request's body, with {argument}, {value} and {lookup.field}.
-        headers: Constant headers for this tool alone, such as {"X-Requested-With": "XMLHttpRequest"}.
+        headers: Headers for this tool alone, such as {"X-Requested-With": "XMLHttpRequest"}.
         save: What the page stores of a success, as in {"local_storage": "token", "value": JMESPath}.
         goal: A success completes the visitor's job.
     """

@@ -1,7 +1,7 @@
 """The settings `values` and `headers`: what the script reads in the page, and how it sends that."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -114,20 +114,27 @@ def read_page_values(values: object, headers: object) -> PageValues:
         name: _source(name, given)
         for name, given in _mapping("values", values, '{"token": {"local_storage": "token"}}').items()
     }
+    return PageValues(sources, _headers(headers, sources))
+
+
+def _headers(headers: object, sources: Collection[str]) -> dict[str, str]:
     templates: dict[str, str] = {}
     for name, template in _mapping("headers", headers, '{"Authorization": "Bearer {token}"}').items():
         if name.lower() in templates:
             raise SettingMistake(("headers", name), "is given twice. Keep one.")
         templates[name.lower()] = _header(name, template, sources)
-    return PageValues(sources, templates)
+    return templates
 
 
-def read_tool_headers(headers: object) -> Mapping[str, str]:
-    """Checks the option `headers` of one tool, which has only constants."""
-    if names_in(headers):
-        raise DeclarationError("headers= of a tool takes no placeholder. Put it in the site's `headers`.")
+def read_tool_headers(headers: object, unchanged: Collection[str] = ()) -> Mapping[str, str]:
+    """Checks the option `headers` of one tool, which has only constants and the record's version."""
+    if any(name not in unchanged for name in names_in(headers)):
+        raise DeclarationError(
+            "headers= of a tool takes no placeholder, except a name in unchanged=. "
+            "Put one of `values` in the site's `headers`."
+        )
     try:
-        return read_page_values(None, headers).headers
+        return _headers(headers, unchanged)
     except SettingMistake as mistake:
         raise DeclarationError(str(mistake)) from None
 
@@ -173,7 +180,7 @@ def _path(place: tuple[str, ...], text: object) -> tuple[str, ...]:
     return () if text == "@" else tuple(re.findall(r"[\w$@-]+", text))
 
 
-def _header(name: str, template: object, sources: Mapping[str, Source]) -> str:
+def _header(name: str, template: object, sources: Collection[str]) -> str:
     place = ("headers", name)
     if not _HEADER_NAME.fullmatch(name):
         raise SettingMistake(place, 'is no header\'s name. Write it like "X-Nonce".')

@@ -128,7 +128,10 @@ class RequestBuilder:
     ) -> dict[str, Any]:
         """Keyword arguments for `httpx.Client.request`."""
         tool, form = self._tool, self._form
-        own = tool.get("headers", {})
+        own = {
+            name: PLACEHOLDER.sub(lambda found: _header_text(self._values[found[1]]), text)
+            for name, text in tool.get("headers", {}).items()
+        }
         headers = {name: text for name, text in headers.items() if name.lower() not in own} | own
         if form and "Referer" in headers:
             headers["Referer"] = str(self._http.base_url.join(self._base + self._form_address()))
@@ -243,6 +246,10 @@ class RequestBuilder:
         ]
         responses = [self._http.get(url.geturl(), follow_redirects=False) for url in own[-_MAX_SCRIPT_FILES:]]
         return [response.text for response in responses if response.is_success]
+
+
+def _header_text(value: Any) -> str:
+    return re.sub("[^ -~]", "", value if isinstance(value, str) else as_json(value))
 
 
 def _fields_without_form(tool: Definition, changes: list[Change]) -> list[Field]:

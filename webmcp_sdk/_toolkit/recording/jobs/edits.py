@@ -64,7 +64,10 @@ class Edit:
         sent_versions = [name for name in self.paths if plan.arguments[name].is_version]
         replaced = [name for name in self.paths if plan.arguments[name].schema["type"] in ("string", "array")]
         version = None
-        if replaced and not sent_versions:
+        matched = records.matched_version(self.record, self._one)
+        if matched and all(self.paths[name] != matched[0] for name in sent_versions):
+            version = values.expression(matched[0])
+        elif replaced and not sent_versions:
             version = records.version_expression(self.record, json_of(self._one.exchange))
         is_whole = self.is_whole
         if not (self._looks_up or version or sent_versions or is_whole):
@@ -91,6 +94,13 @@ class Edit:
         if version:
             name = plan.add("version", Argument({"type": "string"}, True, lambda _: None, is_version=True))
             read.returned[name], unchanged = version, [name]
+        if matched:
+            path, before, after = matched
+            name = (
+                unchanged[0] if version else next(each for each in sent_versions if self.paths[each] == path)
+            )
+            unchanged = list(dict.fromkeys([*unchanged, name]))
+            plan.options["headers"] = {"If-Match": f"{before}{{{name}}}{after}"}
         if unchanged or self._looks_up:
             plan.options |= {"lookup": read.name} | ({"unchanged": unchanged} if unchanged else {})
         plan.depend_on(read)

@@ -44,7 +44,7 @@ def _headers_of(plan: Plan, tokens: Tokens) -> dict[str, str]:
         plan.hold("it is a server action, whose id changes with each build. Write it as a client tool")
         return {}
     if "if-match" in one.exchange.request_headers and "unchanged" not in plan.options:
-        plan.hold("it sends the record's version in If-Match, which a tool cannot")
+        plan.hold("it sends a version in If-Match, and no recorded read has that version in its body")
     headers: dict[str, str] = {}
     for name, text in one.exchange.request_headers.items():
         is_plain_accept = name == "accept" and text.startswith(("*/*", "text/html"))

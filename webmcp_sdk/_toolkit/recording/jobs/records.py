@@ -92,7 +92,8 @@ def record_in(answers: Iterable[Exchange], one: Try, context: Context) -> Record
             continue
         for record in _records_in(answer, ids, is_same_address):
             count, record.in_body = _overlap(sent, record.fields)
-            if count and (ids or one.says_edit or count * 2 > len(sent)):
+            is_edited = count and (ids or one.says_edit or count * 2 > len(sent))
+            if is_edited or (ids and not sent and matched_version(record, one)):
                 found.append(((not record.id_key, count), record))
     return max(found, key=lambda pair: pair[0])[1] if found else None
 
@@ -148,6 +149,18 @@ def _preloaded(one: Try) -> Iterator[Exchange]:
                 read = Exchange("GET", address, "xhr", one.exchange.started, one.exchange.request_headers)
                 read.response_headers["content-type"], read.text = "application/json", json.dumps(record)
                 yield read
+
+
+def matched_version(record: Record, one: Try) -> tuple[Key, str, str] | None:
+    """Returns where a record has the version in a request's If-Match, and the header's text around it."""
+    header = one.exchange.request_headers.get("if-match", "")
+    for path, value in values.walk(record.fields):
+        is_named = 0 < len(path) < 3 and ("etag" in path[-1].lower() or values.is_version(path[-1], value))
+        if is_named and isinstance(value, str | int) and value != "":
+            found = re.fullmatch(rf'((?:W/)?"|){re.escape(str(value))}("?)', header)
+            if found:
+                return path, found[1], found[2]
+    return None
 
 
 def version_expression(record: Record, after: Any) -> str | None:

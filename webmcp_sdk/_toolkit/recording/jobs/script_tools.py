@@ -67,6 +67,8 @@ class ScriptTool:
                 self._edit.add_read()
             elif plan.job.is_write and self._one.may_be_edit and not (plan.held or plan.job.role):
                 point_to_search(plan, self._context)
+        elif self._edit and not plan.held:
+            self._edit.add_read()
 
     def _add_query(self) -> None:
         plan = self._plan
