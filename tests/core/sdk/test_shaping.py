@@ -141,6 +141,13 @@ def test_links_within_the_site_lose_its_origin():
     ]
 
 
+@pytest.mark.parametrize("key", ["validation_errors", "fieldErrors"])
+def test_a_refusals_summary_is_followed_by_its_messages_about_fields(key):
+    body = {"detail": "Validation error", key: {"title": ["Too short."]}, "input": {"title": ["Zq"]}}
+    result = call(JSONResponse(body, 400))
+    assert (failed(result), result["error"]) == (REJECTED, "Validation error. title: Too short.")
+
+
 def test_json_may_hold_the_error_or_the_redirect():
     options = {"success": "/issues/{number}", "errors": {"json": "errorMessage"}}
     assert call(JSONResponse({"redirect": "/issues/2"}), **options) == {"redirect": "/issues/2"}

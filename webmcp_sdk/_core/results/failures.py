@@ -125,10 +125,26 @@ def _detail(body: Any) -> str:
         if report := next(filter(_is_validation_report, body.values()), None):
             return sentence([str(error["msg"]) for error in report])
         keys = ("detail", "message", "error", "errors", "errorMessage")
+        by_field = _messages_by_field(body)
         body = next((body[key] for key in keys if body.get(key) and not isinstance(body[key], int)), body)
+        if isinstance(body, str) and by_field:
+            return sentence([body, *by_field])
     if isinstance(body, str):
         return body
     return compact(body) if body else ""
+
+
+def _messages_by_field(body: dict[str, Any]) -> list[str]:
+    """Those under a key such as `validation_errors`, which say more than the summary beside them."""
+    return [
+        f"{field}: {message}"
+        for key, report in body.items()
+        if key.lower().endswith("errors") and isinstance(report, dict)
+        for field, messages in report.items()
+        if isinstance(messages, list)
+        for message in messages
+        if isinstance(message, str)
+    ]
 
 
 def _invalid_input(status: int, body: Any, exchange: Exchange) -> Answer | None:
