@@ -16,7 +16,7 @@ const SIGNS = [
   /(pass[ _-]?(w(or)?d|wort|phrase|code)|kennwort|wachtwoord|contrase[nñ]a|senha|mot.?de.?passe|lösenord|hasło|пароль|密[码碼]|パスワード|비밀번호)/i,
   /(secret|token|nonce|credential|[cx]srf|sectok|sess(ion)?[ _-]?id|authorization|bearer|private.key)s?(?![a-z])/i,
   /(?<![a-z])((user|db|smtp|admin|new|old|current|login|ftp)?pass|pwd?|pin|t?otp|cv[vc]|ssn|jwt|o?auth|session|sid|signature|salt|cookie)(hash)?s?(?![a-z])/i,
-  /(api|secret|priv|private|access|signing|encryption|master|sess|session|auth|consumer|webhook|recovery|activation|hmac|aes|reset|admin|root|server|deploy|shared|subscription|openai).?key/i,
+  /(api|secret|priv|private|access|signing|encryption|master|sess|session|auth|consumer|webhook|recovery|activation|hmac|aes|reset|admin|root|server|deploy|shared|subscription|openai|anthropic|stripe|sendgrid|mailgun|twilio|aws).?key/i,
   /(security|otp|mfa|recovery|backup|verification|reset|seed).?(code|answer|phrase|seed|number)|(card|cc).?number|credit.?card/i,
   /[?&#;][\w.%[\]$-]*(key|sig|hmac|otk|code|ticket)[\w.%[\]$-]{0,20}=|%3[DF]|:\/\/[^\s/"]*:[^\s/"]*@|(?<![a-z])(reset|magic)[^\s"]{0,200}\//i,
 ];

@@ -77,6 +77,19 @@ OTHER_SECRETS = [
     ({"setting": "smtp_password", "value": "abc"}, {"setting": "smtp_password", "value": "***"}),
     ({"admin_key": SECRET, "server_key": "eu-west"}, {"admin_key": "***", "server_key": "eu-west"}),
     ({"old": f"$P${SECRET * 2}", "new": f"$wp$2y$10${SECRET * 2}"}, {"old": IN_TEXT, "new": IN_TEXT}),
+    ({"stripe_key": SECRET, "aws_key": "logo.png"}, {"stripe_key": "***", "aws_key": "logo.png"}),
+    (
+        {"columns": ["id", "name", "password"], "rows": [[1, "Ada", "plain"], [2, "Bo", None]]},
+        {"columns": ["id", "name", "password"], "rows": [[1, "Ada", "***"], [2, "Bo", None]]},
+    ),
+    (
+        {"php": "define('DB_USER', 'wp'); define( 'DB_PASSWORD', 'plain' );"},
+        {"php": f"define('DB_USER', 'wp'); define( 'DB_PASSWORD', '{IN_TEXT}' );"},
+    ),
+    (
+        {"help": "Give --password yourself: backup --host db01.lan --password hunter22"},
+        {"help": f"Give --password yourself: backup --host db01.lan --password {IN_TEXT}"},
+    ),
     ({"shop": f"shpat_{SECRET * 2}"}, {"shop": IN_TEXT}),
     ({"mail": f"SG.ab{SECRET}.{SECRET * 2}"}, {"mail": IN_TEXT}),
     (

@@ -56,7 +56,9 @@ _CERTAIN_AFTER = {
 }
 _LIKELY_WORDS = word_set("token credential authorization nonce pass bearer creditcard")
 _AMBIGUOUS_WORDS = word_set("auth session sessionid sid signature salt cookie")
-_KEYS_TO_SERVICES = word_set("admin root server deploy shared subscription openai")
+_KEYS_TO_SERVICES = word_set(
+    "admin root server deploy shared subscription openai anthropic stripe sendgrid mailgun twilio aws"
+)
 # Other forms of the same value: a hash of a password is as secret as the password.
 _ENDINGS = word_set(
     "hash hashed digest salt crypt encrypted enc md sha b hex base plain plaintext raw clear text value"

@@ -15,7 +15,7 @@ from webmcp_sdk._core.scrubbing.echoes import Echoes
 from webmcp_sdk._core.scrubbing.hints import MOST_HINTS, hints_in
 from webmcp_sdk._core.scrubbing.names import Secrecy
 from webmcp_sdk._core.scrubbing.rules import Rules
-from webmcp_sdk._core.scrubbing.tables import cells_under_secret_headings
+from webmcp_sdk._core.scrubbing.tables import cells_under_secret_headings, column_names
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +62,10 @@ _LABEL = re.compile(
 _IN_MARKUP = re.compile(
     r"""(\bname=["']?([\w.\[\]-]{1,64})["']?\s[^<>]{0,200}?\b(?:value|content)=["']?)([^"'<>\s]+)"""
 )
+# As in PHP's `define('DB_PASSWORD', '...')`.
+_IN_DEFINITION = re.compile(r"""(\bdefine\([ ]?["'](\w{1,64})["'],[ ]{0,20}["'])([^"'\n]+)""")
+# As in `--api-key 4f9c...`. The digit tells a value from the next word of a sentence.
+_AFTER_FLAG = re.compile(r"""((?<![\w-])--([\w-]{1,64})[ ]["']?)(?=[^\s"']{0,64}\d)([^\s"'`-][^\s"'`]{5,})""")
 _LABEL_SIGN = re.compile(r"[:\uff1a=|>\n]| is ")
 _VALUE = re.compile(
     r"""(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\\\n]))*)
@@ -210,8 +214,9 @@ class Scrubber:
             return self.context.mask_in_text
         if "=" in text:
             text = _PARAMETER.sub(self._parameter, text)
-        if "name=" in text:
-            text = _IN_MARKUP.sub(self._markup, text)
+        for sign, pattern in (("name=", _IN_MARKUP), ("define(", _IN_DEFINITION), ("--", _AFTER_FLAG)):
+            if sign in text:
+                text = pattern.sub(self._named_value, text)
         if "@" in text:
             text = _URL_PASSWORD.sub(lambda match: match[1] + _MARK_IN_URL, text)
         for pattern in (values.CREDENTIAL, *self._rules.secret_values):
@@ -294,8 +299,21 @@ class Scrubber:
             inner = f"{place}.{shown}" if place else shown
             if shown != name:
                 self.masked[inner] = None
+            if columns := column_names(fields, key):
+                item = self._rows(item, columns, inner)
             scrubbed[key if shown == name else shown] = self._data(item, secrecy, inner, is_errors)
         return scrubbed
+
+    def _rows(self, rows: list[list[Any]], columns: list[str], place: str) -> list[list[Any]]:
+        """Masks the cells of the secret columns in `{"columns": [...], "rows": [[...]]}`."""
+        secrecies = [self._secrecy_of_label(column) for column in columns]
+        return [
+            [
+                self._data(cell, secrecy, f"{place}[][]", about_errors=False) if secrecy else cell
+                for cell, secrecy in zip(row, secrecies, strict=True)
+            ]
+            for row in rows
+        ]
 
     def _key(self, name: str) -> str:
         """A session may be a key, but the password "name" is no reason to hide a field."""
@@ -362,7 +380,8 @@ class Scrubber:
             return f"{match[1]}={_MARK_IN_URL}"
         return match[0]
 
-    def _markup(self, match: re.Match[str]) -> str:
+    def _named_value(self, match: re.Match[str]) -> str:
+        """Masks a match whose groups are the text before a value, its name, and the value."""
         return match[1] + _MARK if self._fits(self.secrecy(match[2]), match[3]) else match[0]
 
     def _credential(self, match: re.Match[str]) -> str:

@@ -1,7 +1,8 @@
-"""Finds the cells of tables in text, as a page's text and CSV have them."""
+"""Finds the cells of tables: in a page's text, in CSV, and in JSON that lists its columns apart."""
 
 import re
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from webmcp_sdk._core.scrubbing.names import Secrecy
 
@@ -11,6 +12,21 @@ _CELLS = {sign: re.compile(rf'(?:"[^"\n]*"|[^{sign}\n])*[{sign}\n]?') for sign i
 # Up to three words, which may be a link that sorts the table.
 _HEADING = re.compile(r"\W*(\w[\w.-]*(?: [\w.-]+){0,2})(?:\]\(\S*\))?\W*")
 _LONGEST_HEADING = 200
+_COLUMN_LISTS = ("columns", "cols", "headers", "fields")
+_ROW_LISTS = ("rows", "data", "values", "records", "results")
+
+
+def column_names(fields: dict[Any, Any], key: Any) -> list[str]:
+    """Returns the names that a JSON object gives to the columns, if that key holds its rows."""
+    rows = fields[key]
+    if key not in _ROW_LISTS or not isinstance(rows, list):
+        return []
+    for columns in map(fields.get, _COLUMN_LISTS):
+        if isinstance(columns, list) and all(
+            isinstance(row, list) and len(row) == len(columns) for row in rows
+        ):
+            return [str(column.get("name") if isinstance(column, dict) else column) for column in columns]
+    return []
 
 
 def cells_under_secret_headings(
