@@ -3,6 +3,7 @@
 // The short one has 32 bits, and leaves out secrets, files and the values of free-form objects. The server
 // compares those instead, at most 30 times in 10 minutes for a call with a secret.
 
+import { defaultsOf } from "./arguments.js";
 import { fnv1a } from "./fnv.js";
 import { base, isObject } from "./site.js";
 
@@ -29,15 +30,33 @@ export const canonicalJson = (values, isLeftOut) =>
   );
 
 /**
+ * Returns the arguments by which calls are compared. One that spells out its default counts as left out,
+ * except in an edit, where leaving it out keeps the record's value.
+ * @param {Call} call
+ * @returns {Values}
+ */
+export function comparedValues({ tool, values }) {
+  const isEdit = tool.formPage || tool.lookup || tool.method == "PUT" || tool.method == "PATCH";
+  if (isEdit) return values;
+  const defaults = defaultsOf(tool);
+  return Object.fromEntries(
+    Object.entries(values).filter(
+      ([name, value]) => canonicalJson(value) != canonicalJson(defaults[name] ?? null),
+    ),
+  );
+}
+
+/**
  * Returns a key that equal calls share. It leaves out files, secrets, and the values of a free-form object,
  * which may be secrets too. The ledger tells apart calls that differ only in those.
  * @param {Call} call
  */
-export function storageKey({ tool, values }) {
+export function storageKey(call) {
+  const tool = call.tool;
   const declared = declaredNames(tool.inputSchema);
   const isLeftOut = (/** @type {string} */ name) =>
     !declared.includes(name) || !!tool.sensitive?.includes(name);
-  return fnv1a(utf8(canonicalJson([base, tool.name, values], isLeftOut)), 0);
+  return fnv1a(utf8(canonicalJson([base, tool.name, comparedValues(call)], isLeftOut)), 0);
 }
 
 /** @type {(schema: any) => string[]} */
@@ -52,7 +71,7 @@ const declaredNames = (schema) =>
  * @param {string} id of the write that the call is, or is compared with
  */
 export async function requestDigest(call, id) {
-  let digest = await hash(utf8(id + canonicalJson(call.values)));
+  let digest = await hash(utf8(id + canonicalJson(comparedValues(call))));
   for (const [field, file] of /** @type {[string, File][]} */ (call.files ?? [])) {
     digest = await hash(utf8(digest + JSON.stringify([field, file.name, file.size])));
     for (let start = 0; start < file.size; start += PART_BYTES) {

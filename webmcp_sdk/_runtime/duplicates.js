@@ -1,6 +1,6 @@
 // Decides whether a call is a duplicate of a write that has finished, and builds the result that says so.
 
-import { canonicalJson, requestDigest } from "./digests.js";
+import { canonicalJson, comparedValues, requestDigest } from "./digests.js";
 import { askLedger, lookUp } from "./exchange.js";
 import { failure } from "./failure.js";
 import { readState } from "./journey.js";
@@ -19,7 +19,7 @@ const clientResults = new Map();
  * @param {Result} result
  */
 export function rememberClientResult(call, result) {
-  const values = canonicalJson(call.values);
+  const values = canonicalJson(comparedValues(call));
   clientResults.set(call.tool.name, { id: call.id, values, cookies: readableCookies(), result });
 }
 
@@ -91,7 +91,7 @@ async function compareInLedger(call, write, steps) {
 function compareInPage(call, write) {
   const kept = clientResults.get(call.tool.name);
   if (kept?.id != write.id) return {};
-  if (kept.values != canonicalJson(call.values)) return { verdict: "other_arguments" };
+  if (kept.values != canonicalJson(comparedValues(call))) return { verdict: "other_arguments" };
   return kept.cookies == readableCookies() ? { verdict: "same", earlier: structuredClone(kept.result) } : {};
 }
 

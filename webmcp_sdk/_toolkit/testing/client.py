@@ -225,7 +225,7 @@ class ToolClient:
             request = RequestBuilder(self.http, self.page, catalog, tool, values)
             if tool.get("once"):
                 url = request.build([], {}, lambda *_: None)["url"]
-                write = WriteCall(tool, [values, files], count, url, self.page, confirm, send)
+                write = WriteCall(tool, values, files, count, url, self.page, confirm, send)
                 result = self._repeats.run(write, str(identity["call"]))
             else:
                 confirm()

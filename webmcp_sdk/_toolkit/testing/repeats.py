@@ -17,7 +17,7 @@ import httpx
 
 from webmcp_sdk._core.answer import CHECK_FIRST
 from webmcp_sdk._core.publish.catalog import LEDGER_PATH, SDK_PREFIX
-from webmcp_sdk._toolkit.testing.arguments import Definition, NotDispatched
+from webmcp_sdk._toolkit.testing.arguments import Definition, NotDispatched, defaults_of
 from webmcp_sdk._toolkit.testing.sending import NoAnswer, Sender
 
 Result = dict[str, Any]
@@ -37,7 +37,8 @@ class WriteCall:
     """One call of a tool that goes through the ledger."""
 
     tool: Definition
-    content: object  # its arguments and files
+    values: dict[str, Any]
+    files: object
     count: int  # its `repeat`, or 1
     url: str
     page: str
@@ -48,7 +49,8 @@ class WriteCall:
 
     @property
     def key(self) -> str:
-        text = json.dumps([self.tool["name"], self.content], sort_keys=True, default=_hash_of_file)
+        content = [self.tool["name"], _compared_values(self.tool, self.values), self.files]
+        text = json.dumps(content, sort_keys=True, default=_hash_of_file)
         return hashlib.sha256(text.encode()).hexdigest()
 
     def digest(self, call_id: str) -> str:
@@ -245,6 +247,14 @@ def take_repeat(tool: Definition, arguments: dict[str, Any]) -> tuple[int, dict[
             "invalid_arguments", f"{name}: takes a count, such as 2 for the second identical call."
         )
     return int(count or 1), others
+
+
+def _compared_values(tool: Definition, values: dict[str, Any]) -> dict[str, Any]:
+    """Drops arguments that equal their default, except in an edit, where leaving one out keeps a value."""
+    if tool.get("formPage") or tool.get("lookup") or tool["method"] in ("PUT", "PATCH"):
+        return values
+    defaults = defaults_of(tool)
+    return {name: value for name, value in values.items() if value != defaults.get(name)}
 
 
 def _repeat_name(tool: Definition) -> str:
