@@ -108,6 +108,8 @@ def test_a_record(answer, drift):
         (JSONResponse({"data": {"name": "Hat"}}), lambda body: body["item"], "selector"),
         (JSONResponse([{"name": "Hat"}]), "item.name", "selector"),
         (JSONResponse({"items": [{"title": "Hat"}]}), "items[].{name: name}", "selector"),
+        (JSONResponse({"items": [{"id": 1, "title": "Hat"}]}), "sort_by(items, &id)[0].name", "selector"),
+        (JSONResponse({"items": [{"id": 1, "name": None}]}), "sort_by(items, &id)[0].name", None),
         (JSONResponse({"item": None}), "item.name", None),
         (JSONResponse({"items": []}), "items[0].name", None),
         (JSONResponse({}), "item.name", None),

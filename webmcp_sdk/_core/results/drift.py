@@ -119,6 +119,7 @@ def _lacks_keys(content: Content, exchange: Exchange) -> bool:
                 missed.append(key)
             return default
 
+    Object.__name__, Array.__name__ = "dict", "list"  # JMESPath's functions check a type by its name
     with suppress(Exception):  # the first run has logged it
         result(with_containers(content.value(), Object, Array), exchange.arguments)
     return bool(missed)
