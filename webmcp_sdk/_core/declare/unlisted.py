@@ -12,9 +12,10 @@ from webmcp_sdk._core.declare.options import ToolOptions
 from webmcp_sdk._core.declare.placeholders import REST, names_in
 from webmcp_sdk._core.declare.schema import Schema, without_null
 from webmcp_sdk._core.declare.tool import Endpoint, InputFields, Tool
+from webmcp_sdk._core.word_set import word_set
 
 # The site sets these itself, and a strict one refuses them.
-_SET_BY_SITE = (
+_SET_BY_SITE = word_set(
     "id _id _links _embedded created created_at created_on updated updated_at updated_on "
     "modified modified_at last_modified"
 )
@@ -40,7 +41,7 @@ def publish_unlisted(tool: Tool, read: Tool) -> None:
     paths = (name.split(".")[1:] for name in names_in(template) if name.startswith("lookup."))
     taken = [key for path in paths for key in path[:-1] or path]
     in_path = [item.wire_name for item in tool.arguments.values() if item.place == "path"]
-    unsent = [*definition.get("unchanged", ()), *in_path, *taken, *_SET_BY_SITE.split()]
+    unsent = [*definition.get("unchanged", ()), *in_path, *taken, *_SET_BY_SITE]
     parts = []
     for place, listed, declared in _objects(template, tool.declared_fields):
         # Either the record or the body may be wrapped, as in {"data": {...}} or {"post": {...}}.

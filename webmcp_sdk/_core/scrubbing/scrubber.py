@@ -307,6 +307,8 @@ class Scrubber:
     def _rows(self, rows: list[list[Any]], columns: list[str], place: str) -> list[list[Any]]:
         """Masks the cells of the secret columns in `{"columns": [...], "rows": [[...]]}`."""
         secrecies = [self._secrecy_of_label(column) for column in columns]
+        if not any(secrecies):
+            return rows
         return [
             [
                 self._data(cell, secrecy, f"{place}[][]", about_errors=False) if secrecy else cell
